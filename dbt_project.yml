@@ -1,0 +1,9 @@
+name: provenance
+version: "0.1.0"
+config-version: 2
+require-dbt-version: [">=1.9.0", "<2.0.0"]
+
+macro-paths: [macros]
+model-paths: [models]
+# dbt's default for tests is tests/, which holds this repository's Python suite.
+test-paths: []

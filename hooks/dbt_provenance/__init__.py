@@ -1,0 +1,24 @@
+"""Provenance, column lineage and OpenLineage events from a plain `dbt run`.
+
+dbt imports this module on every command, so each public name loads its code on first use.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from dbt_provenance.version import __version__
+
+if TYPE_CHECKING:
+    from dbt_provenance.tracing import trace_sql
+
+__all__ = ["__version__", "trace_sql"]
+
+_HOMES = {
+    "trace_sql": "dbt_provenance.tracing",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

@@ -1,0 +1,41 @@
+"""The `dbt-provenance` command. It finds its subcommands in `commands/` and imports the one asked for."""
+
+import pkgutil
+from importlib import import_module
+from typing import Any
+
+import click
+
+from dbt_provenance.cli import commands
+from dbt_provenance.errors import ProvenanceError
+from dbt_provenance.version import __version__
+
+
+class UnusableInput(click.ClickException):
+    exit_code = 2
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(module.name for module in pkgutil.iter_modules(commands.__path__))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = import_module(f"{commands.__name__}.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except ProvenanceError as error:
+            raise UnusableInput(str(error)) from error
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="dbt-provenance")
+def main() -> None:
+    """Where did this come from, what will my change break, and why is this number wrong?
+
+    Exit codes: 0 fine, 1 a check found something, 2 a wrong call or unusable input.
+    """

@@ -1,0 +1,48 @@
+"""Where a dbt project, its profile and its artifacts are. Finding them needs no dbt."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+
+from dbt_provenance.errors import ProjectError
+
+
+@dataclass(frozen=True)
+class Location:
+    """The user's flags and `DBT_*` variables. What is None is found as dbt would find it."""
+
+    project_dir: Path | None = None
+    profiles_dir: Path | None = None
+    profile: str | None = None
+    target: str | None = None
+    target_path: Path | None = None
+    vars: str | None = None
+
+    def find_project(self) -> Path | None:
+        """The folder that holds dbt_project.yml: the one given, or the nearest at or above this one."""
+        here = Path.cwd()
+        candidates = [self.project_dir.resolve()] if self.project_dir else [here, *here.parents]
+        return next((folder for folder in candidates if (folder / "dbt_project.yml").is_file()), None)
+
+    def project(self) -> Path:
+        if found := self.find_project():
+            return found
+        where = f"in {self.project_dir}" if self.project_dir else f"in or above {Path.cwd()}"
+        raise ProjectError(f"There is no dbt_project.yml {where}. Pass --project-dir.")
+
+    def artifacts(self) -> Path:
+        """The folder for manifest.json. A relative --target-path is taken from the project, as dbt does."""
+        project = self.find_project()
+        if project is None:
+            return (self.project_dir or Path.cwd()) / (self.target_path or "target")
+        return project / (self.target_path or _configured_target_path(project))
+
+
+def _configured_target_path(project: Path) -> str:
+    file = project / "dbt_project.yml"
+    try:
+        config = yaml.safe_load(file.read_bytes())
+    except yaml.YAMLError as error:
+        raise ProjectError(f"{file} is not valid YAML: {error}") from error
+    return str(config.get("target-path") or "target") if isinstance(config, dict) else "target"

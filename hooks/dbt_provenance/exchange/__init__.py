@@ -1,0 +1,1 @@
+"""Lineage to and from other systems: OpenLineage, alerts and exports."""

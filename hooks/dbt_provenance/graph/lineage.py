@@ -1,0 +1,82 @@
+"""The column lineage of one statement or dataset."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+Status = Literal["resolved", "partial", "unresolved"]
+EdgeType = Literal["DIRECT", "INDIRECT"]
+Subtype = Literal[
+    "IDENTITY", "TRANSFORMATION", "AGGREGATION", "CONDITIONAL", "WINDOW", "SORT", "JOIN", "FILTER", "GROUP_BY"
+]
+Origin = Literal["parsed", "declared", "reported"]
+
+
+class Input(NamedTuple):
+    """A base column that feeds a value or decides rows, in OpenLineage's terms.
+
+    `table` and `column` are spelled as the schema that the tracer was given spells them.
+    """
+
+    table: str
+    column: str
+    type: EdgeType
+    subtype: Subtype
+    masking: bool = False
+    origin: Origin = "parsed"
+
+
+@dataclass(frozen=True, slots=True)
+class TracedColumn:
+    """One output column.
+
+    `expression` is the SQL that computes it, for a person to read. `logic` is a digest of that
+    computation followed through CTEs: formatting, comments, aliases and the column's own name
+    leave it unchanged.
+    """
+
+    name: str
+    status: Status
+    inputs: tuple[Input, ...] = ()
+    expression: str | None = None
+    reason: str | None = None
+    logic: str | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "status": self.status,
+            "inputs": [source._asdict() for source in self.inputs],
+            "expression": self.expression,
+            "reason": self.reason,
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Lineage:
+    """Where each column of a result comes from, and what decides its rows.
+
+    Every input listed is proven. A status other than `resolved` means that some may be missing,
+    and `reason` says why.
+    """
+
+    status: Status
+    reason: str | None = None
+    columns: tuple[TracedColumn, ...] = ()
+    rows: tuple[Input, ...] = ()
+    tables: tuple[str, ...] = ()
+    """Every relation or file that the statement reads, whether or not a column comes from it."""
+    row_logic: str | None = None
+    """A digest of the joins, filters and grouping, as `TracedColumn.logic` is of a value."""
+    reads: tuple[tuple[str, str], ...] = ()
+    """Each (table, column) that the SQL names, even where it reaches no output: removing one breaks it."""
+    missing: tuple[tuple[str, str], ...] = ()
+    """Each (table, column) that the SQL names and the table's known schema lacks."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "status": self.status,
+            "reason": self.reason,
+            "columns": [column.to_dict() for column in self.columns],
+            "rows": [source._asdict() for source in self.rows],
+            "tables": list(self.tables),
+        }

@@ -1,0 +1,116 @@
+"""A dbt project as plain values: its nodes, the relations that they build, and what people wrote of them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+Kind = Literal[
+    "model", "seed", "snapshot", "source", "test", "exposure", "metric", "semantic_model", "external"
+]
+Schema = Mapping[str, str]
+"""Column name to data type, in the relation's order and spelling. An unknown type is the empty string."""
+
+BUILT_KINDS = frozenset({"model", "seed", "snapshot"})
+AUDIT_COLUMNS = (
+    "_run_id",
+    "_transformation_id",
+    "_execution_ts",
+    "_source_system",
+    "_row_hash",
+    "_created_at",
+    "_created_by_job",
+)
+
+
+class Relation(NamedTuple):
+    """Where a dataset lives. Engines with two-part names have no database."""
+
+    database: str | None
+    schema: str
+    name: str
+
+    @property
+    def fqn(self) -> str:
+        return ".".join(part for part in self if part)
+
+
+@dataclass(frozen=True, slots=True)
+class ColumnDoc:
+    """What the project's YAML says of a column. It is no proof that the column exists."""
+
+    name: str
+    description: str = ""
+    data_type: str | None = None
+    tags: tuple[str, ...] = ()
+    meta: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    """One of dbt's resources, or (kind `external`, with its fqn as its id) a dataset outside dbt."""
+
+    id: str
+    kind: Kind
+    name: str
+    """What a user types: `orders`, `orders_v2` for a versioned model, `shop.orders` for a source."""
+    package: str = ""
+    relation: Relation | None = None
+    """None for ephemeral models, and for tests, exposures and metrics."""
+    quoted: str | None = None
+    """The relation as dbt writes it in SQL."""
+    materialization: str | None = None
+    language: str = "sql"
+    parents: tuple[str, ...] = ()
+    """The ids that it depends on directly, ephemeral models included."""
+    description: str = ""
+    owners: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    meta: Mapping[str, Any] = field(default_factory=dict)
+    """`meta` from the top level and from inside `config`, merged."""
+    columns: Mapping[str, ColumnDoc] = field(default_factory=dict)
+    path: str = ""
+    details: Mapping[str, Any] = field(default_factory=dict)
+    """Small facts of one kind: a test's column, an exposure's type and URL, a metric's measures."""
+
+    # The store keeps all of the above as the node's description. The rest is known from a manifest only.
+    deferred: Relation | None = None
+    """Where `--defer` would find it."""
+    config: Mapping[str, Any] = field(default_factory=dict)
+    code: str = ""
+    compiled: str | None = None
+
+    @property
+    def fqn(self) -> str | None:
+        return self.relation.fqn if self.relation else None
+
+    @property
+    def is_ephemeral(self) -> bool:
+        return self.materialization == "ephemeral"
+
+
+@dataclass(frozen=True)
+class Project:
+    """The enabled nodes of a manifest. `nodes` converts each on first use, so ask only for those needed."""
+
+    name: str
+    adapter: str
+    """dbt's adapter type, such as `duckdb`."""
+    nodes: Mapping[str, Node]
+    children: Mapping[str, tuple[str, ...]]
+
+    def inputs_of(self, node_id: str) -> list[Node]:
+        """The nodes that a node reads, looking through ephemeral models, each once."""
+        found: list[Node] = []
+        seen = {node_id}
+        pending = list(reversed(self.nodes[node_id].parents))
+        while pending:
+            parent_id = pending.pop()
+            if parent_id in seen or parent_id not in self.nodes:
+                continue
+            seen.add(parent_id)
+            parent = self.nodes[parent_id]
+            if parent.is_ephemeral:
+                pending.extend(reversed(parent.parents))
+            else:
+                found.append(parent)
+        return found

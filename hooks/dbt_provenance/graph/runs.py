@@ -1,0 +1,101 @@
+"""The record of one dbt invocation. The live hook and `record` build the same one."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from dbt_provenance.graph.lineage import Lineage
+from dbt_provenance.graph.project import Project, Schema
+
+BuildStatus = Literal["success", "error", "skipped", "blocked"]
+BuildMode = Literal["full", "empty", "sample", "clone"]
+"""Only a `full` build says anything of the data, so only that one serves as a baseline."""
+CheckKind = Literal["test", "unit_test", "freshness", "policy"]
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    """A row of `lineage.runs`. Times, here and everywhere, are aware and in UTC."""
+
+    id: str
+    environment: str
+    project: str
+    command: str
+    """dbt's subcommand, such as `build` or `source freshness`."""
+    target: str
+    started_at: datetime
+    ended_at: datetime | None = None
+    status: str = "running"
+    """`running`, `success`, `error` or `interrupted`."""
+    command_line: str = ""
+    actor: str | None = None
+    git_commit: str | None = None
+    dbt_version: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class BuildInput:
+    """A dataset that a build read, and the run that had last built it (None for sources)."""
+
+    node_id: str
+    fqn: str
+    run_id: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Build:
+    """A row of `lineage.provenance_log`."""
+
+    run_id: str
+    node_id: str
+    fqn: str
+    status: BuildStatus
+    executed_at: datetime
+    started_at: datetime | None = None
+    """None if the node never began."""
+    duration_seconds: float | None = None
+    materialization: str | None = None
+    mode: BuildMode = "full"
+    transformation_id: str | None = None
+    row_count: int | None = None
+    row_count_is_estimate: bool = False
+    rows_affected: int | None = None
+    error: str | None = None
+    inputs: tuple[BuildInput, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    """A row of `lineage.pipeline_audit`: the result of a test, a freshness check or a policy."""
+
+    run_id: str
+    check_id: str
+    kind: CheckKind
+    name: str
+    status: str
+    """`pass`, `warn`, `fail`, `error` or `skipped`."""
+    executed_at: datetime
+    node_id: str | None = None
+    """The node that was checked."""
+    fqn: str | None = None
+    column: str | None = None
+    severity: str | None = None
+    failures: int | None = None
+    message: str | None = None
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    """All that is known of a finished run. Error texts and `sql` are already redacted."""
+
+    run: Run
+    project: Project
+    builds: tuple[Build, ...] = ()
+    checks: tuple[Check, ...] = ()
+    schemas: Mapping[str, Schema] = field(default_factory=dict)
+    """The warehouse's real columns, by fqn, for what was built and what it read."""
+    lineage: Mapping[str, Lineage] = field(default_factory=dict)
+    """By node id, for each node that was built successfully."""
+    sql: Mapping[str, str] = field(default_factory=dict)
+    """Compiled SQL by node id. Use this, never `Node.compiled`, in anything that is stored or sent."""

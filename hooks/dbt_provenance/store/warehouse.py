@@ -1,0 +1,43 @@
+"""What the store needs of a warehouse connection. `dbt_host` provides it through dbt's adapter."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
+from typing import Any, Protocol
+
+from dbt_provenance.graph.project import Relation, Schema
+
+Row = dict[str, Any]
+
+
+class Warehouse(Protocol):
+    """One connection, for the thread that opened it. A refused statement raises `WarehouseError`."""
+
+    @property
+    def adapter_type(self) -> str:
+        """dbt's name for the warehouse, such as `postgres`."""
+
+    def query(self, sql: str) -> list[Row]:
+        """The rows of a query, by lower-case column name."""
+
+    def stream(self, sql: str) -> Iterator[tuple[Any, ...]]:
+        """The rows of a query that may be large, as tuples, in bounded memory."""
+
+    def execute(self, sql: str) -> None:
+        """Run a statement, and commit it unless `transaction` is open."""
+
+    def transaction(self) -> AbstractContextManager[None]:
+        """Commit all the statements inside, or none. It may be nested."""
+
+    def call_macro(self, name: str, **arguments: Any) -> Any:
+        """Call one of this package's macros."""
+
+    def literal(self, value: object) -> str:
+        """Text, a number, a boolean, a time or None as SQL. A dict or list becomes JSON text."""
+
+    def quote(self, identifier: str) -> str: ...
+
+    def render(self, relation: Relation) -> str:
+        """A relation's name as SQL."""
+
+    def columns(self, relations: Iterable[Relation]) -> dict[str, Schema]:
+        """The real columns of those of the relations that exist, by fqn."""

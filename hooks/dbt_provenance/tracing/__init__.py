@@ -1,0 +1,1 @@
+"""SQL and schemas in, column lineage out. Pure: no dbt, no I/O."""

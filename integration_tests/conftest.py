@@ -1,0 +1,59 @@
+"""Fixtures: `project` and `warehouse` run a test on both warehouses, `duckdb_project` on one.
+
+`make_project` is for a fixture of wider scope, so that many tests can read one dbt run.
+"""
+
+import os
+
+import pytest
+
+from integration_tests.harness.postgres import INSTALL_HINT, PostgresServer, find_binaries
+from integration_tests.harness.project import DbtProject
+from integration_tests.harness.warehouses import DuckDB, Postgres
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    binaries = find_binaries()
+    if binaries is None:
+        (pytest.fail if os.environ.get("PROVENANCE_REQUIRE_POSTGRES") else pytest.skip)(INSTALL_HINT)
+    server = PostgresServer(binaries)
+    server.start()
+    yield server
+    server.remove()
+
+
+@pytest.fixture(scope="session")
+def make_project(request, tmp_path_factory):
+    def make(warehouse_name, macros_only=False):
+        folder = tmp_path_factory.mktemp("project")
+        if warehouse_name == "duckdb":
+            return DbtProject(folder, DuckDB(folder), macros_only)
+        return DbtProject(folder, Postgres(request.getfixturevalue("postgres_server").port), macros_only)
+
+    return make
+
+
+@pytest.fixture(scope="module", params=["duckdb", "postgres"])
+def warehouse_name(request):
+    return request.param
+
+
+@pytest.fixture
+def project(make_project, warehouse_name):
+    return make_project(warehouse_name)
+
+
+@pytest.fixture
+def warehouse(project):
+    return project.warehouse
+
+
+@pytest.fixture
+def duckdb_project(make_project):
+    return make_project("duckdb")
+
+
+@pytest.fixture
+def postgres_project(make_project):
+    return make_project("postgres")

@@ -1,0 +1,1 @@
+"""Real dbt projects on real warehouses, for the tests."""

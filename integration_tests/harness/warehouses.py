@@ -1,0 +1,67 @@
+"""An empty database for one test, and a way to query it that does not go through dbt."""
+
+import uuid
+from contextlib import closing
+
+import duckdb
+import psycopg2
+
+
+class Warehouse:
+    name: str
+    database: str
+    env: dict
+
+    def connect(self):
+        raise NotImplementedError
+
+    def query(self, sql, *parameters):
+        """Run one statement and return its rows as dicts."""
+        with closing(self.connect()) as connection:
+            cursor = connection.cursor()
+            cursor.execute(sql, parameters or None)
+            if cursor.description is None:
+                return []
+            names = [column[0] for column in cursor.description]
+            return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
+
+    def rows(self, sql, *parameters):
+        return [tuple(row.values()) for row in self.query(sql, *parameters)]
+
+    def value(self, sql, *parameters):
+        [(value,)] = self.rows(sql, *parameters)
+        return value
+
+
+class DuckDB(Warehouse):
+    name = "duckdb"
+    database = "shop"
+
+    def __init__(self, folder):
+        self.path = folder / "shop.duckdb"
+        self.env = {"PROVENANCE_WAREHOUSE": "duckdb", "PROVENANCE_DUCKDB_PATH": str(self.path)}
+
+    def connect(self):
+        return duckdb.connect(str(self.path))
+
+
+class Postgres(Warehouse):
+    name = "postgres"
+
+    def __init__(self, port):
+        self.port = port
+        self.database = f"shop_{uuid.uuid4().hex[:10]}"
+        with closing(self.connect("postgres")) as connection:
+            connection.cursor().execute(f"create database {self.database}")
+        self.env = {
+            "PROVENANCE_WAREHOUSE": "postgres",
+            "PROVENANCE_PG_PORT": str(port),
+            "PROVENANCE_PG_DATABASE": self.database,
+        }
+
+    def connect(self, database=None):
+        connection = psycopg2.connect(
+            host="127.0.0.1", port=self.port, user="postgres", dbname=database or self.database
+        )
+        connection.autocommit = True
+        return connection
