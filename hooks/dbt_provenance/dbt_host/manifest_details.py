@@ -1,0 +1,120 @@
+"""`Node.details`: the small facts that only one kind of node has. Facts that are absent are left out.
+
+| Kind | Keys |
+|---|---|
+| model | `version`, `latest_version`, `access`, `group`, `contract`, `primary_key` |
+| test | `test`, `attached_node`, `column`, `severity`, `arguments`, `where` |
+| exposure | `type`, `url`, `maturity`, `label` |
+| semantic_model | `entities`, `dimensions`, `measures` (each name to its SQL), `measure_reads`, `label` |
+| metric | `type`, `measures`, `metrics`, `expression`, `filters`, `label` |
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+from dbt_provenance.graph.project import Kind
+
+Entry = Mapping[str, Any]
+"""One resource of a manifest."""
+
+
+def details_of(kind: Kind, entry: Entry, parents: Sequence[str]) -> dict[str, Any]:
+    facts = _test(entry, parents) if kind == "test" else _READERS.get(kind, _nothing)(entry)
+    return {key: value for key, value in facts.items() if value}
+
+
+def _nothing(entry: Entry) -> dict[str, Any]:
+    return {}
+
+
+def _model(entry: Entry) -> dict[str, Any]:
+    return {
+        **_pick(entry, "version", "latest_version", "access", "group", "primary_key"),
+        "contract": (entry.get("contract") or {}).get("enforced"),
+    }
+
+
+def _test(entry: Entry, parents: Sequence[str]) -> dict[str, Any]:
+    config = entry.get("config") or {}
+    generic = entry.get("test_metadata") or {}
+    arguments = generic.get("kwargs") or {}
+    is_unit = entry.get("resource_type") == "unit_test"
+    return {
+        "test": "unit" if is_unit else generic.get("name", "singular"),
+        "attached_node": entry.get("attached_node") or _tested(arguments.get("model"), parents),
+        "column": _unquoted(entry.get("column_name")),
+        "severity": str(config.get("severity") or "error").lower(),
+        "arguments": {key: value for key, value in arguments.items() if key != "model"},
+        "where": config.get("where"),
+    }
+
+
+def _tested(model_argument: Any, parents: Sequence[str]) -> str | None:
+    """dbt attaches no node to a test on a source, whose `model` argument then names it."""
+    if len(parents) == 1:
+        return parents[0]
+    for parent in parents:
+        if parent.startswith("source."):
+            source, _, table = parent.split(".", 2)[2].partition(".")
+            if f"source('{source}', '{table}')" in str(model_argument):
+                return parent
+    return None
+
+
+def _unquoted(column: str | None) -> str | None:
+    if column and len(column) > 2 and column[0] == column[-1] and column[0] in '"`':
+        return column[1:-1]
+    return column
+
+
+def _exposure(entry: Entry) -> dict[str, Any]:
+    return _pick(entry, "type", "url", "maturity", "label")
+
+
+def _semantic_model(entry: Entry) -> dict[str, Any]:
+    elements = {
+        part: {element["name"]: element.get("expr") or element["name"] for element in entry.get(part) or ()}
+        for part in ("entities", "dimensions", "measures")
+    }
+    default_time = (entry.get("defaults") or {}).get("agg_time_dimension")
+    reads = {measure["name"]: _steering(measure, default_time) for measure in entry.get("measures") or ()}
+    return {**elements, "measure_reads": reads, "label": entry.get("label")}
+
+
+def _steering(measure: Entry, default_time: str | None) -> list[str]:
+    """The dimensions and entities that a measure cannot be computed without."""
+    window = measure.get("non_additive_dimension") or {}
+    names = [measure.get("agg_time_dimension") or default_time, window.get("name")]
+    return [name for name in dict.fromkeys([*names, *(window.get("window_groupings") or ())]) if name]
+
+
+def _metric(entry: Entry) -> dict[str, Any]:
+    parameters = entry.get("type_params") or {}
+    measures = [parameters.get("measure"), *(parameters.get("input_measures") or ())]
+    metrics = [parameters.get("numerator"), parameters.get("denominator"), *(parameters.get("metrics") or ())]
+    aggregation = parameters.get("metric_aggregation_params") or {}
+    return {
+        **_pick(entry, "type", "label"),
+        "measures": list(dict.fromkeys(measure["name"] for measure in measures if measure)),
+        "metrics": list(dict.fromkeys(metric["name"] for metric in metrics if metric)),
+        "expression": parameters.get("expr") or aggregation.get("expr"),
+        "filters": list(dict.fromkeys(_filters([entry, *measures, *metrics]))),
+    }
+
+
+def _filters(holders: Sequence[Entry | None]) -> Iterator[str]:
+    for holder in filter(None, holders):
+        for where in (holder.get("filter") or {}).get("where_filters") or ():
+            yield where["where_sql_template"]
+
+
+def _pick(entry: Entry, *keys: str) -> dict[str, Any]:
+    return {key: entry.get(key) for key in keys}
+
+
+_READERS: dict[Kind, Callable[[Entry], dict[str, Any]]] = {
+    "model": _model,
+    "exposure": _exposure,
+    "semantic_model": _semantic_model,
+    "metric": _metric,
+}
