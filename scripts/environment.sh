@@ -29,7 +29,7 @@ use_environment() {
     wanted=$(cd "$repository" && cksum pyproject.toml scripts/constraints.txt)
     if [ "$(cat "$stamp" 2>/dev/null)" != "$wanted" ]; then
         echo "Installing dbt-provenance[$extra] in $venv. The first time takes a minute or two." >&2
-        (cd "$repository" && "$venv/bin/pip" install --quiet --disable-pip-version-check \
+        (cd "$repository" && "$venv/bin/pip" install -qq --disable-pip-version-check \
             --constraint scripts/constraints.txt --editable ".[$extra]") >&2
         echo "$wanted" >"$stamp"
     fi

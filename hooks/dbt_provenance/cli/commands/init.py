@@ -1,0 +1,49 @@
+import click
+
+from dbt_provenance.cli.options import format_option, location_options, print_json
+from dbt_provenance.dbt_host.location import Location
+from dbt_provenance.onboarding.install import DEFAULT_FOLDER, Plan, plan_install
+
+
+@click.command("init")
+@click.option(
+    "--into",
+    default=DEFAULT_FOLDER,
+    show_default=True,
+    metavar="FOLDER",
+    help="Where a first copy of the dbt package goes, relative to the project.",
+)
+@click.option("--dry-run", is_flag=True, help="Say what would change, and write nothing.")
+@click.option("--force", is_flag=True, help="Replace a copy that was edited, or that is newer.")
+@location_options
+@format_option()
+def command(location: Location, into: str, dry_run: bool, force: bool, output_format: str) -> None:
+    """Add the provenance package to a dbt project, with no network.
+
+    Run it again after upgrading dbt-provenance, to bring the project's macros up to date.
+
+    \b
+    Example:
+      dbt-provenance init && dbt deps && dbt run
+    """
+    project = location.project()
+    plan = plan_install(project, into, force)
+    if not dry_run:
+        plan.apply()
+    if output_format == "json":
+        print_json({"project": project, "dry_run": dry_run, "changes": plan.changes, "notes": plan.notes})
+    else:
+        _print_text(plan, dry_run)
+
+
+def _print_text(plan: Plan, dry_run: bool) -> None:
+    if not plan.changes:
+        click.echo("Nothing to change: the project already has the package.")
+    else:
+        click.echo("Changes that init would make:" if dry_run else "Changes made:")
+    for change in plan.changes:
+        click.echo(f"  {change}")
+    for note in plan.notes:
+        click.echo(f"Note: {note}")
+    if plan.changes and not dry_run:
+        click.echo("Commit these files. Next: dbt deps && dbt run")

@@ -1,0 +1,1 @@
+"""Getting started: setting a project up, checking the set-up, and the demo."""

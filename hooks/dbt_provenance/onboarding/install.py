@@ -1,0 +1,177 @@
+"""Makes a project ready for `dbt deps && dbt run`.
+
+The project gets its own copy of the dbt package, declared by a relative path. A path into
+site-packages would differ on a teammate's machine, and a git address would need the network.
+"""
+
+import os
+import subprocess
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from packaging.version import Version
+
+from dbt_provenance.dbt_host.package_lock import lock_hash
+from dbt_provenance.errors import ProjectError
+from dbt_provenance.onboarding.declaration import (
+    LOCK_FILE,
+    PACKAGE_NAME,
+    Declaration,
+    find_declaration,
+    packages_file,
+    project_config,
+)
+from dbt_provenance.onboarding.package_copy import PackageCopy
+from dbt_provenance.onboarding.yaml_file import YamlFile
+from dbt_provenance.version import __version__
+
+DEFAULT_FOLDER = "local_packages/provenance"
+
+# Settings of dbt_project.yml that name folders which dbt parses or deletes, with their defaults.
+_FOLDERS_OF_DBT = {
+    "packages-install-path": "dbt_packages",
+    "target-path": "target",
+    "clean-targets": "target",
+    "model-paths": "models",
+    "macro-paths": "macros",
+}
+
+
+@dataclass
+class Plan:
+    """What `init` will write. Making it writes nothing, so a refusal leaves the project as it was."""
+
+    copy: PackageCopy | None = None
+    files: list[YamlFile] = field(default_factory=list)
+    changes: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def apply(self) -> None:
+        try:
+            if self.copy:
+                self.copy.update()
+            for file in self.files:
+                file.write()
+        except OSError as error:
+            raise ProjectError(f"{error.filename} cannot be written: {error.strerror}.") from error
+
+
+def plan_install(project: Path, into: str = DEFAULT_FOLDER, force: bool = False) -> Plan:
+    if project_config(project).get("name") == PACKAGE_NAME:
+        raise ProjectError(
+            f"This project is itself named `{PACKAGE_NAME}`, so dbt cannot add the package to it."
+        )
+
+    plan = Plan()
+    declared = find_declaration(project)
+    if declared is None:
+        address = _relative_address(project, into)
+        _plan_copy(plan, project, address, force)
+        _plan_declaration(plan, project, address)
+    elif _is_our_copy(project, declared):
+        _plan_copy(plan, project, declared.address, force)
+    else:
+        plan.notes.append(
+            f"{packages_file(project).path.name} already takes the package from {declared.kind}, "
+            "so it was left alone. `dbt-provenance doctor` compares the versions."
+        )
+    return plan
+
+
+def _is_our_copy(project: Path, declared: Declaration) -> bool:
+    """Whether `init` wrote the declared folder, or may write it because a clone came without it."""
+    if declared.kind != "local" or "{{" in declared.address:
+        return False
+    folder = (project / declared.address).resolve()
+    return PackageCopy.read(folder).version is not None or (
+        folder.is_relative_to(project) and not any(folder.glob("*"))
+    )
+
+
+def _relative_address(project: Path, into: str) -> str:
+    folder = (project / into).resolve()
+    if project.is_relative_to(folder):
+        raise ProjectError(f"The package needs a folder of its own, and {into} holds the project.")
+
+    config = project_config(project)
+    for key, default in _FOLDERS_OF_DBT.items():
+        setting = config.get(key) or default
+        for taken in setting if isinstance(setting, list) else [setting]:
+            if folder.is_relative_to((project / str(taken)).resolve()):
+                raise ProjectError(
+                    f"{into} lies inside the project's `{key}`, which dbt parses or deletes. "
+                    "Choose another folder with --into."
+                )
+    return Path(os.path.relpath(folder, project)).as_posix()
+
+
+def _plan_copy(plan: Plan, project: Path, address: str, force: bool) -> None:
+    copy = PackageCopy.read(project / address)
+    if _ignored_by_git(project, f"{address}/dbt_project.yml"):
+        plan.notes.append(f"git ignores {address}. Change that, or a teammate's clone will lack the package.")
+    if copy.is_current():
+        return
+    if not force:
+        _refuse_to_lose_work(copy, address)
+
+    plan.copy = copy
+    if copy.version is None:
+        plan.changes.append(f"{address}: add a copy of the dbt package, version {__version__}")
+    elif copy.version == __version__:
+        plan.changes.append(f"{address}: restore the dbt package, version {__version__}")
+    else:
+        plan.changes.append(
+            f"{address}: replace version {copy.version} of the dbt package with {__version__}"
+        )
+
+
+def _refuse_to_lose_work(copy: PackageCopy, address: str) -> None:
+    if edited := copy.edited_files():
+        raise ProjectError(
+            f"{address} holds work that `init` did not write: {', '.join(edited)}. "
+            "Move it elsewhere, or pass --force to overwrite it."
+        )
+    if copy.version and Version(copy.version) > Version(__version__):
+        raise ProjectError(
+            f"{address} holds version {copy.version}, which is newer than this install ({__version__}). "
+            "Upgrade dbt-provenance, or pass --force to go back."
+        )
+
+
+def _ignored_by_git(project: Path, path: str) -> bool:
+    try:
+        return subprocess.run(["git", "check-ignore", path], cwd=project, capture_output=True).returncode == 0
+    except FileNotFoundError:
+        return False
+
+
+def _plan_declaration(plan: Plan, project: Path, address: str) -> None:
+    before = packages_file(project)
+    after = before.with_item("packages", {"local": address})
+    plan.files.append(after)
+    verb = "add" if before.path.exists() else "create it, with"
+    plan.changes.append(f"{before.path.name}: {verb} `local: {address}`")
+
+    lock = YamlFile.read(project / LOCK_FILE)
+    if not (before.items("packages") and lock.items("packages")):
+        return
+    if extended := _extend_lock(lock, before, after):
+        plan.files.append(extended)
+        plan.changes.append(f"{LOCK_FILE}: add the package, keeping the other packages' versions")
+    else:
+        plan.notes.append(
+            f"`dbt deps` will write {LOCK_FILE} anew, and may choose newer versions of other packages."
+        )
+
+
+def _extend_lock(lock: YamlFile, before: YamlFile, after: YamlFile) -> YamlFile | None:
+    """The lock file with our entry, if it was current. Left stale, `dbt deps` would upgrade every package."""
+    old_hash, new_hash = lock_hash(before.items("packages")), lock_hash(after.items("packages"))
+    if old_hash is None or new_hash is None or old_hash != lock.data.get("sha1_hash"):
+        return None
+    entry = after.items("packages")[-1]
+    # Follow the dbt that wrote the file: only newer releases name each package.
+    if all("name" in locked for locked in lock.items("packages")):
+        entry = {**entry, "name": PACKAGE_NAME}
+    extended = lock.with_item("packages", entry)
+    return replace(extended, text=extended.text.replace(old_hash, new_hash))
