@@ -1,0 +1,84 @@
+"""Trees, tables and messages on the terminal. Users' text stays text: no markup, no control codes."""
+
+import re
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+from rich import box
+from rich.console import Console, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+_CONTROL_CODES = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_WIDTH_IN_A_PIPE = 10_000
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+_STATUS_STYLES = {
+    **dict.fromkeys(("success", "pass", "resolved"), "green"),
+    **dict.fromkeys(("warn", "skipped", "partial", "running"), "yellow"),
+    **dict.fromkeys(("error", "fail", "blocked", "unresolved", "interrupted"), "red"),
+}
+
+
+def show(*parts: RenderableType, stderr: bool = False) -> None:
+    """Print each part on its own lines. In a pipe nothing is wrapped, so that a name can be searched for."""
+    console = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    if not console.is_terminal:
+        console.width = _WIDTH_IN_A_PIPE
+    for part in parts:
+        console.print(text(part) if isinstance(part, str) else part)
+
+
+def text(value: object, style: str = "") -> Text:
+    """Any value as inert text. None is blank, a time is shown to the second, a whole number in groups."""
+    if isinstance(value, Text):
+        return value
+    if isinstance(value, datetime):
+        value = f"{value:%Y-%m-%d %H:%M:%S}"
+    elif isinstance(value, int) and not isinstance(value, bool):
+        value = f"{value:,}"
+    shown = "" if value is None else str(value).replace("\r\n", "\n")
+    return Text(_CONTROL_CODES.sub("\N{REPLACEMENT CHARACTER}", shown), style)
+
+
+def heading(title: str) -> Text:
+    """A section's title, after a blank line."""
+    return text(f"\n{title}", "bold")
+
+
+def status(word: str) -> Text:
+    """The status of a build, a test or a lineage, in its colour."""
+    return text(word, _STATUS_STYLES.get(word, ""))
+
+
+def table(headers: Sequence[str], rows: Iterable[Sequence[object]], right: Sequence[str] = ()) -> Table:
+    """A table whose cells pass through `text`. `right` names the columns to align right."""
+    result = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for header in headers:
+        result.add_column(text(header), justify="right" if header in right else "left", overflow="fold")
+    for row in rows:
+        result.add_row(*(text(cell) for cell in row))
+    return result
+
+
+def diff(unified: str) -> Text:
+    """A unified diff in colour."""
+    return Text("\n").join(text(line, _DIFF_STYLES.get(line[:1], "")) for line in unified.splitlines())
+
+
+def one_line(sql: str, limit: int = 120) -> str:
+    """SQL or a message squeezed onto one line, and cut at `limit`."""
+    squeezed = " ".join(sql.split())
+    return squeezed if len(squeezed) <= limit else f"{squeezed[: limit - 1]}…"
+
+
+def count(number: int, noun: str) -> str:
+    """`1 model`, `2 models`."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def seconds(duration: float | None) -> str:
+    """`0.42 s`, `3 min 05 s`. Unknown is blank."""
+    if duration is None:
+        return ""
+    minutes, rest = divmod(round(duration), 60)
+    return f"{minutes:,} min {rest:02} s" if minutes else f"{duration:.2f} s"
