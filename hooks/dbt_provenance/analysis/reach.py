@@ -1,0 +1,162 @@
+"""`upstream` and `impact`: a walk from one place, summed up by node."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import Any
+
+from dbt_provenance.graph.graph import CONSUMER_KINDS, Graph, Place
+from dbt_provenance.graph.project import BUILT_KINDS, Node
+from dbt_provenance.graph.steps import Step
+from dbt_provenance.graph.walks import Arrival, Walk, walk_down, walk_up
+
+MAX_PATH_IN_JSON = 100
+"""Paths along a chain take space in the square of its length. Beyond this, `steps` still lead back."""
+_METHODS = {kind: kind for kind in ("source", "exposure", "metric", "semantic_model")}
+
+
+@dataclass(frozen=True, slots=True)
+class Reached:
+    """A node that a walk reached."""
+
+    node: Node
+    columns: tuple[str, ...]
+    """The columns on a value's path."""
+    whole: bool
+    """Whether more than those columns is concerned: its rows, or all that it reads."""
+    arrival: Arrival
+    """The shortest way to it, proven if there is one."""
+    steps: tuple[Step, ...]
+    """Every step that leads to it."""
+
+    @property
+    def certain(self) -> bool:
+        """False if every way to it crosses unresolved lineage."""
+        return self.arrival.certain
+
+    def to_dict(self) -> dict[str, Any]:
+        node, arrival = self.node, self.arrival
+        return {
+            "node": node.id,
+            "columns": list(self.columns),
+            "name": node.name,
+            "kind": node.kind,
+            "fqn": node.fqn,
+            "owners": list(node.owners),
+            "depth": arrival.depth,
+            "certain": self.certain,
+            "whole": self.whole,
+            "path": _places_along(arrival) if arrival.depth <= MAX_PATH_IN_JSON else None,
+            "steps": [step.to_dict() for step in self.steps],
+        }
+
+
+@dataclass(frozen=True)
+class Reach:
+    """All that is upstream or downstream of `start`, in build order."""
+
+    graph: Graph
+    start: Place
+    walk: Walk
+    nodes: tuple[Reached, ...]
+
+    @property
+    def node_ids(self) -> list[str]:
+        return [reached.node.id for reached in self.nodes]
+
+    @property
+    def owners(self) -> dict[str, list[str]]:
+        """Whom to tell: each owner, with their nodes in build order."""
+        owned = defaultdict(list)
+        for reached in self.nodes:
+            for owner in reached.node.owners:
+                owned[owner].append(reached.node.id)
+        return dict(sorted(owned.items()))
+
+    @property
+    def selector(self) -> str:
+        """For `dbt build --select`: the start and the nodes reached. dbt adds their tests itself."""
+        return selector_for(self.graph, [self.start.node, *self.node_ids])
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            **self.start._asdict(),
+            "direction": self.walk.direction,
+            "nodes": [reached.to_dict() for reached in self.nodes],
+            "owners": [{"owner": owner, "nodes": nodes} for owner, nodes in self.owners.items()],
+            "selector": self.selector,
+        }
+
+
+def impact(graph: Graph, start: Place, depth: int | None = None) -> Reach:
+    """What a change to a column or a dataset reaches, tests, exposures and metrics included."""
+    return _sum_up(graph, start, walk_down(graph, _with_columns(graph, start), depth))
+
+
+def upstream(graph: Graph, start: Place, depth: int | None = None, rows: bool = False) -> Reach:
+    """Where a column or a dataset comes from. `rows` adds what decides a column's rows, as for a dataset."""
+    walk = walk_up(graph, _with_columns(graph, start), depth, rows or start.column is None)
+    return _sum_up(graph, start, walk)
+
+
+def selector_for(graph: Graph, node_ids: Iterable[str]) -> str:
+    """A dbt selector for exactly those of the nodes that dbt builds, in build order.
+
+    dbt builds everything when given an empty selector, so with none of those it names the others.
+    """
+    nodes = [graph.nodes[node_id] for node_id in graph.in_build_order(set(node_ids))]
+    meanings = _selector_meanings(graph)
+    terms = [
+        node.name if meanings[node.name] == 1 else _exact_selector(node)
+        for node in nodes
+        if node.kind in BUILT_KINDS and not node.is_ephemeral
+    ]
+    return " ".join(terms or (f"{_METHODS.get(node.kind, 'fqn')}:{node.name}" for node in nodes))
+
+
+def _selector_meanings(graph: Graph) -> Mapping[str, int]:
+    """dbt reads a bare name as any node, package or top folder of that name."""
+    nodes = graph.nodes.values()
+    folders = {parts[1] for node in nodes if len(parts := node.path.split("/")) > 2}
+    names = (node.name for node in nodes if node.kind in BUILT_KINDS)
+    return Counter([*names, *folders, *{node.package for node in nodes}])
+
+
+def _exact_selector(node: Node) -> str:
+    file = PurePosixPath(node.path).name
+    terms = [node.name, f"package:{node.package}", *([f"file:{file}"] if file and " " not in file else [])]
+    return ",".join(terms)
+
+
+def _with_columns(graph: Graph, start: Place) -> list[Place]:
+    if start.column is not None or graph.nodes[start.node].kind in CONSUMER_KINDS:
+        return [start]
+    return [start, *(Place(start.node, column) for column in graph.columns(start.node))]
+
+
+def _sum_up(graph: Graph, start: Place, walk: Walk) -> Reach:
+    leading_to = defaultdict(list)
+    for step in walk.steps:
+        leading_to[walk.far(step).node].append(step)
+    nodes = tuple(
+        _reached(graph.nodes[node_id], walk.by_node[node_id], leading_to[node_id])
+        for node_id in graph.in_build_order(walk.by_node)
+    )
+    return Reach(graph, start, walk, nodes)
+
+
+def _reached(node: Node, arrivals: Sequence[Arrival], steps: Sequence[Step]) -> Reached:
+    columns = tuple(one.place.column for one in arrivals if one.place.column is not None)
+    whole = any(one.place.column is None and one.step and one.step.effect != "named" for one in arrivals)
+    best = min(arrivals, key=lambda one: (not one.certain, one.depth))
+    return Reached(node, columns, whole, best, tuple(steps))
+
+
+def _places_along(end: Arrival) -> list[dict[str, str | None]]:
+    places = []
+    arrival: Arrival | None = end
+    while arrival:
+        places.append({"node": arrival.place.node, "column": arrival.place.column})
+        arrival = arrival.previous
+    return places[::-1]

@@ -1,0 +1,159 @@
+"""One step along the graph, in either direction. `walks` repeats these."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple
+
+from dbt_provenance.graph.consumers import uses_of_column
+from dbt_provenance.graph.graph import CONSUMER_KINDS, Graph, Place, spelling
+from dbt_provenance.graph.lineage import EdgeType, Input, Lineage, Origin, Subtype, TracedColumn
+
+Effect = Literal["value", "rows", "dataset", "named", "unresolved"]
+"""How a child depends on a parent.
+
+- `value`: a column is computed from a column.
+- `rows`: a column decides which rows the child has.
+- `dataset`: the child reads the parent as a whole, or is a test or exposure that uses the column.
+- `named`: the child's SQL names the column, which reaches no output. Only removing it matters.
+- `unresolved`: the child's lineage has gaps, so it may depend on the column.
+"""
+
+
+class Step(NamedTuple):
+    """An edge between two places. `expression` computes the child; `reason` explains an unresolved step."""
+
+    parent: Place
+    child: Place
+    effect: Effect
+    origin: Origin = "parsed"
+    type: EdgeType | None = None
+    subtype: Subtype | None = None
+    masking: bool = False
+    expression: str | None = None
+    reason: str | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**self._asdict(), "parent": self.parent._asdict(), "child": self.child._asdict()}
+
+
+_Uses = dict[tuple[str | None, str], list[tuple[str, Input | None, TracedColumn | None]]]
+"""By parent and folded column: its spelling, the input (None if only named) and the column that it feeds."""
+
+
+class StepsDown:
+    """The steps from a place to what reads it. It indexes each reader's lineage once, on first use."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._uses: dict[str, _Uses] = {}
+
+    def __call__(self, place: Place) -> Iterator[Step]:
+        graph = self._graph
+        for child, origin in graph.children(place.node).items():
+            kind = graph.nodes[child].kind
+            if place.column is None:
+                yield Step(place, Place(child), "dataset", origin)
+            elif kind in CONSUMER_KINDS:
+                yield from self._to_consumer(place, place.column, child)
+            elif kind == "source" and graph.builder_of(child) == place.node:
+                yield Step(place, Place(child, place.column), "value", origin, "DIRECT", "IDENTITY")
+            else:
+                yield from self._to_dataset(place, place.column, child, origin)
+
+    def _to_consumer(self, place: Place, column: str, child: str) -> Iterator[Step]:
+        nodes = self._graph.nodes
+        for use in uses_of_column(nodes[child], nodes[place.node], column):
+            effect: Effect = "unresolved" if use.doubt else "value" if use.element else "dataset"
+            yield Step(place, Place(child, use.element), effect, expression=use.expression, reason=use.doubt)
+
+    def _to_dataset(self, place: Place, column: str, child: str, origin: Origin) -> Iterator[Step]:
+        used = named = False
+        for spelled, source, target in self._uses_by(child).get((place.node, column.casefold()), ()):
+            if spelled != column and self._has_both(place.node, column, spelled):
+                continue
+            if source is None:
+                named = True
+            else:
+                used = True
+                yield _input_step(place, child, source, target)
+        if reason := gap_between(self._graph, place.node, child):
+            yield Step(place, Place(child), "unresolved", origin, reason=reason)
+        if named and not used:
+            yield Step(place, Place(child), "named", origin)
+
+    def _has_both(self, node_id: str, one: str, other: str) -> bool:
+        """Names that differ only in case are one column, unless the dataset really has both."""
+        columns = self._graph.columns(node_id)
+        return one in columns and other in columns
+
+    def _uses_by(self, child: str) -> _Uses:
+        if child not in self._uses:
+            lineage = self._graph.lineage.get(child)
+            self._uses[child] = self._index(child, lineage) if lineage else {}
+        return self._uses[child]
+
+    def _index(self, child: str, lineage: Lineage) -> _Uses:
+        uses: _Uses = defaultdict(list)
+        node_of = self._graph.node_of
+        fed = ((source, target) for target in lineage.columns for source in target.inputs)
+        for source, target in (*fed, *((source, None) for source in lineage.rows)):
+            uses[node_of(source.table, child), source.column.casefold()].append(
+                (source.column, source, target)
+            )
+        for table, column in (*lineage.reads, *lineage.missing):
+            uses[node_of(table, child), column.casefold()].append((column, None, None))
+        return uses
+
+
+def steps_up(graph: Graph, place: Place, rows: bool = False) -> Iterator[Step]:
+    """The steps from a place to what it reads. With `rows`, also to the columns that decide its rows."""
+    if place.column is None:
+        for parent, origin in graph.parents(place.node).items():
+            yield Step(Place(parent), place, "dataset", origin)
+    elif builder := graph.builder_of(place.node):
+        yield Step(_column_of(graph, builder, place.column), place, "value", "parsed", "DIRECT", "IDENTITY")
+    else:
+        yield from _value_steps(graph, place)
+    lineage = graph.lineage.get(place.node) if rows else None
+    for source in lineage.rows if lineage else ():
+        if parent_place := _place_of(graph, source, place.node):
+            yield _input_step(parent_place, place.node, source, None)
+
+
+def gap_between(graph: Graph, parent: str, child: str) -> str | None:
+    """Why a dataset may use columns of its parent that its lineage does not show, if it may."""
+    if graph.nodes[parent].is_ephemeral:
+        return "it inlines this ephemeral model, whose own columns are not recorded"
+    lineage = graph.lineage.get(child)
+    if lineage is None:
+        return "it has no column lineage"
+    return None if lineage.status == "resolved" else lineage.reason or f"its lineage is {lineage.status}"
+
+
+def _value_steps(graph: Graph, place: Place) -> Iterator[Step]:
+    traced = graph.traced(place)
+    for source in traced.inputs if traced else ():
+        if parent := _place_of(graph, source, place.node):
+            yield _input_step(parent, place.node, source, traced)._replace(child=place)
+    if traced is None or traced.status != "resolved":
+        for parent_id, origin in graph.parents(place.node).items():
+            reason = (traced and traced.reason) or gap_between(graph, parent_id, place.node)
+            yield Step(Place(parent_id), place, "unresolved", origin, reason=reason or "it was not traced")
+
+
+def _place_of(graph: Graph, source: Input, reader: str) -> Place | None:
+    node_id = graph.node_of(source.table, reader)
+    return None if node_id is None else _column_of(graph, node_id, source.column)
+
+
+def _column_of(graph: Graph, node_id: str, column: str) -> Place:
+    if traced := graph.traced(Place(node_id, column)):
+        return Place(node_id, traced.name)
+    return Place(node_id, spelling(column, graph.schemas.get(node_id, ())) or column)
+
+
+def _input_step(parent: Place, child: str, source: Input, target: TracedColumn | None) -> Step:
+    how = (source.origin, source.type, source.subtype, source.masking)
+    if target is None:
+        return Step(parent, Place(child), "rows", *how)
+    return Step(parent, Place(child, target.name), "value", *how, target.expression)
