@@ -1,0 +1,1 @@
+"""Getting messages to their receivers: in order within a job, confirmed, and never holding dbt up."""

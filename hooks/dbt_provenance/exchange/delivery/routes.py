@@ -1,0 +1,44 @@
+"""Where events go, as the user's OpenLineage configuration says."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from dbt_provenance.exchange.delivery.config import is_disabled, read_config
+from dbt_provenance.exchange.delivery.sender import Sender
+from dbt_provenance.exchange.openlineage.events import Event
+
+
+class Destination(NamedTuple):
+    name: str
+    """What the outbox knows it by: not its address, so that events wait for a receiver that moves."""
+    sender: Sender
+    uses_outbox: bool = True
+
+
+@dataclass(frozen=True)
+class Routes:
+    destinations: Sequence[Destination] = ()
+    prepare: Callable[[Event], Event | None] = lambda event: event
+    """Adds the configured tags and facets to an event, or filters it out."""
+
+
+class SendOptions(NamedTuple):
+    compress: bool = False
+    flush_size: int = 1000
+    run_id: str = ""
+    """The run whose events a file should not be given twice."""
+
+
+def find_routes(project_dir: Path, options: SendOptions) -> Routes | None:
+    """None if OpenLineage is switched off. Raises `ProvenanceError` if its configuration is unusable."""
+    if is_disabled():
+        return None
+    config = read_config(project_dir)
+    if config is None:
+        return Routes()
+    # Importing the client takes a third of a second, so only those who configure it pay.
+    from dbt_provenance.exchange.delivery.client import configured_routes
+
+    return configured_routes(config, options)

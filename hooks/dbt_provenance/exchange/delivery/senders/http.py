@@ -1,0 +1,106 @@
+"""One POST for each event, over connections that are kept open."""
+
+import gzip
+from collections.abc import Sequence
+from urllib.parse import urljoin
+
+import requests
+from openlineage.client.transport.http import HttpTransport
+from requests.adapters import HTTPAdapter
+from urllib3.exceptions import InvalidHeader
+from urllib3.util import Retry
+
+from dbt_provenance.exchange.delivery.credentials import as_reason
+from dbt_provenance.exchange.delivery.sender import DELIVERED, Outcome, Verdict
+from dbt_provenance.graph.messages import Message
+
+# Any other status says that the receiver or our configuration is wrong, not the event, so the event waits.
+_VERDICTS: dict[int, Verdict] = {
+    400: "refused",
+    409: "refused",
+    413: "too_large",
+    422: "refused",
+    500: "failed",
+}
+_LONGEST_ANSWER = 20_000
+
+
+class HttpSender:
+    """Takes its address and credentials from the official transport, whose own retries stall for seconds."""
+
+    concurrency = 32
+    batch_size = 1
+
+    def __init__(self, transport: HttpTransport, compress: bool, credentials: Sequence[str]) -> None:
+        self._config = transport.config
+        self._url = urljoin(transport.url, transport.endpoint)
+        self._compress = compress or transport.compression is not None
+        self._credentials = credentials
+        self._certificate = getattr(transport, "cert", None)
+        self._verify = transport.verify
+        self._timeout = float(transport.timeout)
+        self._session = requests.Session()
+        for scheme in ("http://", "https://"):
+            self._session.mount(scheme, HTTPAdapter(pool_maxsize=self.concurrency))
+
+    def send(self, messages: Sequence[Message]) -> list[Outcome]:
+        return [self._post(message.body.encode()) for message in messages]
+
+    def close(self) -> None:
+        self._session.close()
+
+    def _post(self, body: bytes) -> Outcome:
+        try:
+            bearer = self._config.auth.get_bearer()
+        except RuntimeError as error:
+            return Outcome("unavailable", as_reason(str(error), self._credentials))
+        headers = {"Content-Type": "application/json"}
+        if bearer:
+            headers["Authorization"] = bearer
+        if self._compress:
+            headers["Content-Encoding"] = "gzip"
+            body = gzip.compress(body, compresslevel=3)
+        try:
+            response = self._session.post(
+                self._url,
+                data=body,
+                headers=headers | self._config.custom_headers,
+                timeout=self._timeout,
+                verify=self._verify,
+                cert=self._certificate,
+                # A redirect's target must not be shown the client's certificate.
+                allow_redirects=self._certificate is None,
+            )
+        except requests.RequestException as error:
+            return Outcome("unavailable", _describe(error))
+        return self._read(response, (bearer or "").rpartition(" ")[2])
+
+    def _read(self, response: requests.Response, token: str) -> Outcome:
+        if response.request.method != "POST":
+            # A sign-in page's 200 is no confirmation.
+            return Outcome("unavailable", f"HTTP {response.history[0].status_code} redirected the request")
+        if 200 <= response.status_code < 300:
+            return DELIVERED
+        answer = response.content[:_LONGEST_ANSWER].decode(errors="replace")
+        reason = as_reason(f"HTTP {response.status_code} {answer}", [*self._credentials, token])
+        if pause := _retry_after(response):
+            return Outcome("unavailable", f"{reason}, retry after {pause:.0f} s", pause)
+        return Outcome(_VERDICTS.get(response.status_code, "unavailable"), reason)
+
+
+def _retry_after(response: requests.Response) -> float:
+    try:
+        return Retry().parse_retry_after(response.headers.get("Retry-After", "0"))
+    except InvalidHeader:
+        return 0.0
+
+
+def _describe(error: requests.RequestException) -> str:
+    """In our own words, since the library's quote the URL and headers."""
+    if isinstance(error, requests.Timeout):
+        return "no answer in time"
+    if isinstance(error, requests.exceptions.SSLError):
+        return "the TLS handshake or certificate check failed"
+    if isinstance(error, requests.ConnectionError):
+        return "could not connect"
+    return f"the request failed with {type(error).__name__}"
