@@ -44,9 +44,15 @@ class Courier:
     def pending(self) -> int:
         return len(self._lanes)
 
+    @property
+    def uncollected(self) -> int:
+        return len(self._receipts)
+
     def submit(self, messages: Iterable[Message]) -> None:
-        """Queue messages and return at once. One that is queued, or whose receipt is not collected, is skipped."""
+        """Queue messages and return at once. A repeat is skipped until its receipt has been collected."""
         with self._work:
+            if not self._lanes:
+                self._progress_at = time.monotonic()
             for message in messages:
                 if message.id not in self._held:
                     self._held.add(message.id)
@@ -68,14 +74,14 @@ class Courier:
             self._paused_until = self._asked_to_wait_until
             self._wake_a_worker()
 
-    def wait(self, done: Callable[[int, int], bool], timeout: float, patience: float) -> bool:
-        """Wait for `done(pending, receipts)` or the timeout.
+    def wait(self, done: Callable[[], bool], timeout: float, patience: float) -> bool:
+        """Wait for `done()` or the timeout.
 
         False means that there is no point in waiting: nothing was or can be settled within `patience`.
         """
         end = time.monotonic() + timeout
         with self._news:
-            while not done(len(self._lanes), len(self._receipts)):
+            while not done():
                 now = time.monotonic()
                 give_up_at = self._progress_at + patience
                 next_attempt = now if self._in_flight else max(now, self._due() or now)

@@ -142,7 +142,8 @@ def _assertion_type(check: Check, nodes: Mapping[str, Node]) -> str:
     if check.kind == "freshness":
         return "freshness"
     test = nodes.get(check.check_id)
-    return str(test.details.get("test") or check.name) if test else check.name
+    generic = test.details.get("test") if test else None
+    return str(generic) if generic and generic != "singular" else check.name
 
 
 def job_type(kind: str) -> Facets:
