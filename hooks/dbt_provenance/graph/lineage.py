@@ -71,6 +71,10 @@ class Lineage:
     """Each (table, column) that the SQL names, even where it reaches no output: removing one breaks it."""
     missing: tuple[tuple[str, str], ...] = ()
     """Each (table, column) that the SQL names and the table's known schema lacks."""
+    declared_tables: tuple[str, ...] = ()
+    """Those of `tables` that only `meta.lineage` names."""
+    warnings: tuple[str, ...] = ()
+    """Where `meta.lineage` is unusable, or contradicts the SQL."""
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -79,4 +83,6 @@ class Lineage:
             "columns": [column.to_dict() for column in self.columns],
             "rows": [source._asdict() for source in self.rows],
             "tables": list(self.tables),
+            "declared_tables": list(self.declared_tables),
+            "warnings": list(self.warnings),
         }

@@ -1,0 +1,61 @@
+"""Traces statements by the cheapest route: memory, the cache, worker processes, or this process."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from dbt_provenance.analysis.extraction.cache import Cache
+from dbt_provenance.analysis.extraction.codec import decode, encode
+from dbt_provenance.analysis.extraction.worker import trace
+from dbt_provenance.analysis.extraction.workers import Workers
+from dbt_provenance.graph.lineage import Lineage
+from dbt_provenance.tracing.project.statement import Statement
+
+
+class BatchTracer:
+    def __init__(self, cache_dir: Path | None) -> None:
+        self._cache = Cache(cache_dir) if cache_dir else None
+        self._workers = Workers()
+        self._known: dict[str, Lineage] = {}
+
+    def trace_many(self, statements: Sequence[Statement]) -> list[Lineage]:
+        keys = [_key(statement) for statement in statements]
+        pending = {key: each for key, each in zip(keys, statements, strict=True) if not self._recall(key)}
+        entries = []
+        for key, encoded in self._workers.trace(pending):
+            if encoded is None:
+                self._known[key] = Lineage("unresolved", "the process that was tracing it ended abruptly")
+            else:
+                self._known[key] = decode(encoded)
+                entries.append((key, pending[key].node_id, encoded))
+        for key, statement in pending.items():
+            if key not in self._known:
+                self._known[key] = trace(statement)
+                if self._cache:
+                    entries.append((key, statement.node_id, encode(self._known[key])))
+        if self._cache and entries:
+            self._cache.put(entries)
+        return [self._known[key] for key in keys]
+
+    def close(self) -> None:
+        self._workers.close()
+        if self._cache:
+            self._cache.close()
+
+    def _recall(self, key: str) -> bool:
+        if key not in self._known and self._cache and (lineage := self._cache.get(key)):
+            self._known[key] = lineage
+        return key in self._known
+
+
+def _key(statement: Statement) -> str:
+    context = [
+        statement.dialect,
+        statement.tables,
+        sorted(statement.open_tables),
+        statement.default_database,
+        statement.default_schema,
+    ]
+    text = json.dumps(context, default=dict) + statement.sql
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()

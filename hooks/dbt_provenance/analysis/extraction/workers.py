@@ -1,0 +1,115 @@
+"""Worker processes for large batches.
+
+They are new interpreters that run our own entry point. `multiprocessing` is unsafe here: a fork copies
+locks that dbt's threads hold, and a spawn runs the caller's script again if it has no main guard.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from typing import IO, cast
+
+from dbt_provenance.analysis.extraction.worker import READY
+from dbt_provenance.tracing.project.statement import Statement
+
+MAX_WORKERS = 8
+CHARACTERS_PER_WORKER = 150_000
+"""Starting a worker costs about as much as tracing this much SQL."""
+
+_BOOT = (
+    "import sys; sys.path[:] = sys.argv[1:]; "
+    "from dbt_provenance.analysis.extraction.worker import serve; serve()"
+)
+
+
+class _CannotStart(Exception):
+    pass
+
+
+class _Worker:
+    def __init__(self) -> None:
+        try:
+            self._process = subprocess.Popen(
+                [sys.executable, "-c", _BOOT, *sys.path],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+            )
+        except (OSError, TypeError) as error:
+            raise _CannotStart from error
+        self._requests = cast(IO[bytes], self._process.stdin)
+        self._answers = cast(IO[bytes], self._process.stdout)
+        if self._answers.read(len(READY)) != READY:
+            self.stop()
+            raise _CannotStart
+
+    def trace(self, statement: Statement) -> bytes:
+        pickle.dump(statement, self._requests)
+        self._requests.flush()
+        return cast(bytes, pickle.load(self._answers))
+
+    def stop(self) -> None:
+        self._process.kill()
+        with suppress(OSError):
+            self._requests.close()
+        self._answers.close()
+        self._process.wait()
+
+
+class Workers:
+    """Started when a batch first pays for them, and kept for later batches."""
+
+    def __init__(self) -> None:
+        self._idle: SimpleQueue[_Worker] = SimpleQueue()
+        self._can_start = True
+
+    def trace(self, statements: Mapping[str, Statement]) -> Iterator[tuple[str, bytes | None]]:
+        """Each key with its encoded lineage (None if it ended its worker). Keys left out are untraced."""
+        size = sum(len(statement.sql) for statement in statements.values())
+        worthwhile = max(size // CHARACTERS_PER_WORKER, self._idle.qsize())
+        count = min(worthwhile, len(statements), _cores(), MAX_WORKERS)
+        if count < 2:
+            return
+        largest_first = sorted(statements, key=lambda key: -len(statements[key].sql))
+        threads = ThreadPoolExecutor(count, thread_name_prefix="provenance-tracer")
+        try:
+            keys = {threads.submit(self._trace, statements[key]): key for key in largest_first}
+            for future in as_completed(keys):
+                with suppress(_CannotStart):
+                    yield keys[future], future.result()
+        finally:
+            threads.shutdown(cancel_futures=True)
+
+    def close(self) -> None:
+        while not self._idle.empty():
+            self._idle.get().stop()
+
+    def _trace(self, statement: Statement) -> bytes | None:
+        worker = self._take()
+        try:
+            encoded = worker.trace(statement)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            worker.stop()
+            return None
+        self._idle.put(worker)
+        return encoded
+
+    def _take(self) -> _Worker:
+        with suppress(Empty):
+            return self._idle.get_nowait()
+        if not self._can_start:
+            raise _CannotStart
+        try:
+            return _Worker()
+        except _CannotStart:
+            self._can_start = False
+            raise
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

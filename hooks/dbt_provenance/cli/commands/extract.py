@@ -1,0 +1,51 @@
+"""`dbt-provenance extract`: column lineage from a target folder."""
+
+from collections.abc import Iterator
+
+import click
+
+from dbt_provenance.cli.options import format_option, location_options, print_json
+from dbt_provenance.dbt_host.location import Location
+from dbt_provenance.dbt_host.target_folder import TargetFolder
+
+
+@click.command("extract")
+@click.option("--no-cache", is_flag=True, help="Trace every model again, and leave the cache alone.")
+@format_option()
+@location_options
+def command(location: Location, no_cache: bool, output_format: str) -> None:
+    """Trace every model's columns from dbt's artifacts, and list what is unresolved and why.
+
+    It reads manifest.json and, if there is one, catalog.json. It needs no project and no warehouse.
+
+    \b
+    Example:
+      dbt docs generate
+      dbt-provenance extract --format json > lineage.json
+    """
+    folder = TargetFolder(location.artifacts(), use_cache=not no_cache)
+    folder.require_sql()
+    lineage = folder.extract()
+    notes = list(_notes(folder, all(found.status == "resolved" for found in lineage.values())))
+    if output_format == "json":
+        print_json({"models": {node: found.to_dict() for node, found in lineage.items()}, "notes": notes})
+    else:
+        # rich takes a tenth of a warm run to import, which JSON output is spared.
+        from dbt_provenance.cli.extract_report import show_extraction
+
+        show_extraction(folder.project, lineage, notes)
+
+
+def _notes(folder: TargetFolder, is_resolved: bool) -> Iterator[str]:
+    if uncompiled := folder.uncompiled():
+        yield (
+            f"The manifest has no compiled SQL for {len(uncompiled):,} of its {len(folder.models()):,} "
+            "models. Run `dbt compile` without a selection to trace them all."
+        )
+    if not folder.catalog.exists and not is_resolved:
+        yield "There is no catalog.json, so sources' columns are unknown. Run `dbt docs generate`."
+    elif folder.catalog.exists and not folder.catalog.is_current:
+        yield (
+            "catalog.json is older than manifest.json, so models' columns come from their SQL and are not "
+            "checked. Run `dbt docs generate` to check them."
+        )

@@ -1,0 +1,48 @@
+"""What `extract` prints for a person."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+from rich.text import Text
+
+from dbt_provenance.cli import render
+from dbt_provenance.graph.lineage import Lineage
+from dbt_provenance.graph.project import Project
+
+_COLUMNS_SHOWN = 8
+
+
+def show_extraction(project: Project, lineage: Mapping[str, Lineage], notes: Sequence[str]) -> None:
+    columns = [column.status for found in lineage.values() for column in found.columns]
+    lines: list[str | Text] = [
+        _tally("model", [found.status for found in lineage.values()]),
+        _tally("column", columns),
+    ]
+    named = sorted(((project.nodes[node].name, found) for node, found in lineage.items()), key=lambda n: n[0])
+    if open_ends := [line for name, found in named for line in _open_ends(name, found)]:
+        lines += [render.heading("Not resolved"), *open_ends]
+    if warnings := [f"{name}: {warning}" for name, found in named for warning in found.warnings]:
+        lines += [render.heading("Declared lineage to check"), *warnings]
+    render.show(*lines, *(f"\n{note}" for note in notes))
+
+
+def _tally(noun: str, statuses: Sequence[str]) -> str:
+    counts = Counter(statuses)
+    parts = (f"{counts[status]:,} {status}" for status in ("resolved", "partial", "unresolved"))
+    return f"{render.count(len(statuses), noun)}: {', '.join(parts)}"
+
+
+def _open_ends(name: str, lineage: Lineage) -> Iterator[str | Text]:
+    if lineage.status == "resolved":
+        return
+    yield Text.assemble(
+        render.text(f"{name} ("), render.status(lineage.status), render.text(f"): {lineage.reason}")
+    )
+    by_reason: dict[str | None, list[str]] = {}
+    for column in lineage.columns:
+        if column.status != "resolved":
+            by_reason.setdefault(column.reason, []).append(column.name)
+    for reason, names in by_reason.items():
+        more = f" and {len(names) - _COLUMNS_SHOWN:,} more" if len(names) > _COLUMNS_SHOWN else ""
+        why = "" if reason in (None, lineage.reason) else f": {reason}"
+        yield f"  {', '.join(names[:_COLUMNS_SHOWN])}{more}{why}"

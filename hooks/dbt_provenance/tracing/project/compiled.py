@@ -1,0 +1,92 @@
+"""Takes out of compiled SQL what depends on how dbt was called, so that lineage follows the code alone."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from dbt_provenance.graph.project import Node, Project
+
+_BEFORE_TABLE = r"(?P<before>(?:\b(?i:from|join)\s|,)\s*)"
+# A dotted name, one call or a quoted path: never a subquery.
+_TABLE = r"""(?:"[^"\n]*"|`[^`\n]*`|[\w.$-])+(?:\((?:'[^']*'|[^()'])*\))?|'[^']*'"""
+_TIME = r"'\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(?:\.\d+)?\+00:00'"
+_ALIAS = r"(?: _dbt_(?:limit|et_filter)_subq_\w+)?"
+_REFERENCE = re.compile(r"(?:ref|source)\s*\((?P<arguments>[^()]*)\)(?:\.render\(\s*\))?")
+_QUOTED_TEXT = re.compile(r"""(?<![=\w])\s*['"]([^'"]+)['"]""")
+_CTE_PREFIX = "__dbt__cte__"
+
+
+def as_written(node: Node, project: Project) -> str:
+    """A node's compiled SQL without the subqueries of `--empty`, `--sample` and microbatch.
+
+    A source that dbt-duckdb reads from a file is given the name of its relation.
+    """
+    sql = node.compiled or ""
+    if "where false limit 0)" in sql:
+        sql = _unwrapped(sql, "false limit 0")
+    if "+00:00')" in sql:
+        sql = _unwrapped(sql, rf"(?P<time>[^\n']+?) >= {_TIME} and (?P=time) < {_TIME}")
+    for source in project.inputs_of(node.id):
+        if source.relation and source.quoted and is_read_from_file(source):
+            name = ".".join('"{}"'.format(part.replace('"', '""')) for part in source.relation if part)
+            sql = _with_table_replaced(sql, source.quoted, name)
+    return sql
+
+
+def with_batch_filters(sql: str, node: Node, project: Project) -> str:
+    """A microbatch model reads each parent through a filter on its `event_time`, but only while it runs."""
+    if node.config.get("incremental_strategy") != "microbatch":
+        return sql
+    for parent in _parents(node, project):
+        event_time = parent.config.get("event_time")
+        opts_out = re.search(rf"""{re.escape(parent.name.split(".")[-1])}['"]\s*\)\s*\.render\(""", node.code)
+        if event_time and not opts_out:
+            name = name_in(sql, parent)
+            sql = _with_table_replaced(sql, name, f"(select * from {name} where {event_time} is not null)")
+    return sql
+
+
+def renderer(sql: str, node: Node, project: Project) -> Callable[[str], str | None]:
+    """What dbt wrote for `this` and for a plain `ref` or `source`; None for any other expression."""
+    parents = _parents(node, project)
+
+    def render(expression: str) -> str | None:
+        if expression == "this":
+            return node.quoted
+        if call := _REFERENCE.fullmatch(expression):
+            words = _QUOTED_TEXT.findall(call["arguments"])
+            wanted = ".".join(words if expression.startswith("source") else words[-1:])
+            names = [name_in(sql, parent) for parent in parents if parent.name == wanted]
+            return names[0] if len(names) == 1 and names[0] in sql else None
+        return None
+
+    return render
+
+
+def name_in(sql: str, parent: Node) -> str:
+    """How the SQL names a parent: by its CTE, its own relation or the one deferred to."""
+    if parent.is_ephemeral:
+        return _CTE_PREFIX + (parent.config.get("alias") or parent.name)
+    if parent.deferred and (parent.quoted or "") not in sql:
+        pattern = r"\.".join(f'["`]?{re.escape(part)}["`]?' for part in parent.deferred if part)
+        if found := re.search(pattern, sql):
+            return found[0]
+    return parent.quoted or parent.name
+
+
+def is_read_from_file(node: Node) -> bool:
+    return node.kind == "source" and (node.quoted or "").rstrip().endswith(("'", ")"))
+
+
+def _parents(node: Node, project: Project) -> Sequence[Node]:
+    return [project.nodes[parent] for parent in node.parents]
+
+
+def _unwrapped(sql: str, condition: str) -> str:
+    wrapper = rf"{_BEFORE_TABLE}\(select \* from (?P<table>{_TABLE}) where {condition}\){_ALIAS}"
+    return re.sub(wrapper, r"\g<before>\g<table>", sql)
+
+
+def _with_table_replaced(sql: str, name: str, replacement: str) -> str:
+    """Replace a name where it is read as a table, but not where it defines a CTE or qualifies a column."""
+    pattern = rf"{_BEFORE_TABLE}{re.escape(name)}(?![\w.]|\s+as\s*\()"
+    return re.sub(pattern, lambda found: found["before"] + replacement, sql)

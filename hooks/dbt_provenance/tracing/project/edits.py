@@ -1,0 +1,48 @@
+"""Small changes to a finished `Lineage`."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from typing import TypeVar
+
+from dbt_provenance.graph.lineage import Input, Lineage, Status
+
+Item = TypeVar("Item")
+
+
+def unique(*groups: Iterable[Item]) -> tuple[Item, ...]:
+    return tuple(dict.fromkeys(item for group in groups for item in group))
+
+
+def doubted(lineage: Lineage, reason: str) -> Lineage:
+    """The same lineage, no longer claiming to be whole."""
+    status: Status = "unresolved" if lineage.status == "unresolved" else "partial"
+    return replace(lineage, status=status, reason="; ".join(filter(None, [lineage.reason, reason])))
+
+
+def with_inputs_replaced(lineage: Lineage, substitute: Callable[[Input], Iterable[Input]]) -> Lineage:
+    def apply(inputs: Iterable[Input]) -> tuple[Input, ...]:
+        return unique(*map(substitute, inputs))
+
+    columns = tuple(replace(column, inputs=apply(column.inputs)) for column in lineage.columns)
+    return replace(lineage, columns=columns, rows=apply(lineage.rows))
+
+
+def with_tables_renamed(lineage: Lineage, names: Mapping[str, str]) -> Lineage:
+    def renamed(table: str) -> str:
+        return names.get(table, table)
+
+    return replace(
+        with_inputs_replaced(lineage, lambda source: [source._replace(table=renamed(source.table))]),
+        tables=unique(map(renamed, lineage.tables)),
+        reads=unique((renamed(table), column) for table, column in lineage.reads),
+        missing=unique((renamed(table), column) for table, column in lineage.missing),
+    )
+
+
+def spelling_in(names: Iterable[str]) -> Callable[[str], str | None]:
+    """A look-up of a name as `names` spells it: exactly, or else in the one other case that they have it."""
+    exact = set(names)
+    folded: dict[str, str | None] = {}
+    for name in exact:
+        folded[name.casefold()] = None if name.casefold() in folded else name
+    return lambda name: name if name in exact else folded.get(name.casefold())
