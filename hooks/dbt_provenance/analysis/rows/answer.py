@@ -1,0 +1,80 @@
+"""What row tracing is given and what it finds, as plain values."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from dbt_provenance.graph.project import Schema
+
+NoticeKind = Literal["inputs_changed", "not_reproduced", "alike_rows", "declined"]
+
+
+@dataclass(frozen=True)
+class Dataset:
+    node: str
+    name: str
+    quoted: str
+    """The relation as SQL."""
+    sql: str | None = None
+    """The SQL that built it. None for a source or a seed, where tracing ends."""
+    schema: Schema = field(default_factory=dict)
+    declined: str | None = None
+    """What it is, if that alone rules out tracing through it: "a snapshot"."""
+    incremental: bool = False
+
+
+@dataclass(frozen=True)
+class FoundRows:
+    """The rows of one dataset that stand behind the rows asked about."""
+
+    node: str
+    name: str
+    step: int
+    """0 for the model asked about, 1 for what it reads, and so on."""
+    columns: tuple[str, ...]
+    total: int
+    """How many there are. `rows` and `window_rows` together hold no more than the limit."""
+    window_total: int
+    """How many of `total` count only by sharing a window's partition with another."""
+    rows: tuple[Mapping[str, Any], ...]
+    window_rows: tuple[Mapping[str, Any], ...]
+    size: int
+    """The rows in the whole dataset now."""
+    traced: bool
+    """Whether these rows were followed further upstream."""
+
+    @property
+    def truncated(self) -> bool:
+        return self.total > len(self.rows) + len(self.window_rows)
+
+
+@dataclass(frozen=True)
+class Unmatched:
+    """In the model `node`, `rows` rows found no partner in `side`, which reads `datasets`."""
+
+    node: str
+    name: str
+    side: str
+    datasets: tuple[str, ...]
+    join: str
+    condition: str
+    rows: int
+
+
+@dataclass(frozen=True)
+class Notice:
+    kind: NoticeKind
+    node: str
+    message: str
+
+
+@dataclass(frozen=True)
+class RowTrace:
+    output: FoundRows
+    inputs: tuple[FoundRows, ...]
+    unmatched: tuple[Unmatched, ...]
+    notices: tuple[Notice, ...]
+
+    @property
+    def inputs_changed(self) -> bool:
+        return any(notice.kind in ("inputs_changed", "not_reproduced") for notice in self.notices)

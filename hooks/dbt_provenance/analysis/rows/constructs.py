@@ -1,0 +1,174 @@
+"""What row tracing declines, and what else it must know of a model's SQL before rewriting it."""
+
+import re
+from collections.abc import Iterator
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+
+from dbt_provenance.errors import ProvenanceError
+from dbt_provenance.graph.project import AUDIT_COLUMNS
+
+STAGED = "staged"
+"""Marks, in a node's `meta`, the select through which a FROM item reads its stage."""
+
+_DECLINED_CLAUSES = {
+    "limit": "LIMIT",
+    "offset": "OFFSET",
+    "sample": "SAMPLE",
+    "pivots": "PIVOT or UNPIVOT",
+    "into": "SELECT INTO",
+    "locks": "FOR UPDATE",
+}
+_SEQUENCE_FUNCTIONS = {"nextval", "setval"}
+_RANDOM_FUNCTIONS = {"uuidv4", "uuidv7", "uuid_generate_v1", "uuid_generate_v4"}
+_CLOCK_FUNCTIONS = {
+    "now",
+    "today",
+    "clock_timestamp",
+    "statement_timestamp",
+    "transaction_timestamp",
+    "get_current_timestamp",
+    "current_localtimestamp",
+}
+# Jinja writes the run's time and id into the SQL as text.
+_RUN_LITERAL = re.compile(r"\d{4}-\d\d-\d\d|[0-9a-f]{8}-[0-9a-f]{4}-")
+_CLOCKS = (exp.CurrentDate, exp.CurrentTime, exp.CurrentTimestamp, exp.Localtime, exp.Localtimestamp)
+
+
+class DeclinedError(ProvenanceError):
+    """The SQL uses something that rows cannot be traced through with certainty."""
+
+    def __init__(self, construct: str) -> None:
+        self.construct = construct
+        super().__init__(f"Rows cannot be traced through {construct}.")
+
+
+def parse_model(sql: str, dialect: str) -> exp.Expr:
+    try:
+        statements = _statements(sql, dialect)
+    except SqlglotError as error:
+        raise DeclinedError(f"SQL that cannot be parsed ({_first_line(error)})") from error
+    if len(statements) != 1:
+        raise DeclinedError("SQL that is not one statement")
+    return statements[0]
+
+
+def parse_condition(text: str, dialect: str) -> str:
+    """The user's `--where` as SQL. It is written out again from its tree, so it stays one expression."""
+    try:
+        statements = _statements(text, dialect)
+    except SqlglotError as error:
+        raise ProvenanceError(f"--where is not a valid condition: {_first_line(error)}") from error
+    if len(statements) != 1 or not isinstance(statements[0], exp.Condition):
+        raise ProvenanceError('--where takes one condition, such as "customer_id = 7".')
+    for node in statements[0].walk():
+        if isinstance(node, (exp.DML, exp.Into, exp.Lock)) or _calls(node, _SEQUENCE_FUNCTIONS):
+            raise ProvenanceError(f"--where may only read, and this writes: {node.sql(dialect)}")
+    return statements[0].sql(dialect, comments=False)
+
+
+def decline_clauses(node: exp.Expr) -> None:
+    for clause, name in _DECLINED_CLAUSES.items():
+        if node.args.get(clause):
+            raise DeclinedError(name)
+
+
+def decline_expressions(select: exp.Select) -> None:
+    """Call this once the FROM items are replaced, so that any table left is read by an expression."""
+    for node in own_nodes(select):
+        if _is_expression_query(node) and reads_tables(node):
+            raise DeclinedError(_subquery_name(node))
+        if isinstance(node, exp.PositionalColumn):
+            raise DeclinedError("a positional column (#n)")
+        if _calls(node, _SEQUENCE_FUNCTIONS):
+            raise DeclinedError(f"{node.name.lower()}()")
+        if _is_random(node) and _clause_of(node, select) not in ("expressions", "order"):
+            raise DeclinedError("a random value that decides rows")
+
+
+def own_nodes(select: exp.Select) -> Iterator[exp.Expr]:
+    """The nodes of a select, down to the queries nested in it but not inside them."""
+    for node in select.walk(prune=lambda node: node is not select and isinstance(node, exp.Select)):
+        if node is not select:
+            yield node
+
+
+def reads_tables(node: exp.Expr) -> bool:
+    return any(not is_generated(table) for table in node.find_all(exp.Table))
+
+
+def is_generated(table: exp.Table) -> bool:
+    """Whether a table function makes its rows from its arguments, unlike `read_csv`."""
+    call = table.this
+    if isinstance(call, exp.Identifier):
+        return False
+    return isinstance(call, exp.GenerateSeries) or any(
+        not _is_option_name(column) for column in table.find_all(exp.Column)
+    )
+
+
+def unstable_columns(query: exp.Expr) -> frozenset[str]:
+    """The lower-case names of columns whose values need not come out the same a second time."""
+    names = set(AUDIT_COLUMNS)
+    aliases = list(query.find_all(exp.Alias))
+    while found := {
+        alias.alias.lower()
+        for alias in aliases
+        if alias.alias.lower() not in names and any(_is_unstable(node, names) for node in alias.walk())
+    }:
+        names |= found
+    return frozenset(names)
+
+
+def _is_expression_query(node: exp.Expr) -> bool:
+    return isinstance(node, exp.Select) and not node.meta.get(STAGED)
+
+
+def _is_unstable(node: exp.Expr, names: set[str]) -> bool:
+    if isinstance(node, exp.Column):
+        return node.name.lower() in names
+    if node.is_string:
+        return _RUN_LITERAL.match(node.name) is not None
+    if isinstance(node, (exp.ArrayAgg, exp.GroupConcat, exp.JSONArrayAgg)):
+        return node.find(exp.Order) is None
+    return isinstance(node, _CLOCKS) or _calls(node, _CLOCK_FUNCTIONS) or _is_random(node)
+
+
+def _is_option_name(column: exp.Column) -> bool:
+    return isinstance(column.parent, (exp.EQ, exp.PropertyEQ, exp.Kwarg)) and column.arg_key == "this"
+
+
+def _is_random(node: exp.Expr) -> bool:
+    return isinstance(node, (exp.Rand, exp.Uuid)) or _calls(node, _RANDOM_FUNCTIONS)
+
+
+def _calls(node: exp.Expr, names: set[str]) -> bool:
+    return isinstance(node, exp.Anonymous) and node.name.lower() in names
+
+
+def _clause_of(node: exp.Expr, select: exp.Select) -> str | None:
+    while node.parent is not None and node.parent is not select:
+        node = node.parent
+    return node.arg_key
+
+
+def _subquery_name(query: exp.Expr) -> str:
+    user = query.parent
+    while isinstance(user, exp.Query) and not isinstance(user, exp.Select):
+        user = user.parent
+    if isinstance(user, exp.Exists):
+        return "an EXISTS subquery"
+    if isinstance(user, exp.In):
+        return "an IN subquery"
+    return "a subquery in an expression"
+
+
+def _statements(sql: str, dialect: str) -> list[exp.Expr]:
+    parsed = sqlglot.parse(sql.lstrip("\ufeff"), dialect=dialect)
+    return [statement for statement in parsed if statement and not isinstance(statement, exp.Semicolon)]
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).partition("\n")[0]
