@@ -7,3 +7,6 @@ macro-paths: [macros]
 model-paths: [models]
 # dbt's default for tests is tests/, which holds this repository's Python suite.
 test-paths: []
+
+on-run-start: "{{ provenance.on_run_start() }}"
+on-run-end: "{{ provenance.on_run_end(results) }}"

@@ -1,0 +1,22 @@
+{# The two entry points. dbt also compiles hooks for `compile` and `docs generate`, where they do nothing. #}
+
+{% macro on_run_start() %}
+  {% if provenance.is_recording() %}
+    {% do provenance.guarded('record the start of the run', provenance.start_run) %}
+  {% endif %}
+  {% do return('') %}
+{% endmacro %}
+
+
+{% macro on_run_end(results) %}
+  {% if provenance.is_recording() %}
+    {% do provenance.guarded('write the log', provenance.finish_run, [results]) %}
+  {% endif %}
+  {% do return('') %}
+{% endmacro %}
+
+
+{% macro is_recording() %}
+  {% set commands = ['run', 'build', 'seed', 'snapshot', 'test', 'freshness', 'clone'] %}
+  {% do return(execute and invocation_args_dict.which in commands and provenance.is_enabled()) %}
+{% endmacro %}

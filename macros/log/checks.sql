@@ -1,0 +1,48 @@
+{# A pipeline_audit row for each test and source freshness result. A test of several datasets has one for each. #}
+{% macro checks_from(results, run) %}
+  {% set statuses = {'runtime error': 'error', 'success': 'pass'} %}
+  {% set kinds = {'test': 'test', 'unit_test': 'unit_test', 'source': 'freshness'} %}
+  {% set rows = [] %}
+  {% for result in results if result.node.resource_type in kinds %}
+    {% set check = result.node %}
+    {% set kind = kinds[check.resource_type] %}
+    {% set outcome = result.status | string %}
+    {% set ends = result.timing | map(attribute='completed_at') | select | list %}
+    {% set row = {
+      'run_id': run['run_id'],
+      'environment': run['environment'],
+      'status': 'fail' if kind == 'freshness' and outcome == 'error' else statuses.get(outcome, outcome),
+      'check_id': check.unique_id,
+      'check_type': kind,
+      'check_name': 'freshness' if kind == 'freshness' else check.name,
+      'column_name': check.column_name or none,
+      'severity': check.config.severity | lower or none,
+      'failures': result.failures | int if result.failures is number else none,
+      'message': provenance.redact_error(result.message, check.compiled_code) if result.message else none,
+      'execution_ts': provenance.utc(ends | max) if ends else run['ended_at'],
+      'max_loaded_at': provenance.utc(result.max_loaded_at) if result.max_loaded_at and result.max_loaded_at.year > 1 else none,
+    } %}
+    {% for node in provenance.checked_nodes(check) or [none] %}
+      {% set is_dataset = node and node['config'].get('materialized') != 'ephemeral' %}
+      {% do rows.append(dict(
+        row,
+        node_id=node['unique_id'] if node else none,
+        dataset_fqn=provenance.fqn_as_read(node, check.compiled_code) if is_dataset else none)) %}
+    {% endfor %}
+  {% endfor %}
+  {% do return(rows) %}
+{% endmacro %}
+
+
+{# A generic test belongs to the node that it is written on, though `relationships` also reads another. #}
+{% macro checked_nodes(check) %}
+  {% set node_ids = [check.unique_id] if check.resource_type == 'source'
+    else [check.attached_node] if check.attached_node
+    else check.depends_on.nodes[-1:] if check.test_metadata
+    else check.depends_on.nodes %}
+  {% set nodes = [] %}
+  {% for node_id in node_ids %}
+    {% do nodes.append(provenance.find_node(node_id)) %}
+  {% endfor %}
+  {% do return(nodes | select | list) %}
+{% endmacro %}

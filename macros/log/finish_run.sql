@@ -1,0 +1,39 @@
+{#
+  Write all that the macros know of a run, in one transaction. `results` are dbt's, or mappings of
+  the same shape. `status` and `ended_at` are for Python, which also logs runs whose hooks never ran.
+  The rows stay in the run's state under `log`, for later steps and for Python.
+#}
+{% macro finish_run(results, status=none, ended_at=none) %}
+  {% set state = provenance.run_state() %}
+  {% set run = provenance.current_run() %}
+  {% set failed = results | map(attribute='status') | map('string') | select('in', ['error', 'fail', 'runtime error', 'partial success']) | list %}
+  {% do run.update({'ended_at': provenance.utc(ended_at), 'status': status or ('error' if failed else 'success')}) %}
+
+  {% set builds = provenance.builds_from(results, run) %}
+  {% set entries = {
+    'provenance_log': builds | map(attribute='row') | list,
+    'pipeline_audit': provenance.checks_from(results, run),
+  } %}
+  {% do state.update({'log': entries}) %}
+  {% if not provenance.store_is_ready() %}
+    {% do return(false) %}
+  {% endif %}
+
+  {% do provenance.note_input_builds(builds, run) %}
+  {% do entries.update({
+    'source_reads': provenance.note_row_counts(builds, run),
+    'transformation_log': provenance.new_transformations(builds, run),
+  }) %}
+  {% do entries.update(provenance.edge_changes(builds, run)) %}
+  {% set started = [] if state.get('is_started') else [dict(run, event='started', occurred_at=run.started_at)] %}
+  {% do entries.update({'run_events': started + [{
+    'run_id': run.run_id, 'environment': run.environment, 'event': 'finished', 'occurred_at': run.ended_at, 'status': run.status,
+  }]}) %}
+
+  {% set statements = [] %}
+  {% for table, rows in entries.items() %}
+    {% do statements.extend(provenance.inserts(table, rows)) %}
+  {% endfor %}
+  {% do state.update({'is_logged': provenance.attempt(statements, 'write the log')}) %}
+  {% do return(state.is_logged) %}
+{% endmacro %}

@@ -1,0 +1,57 @@
+{# Fill in the row count of each table that was built, and give a source_reads row for each source that was read. #}
+{% macro note_row_counts(builds, run) %}
+  {% set measured = [] %}
+  {% set reads = {} %}
+  {% for build in builds if build['row']['status'] != 'skipped' %}
+    {% set row = build['row'] %}
+    {% if row['status'] == 'success' and row['materialization'] != 'view' and row['row_count'] is none %}
+      {% do measured.append({'node': build['node'], 'settings': build['settings'], 'row': row}) %}
+    {% endif %}
+    {% for parent, fqn in build['inputs'] if parent['resource_type'] == 'source' and parent['unique_id'] not in reads %}
+      {% set settings = dict(provenance.project_settings().valid, **provenance.node_settings(parent).valid) %}
+      {% if run.build_mode == 'full' and settings.enabled and settings.measure != 'none' %}
+        {% do reads.update({parent.unique_id: {
+          'run_id': run.run_id, 'environment': run.environment, 'node_id': parent.unique_id, 'dataset_fqn': fqn,
+          'row_count': none, 'row_count_is_estimate': false, 'execution_ts': run.ended_at,
+        }}) %}
+        {% do measured.append({'node': parent, 'settings': settings, 'row': reads[parent.unique_id]}) %}
+      {% endif %}
+    {% endfor %}
+  {% endfor %}
+
+  {# Counting now would say nothing of a run that others have since followed. #}
+  {% if not provenance.run_state().get('is_superseded') %}
+    {% do provenance.count_rows(measured | rejectattr('settings.measure', 'eq', 'none') | list) %}
+  {% endif %}
+  {% do return(reads.values() | list) %}
+{% endmacro %}
+
+
+{# Only tables are counted: counting a view would run it. #}
+{% macro count_rows(measured) %}
+  {% if not measured %}
+    {% do return(none) %}
+  {% endif %}
+  {% set tables = adapter.dispatch('describe_tables', 'provenance')(measured | map(attribute='node') | list) %}
+  {% set counts = [] %}
+  {% for item in measured %}
+    {% set table = tables.get(item['node']['unique_id']) %}
+    {% if table %}
+      {% set estimate = table['estimate'] %}
+      {% if estimate is none and table.get('most_rows', 0) > item['settings']['count_limit'] %}
+        {% set estimate = adapter.dispatch('sample_row_count', 'provenance')(table) %}
+      {% endif %}
+      {% if estimate is not none and estimate > item['settings']['count_limit'] %}
+        {% do item.row.update({'row_count': estimate | int, 'row_count_is_estimate': true}) %}
+      {% else %}
+        {% do counts.append('select ' ~ loop.index0 ~ ' as item, count(*) as row_count from ' ~ table['name']) %}
+      {% endif %}
+    {% endif %}
+  {% endfor %}
+
+  {% for batch in counts | batch(100) %}
+    {% for count in provenance.fetch(batch | join('\nunion all '), 'count rows') or [] %}
+      {% do measured[count['item'] | int]['row'].update({'row_count': count['row_count'] | int}) %}
+    {% endfor %}
+  {% endfor %}
+{% endmacro %}

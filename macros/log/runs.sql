@@ -1,0 +1,107 @@
+{% macro start_run() %}
+  {% for problem in provenance.project_settings().problems %}
+    {% do provenance.warn(problem) %}
+  {% endfor %}
+  {% for node_id in selected_resources if node_id in graph.nodes and 'provenance' in (graph.nodes[node_id].config.meta or {}) %}
+    {% for problem in provenance.node_settings(graph.nodes[node_id]).problems %}
+      {% do provenance.warn(problem) %}
+    {% endfor %}
+  {% endfor %}
+
+  {% set run = provenance.current_run() %}
+  {% if provenance.store_is_ready() %}
+    {% set events = [dict(run, event='started', occurred_at=run.started_at)] + provenance.interruptions(run) %}
+    {% set error = provenance.try_statements(provenance.inserts('run_events', events)).error %}
+    {% if error %}
+      {% do provenance.give_up_on_store(provenance.with_remedy(error, {'exists': true, 'relations': ['store_format']})) %}
+    {% endif %}
+    {% do provenance.run_state().update({'is_started': not error}) %}
+  {% endif %}
+{% endmacro %}
+
+
+{# Who is running what. #}
+{% macro current_run() %}
+  {% set state = provenance.run_state() %}
+  {% if 'run' not in state %}
+    {% set python = provenance.python_hook() %}
+    {% set machine = python.machine() if python else {} %}
+    {% set args = invocation_args_dict %}
+    {% set command = 'source freshness' if args.which == 'freshness' else args.which %}
+    {% set actor = provenance.first_variable([
+      'DBT_PROVENANCE_ACTOR', 'GITHUB_ACTOR', 'GITLAB_USER_LOGIN', 'BUILD_REQUESTEDFOR', 'AIRFLOW_CTX_DAG_OWNER',
+      'USER', 'USERNAME', 'LOGNAME']) %}
+    {% set commit = provenance.first_variable([
+      'DBT_PROVENANCE_GIT_COMMIT', 'DBT_CLOUD_GIT_SHA', 'GITHUB_SHA', 'CI_COMMIT_SHA', 'BUILD_SOURCEVERSION', 'GIT_COMMIT']) %}
+    {% do state.update({'run': {
+      'run_id': invocation_id,
+      'environment': provenance.environment(),
+      'started_at': provenance.utc(run_started_at),
+      'project': project_name,
+      'target': target.name,
+      'command': machine.get('command') or command,
+      'command_line': provenance.without_secrets(provenance.command_line(machine.get('command') or command, args)),
+      'build_mode': 'clone' if command == 'clone' else 'empty' if args.get('empty') else 'sample' if args.get('sample') else 'full',
+      'actor': provenance.without_secrets(actor or machine.get('user') or target.get('user')),
+      'warehouse_user': provenance.without_secrets(target.get('user')),
+      'git_commit': machine.get('git_commit') or commit,
+      'dbt_version': dbt_version,
+      'package_version': provenance.version(),
+      'adapter': target.type,
+      'host': machine.get('host'),
+      'process_id': machine.get('process_id'),
+    }}) %}
+  {% endif %}
+  {% do return(state.run) %}
+{% endmacro %}
+
+
+{% macro first_variable(names) %}
+  {% for name in names if env_var(name, '') %}
+    {% do return(env_var(name)) %}
+  {% endfor %}
+  {% do return(none) %}
+{% endmacro %}
+
+
+{# Rebuilt from the flags that say what was built. The real one may hold secrets, so vars keep only their names. #}
+{% macro command_line(command, args) %}
+  {% set words = ['dbt', command] %}
+  {% for flag in ['select', 'exclude', 'selector'] if args.get(flag) %}
+    {% do words.append('--' ~ flag ~ ' ' ~ (args[flag] if args[flag] is string else args[flag] | join(' '))) %}
+  {% endfor %}
+  {% for flag in ['full_refresh', 'empty', 'sample', 'defer', 'favor_state', 'fail_fast'] if args.get(flag) %}
+    {% do words.append('--' ~ flag | replace('_', '-')) %}
+  {% endfor %}
+  {% if args.get('vars') is mapping and args.vars %}
+    {% do words.append('--vars {' ~ args.vars | join(': ..., ') ~ ': ...}') %}
+  {% endif %}
+  {% do return(words | join(' ')) %}
+{% endmacro %}
+
+
+{# An event for each earlier run here that never finished and shows no sign of life. #}
+{% macro interruptions(run) %}
+  {% set sql %}
+    select run_id, max(host) as host, max(process_id) as process_id, max(warehouse_user) as warehouse_user
+    from {{ provenance.table('run_events') }}
+    where environment = {{ provenance.literal(run.environment) }}
+      and occurred_at > timestamp {{ provenance.literal(run_started_at - modules.datetime.timedelta(days=30)) }}
+    group by run_id
+    having count(case when event <> 'started' then 1 end) = 0
+  {% endset %}
+  {% set python = provenance.python_hook() %}
+  {% set events = [] %}
+  {% for other in provenance.try_query(sql).value or [] if other.run_id != run.run_id %}
+    {% if python and other.host and other.host == run.host %}
+      {% set is_alive = python.is_running(other.process_id | int) %}
+    {% else %}
+      {% set is_alive = adapter.dispatch('may_be_running', 'provenance')(other) %}
+    {% endif %}
+    {% if not is_alive %}
+      {% do events.append({
+        'run_id': other.run_id, 'environment': run.environment, 'event': 'interrupted', 'occurred_at': run.started_at}) %}
+    {% endif %}
+  {% endfor %}
+  {% do return(events) %}
+{% endmacro %}

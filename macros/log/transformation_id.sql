@@ -1,0 +1,111 @@
+{#
+  An id for a node's logic: its code, the settings that decide its rows, and the macros and
+  ephemeral models that it uses. It is read from source text and never from compiled SQL, which
+  varies with the time, the run and `is_incremental()`.
+#}
+{% macro transformation_id(node) %}
+  {% do return(provenance.logic_of(node).id if execute else '') %}
+{% endmacro %}
+
+
+{% macro logic_of(node) %}
+  {% set known = provenance.run_state().setdefault('logic', {}) %}
+  {% set node_id = node['unique_id'] %}
+  {% if node_id not in known %}
+    {# dbt changes `model` as it runs; `graph` keeps the node as it was parsed. #}
+    {% set node = graph['nodes'].get(node_id, node) %}
+    {% set code = (node['raw_code'] or '') | replace('\r\n', '\n') | trim %}
+    {% set config = provenance.logic_config(node, code) %}
+    {% set uses = provenance.macros_used(code ~ ' ' ~ config.values() | join(' '), node['package_name']) %}
+    {% for ephemeral in provenance.parents_of(node)['ephemerals'] %}
+      {% set inlined = ephemeral.raw_code | replace('\r\n', '\n') | trim %}
+      {% do uses.update({ephemeral.unique_id: inlined}) %}
+      {% do uses.update(provenance.macros_used(inlined, ephemeral.package_name)) %}
+    {% endfor %}
+    {% set seed = node.checksum.checksum if node['resource_type'] == 'seed' else none %}
+    {% set id = local_md5(tojson([node_id, code, seed, config, uses], sort_keys=true)) %}
+    {% do known.update({node_id: {'id': id, 'code': code, 'config': config, 'uses': uses}}) %}
+  {% endif %}
+  {% do return(known[node_id]) %}
+{% endmacro %}
+
+
+{# A setting made in the file itself is part of the code already, and its rendered value may hold a time. #}
+{% macro logic_config(node, code) %}
+  {% set keys = [
+    'materialized', 'incremental_strategy', 'unique_key', 'incremental_predicates', 'merge_update_columns',
+    'merge_exclude_columns', 'event_time', 'batch_size', 'strategy', 'updated_at', 'check_cols', 'hard_deletes',
+    'invalidate_hard_deletes', 'dbt_valid_to_current', 'column_types', 'sql_header', 'pre-hook', 'post-hook',
+  ] %}
+  {% set settings = node['config'] %}
+  {% set config = {} %}
+  {% for key in keys if settings[key] %}
+    {% set in_file = modules.re.search(key | replace('-', '[-_]') ~ '["\']?\\s*[=:(]', code) %}
+    {% if key.endswith('hook') %}
+      {# Hooks add up, so those from the file may stand beside others. Rendered ones are not in the code as written. #}
+      {% set hooks = [] %}
+      {% for hook in settings[key] if 'provenance.' not in hook.sql and (not in_file or '{{' in hook.sql) %}
+        {% do hooks.append(hook.sql) %}
+      {% endfor %}
+      {% do config.update({key: hooks} if hooks else {}) %}
+    {% elif not in_file %}
+      {% do config.update({key: settings[key]}) %}
+    {% endif %}
+  {% endfor %}
+  {% do return(config) %}
+{% endmacro %}
+
+
+{#
+  The source of each macro that some code reaches, by id, apart from dbt's and ours.
+  `depends_on.macros` will not do: dbt adds to it as a node runs, and misses branches under `execute`.
+#}
+{% macro macros_used(code, package) %}
+  {% set calls_in = provenance.run_state().setdefault('macro_calls', {}) %}
+  {% set used = {} %}
+  {% set pending = provenance.macros_called(code, package) %}
+  {% for home, name in pending %}
+    {% set macro = context[home][name].macro %}
+    {% if macro.unique_id not in used %}
+      {% do used.update({macro.unique_id: macro.macro_sql | replace('\r\n', '\n')}) %}
+      {% set key = package ~ ' ' ~ macro.unique_id %}
+      {% if key not in calls_in %}
+        {% do calls_in.update({key: provenance.macros_called(macro.macro_sql, package, home)}) %}
+      {% endif %}
+      {% do pending.extend(calls_in[key]) %}
+    {% endif %}
+  {% endfor %}
+  {% do return(used) %}
+{% endmacro %}
+
+
+{# The [package, name] of each macro that code calls or dispatches to, found as dbt would find it. #}
+{% macro macros_called(code, package, home=none) %}
+  {% set re = modules.re %}
+  {% set code = re.sub('(?s)\\{#.*?#\\}', '', code) %}
+  {% set variants = [target.type ~ '__', 'postgres__' if target.type == 'redshift' else 'spark__' if target.type == 'databricks', 'default__'] | select | list %}
+  {% set searches = [] %}
+  {% for qualifier, name in re.findall('\\b(?:(\\w+)\\.)?(\\w+)\\s*(?:\\(|-?%\\})', code) | unique %}
+    {% do searches.append([[qualifier] if qualifier else [package, project_name], [''], name]) %}
+    {# The project may override the implementation behind one of dbt's own macros. #}
+    {% if qualifier == 'dbt' or (not qualifier and name in dbt) %}
+      {% do searches.append([[project_name], variants, name]) %}
+    {% endif %}
+  {% endfor %}
+  {% for name, namespace in re.findall('dispatch\\(\\s*(?:macro_name\\s*=\\s*)?["\'](\\w+)["\'](?:[^)"\']*["\'](\\w+))?', code) %}
+    {% set order = adapter.config.get_macro_search_order(namespace) if namespace %}
+    {% do searches.append([order or [project_name, namespace or home or package], variants, name]) %}
+  {% endfor %}
+
+  {% set found = [] %}
+  {% for packages, prefixes, name in searches %}
+    {% set matches = [] %}
+    {% for candidate in packages if candidate not in ['dbt', 'provenance'] and context[candidate] is mapping %}
+      {% for prefix in prefixes if prefix ~ name in context[candidate] and context[candidate][prefix ~ name].macro is defined %}
+        {% do matches.append([candidate, prefix ~ name]) %}
+      {% endfor %}
+    {% endfor %}
+    {% do found.extend(matches[:1]) %}
+  {% endfor %}
+  {% do return(found) %}
+{% endmacro %}

@@ -1,0 +1,39 @@
+{#
+  Statements that append rows to one of our tables. A row is a mapping; a column that it lacks is null.
+  A statement holds at most 1,000 rows and, unless one row is larger, 250,000 characters.
+#}
+{% macro inserts(table, rows) %}
+  {% if not rows %}
+    {% do return([]) %}
+  {% endif %}
+  {% set state = provenance.run_state() %}
+  {% set types = (state.get('tables') or state.setdefault('tables', provenance.table_definitions()))[table].columns %}
+  {% set times = types.items() | selectattr(1, 'eq', 'timestamp') | map('first') | list %}
+
+  {% set columns = [] %}
+  {% for name in types %}
+    {% set encoded = provenance.literals(rows | map(attribute=name) | map('default', none) | list) %}
+    {% if name in times %}
+      {% set encoded = encoded | map('replace', "'", "timestamp '", 1) | list %}
+    {% endif %}
+    {% do columns.append(encoded) %}
+  {% endfor %}
+
+  {% set batches = [[]] %}
+  {% set size = namespace(characters=0) %}
+  {% for values in zip(*columns) | map('join', ', ') %}
+    {% if batches[-1] and (batches[-1] | length == 1000 or size.characters + values | length > 250000) %}
+      {% do batches.append([]) %}
+      {% set size.characters = 0 %}
+    {% endif %}
+    {% do batches[-1].append(values) %}
+    {% set size.characters = size.characters + values | length %}
+  {% endfor %}
+
+  {% set head = 'insert into ' ~ provenance.table(table) ~ ' (' ~ types | join(', ') ~ ') values\n(' %}
+  {% set statements = [] %}
+  {% for batch in batches %}
+    {% do statements.append(head ~ batch | join('),\n(') ~ ')') %}
+  {% endfor %}
+  {% do return(statements) %}
+{% endmacro %}

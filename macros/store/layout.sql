@@ -1,0 +1,55 @@
+{#
+  What the lineage schema holds. Each feature defines its own tables and views, and lists them here.
+
+  A table is {'columns': {name: type}, 'indexes': [[column, ...]]}, where a type is text, integer,
+  number, boolean or timestamp. Rows are only ever appended. A view is its SQL, after those that it reads.
+
+  Stores outlive releases: add tables, add columns at the end, and raise `store_format_version`.
+  The next run then migrates the store by creating what it lacks.
+#}
+{% macro store_format_version() %}
+  {% do return(1) %}
+{% endmacro %}
+
+
+{% macro table_definitions() %}
+  {% set tables = {
+    'store_format': {'columns': {
+      'format_version': 'integer', 'package_version': 'text', 'grants': 'text', 'applied_at': 'timestamp',
+    }},
+  } %}
+  {% do tables.update(provenance.log_tables()) %}
+  {% do tables.update(provenance.graph_tables()) %}
+  {% do return(tables) %}
+{% endmacro %}
+
+
+{% macro view_definitions() %}
+  {% set views = {} %}
+  {% do views.update(provenance.log_views()) %}
+  {% do views.update(provenance.graph_views()) %}
+  {% do return(views) %}
+{% endmacro %}
+
+
+{% macro store_database() %}
+  {% do return(provenance.setting('database') or target.get('database')) %}
+{% endmacro %}
+
+
+{# Always with its database: DuckDB confuses a schema with a file of the same name. #}
+{% macro store_schema() %}
+  {% set state = provenance.run_state() %}
+  {% if 'store_schema' not in state %}
+    {% set database = provenance.store_database() %}
+    {% set prefix = provenance.quote(database) ~ '.' if database else '' %}
+    {% do state.update({'store_schema': prefix ~ provenance.quote(provenance.setting('schema'))}) %}
+  {% endif %}
+  {% do return(state.store_schema) %}
+{% endmacro %}
+
+
+{# One of the lineage schema's tables or views, as SQL. #}
+{% macro table(name) %}
+  {% do return(provenance.store_schema() ~ '.' ~ name) %}
+{% endmacro %}

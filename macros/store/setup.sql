@@ -1,0 +1,135 @@
+{# Whether this run can write to the store. The first call creates or migrates it, or says why it cannot. #}
+{% macro store_is_ready() %}
+  {% set state = provenance.run_state() %}
+  {% if 'store_is_ready' not in state %}
+    {% do state.update({'store_is_ready': false}) %}
+    {% set store = provenance.inspect_store() %}
+    {% if not store.problem and not store.is_current %}
+      {% set store = provenance.with_lock('provenance: set up', provenance.migrate_store) %}
+    {% endif %}
+    {% if store.problem %}
+      {% do provenance.give_up_on_store(store.problem) %}
+    {% endif %}
+    {% do state.update({'store_is_ready': not store.problem}) %}
+  {% endif %}
+  {% do return(state.store_is_ready) %}
+{% endmacro %}
+
+
+{# One warning for the whole run, after which nothing more is tried. #}
+{% macro give_up_on_store(problem) %}
+  {% do provenance.run_state().update({'store_is_ready': false, 'store_problem': problem}) %}
+  {% do provenance.fault("record this run in the schema '" ~ provenance.setting('schema') ~ "'", problem) %}
+{% endmacro %}
+
+
+{# What the lineage schema holds now, and what stands in the way of using it. Changes nothing. #}
+{% macro inspect_store() %}
+  {% set store = adapter.dispatch('describe_store', 'provenance')(provenance.store_database(), provenance.setting('schema')) %}
+  {% do store.update({'format_version': none, 'is_current': false}) %}
+  {% if store.problem %}
+    {% do return(store) %}
+  {% endif %}
+
+  {% set ours = provenance.table_definitions() | list + provenance.view_definitions() | list %}
+  {% if 'store_format' not in store.relations %}
+    {% set taken = ours | select('in', store.relations) | join(', ') %}
+    {% if taken %}
+      {% do store.update({'problem': 'it holds tables that are not ours (' ~ taken ~ '). Set vars.provenance.schema to another name.'}) %}
+    {% endif %}
+    {% do return(store) %}
+  {% endif %}
+
+  {% set formats = provenance.try_query(
+    'select format_version, package_version, grants from ' ~ provenance.table('store_format')
+    ~ ' order by format_version desc, applied_at desc') %}
+  {% set latest = formats.value[0] if formats.value else {'format_version': 0} %}
+  {% set supported = provenance.store_format_version() %}
+  {% do store.update({'format_version': latest.format_version | int}) %}
+  {% if formats.error %}
+    {% do store.update({'problem': provenance.with_remedy(formats.error, store)}) %}
+  {% elif store.format_version > supported %}
+    {% do store.update({'problem':
+      'a newer dbt-provenance (' ~ latest.package_version ~ ') wrote it, in format ' ~ store.format_version
+      ~ '. This one reads format ' ~ supported ~ ' and has changed nothing. Upgrade the package.'}) %}
+  {% else %}
+    {% set grants = provenance.setting('grants') %}
+    {% set is_granted = not grants or not store.may_grant or tojson(grants, sort_keys=true) == latest.grants %}
+    {% set missing = ours | reject('in', store.relations) | list %}
+    {% do store.update({'is_current': store.format_version == supported and is_granted and not missing}) %}
+  {% endif %}
+  {% do return(store) %}
+{% endmacro %}
+
+
+{# Another run may have done it while we waited for the lock, so look again first. #}
+{% macro migrate_store() %}
+  {% set store = provenance.inspect_store() %}
+  {% if not store.problem and not store.is_current %}
+    {% set error = provenance.try_statements(provenance.migration(store)).error %}
+    {% do store.update({'problem': provenance.with_remedy(error, store) if error else none}) %}
+  {% endif %}
+  {% do return(store) %}
+{% endmacro %}
+
+
+{% macro migration(store) %}
+  {% set types = adapter.dispatch('column_types', 'provenance')() %}
+  {% set statements = [] if store.exists else [adapter.dispatch('create_store_schema', 'provenance')()] %}
+
+  {% for name, definition in provenance.table_definitions().items() %}
+    {% set present = provenance.stored_columns(name) if name in store.relations else [] %}
+    {% set additions = [] %}
+    {% for column, type in definition.columns.items() if column not in present %}
+      {% do additions.append(column ~ ' ' ~ types[type]) %}
+    {% endfor %}
+    {% if present %}
+      {% for addition in additions %}
+        {% do statements.append('alter table ' ~ provenance.table(name) ~ ' add column ' ~ addition) %}
+      {% endfor %}
+    {% else %}
+      {% do statements.append('create table if not exists ' ~ provenance.table(name) ~ ' (' ~ additions | join(', ') ~ ')') %}
+      {% do statements.extend(adapter.dispatch('create_indexes', 'provenance')(name, definition.get('indexes', []))) %}
+    {% endif %}
+  {% endfor %}
+
+  {% for name, sql in provenance.view_definitions().items() %}
+    {% do statements.append('create or replace view ' ~ provenance.table(name) ~ ' as ' ~ sql) %}
+  {% endfor %}
+
+  {% set grants = provenance.setting('grants') or {} %}
+  {% do statements.extend(adapter.dispatch('grant_statements', 'provenance')(grants)) %}
+  {% do return(statements + provenance.inserts('store_format', [{
+    'format_version': provenance.store_format_version(),
+    'package_version': provenance.version(),
+    'grants': tojson(grants, sort_keys=true),
+    'applied_at': provenance.utc(),
+  }])) %}
+{% endmacro %}
+
+
+{% macro stored_columns(name) %}
+  {% set relation = api.Relation.create(provenance.store_database(), provenance.setting('schema'), name) %}
+  {% do return(adapter.get_columns_in_relation(relation) | map(attribute='name') | map('lower') | list) %}
+{% endmacro %}
+
+
+{# A refusal, followed by the grant that would lift it. #}
+{% macro with_remedy(error, store) %}
+  {% if not modules.re.search('(?i)permission denied|privilege|access denied|must be owner', error) %}
+    {% do return(provenance.redact_error(error)) %}
+  {% endif %}
+  {% set role = provenance.quote(target.get('role') or target.get('user') or '<role>') %}
+  {% set schema = provenance.quote(provenance.setting('schema')) %}
+  {% if not store.exists %}
+    {% set remedy = 'grant create on database ' ~ provenance.quote(provenance.store_database() or '') ~ ' to ' ~ role %}
+  {% elif 'store_format' not in store.relations %}
+    {% set remedy = 'grant usage, create on schema ' ~ schema ~ ' to ' ~ role %}
+  {% elif 'must be owner' in error %}
+    {% do return(error ~ '. Run dbt once as the role that owns the schema, so that it can be brought up to date.') %}
+  {% else %}
+    {% set remedy = 'grant usage on schema ' ~ schema ~ ' to ' ~ role
+      ~ '; grant select, insert on all tables in schema ' ~ schema ~ ' to ' ~ role %}
+  {% endif %}
+  {% do return(error ~ '. Ask for: ' ~ remedy ~ ';') %}
+{% endmacro %}

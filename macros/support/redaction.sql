@@ -1,0 +1,81 @@
+{# Text with the secrets that we know of masked. #}
+{% macro without_secrets(text) %}
+  {% if not text %}
+    {% do return(text) %}
+  {% endif %}
+  {% set masked = namespace(text=text) %}
+  {% for secret in provenance.secrets() %}
+    {% set masked.text = masked.text | replace(secret, '*****') %}
+  {% endfor %}
+  {% do return(masked.text) %}
+{% endmacro %}
+
+
+{#
+  The profile's credentials, vars named like secrets, and what Python finds in the environment.
+  Jinja cannot list the environment, so without Python any long --vars text counts as a secret.
+  They are kept out of `run_state`, which a project may print.
+#}
+{% macro secrets() %}
+  {% set python = provenance.python_hook() %}
+  {% if python %}
+    {% do return(python.secrets) %}
+  {% endif %}
+
+  {% set config = adapter.config %}
+  {% set found = [config.credentials.password, config.credentials.token] %}
+  {% set is_secret_name = modules.re.compile('(?i)passw|secret|token|credential|(api|private|access).?key').search %}
+  {% for name, value in config.vars.to_dict().items() if is_secret_name(name | string) %}
+    {% do found.append(value) %}
+  {% endfor %}
+  {% for name, value in config.cli_vars.items() if value is string %}
+    {% if is_secret_name(name) or (value | length >= 8 and not modules.re.fullmatch('[-+0-9:.TZ ]*', value)) %}
+      {% do found.append(value) %}
+    {% endif %}
+  {% endfor %}
+
+  {# Masking a password such as `postgres` would damage every name that holds the word, and give it away. #}
+  {% set public = [target.get('database'), target.get('user'), target.schema] %}
+  {% set secrets = [] %}
+  {% for secret in found if secret is string and secret | length >= 4 and secret not in public %}
+    {% do secrets.append(secret) %}
+  {% endfor %}
+  {% do return(secrets) %}
+{% endmacro %}
+
+
+{#
+  An error message that is safe to store. Databases quote the value that they choked on, so quoted
+  text goes unless it is a name or stands in `sql`, which is stored anyway.
+#}
+{% macro redact_error(message, sql='') %}
+  {% set re = modules.re %}
+  {% set text = provenance.without_secrets(re.sub('\x1b\\[[0-9;]*m', '', message | string)) | trim %}
+  {% set is_about_code = '(?m)\\A.*Compilation Error|^\\s*(Binder|Catalog|Parser) Error|^\\s*(syntax error|permission denied)' %}
+  {% if not re.search(is_about_code, text) %}
+    {# What follows the message proper quotes the statement. A DETAIL line after that would quote rows. #}
+    {% set parts = re.split('(?m)(?=^\\s*(?:LINE \\d+:|compiled code at ))', text, maxsplit=1) %}
+    {% set text = provenance.without_quoted_values(parts[0], sql or '') ~ parts[1:] | join %}
+    {% set text = re.sub(
+      '(?s)(Failing row contains|Key \\(.*?\\)=|Original Line:|JSON data, line \\d+:|Partition key of the failing row).*',
+      '\\1 [redacted]', text) %}
+    {% set text = re.sub('(?i)(with value|cast value|field value out of range:) -?[0-9][-+0-9.e:]*', '\\1 [redacted]', text) %}
+    {% set text = re.sub('\\(-?[0-9.]+ [-+*/] -?[0-9.]+\\)', '([redacted])', text) %}
+  {% endif %}
+  {% do return(text[:8000]) %}
+{% endmacro %}
+
+
+{# A value may hold quotes of its own, unescaped, so the cut runs from its first quote to the last one. #}
+{% macro without_quoted_values(text, sql) %}
+  {% set known = (sql ~ ' ' ~ sql | replace("''", "'")) | lower %}
+  {% set names = '(?:column|relation|table|view|index|constraint|schema|database|role|function|type|file) ' %}
+  {% for match in modules.re.finditer('(?s)(' ~ names ~ ')?(?<!\\w)(["\'])(.*?)\\2(?!\\w)', text) %}
+    {% set name_word, mark, quoted = match.groups() %}
+    {% if not name_word and quoted | lower not in known %}
+      {% set rest = provenance.without_quoted_values(text[text.rindex(mark) + 1:], sql) %}
+      {% do return(text[:match.start(3)] ~ '[redacted]' ~ mark ~ rest) %}
+    {% endif %}
+  {% endfor %}
+  {% do return(text) %}
+{% endmacro %}
