@@ -66,6 +66,17 @@ class Reach:
         return [reached.node.id for reached in self.nodes]
 
     @property
+    def main_steps(self) -> list[Step]:
+        """The steps worth drawing: none into tests, and from a whole dataset none between columns."""
+        nodes = self.graph.nodes
+        return [
+            step
+            for step in self.walk.steps
+            if (self.start.column is not None or step.parent.column is step.child.column is None)
+            and nodes[self.walk.far(step).node].kind != "test"
+        ]
+
+    @property
     def owners(self) -> dict[str, list[str]]:
         """Whom to tell: each owner, with their nodes in build order."""
         owned = defaultdict(list)

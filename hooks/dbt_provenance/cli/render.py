@@ -6,11 +6,14 @@ from datetime import datetime
 
 from rich import box
 from rich.console import Console, RenderableType
+from rich.segment import Segment, Segments
 from rich.table import Table
 from rich.text import Text
 
 _CONTROL_CODES = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _WIDTH_IN_A_PIPE = 10_000
+_MOST_ROWS_TO_LAY_OUT = 200
+_MOST_PADDING = 60
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 _STATUS_STYLES = {
     **dict.fromkeys(("success", "pass", "resolved"), "green"),
@@ -25,7 +28,7 @@ def show(*parts: RenderableType, stderr: bool = False) -> None:
     if not console.is_terminal:
         console.width = _WIDTH_IN_A_PIPE
     for part in parts:
-        console.print(text(part) if isinstance(part, str) else part)
+        console.print(text(part) if isinstance(part, str) else part, crop=False)
 
 
 def text(value: object, style: str = "") -> Text:
@@ -50,14 +53,30 @@ def status(word: str) -> Text:
     return text(word, _STATUS_STYLES.get(word, ""))
 
 
-def table(headers: Sequence[str], rows: Iterable[Sequence[object]], right: Sequence[str] = ()) -> Table:
+def table(
+    headers: Sequence[str], rows: Iterable[Sequence[object]], right: Sequence[str] = ()
+) -> RenderableType:
     """A table whose cells pass through `text`. `right` names the columns to align right."""
+    cells = [[text(cell) for cell in row] for row in rows]
+    if len(cells) > _MOST_ROWS_TO_LAY_OUT:
+        return _aligned(headers, [[cell.plain for cell in row] for row in cells], right)
     result = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for header in headers:
         result.add_column(text(header), justify="right" if header in right else "left", overflow="fold")
-    for row in rows:
-        result.add_row(*(text(cell) for cell in row))
+    for row in cells:
+        result.add_row(*row)
     return result
+
+
+def _aligned(headers: Sequence[str], rows: list[list[str]], right: Sequence[str]) -> RenderableType:
+    """rich takes a millisecond to lay out each row, so a long table is padded by hand."""
+    widths = [min(max(map(len, column)), _MOST_PADDING) for column in zip(headers, *rows, strict=True)]
+    pads = [str.rjust if header in right else str.ljust for header in headers]
+    lines = (
+        "   ".join(pad(cell, width) for pad, cell, width in zip(pads, row, widths, strict=True)).rstrip()
+        for row in (headers, *rows)
+    )
+    return Segments([Segment("\n".join(lines) + "\n")])
 
 
 def diff(unified: str) -> Text:

@@ -50,6 +50,14 @@ class Graph:
         """The nodes that read a node, tests and exposures included. An ephemeral's are its inliners."""
         return self._children.get(node_id, {})
 
+    def declared_parents(self, node_id: str) -> list[str]:
+        """What dbt knows a node to depend on: its parents, and those of each ephemeral model among them."""
+        found = [parent for parent in self.nodes[node_id].parents if parent in self.nodes]
+        for parent_id in found:
+            if (parent := self.nodes[parent_id]).is_ephemeral:
+                found.extend(one for one in parent.parents if one in self.nodes and one not in found)
+        return found
+
     def builder_of(self, node_id: str) -> str | None:
         """For a source that names a table which dbt itself builds, the node that builds it."""
         node = self.nodes[node_id]
@@ -64,7 +72,8 @@ class Graph:
         if not candidates:
             return table if table in self.nodes else None
         if len(candidates) > 1 and reader is not None:
-            return next((node for node in candidates if node in self.parents(reader)), candidates[0])
+            known = (*self.declared_parents(reader), *self.parents(reader))
+            return next((node for node in known if node in candidates), candidates[0])
         return candidates[0]
 
     def columns(self, node_id: str) -> Collection[str]:
@@ -78,9 +87,9 @@ class Graph:
         found: dict[str, None] = {}
         for child in self.children(node_id):
             if lineage := self.lineage.get(child):
-                inputs = (source for column in lineage.columns for source in column.inputs)
-                named = (*inputs, *lineage.rows, *lineage.reads, *lineage.missing)
-                found.update({one[1]: None for one in named if self.node_of(one[0], child) == node_id})
+                inputs = [*(source for column in lineage.columns for source in column.inputs), *lineage.rows]
+                named = [*((one.table, one.column) for one in inputs), *lineage.reads, *lineage.missing]
+                found.update({name: None for table, name in named if self.node_of(table, child) == node_id})
         folded = {column.casefold() for column in found}
         found.update({name: None for name in self.nodes[node_id].columns if name.casefold() not in folded})
         return found.keys()
@@ -155,7 +164,7 @@ class Graph:
             if builder := self.builder_of(node.id):
                 parents[node.id].setdefault(builder, "parsed")
             elif node.is_ephemeral or node.kind in CONSUMER_KINDS:
-                for parent in self._through_ephemerals(node):
+                for parent in self.declared_parents(node.id):
                     if not self.nodes[parent].is_ephemeral:
                         parents[node.id].setdefault(parent, "parsed")
         return dict(parents)
@@ -170,17 +179,9 @@ class Graph:
         ephemerals = {node.id for node in self.nodes.values() if node.is_ephemeral}
         for node in self.nodes.values():
             if not node.is_ephemeral and not ephemerals.isdisjoint(node.parents):
-                for inlined in ephemerals.intersection(self._through_ephemerals(node)):
+                for inlined in ephemerals.intersection(self.declared_parents(node.id)):
                     children[inlined][node.id] = "parsed"
         return dict(children)
-
-    def _through_ephemerals(self, node: Node) -> list[str]:
-        """A node's declared parents, and those of each ephemeral model among them, to any depth."""
-        found = [parent for parent in node.parents if parent in self.nodes]
-        for parent_id in found:
-            if (parent := self.nodes[parent_id]).is_ephemeral:
-                found.extend(one for one in parent.parents if one in self.nodes and one not in found)
-        return found
 
 
 def spelling(name: str, known: Collection[str]) -> str | None:

@@ -66,6 +66,18 @@ class Build:
 
 
 @dataclass(frozen=True, slots=True)
+class BuildTime:
+    """How long a node's successful builds took over some period."""
+
+    builds: int
+    total_seconds: float
+
+    @property
+    def mean_seconds(self) -> float:
+        return self.total_seconds / self.builds
+
+
+@dataclass(frozen=True, slots=True)
 class Check:
     """A row of `lineage.pipeline_audit`: the result of a test, a freshness check or a policy."""
 

@@ -17,6 +17,7 @@ Effect = Literal["value", "rows", "dataset", "named", "unresolved"]
 - `named`: the child's SQL names the column, which reaches no output. Only removing it matters.
 - `unresolved`: the child's lineage has gaps, so it may depend on the column.
 """
+_EFFECT_WORDS = {"rows": "decides rows", "named": "named only", "unresolved": "unresolved"}
 
 
 class Step(NamedTuple):
@@ -31,6 +32,18 @@ class Step(NamedTuple):
     masking: bool = False
     expression: str | None = None
     reason: str | None = None
+
+    @property
+    def how(self) -> str:
+        """The step in a few words. A plain copy or a plain read needs none."""
+        subtype = (self.subtype or "").lower().replace("_", " ")
+        words = [
+            _EFFECT_WORDS.get(self.effect),
+            subtype if subtype != "identity" else None,
+            "masked" if self.masking else None,
+            self.origin if self.origin != "parsed" else None,
+        ]
+        return ", ".join(filter(None, words))
 
     def to_dict(self) -> dict[str, Any]:
         return {**self._asdict(), "parent": self.parent._asdict(), "child": self.child._asdict()}

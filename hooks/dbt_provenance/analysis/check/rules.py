@@ -1,0 +1,178 @@
+"""One function for each rule."""
+
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import asdict, dataclass
+from typing import Any, NamedTuple
+
+from dbt_provenance.analysis.check.facts import Facts
+from dbt_provenance.analysis.check.policy import Forbidden, Policy, RuleName, Severity, matches
+from dbt_provenance.analysis.orphans import readers_of
+from dbt_provenance.errors import UnknownNameError
+from dbt_provenance.graph.graph import CONSUMER_KINDS, Graph, Place
+from dbt_provenance.graph.project import Node, Schema
+from dbt_provenance.graph.steps import StepsDown
+from dbt_provenance.graph.tags import clearings_on, documented_columns
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    rule: RuleName
+    severity: Severity
+    node: str | None
+    column: str | None
+    message: str
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+class _Problem(NamedTuple):
+    place: Place | None
+    message: str
+    severity: Severity = "error"
+
+
+def run_rules(facts: Facts, policy: Policy, only: Collection[str] = ()) -> list[Finding]:
+    """The findings of every rule that is not off, or of `only` those. Errors come first."""
+    findings = []
+    for name in policy.rules(only):
+        level = policy.severity.get(name, "off")
+        for place, message, severity in _RULES[name](facts, policy):
+            node, column = place or (None, None)
+            findings.append(Finding(name, severity if level == "off" else level, node, column, message))
+    return sorted(findings, key=lambda finding: finding.severity != "error")
+
+
+def _schema_drift(facts: Facts, policy: Policy) -> Iterator[_Problem]:
+    if facts.live is None:
+        return
+    for node in facts.nodes:
+        expected = facts.graph.schemas.get(node.id)
+        if expected and node.fqn and not facts.graph.builder_of(node.id) and node.kind != "external":
+            if node.fqn in facts.live:
+                yield from _differences(node, expected, facts.live[node.fqn])
+            else:
+                yield _Problem(Place(node.id), f"{node.fqn} is not in the warehouse, or you may not see it")
+
+
+def _differences(node: Node, expected: Schema, live: Schema) -> Iterator[_Problem]:
+    for column, data_type in expected.items():
+        if column not in live:
+            yield _Problem(Place(node.id, column), "the column is gone from the warehouse")
+        elif data_type and data_type.lower() != live[column].lower():
+            yield _Problem(
+                Place(node.id, column), f"the type is {live[column]}; it was recorded as {data_type}"
+            )
+    # A source belongs to someone else, and a new column there breaks nothing.
+    severity: Severity = "warning" if node.kind == "source" else "error"
+    for column in live:
+        if column not in expected:
+            yield _Problem(
+                Place(node.id, column), "the column is in the warehouse, but was never recorded", severity
+            )
+
+
+def _declared_lineage(facts: Facts, policy: Policy) -> Iterator[_Problem]:
+    for node in facts.nodes:
+        yield from (_Problem(Place(node.id), problem) for problem in facts.declaration_problems(node))
+
+
+def _missing_ref(facts: Facts, policy: Policy) -> Iterator[_Problem]:
+    for node in facts.nodes:
+        for table in facts.read_without_ref(node):
+            known = facts.graph.nodes.get(facts.graph.node_of(table) or "")
+            yield _Problem(Place(node.id), f"it reads {table} by name; {_how_to_refer(known)}")
+
+
+def _how_to_refer(node: Node | None) -> str:
+    if node is None or node.kind == "external":
+        return "declare that as a source and use source()"
+    if node.kind == "source":
+        return "use source('{}', '{}')".format(*node.name.partition(".")[::2])
+    return f"use ref('{node.id.split('.')[2] if 'version' in node.details else node.name}')"
+
+
+def _resolved_share(facts: Facts, policy: Policy) -> Iterator[_Problem]:
+    if policy.min_resolved:
+        resolved, total = facts.resolution
+        if total and resolved / total < policy.min_resolved:
+            share = f"{resolved:,} of {total:,} columns are resolved ({resolved / total:.1%})"
+            yield _Problem(None, f"{share}; the minimum is {policy.min_resolved:.1%}")
+
+
+def _forbidden_tag(facts: Facts, policy: Policy) -> Iterator[_Problem]:
+    for forbidden in policy.forbid:
+        tag = forbidden.tag.strip().lower()
+        if tag not in facts.tags.names:
+            # A mistyped tag would otherwise pass for ever.
+            yield _Problem(None, str(UnknownNameError("tag", tag, facts.tags.names)), "warning")
+        spread = facts.tags.spread(tag)
+        steps_down = StepsDown(facts.graph)
+        for tagged in spread.columns:
+            if not (tagged.masked and forbidden.allow_masked):
+                origin = facts.graph.label(tagged.path[0].parent if tagged.step else tagged.place)
+                for place, where in _trespasses(facts.graph, steps_down, tagged.place, forbidden):
+                    yield _Problem(place, f"{tag} from {origin} {where}")
+        for node_id in dict.fromkeys(step.child.node for step in spread.untraced):
+            for place, where in _trespasses(facts.graph, steps_down, Place(node_id), forbidden):
+                doubt = f"the lineage of {facts.graph.label(Place(node_id))} is unresolved"
+                yield _Problem(place, f"{doubt}, so it is not known whether {tag} {where}", "warning")
+
+
+def _trespasses(
+    graph: Graph, steps_down: StepsDown, start: Place, forbidden: Forbidden
+) -> Iterator[tuple[Place, str]]:
+    """Where a tagged place stands in a forbidden schema, or is read by a forbidden exposure."""
+    relation = graph.nodes[start.node].relation
+    if relation and matches(forbidden.schemas, relation.schema, f"{relation.database}.{relation.schema}"):
+        yield start, f"is in the schema {relation.schema}"
+    reached = [start] if forbidden.exposures else []
+    for place in reached:
+        for step in steps_down(place):
+            reader = graph.nodes[step.child.node]
+            if reader.kind in CONSUMER_KINDS and step.child not in reached:
+                reached.append(step.child)
+                if reader.kind == "exposure" and matches(forbidden.exposures, reader.name, reader.id):
+                    yield step.child, f"reaches this exposure through {graph.label(start)}"
+
+
+def _unexplained_clearing(facts: Facts, policy: Policy) -> Iterator[_Problem]:
+    for place, column in documented_columns(facts.graph):
+        for tag, reason in clearings_on(column).items():
+            if not reason:
+                yield _Problem(place, f"`clear_tags` gives no reason for {tag}, so the tag still applies")
+
+
+def _unowned_mart(facts: Facts, policy: Policy) -> Iterator[_Problem]:
+    for node in _marts(facts, policy):
+        if not node.owners:
+            yield _Problem(Place(node.id), "it has no owner; set `meta.owner` or give it a group", "warning")
+
+
+def _unused_mart(facts: Facts, policy: Policy) -> Iterator[_Problem]:
+    for node in _marts(facts, policy):
+        if not readers_of(facts.graph, node.id):
+            yield _Problem(Place(node.id), "no exposure, metric or model reads it", "warning")
+
+
+def _marts(facts: Facts, policy: Policy) -> Iterator[Node]:
+    for node in facts.nodes:
+        tags = (f"tag:{tag}" for tag in node.tags)
+        if (
+            node.kind == "model"
+            and not node.is_ephemeral
+            and matches(policy.marts, node.path, node.name, *tags)
+        ):
+            yield node
+
+
+_RULES: dict[RuleName, Callable[[Facts, Policy], Iterator[_Problem]]] = {
+    "schema_drift": _schema_drift,
+    "declared_lineage": _declared_lineage,
+    "missing_ref": _missing_ref,
+    "resolved_share": _resolved_share,
+    "forbidden_tag": _forbidden_tag,
+    "unexplained_clearing": _unexplained_clearing,
+    "unowned_mart": _unowned_mart,
+    "unused_mart": _unused_mart,
+}

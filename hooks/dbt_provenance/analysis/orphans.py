@@ -1,0 +1,148 @@
+"""What nothing reads, and where the build time goes."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from dbt_provenance.graph.graph import Graph, Place
+from dbt_provenance.graph.project import AUDIT_COLUMNS, BUILT_KINDS
+from dbt_provenance.graph.runs import BuildTime
+from dbt_provenance.graph.steps import StepsDown
+from dbt_provenance.graph.walks import walk_up
+
+
+@dataclass(frozen=True, slots=True)
+class OrphanModel:
+    """A model, seed or snapshot that only tests read. Times are None if no build was timed."""
+
+    node: str
+    builds: int
+    seconds_per_build: float | None
+    total_seconds: float | None
+    feeders: tuple[str, ...]
+    """The nodes that are built for it alone."""
+    feeder_seconds_per_build: float
+
+
+@dataclass(frozen=True, slots=True)
+class OrphanColumn:
+    """A column that no reader of its dataset uses. A warehouse times a model, never one column."""
+
+    node: str
+    column: str
+    model_seconds_per_build: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Cost:
+    """The build time behind an exposure or an owner. A node that serves several counts for each."""
+
+    name: str
+    nodes: int
+    seconds_per_build: float
+    total_seconds: float
+
+
+@dataclass(frozen=True)
+class Orphans:
+    """Each list has the costliest first."""
+
+    models: list[OrphanModel]
+    columns: list[OrphanColumn]
+    exposures: list[Cost]
+    owners: list[Cost]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "models": [asdict(one) for one in self.models],
+            "columns": [asdict(one) for one in self.columns],
+            "exposures": [{"node": one.name, **asdict(one)} for one in self.exposures],
+            "owners": [{"owner": one.name, **asdict(one)} for one in self.owners],
+        }
+
+
+def readers_of(graph: Graph, node_id: str) -> list[str]:
+    """A node's children, tests apart. A source that merely renames a table stands for its readers."""
+    readers = []
+    for child in graph.children(node_id):
+        if graph.builder_of(child):
+            readers += readers_of(graph, child)
+        elif graph.nodes[child].kind != "test":
+            readers.append(child)
+    return readers
+
+
+def find_orphans(graph: Graph, times: Mapping[str, BuildTime]) -> Orphans:
+    built = [node.id for node in graph.nodes.values() if node.kind in BUILT_KINDS and not node.is_ephemeral]
+    unread = {node_id for node_id in built if not readers_of(graph, node_id)}
+    feeders = _feeders(graph, built, unread)
+    models = [_orphan(node_id, feeders[node_id], times) for node_id in unread]
+    columns = _unread_columns(graph, [node_id for node_id in built if node_id not in unread], times)
+    behind = {node.id: _behind(graph, [node.id]) for node in graph.nodes.values() if node.kind == "exposure"}
+    owned = defaultdict(list)
+    for node in graph.nodes.values():
+        for owner in node.owners:
+            owned[owner].append(node.id)
+    return Orphans(
+        sorted(models, key=lambda one: (-(one.total_seconds or 0), one.node)),
+        sorted(columns, key=lambda one: (-(one.model_seconds_per_build or 0), one.node)),
+        _costs(behind, times),
+        _costs({owner: _behind(graph, nodes) for owner, nodes in owned.items()}, times),
+    )
+
+
+def _orphan(node_id: str, feeders: list[str], times: Mapping[str, BuildTime]) -> OrphanModel:
+    feeding = sum(times[one].mean_seconds for one in feeders if one in times)
+    if time := times.get(node_id):
+        return OrphanModel(
+            node_id, time.builds, time.mean_seconds, time.total_seconds, tuple(feeders), feeding
+        )
+    return OrphanModel(node_id, 0, None, None, tuple(feeders), feeding)
+
+
+def _feeders(graph: Graph, built: list[str], orphans: set[str]) -> dict[str, list[str]]:
+    """For each orphan, the nodes from which every path leads to it."""
+    serves = {orphan: orphan for orphan in orphans}
+    feeders = defaultdict(list)
+    for node_id in reversed(graph.in_build_order(built)):
+        served = {serves.get(reader) for reader in readers_of(graph, node_id)}
+        if len(served) == 1 and (orphan := served.pop()):
+            serves[node_id] = orphan
+            feeders[orphan].append(node_id)
+    return feeders
+
+
+def _unread_columns(graph: Graph, node_ids: list[str], times: Mapping[str, BuildTime]) -> list[OrphanColumn]:
+    steps_down = StepsDown(graph)
+
+    def is_read(place: Place) -> bool:
+        return any(
+            is_read(step.child) if graph.builder_of(step.child.node) else True
+            for step in steps_down(place)
+            if graph.nodes[step.child.node].kind != "test"
+        )
+
+    return [
+        OrphanColumn(node_id, column, times[node_id].mean_seconds if node_id in times else None)
+        for node_id in node_ids
+        for column in graph.columns(node_id)
+        if column.lower() not in AUDIT_COLUMNS and not is_read(Place(node_id, column))
+    ]
+
+
+def _behind(graph: Graph, node_ids: list[str]) -> list[str]:
+    """The nodes that must be built to serve these, themselves included."""
+    needed = (graph.nodes[one] for one in {*node_ids, *walk_up(graph, map(Place, node_ids)).by_node})
+    return [node.id for node in needed if node.kind in BUILT_KINDS and not node.is_ephemeral]
+
+
+def _costs(groups: Mapping[str, list[str]], times: Mapping[str, BuildTime]) -> list[Cost]:
+    costs = (_cost(name, node_ids, times) for name, node_ids in groups.items())
+    return sorted(costs, key=lambda one: (-one.total_seconds, one.name))
+
+
+def _cost(name: str, node_ids: list[str], times: Mapping[str, BuildTime]) -> Cost:
+    timed = [times[one] for one in sorted(node_ids) if one in times]
+    per_build, total = sum(one.mean_seconds for one in timed), sum(one.total_seconds for one in timed)
+    return Cost(name, len(node_ids), per_build, total)

@@ -1,0 +1,137 @@
+"""The answers of `upstream` and `impact` for a person: a tree of the paths, then what is concerned."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import click
+from rich.console import RenderableType
+from rich.text import Text
+
+from dbt_provenance.analysis.diagrams import dot, mermaid
+from dbt_provenance.analysis.reach import Reach, Reached
+from dbt_provenance.cli.options import print_json
+from dbt_provenance.cli.render import count, heading, one_line, show, table, text
+from dbt_provenance.graph.graph import CONSUMER_KINDS, Place
+from dbt_provenance.graph.steps import Step
+
+FORMATS = ("selector", "mermaid", "dot")
+_MOST_TREE_LINES = 300
+_MOST_NAMES = 12
+
+
+def print_reach(reach: Reach, output_format: str) -> None:
+    if output_format == "json":
+        print_json(reach.to_dict())
+    elif output_format == "selector":
+        click.echo(reach.selector)
+    elif output_format in FORMATS:
+        click.echo(mermaid(reach) if output_format == "mermaid" else dot(reach))
+    elif reach.walk.direction == "upstream":
+        show(*_tree(reach), *_origins(reach))
+    else:
+        show(*_tree(reach), *_consequences(reach))
+
+
+def _tree(reach: Reach) -> Iterator[Text]:
+    lines = _tree_lines(reach)
+    yield from islice(lines, _MOST_TREE_LINES)
+    if next(lines, None):
+        yield text("… The tree goes on. Use --depth to shorten it, or --format json for every step.", "dim")
+
+
+def _tree_lines(reach: Reach) -> Iterator[Text]:
+    """Depth first, without recursion. A place that two paths reach is unfolded once."""
+    walk = reach.walk
+    branches: dict[Place, dict[Place, list[Step]]] = defaultdict(lambda: defaultdict(list))
+    for step in reach.main_steps:
+        branches[walk.near(step)][walk.far(step)].append(step)
+    unfolded: set[Place] = set()
+    pending: list[tuple[Place, Sequence[Step], str, str]] = [(reach.start, (), "", "")]
+    while pending:
+        place, steps, twig, indent = pending.pop()
+        line = Text.assemble((twig, "dim"), _describe(reach, place, steps))
+        if not branches[place] or (steps and all(step.effect == "named" for step in steps)):
+            yield line
+        elif place in unfolded:
+            yield line.append("  (see above)", "dim")
+        else:
+            yield line
+            unfolded.add(place)
+            for index, (far, leading) in enumerate(reversed(branches[place].items())):
+                fork, stem = ("├── ", "│   ") if index else ("└── ", "    ")
+                pending.append((far, leading, indent + fork, indent + stem))
+
+
+def _describe(reach: Reach, place: Place, steps: Sequence[Step]) -> Text:
+    graph = reach.graph
+    kind = graph.nodes[place.node].kind
+    line = text(graph.label(place), "" if steps else "bold")
+    notes = [kind.replace("_", " ")] if kind != "model" else []
+    notes += dict.fromkeys(step.how for step in steps if step.how)
+    if notes:
+        line.append(text(f"  [{'; '.join(notes)}]", "cyan"))
+    traced = graph.traced(place)
+    expression = traced.expression if traced else next((step.expression for step in steps), None)
+    if expression and expression.rpartition(".")[2].strip('"`') != place.column:
+        line.append(text(f"  = {one_line(expression)}", "green"))
+    if reason := next((step.reason for step in steps if step.reason), None):
+        line.append(text(f"  {one_line(reason)}", "yellow"))
+    return line
+
+
+def _origins(reach: Reach) -> Iterator[RenderableType]:
+    if not reach.nodes:
+        is_computed = reach.start.column and reach.graph.traced(reach.start)
+        yield (
+            "\nNo column feeds it: it is a constant or counts rows." if is_computed else "\nIt reads nothing."
+        )
+        return
+    yield heading(f"Comes from {count(len(reach.nodes), 'dataset')}, in build order")
+    rows = ((*_who(reach, one), _names(one.columns) if one.certain else "possibly") for one in reach.nodes)
+    yield table(["Name", "Kind", "Owners", "Columns"], rows)
+
+
+def _consequences(reach: Reach) -> Iterator[RenderableType]:
+    if not reach.nodes:
+        yield "\nNothing reads it."
+        return
+    datasets = [one for one in reach.nodes if one.node.kind not in CONSUMER_KINDS]
+    tests = [one for one in reach.nodes if one.node.kind == "test"]
+    others = [one for one in reach.nodes if one.node.kind in CONSUMER_KINDS - {"test"}]
+    for title, group in (("Datasets, in build order", datasets), ("Exposures and metrics", others)):
+        if group:
+            yield heading(f"{title} ({len(group):,})")
+            rows = ((*_who(reach, one), _effect(reach, one)) for one in group)
+            yield table(["Name", "Kind", "Owners", "Effect"], rows)
+    if tests:
+        yield heading(f"Tests ({len(tests):,})")
+        yield table(["Name", "Effect"], ((one.node.name, _effect(reach, one)) for one in tests))
+    if owners := reach.owners:
+        yield heading("Whom to tell")
+        labels = {owner: [reach.graph.label(Place(node)) for node in owners[owner]] for owner in owners}
+        yield table(["Owner", "Of"], ((owner, _names(names)) for owner, names in labels.items()))
+    if datasets:
+        yield text("\nAdd --format selector for a dbt selector that rebuilds only these.", "dim")
+
+
+def _who(reach: Reach, reached: Reached) -> tuple[str, str, str]:
+    node = reached.node
+    return reach.graph.label(Place(node.id)), node.kind.replace("_", " "), ", ".join(node.owners)
+
+
+def _effect(reach: Reach, reached: Reached) -> Text:
+    if not reached.certain:
+        return text("may be affected", "yellow")
+    if reached.node.kind in CONSUMER_KINDS or reach.start.column is None:
+        return text(_names(reached.columns) or "affected")
+    effects = [f"columns: {_names(reached.columns)}"] if reached.columns else []
+    if reached.whole:
+        proven = reach.walk.arrivals[Place(reached.node.id)].certain
+        effects.append("its rows" if proven else "the rest may be affected")
+    return text("; ".join(effects) or "its SQL names the column")
+
+
+def _names(names: Sequence[str]) -> str:
+    rest = len(names) - _MOST_NAMES
+    return ", ".join(names[:_MOST_NAMES]) + (f" and {rest:,} more" if rest > 0 else "")
