@@ -92,9 +92,15 @@ class Courier:
                 self._news.wait(min(end, give_up_at) - now)
             return True
 
+    def wait_until_idle(self, timeout: float) -> None:
+        with self._news:
+            self._news.wait_for(lambda: not self._lanes, timeout)
+
     def close(self, grace: float = 0.0) -> None:
         """Start nothing more, and give what is on its way `grace` seconds to be confirmed."""
         with self._work:
+            if self._closed:
+                return
             self._closed = True
             self._work.notify_all()
             self._news.wait_for(lambda: not self._in_flight, grace)

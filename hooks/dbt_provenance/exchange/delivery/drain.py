@@ -1,7 +1,7 @@
 """Empties queues through their couriers, on the thread that owns the warehouse connection."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -32,6 +32,24 @@ class Report:
     """Why some still wait."""
     refusal: str | None = None
     """The reason given for the last one that was refused."""
+
+    def troubles(self) -> list[str]:
+        """Sentences about what did not arrive as it was."""
+        found = []
+        if self.shrunk:
+            found.append(f"{_events(self.shrunk)} went to {self.destination} without the largest facets.")
+        if self.refused:
+            found.append(
+                f"{self.destination} refused {_events(self.refused)}, now set aside ({self.refusal})."
+            )
+        if self.waiting:
+            verb = "waits" if self.waiting == 1 else "wait"
+            found.append(f"{_events(self.waiting)} {verb} for {self.destination} ({self.problem}).")
+        return found
+
+
+def _events(count: int) -> str:
+    return f"{count} OpenLineage event{'' if count == 1 else 's'}"
 
 
 class Drain:
@@ -83,12 +101,11 @@ class Drain:
         return self._courier.uncollected >= self._batch_size or self._courier.pending < low_water
 
 
-def drain_all(drains: Sequence[Drain], limits: Limits, heartbeat: Callable[[], None] = lambda: None) -> None:
+def drain_all(drains: Sequence[Drain], limits: Limits) -> None:
     """Run the drains side by side until each is done or has stalled, and stop them."""
     end = time.monotonic() + limits.total
     active = list(drains)
     while active and time.monotonic() < end:
-        heartbeat()
         for drain in list(active):
             if not drain.step(limits.patience):
                 drain.stop("no confirmation in time")
