@@ -20,6 +20,7 @@
   } %}
   {% do tables.update(provenance.log_tables()) %}
   {% do tables.update(provenance.graph_tables()) %}
+  {% do tables.update(provenance.outbox_tables()) %}
   {% do return(tables) %}
 {% endmacro %}
 
@@ -28,6 +29,7 @@
   {% set views = {} %}
   {% do views.update(provenance.log_views()) %}
   {% do views.update(provenance.graph_views()) %}
+  {% do views.update(provenance.outbox_views()) %}
   {% do return(views) %}
 {% endmacro %}
 

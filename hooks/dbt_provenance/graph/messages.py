@@ -17,5 +17,5 @@ class Receipt(NamedTuple):
     """The last word on a message. `reason` says why it was refused, or what it was delivered without."""
 
     message_id: str
-    status: Literal["delivered", "refused"]
+    status: Literal["delivered", "refused", "requeued"]
     reason: str | None = None

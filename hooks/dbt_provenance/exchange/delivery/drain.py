@@ -33,23 +33,21 @@ class Report:
     refusal: str | None = None
     """The reason given for the last one that was refused."""
 
-    def troubles(self) -> list[str]:
+    def troubles(self, noun: str = "OpenLineage event") -> list[str]:
         """Sentences about what did not arrive as it was."""
+
+        def some(count: int) -> str:
+            return f"{count} {noun}{'' if count == 1 else 's'}"
+
         found = []
         if self.shrunk:
-            found.append(f"{_events(self.shrunk)} went to {self.destination} without the largest facets.")
+            found.append(f"{some(self.shrunk)} went to {self.destination} without the largest facets.")
         if self.refused:
-            found.append(
-                f"{self.destination} refused {_events(self.refused)}, now set aside ({self.refusal})."
-            )
+            found.append(f"{self.destination} refused {some(self.refused)}, now set aside ({self.refusal}).")
         if self.waiting:
             verb = "waits" if self.waiting == 1 else "wait"
-            found.append(f"{_events(self.waiting)} {verb} for {self.destination} ({self.problem}).")
+            found.append(f"{some(self.waiting)} {verb} for {self.destination} ({self.problem}).")
         return found
-
-
-def _events(count: int) -> str:
-    return f"{count} OpenLineage event{'' if count == 1 else 's'}"
 
 
 class Drain:
@@ -92,7 +90,7 @@ class Drain:
     def stop(self, problem: str, grace: float = 0.0) -> None:
         self._courier.close(grace)
         self.save_receipts()
-        self.report.waiting = self._queue.count_waiting()
+        self.report.waiting = self._queue.tidy()
         if self.report.waiting:
             self.report.problem = self._courier.problem or problem
 

@@ -8,14 +8,15 @@ from dbt_provenance.graph.messages import Message, Receipt
 
 
 class Queue(Protocol):
-    """The messages for one destination. `store.outbox.Outbox` keeps them in the warehouse."""
+    """The messages for one destination. `store.outbox.OutboxQueue` keeps them in the warehouse."""
 
     def waiting(self, batch_size: int) -> Iterator[list[Message]]:
         """What has no receipt, oldest first. Each batch is read when it is asked for."""
 
     def settle(self, receipts: Sequence[Receipt]) -> None: ...
 
-    def count_waiting(self) -> int: ...
+    def tidy(self) -> int:
+        """Called when sending stops. Gives the number of messages that still wait."""
 
 
 class MemoryQueue:
@@ -33,5 +34,5 @@ class MemoryQueue:
         for receipt in receipts:
             self.messages.pop(receipt.message_id, None)
 
-    def count_waiting(self) -> int:
+    def tidy(self) -> int:
         return len(self.messages)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from dbt_provenance.exchange.delivery.config import is_disabled, read_config
 from dbt_provenance.exchange.delivery.sender import Sender
 from dbt_provenance.exchange.openlineage.events import Event
+from dbt_provenance.graph.messages import Message
 
 
 class Destination(NamedTuple):
@@ -15,6 +16,8 @@ class Destination(NamedTuple):
     """What the outbox knows it by: not its address, so that events wait for a receiver that moves."""
     sender: Sender
     uses_outbox: bool = True
+    shrink: Callable[[Message], Message | None] = lambda _: None
+    """Makes a smaller message of one that is too large, if it can."""
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from openlineage.client.transport import get_default_factory
 from openlineage.client.transport.http import HttpConfig, HttpTransport
 
 from dbt_provenance.errors import ProjectError, UnknownNameError
+from dbt_provenance.exchange.delivery.messages import shrink
 from dbt_provenance.exchange.delivery.routes import Destination, SendOptions
 from dbt_provenance.exchange.delivery.sender import Sender
 from dbt_provenance.exchange.delivery.senders.failover import FailoverSender
@@ -37,7 +38,8 @@ class Transports:
                 continue
             name = str(member.get("name") or member["type"])
             seen[name] += 1
-            found.append(Destination(name if seen[name] == 1 else f"{name}-{seen[name]}", sender))
+            unique = name if seen[name] == 1 else f"{name}-{seen[name]}"
+            found.append(Destination(unique, sender, shrink=shrink))
         return found
 
     def _sender(self, config: Config) -> Sender:

@@ -1,0 +1,132 @@
+"""Takes one run's messages to every destination, through the outbox where there is one."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from dbt_provenance.errors import ProvenanceError
+from dbt_provenance.exchange.delivery.courier import Courier
+from dbt_provenance.exchange.delivery.drain import Drain, Limits, Report, drain_all
+from dbt_provenance.exchange.delivery.queue import MemoryQueue, Queue
+from dbt_provenance.exchange.delivery.routes import Destination
+from dbt_provenance.graph.messages import Message
+from dbt_provenance.store.outbox import Outbox
+
+_LIVE_SECONDS = 0.5
+_TURN_POLL_SECONDS = 0.2
+_LEAST_PATIENCE = 1.0
+
+
+class Dispatch:
+    """`send_now` may be called from any thread, and the rest from the one that owns the outbox."""
+
+    def __init__(self, destinations: Sequence[Destination], batch_size: int) -> None:
+        self.unkept: dict[str, Message] = {}
+        """What a destination did not get and no outbox holds."""
+        self._couriers = {
+            destination: Courier(destination.sender, destination.shrink) for destination in destinations
+        }
+        self._remote = [destination for destination in destinations if destination.uses_outbox]
+        self._batch_size = batch_size
+        self._behind: dict[Destination, set[str]] = {}
+
+    def note_backlog(self, outbox: Outbox) -> None:
+        """Hold back from `send_now` the jobs that have older messages waiting, to keep their order."""
+        self._behind = {
+            destination: outbox.to(destination.name).waiting_jobs() for destination in self._remote
+        }
+
+    def send_now(self, message: Message) -> None:
+        for destination, courier in self._couriers.items():
+            if message.job not in self._behind.get(destination, ()):
+                courier.submit([message])
+
+    def finish(
+        self, run_id: str, messages: Sequence[Message], outbox: Outbox | None, limits: Limits
+    ) -> list[Report]:
+        """Deliver a run's messages, those given to `send_now` among them, and whatever else waits."""
+        for courier in self._couriers.values():
+            courier.hurry()
+        drains = self._keep(run_id, messages, outbox) if outbox and self._remote else []
+        if not (outbox and drains):
+            return self._send_from_memory(messages, list(self._couriers), limits)
+        files = [destination for destination in self._couriers if not destination.uses_outbox]
+        return self._send_from_memory(messages, files, limits) + _drain_outbox(outbox, drains, limits)
+
+    def flush(self, outbox: Outbox, limits: Limits) -> list[Report]:
+        """Deliver what waits in the outbox."""
+        drains = [self._drain(destination, outbox.to(destination.name)) for destination in self._remote]
+        return _drain_outbox(outbox, drains, limits)
+
+    def close(self) -> None:
+        for courier in self._couriers.values():
+            courier.close()
+
+    def _keep(self, run_id: str, messages: Sequence[Message], outbox: Outbox) -> list[Drain]:
+        """Store the messages, and with them the receipts so far, or another process might repeat those."""
+        end = time.monotonic() + _LIVE_SECONDS
+        for destination in self._remote:
+            self._couriers[destination].wait_until_idle(end - time.monotonic())
+        drains = [self._drain(destination, outbox.to(destination.name)) for destination in self._remote]
+        try:
+            with outbox.transaction():
+                for destination in self._remote:
+                    outbox.to(destination.name).add(run_id, messages)
+                for drain in drains:
+                    drain.save_receipts()
+        except ProvenanceError:
+            # Whoever records the run reports a store that cannot be written. The events can still go out.
+            return []
+        return drains
+
+    def _send_from_memory(
+        self, messages: Sequence[Message], destinations: Sequence[Destination], limits: Limits
+    ) -> list[Report]:
+        queues = {destination: MemoryQueue(messages) for destination in destinations}
+        drains = [self._drain(destination, queue) for destination, queue in queues.items()]
+        drain_all(drains, limits)
+        for queue in queues.values():
+            self.unkept.update(queue.messages)
+        return [drain.report for drain in drains]
+
+    def _drain(self, destination: Destination, queue: Queue) -> Drain:
+        return Drain(destination.name, queue, self._couriers[destination], self._batch_size)
+
+
+def _drain_outbox(outbox: Outbox, drains: Sequence[Drain], limits: Limits) -> list[Report]:
+    try:
+        with _turn(outbox, drains, limits.patience) as patience:
+            if patience:
+                drain_all(drains, limits._replace(patience=patience))
+            else:
+                for drain in drains:
+                    drain.stop("another process is sending them")
+    except KeyboardInterrupt:
+        # Without their receipts, the messages just delivered would be sent again.
+        for drain in drains:
+            drain.stop("interrupted")
+        raise
+    return [drain.report for drain in drains]
+
+
+@contextmanager
+def _turn(outbox: Outbox, drains: Sequence[Drain], patience: float) -> Iterator[float]:
+    """Be the only process that sends. Gives the patience that is left, which is 0 if the turn never came.
+
+    The wait goes on for as long as the other process is getting messages through.
+    """
+    fewest = None
+    give_up_at = time.monotonic() + patience
+    while not outbox.try_lock():
+        waiting = sum(outbox.to(drain.report.destination).count_waiting() for drain in drains)
+        if fewest is not None and waiting < fewest:
+            give_up_at = time.monotonic() + patience
+        fewest = waiting
+        if not waiting or time.monotonic() >= give_up_at:
+            yield 0.0
+            return
+        time.sleep(_TURN_POLL_SECONDS)
+    try:
+        yield max(give_up_at - time.monotonic(), _LEAST_PATIENCE)
+    finally:
+        outbox.unlock()

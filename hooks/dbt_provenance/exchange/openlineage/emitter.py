@@ -1,0 +1,178 @@
+"""What the plugin and `record` call to emit the events of one dbt invocation."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime, timezone
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from dbt_provenance.errors import ProvenanceError
+from dbt_provenance.exchange.delivery.dispatch import Dispatch
+from dbt_provenance.exchange.delivery.drain import Limits, Report
+from dbt_provenance.exchange.delivery.messages import event_id, to_message
+from dbt_provenance.exchange.delivery.routes import Destination, Routes, SendOptions, find_routes
+from dbt_provenance.exchange.delivery.senders.local import FileSender
+from dbt_provenance.exchange.openlineage.events import Event, RunEvents
+from dbt_provenance.exchange.openlineage.jobs import Ancestry, Jobs, find_orchestrator
+from dbt_provenance.exchange.openlineage.naming import dataset_namespace
+from dbt_provenance.graph.messages import Message
+from dbt_provenance.graph.project import BUILT_KINDS, Node
+from dbt_provenance.graph.runs import Run, RunRecord
+from dbt_provenance.store.outbox import Outbox
+
+if TYPE_CHECKING:
+    from dbt_provenance.settings import Settings
+    from dbt_provenance.store.store import Store
+
+EVENTS_FILE = Path("provenance", "openlineage.jsonl")
+"""Where events go, under dbt's target folder, when no transport is configured."""
+
+_ROTATE_AT_BYTES = 32 * 2**20
+# With the time to start the client and fill the outbox, a dead receiver costs dbt under five seconds.
+_LIMITS = Limits(patience=3.0, total=120.0)
+
+
+@dataclass
+class Emitted:
+    """What became of a run's events."""
+
+    events: int = 0
+    reports: list[Report] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def summary(self) -> str | None:
+        """Words for the hook's one line, such as `12 events to http`."""
+        return ", ".join(f"{r.delivered} events to {r.destination}" for r in self.reports) or None
+
+
+class Emitter:
+    """Faults in configuration or delivery are never raised: `finish` returns them as warnings."""
+
+    def __init__(
+        self,
+        run: Run,
+        adapter: str,
+        connection: Mapping[str, Any],
+        project_dir: Path,
+        target_dir: Path,
+        settings: Settings,
+    ) -> None:
+        """`connection` is the profile's target, of which `naming.CONNECTION_KEYS` are read."""
+        self._run = run
+        self._warnings: list[str] = []
+        self._file = target_dir / EVENTS_FILE
+        jobs = Jobs(
+            run,
+            namespace=os.environ.get("OPENLINEAGE_NAMESPACE") or "dbt",
+            style=settings.openlineage_job_names,
+            invocation_name=os.environ.get("OPENLINEAGE_DBT_JOB_NAME"),
+            orchestrator=self._find_orchestrator(),
+        )
+        self._events = RunEvents(jobs, dataset_namespace(adapter, connection))
+        options = SendOptions(settings.openlineage_compression, settings.openlineage_flush_size, run.id)
+        self._routes = self._find_routes(project_dir, options)
+        self._dispatch = Dispatch(self._routes.destinations, options.flush_size)
+        self._announced: dict[str, Message] = {}
+        self._unfinished: dict[str, tuple[Node, list[str]]] = {}
+
+    def run_started(self, store: Store | None = None) -> None:
+        """Send the invocation's START. Given the store, no event overtakes an older one of its job."""
+        if store:
+            # On a first run there is no outbox yet, and so no backlog.
+            with suppress(ProvenanceError):
+                self._dispatch.note_backlog(Outbox(store))
+        self._announce(self._events.invocation_started())
+
+    def node_started(self, node: Node, inputs: Iterable[Node], at: datetime) -> None:
+        """Queue a node's START and return at once. Any thread may call this."""
+        if node.kind not in BUILT_KINDS or node.is_ephemeral or node.id in self._unfinished:
+            return
+        # Which relation --defer picks is not known yet. The event that ends the run names it.
+        read = [source.fqn for source in inputs if source.fqn and not source.deferred]
+        self._unfinished[node.id] = (node, read)
+        self._announce(self._events.node_started(node, read, at))
+
+    def finish(self, record: RunRecord, store: Store | None) -> Emitted:
+        """End every run, send any START not yet sent, and deliver what earlier runs left waiting."""
+        if not self._routes.destinations:
+            return Emitted()
+        try:
+            messages = self._messages(record)
+            reports = self._dispatch.finish(self._run.id, messages, Outbox(store) if store else None, _LIMITS)
+        except ProvenanceError as error:
+            return Emitted(warnings=[*self._warnings, f"The OpenLineage outbox could not be used: {error}"])
+        finally:
+            self._dispatch.close()
+        return Emitted(
+            len(messages), reports, [*self._warnings, *self._meta_warning(), *self._delivery_warning(reports)]
+        )
+
+    def _announce(self, event: Event) -> None:
+        if self._routes.destinations and (prepared := self._routes.prepare(event)):
+            message = to_message(prepared)
+            self._announced[message.id] = message
+            self._dispatch.send_now(message)
+
+    def _messages(self, record: RunRecord) -> list[Message]:
+        messages = dict(self._announced)
+        for event in self._all_events(record):
+            if event_id(event) not in messages and (prepared := self._routes.prepare(event)):
+                messages[event_id(event)] = to_message(prepared)
+        return list(messages.values())
+
+    def _all_events(self, record: RunRecord) -> Iterator[Event]:
+        ended_at = record.run.ended_at or datetime.now(timezone.utc)
+        yield self._events.invocation_started()
+        yield from self._events.of_nodes(record)
+        built = {build.node_id for build in record.builds}
+        for node, read in list(self._unfinished.values()):
+            if node.id not in built:
+                yield self._events.node_aborted(node, read, ended_at)
+        yield self._events.invocation_ended(record, ended_at)
+
+    def _find_orchestrator(self) -> Ancestry | None:
+        try:
+            return find_orchestrator(os.environ)
+        except ProvenanceError as error:
+            self._warnings.append(f"{error} OpenLineage events name no orchestrator's run.")
+            return None
+
+    def _find_routes(self, project_dir: Path, options: SendOptions) -> Routes:
+        try:
+            routes = find_routes(project_dir, options)
+        except ProvenanceError as error:
+            self._warnings.append(f"{str(error).rstrip('.')}. OpenLineage events go to {self._file} instead.")
+            routes = Routes()
+        if routes is None:
+            return Routes()
+        default = Destination(_shown(self._file), self._file_sender(), uses_outbox=False)
+        return Routes(routes.destinations or [default], routes.prepare)
+
+    def _file_sender(self) -> FileSender:
+        return FileSender(self._file, self._run.id, _ROTATE_AT_BYTES)
+
+    def _meta_warning(self) -> list[str]:
+        problems = list(self._events.problems.values())
+        others = f", as are those of {len(problems) - 1} more nodes" if len(problems) > 1 else ""
+        return [f"{problems[0]} Its custom facets are left out{others}."] if problems else []
+
+    def _delivery_warning(self, reports: list[Report]) -> list[str]:
+        """One warning, however many events and destinations it is about."""
+        sentences = [sentence for report in reports for sentence in report.troubles()]
+        if unkept := list(self._dispatch.unkept.values()):
+            if self._file_sender().send(unkept)[0].verdict == "delivered":
+                sentences.append(f"No outbox holds them, so they are in {_shown(self._file)}.")
+            sentences.append("`dbt-provenance record` sends this run's events again.")
+        elif any(report.waiting for report in reports):
+            sentences.append("The next run or `dbt-provenance flush` sends them.")
+        return [" ".join(sentences)] if sentences else []
+
+
+def _shown(file: Path) -> str:
+    here = Path.cwd()
+    return str(file.relative_to(here) if file.is_relative_to(here) else file)
