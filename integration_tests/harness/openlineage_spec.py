@@ -29,7 +29,7 @@ def validate(event):
     if not SPECIFICATION.is_dir():
         pytest.skip("needs the OpenLineage project's spec folder at ../shared/openlineage")
     _validator(event["schemaURL"]).validate(event)
-    for part in (event["run"], event["job"], *event["inputs"], *event["outputs"]):
+    for part in (event.get("run", {}), event["job"], *event["inputs"], *event["outputs"]):
         for group in ("facets", "inputFacets", "outputFacets"):
             for key, facet in part.get(group, {}).items():
                 url = facet["_schemaURL"]

@@ -11,7 +11,7 @@ import yaml
 
 from dbt_provenance.exchange.delivery.courier import Courier
 from dbt_provenance.exchange.delivery.drain import Drain, Limits, drain_all
-from dbt_provenance.exchange.delivery.messages import shrink, to_message
+from dbt_provenance.exchange.delivery.messages import to_message
 from dbt_provenance.exchange.delivery.queue import MemoryQueue
 from dbt_provenance.exchange.delivery.routes import SendOptions, find_routes
 from dbt_provenance.exchange.openlineage import facets
@@ -45,7 +45,7 @@ def deliver(transport, events, limits=PATIENT, **options):
     settings = SendOptions(**options)
     drains = [
         Drain(name, MemoryQueue(map(to_message, events)), Courier(sender, shrink), settings.flush_size)
-        for name, sender, _ in find_routes(Path.cwd(), settings).destinations
+        for name, sender, _, shrink in find_routes(Path.cwd(), settings).destinations
     ]
     drain_all(drains, limits)
     return [drain.report for drain in drains]

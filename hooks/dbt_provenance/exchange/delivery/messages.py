@@ -11,7 +11,7 @@ from dbt_provenance.graph.messages import Message
 _ESSENTIAL_FACETS = frozenset({"parent", "jobType", "processing_engine", PROVENANCE_KEY})
 _SHRINK_TO = 0.75
 # ASCII only, so that a body's length is its size and no warehouse or terminal can alter it.
-_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 def event_id(event: Event) -> str:
@@ -24,7 +24,7 @@ def to_message(event: Event) -> Message:
     # The official client's Kafka key, which keeps a whole tree of runs in one partition.
     top = parent.get("root", parent).get("job", job)
     key = f"run:{top['namespace']}/{top['name']}"
-    return Message(event_id(event), f"{job['namespace']}/{job['name']}", key, _encode(event))
+    return Message(event_id(event), f"{job['namespace']}/{job['name']}", key, encode(event))
 
 
 def shrink(message: Message) -> Message | None:
@@ -34,7 +34,7 @@ def shrink(message: Message) -> Message | None:
     """
     event = json.loads(message.body)
     optional = [
-        (len(_encode(facets[name])), label, facets, name)
+        (len(encode(facets[name])), label, facets, name)
         for label, facets in _facet_groups(event)
         for name in facets
         if name not in _ESSENTIAL_FACETS
@@ -50,7 +50,7 @@ def shrink(message: Message) -> Message | None:
         size -= saved
         if size <= len(message.body) * _SHRINK_TO:
             break
-    return message._replace(body=_encode(event))
+    return message._replace(body=encode(event))
 
 
 def _facet_groups(event: Event) -> Iterator[tuple[str, dict[str, Any]]]:

@@ -66,13 +66,7 @@ class Emitter:
         self._run = run
         self._warnings: list[str] = []
         self._file = target_dir / EVENTS_FILE
-        jobs = Jobs(
-            run,
-            namespace=os.environ.get("OPENLINEAGE_NAMESPACE") or "dbt",
-            style=settings.openlineage_job_names,
-            invocation_name=os.environ.get("OPENLINEAGE_DBT_JOB_NAME"),
-            orchestrator=self._find_orchestrator(),
-        )
+        jobs = Jobs.configured(run, settings.openlineage_job_names, self._find_orchestrator())
         self._events = RunEvents(jobs, dataset_namespace(adapter, connection))
         options = SendOptions(settings.openlineage_compression, settings.openlineage_flush_size, run.id)
         self._routes = self._find_routes(project_dir, options)

@@ -1,6 +1,7 @@
 """The names of jobs and the ids of their runs, ours and the orchestrator's."""
 
 import json
+import os
 import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -43,6 +44,12 @@ class Jobs:
     style: JobNames = "node_id"
     invocation_name: str | None = None
     orchestrator: Ancestry | None = None
+
+    @classmethod
+    def configured(cls, run: Run, style: JobNames, orchestrator: Ancestry | None = None) -> "Jobs":
+        """With the namespace and the invocation's name from the variables that dbt-ol reads."""
+        namespace = os.environ.get("OPENLINEAGE_NAMESPACE") or "dbt"
+        return cls(run, namespace, style, os.environ.get("OPENLINEAGE_DBT_JOB_NAME"), orchestrator)
 
     def invocation(self) -> JobRun:
         namespace = self.namespace

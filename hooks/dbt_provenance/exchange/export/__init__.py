@@ -1,0 +1,1 @@
+"""The graph in other systems' formats. Each module turns an `Inventory` into text or files."""
