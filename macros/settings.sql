@@ -17,6 +17,9 @@
     'keep': {'default': 0, 'kind': 'count', 'per_node': true},
     'reporting_views': {'default': false, 'kind': 'boolean'},
     'retention_days': {'default': 90, 'kind': 'count'},
+    'openlineage_job_names': {'default': 'node_id', 'kind': ['node_id', 'dbt-ol']},
+    'openlineage_compression': {'default': false, 'kind': 'switch_or_gzip'},
+    'openlineage_flush_size': {'default': 1000, 'kind': 'positive'},
   }) %}
 {% endmacro %}
 
@@ -44,9 +47,12 @@
     {% endfor %}
     {% set project_vars = adapter.config.vars.to_dict() %}
     {% for layer in [project_vars, project_vars.get(project_name), adapter.config.cli_vars] if layer is mapping %}
-      {% set read = provenance.read_settings(layer.get('provenance'), 'vars.provenance') %}
-      {% do settings.valid.update(read.valid) %}
-      {% do settings.problems.extend(read.problems) %}
+      {% set beside = dict(layer.items() | selectattr(0, 'in', ['openlineage_compression', 'openlineage_flush_size'])) %}
+      {% for place, written in [['vars', beside], ['vars.provenance', layer.get('provenance')]] if written not in [none, {}] %}
+        {% set read = provenance.read_settings(written, place) %}
+        {% do settings.valid.update(read.valid) %}
+        {% do settings.problems.extend(read.problems) %}
+      {% endfor %}
     {% endfor %}
     {% do state.update({'settings': settings}) %}
   {% endif %}

@@ -20,6 +20,10 @@ class WarehouseError(ProvenanceError):
     """The warehouse could not be reached, or refused a statement."""
 
 
+class WarehouseBusyError(WarehouseError):
+    """Another process has the DuckDB file open."""
+
+
 class StoreError(ProvenanceError):
     """The lineage schema is empty, or is in a format that this version cannot use."""
 

@@ -50,12 +50,16 @@
 {% endmacro %}
 
 
-{# Deleted, disabled or made ephemeral. #}
-{% macro no_longer_in_project(node_ids) %}
+{# Deleted, disabled or made ephemeral. `graph` has no unit tests, so Python looks after those. #}
+{% macro no_longer_in_project(digests) %}
   {% set nodes = graph['nodes'] %}
-  {% set gone = node_ids | reject('in', nodes) | reject('in', graph.sources) | reject('in', graph.exposures)
+  {% set missing = digests | reject('in', nodes) | reject('in', graph.sources) | reject('in', graph.exposures)
     | reject('in', graph.metrics) | reject('in', graph.semantic_models) | list %}
-  {% for node_id in node_ids if node_id in nodes and nodes[node_id]['config']['materialized'] == 'ephemeral' %}
+  {% set gone = [] %}
+  {% for node_id in missing if not node_id.startswith('unit_test.') %}
+    {% do gone.append(node_id) %}
+  {% endfor %}
+  {% for node_id, has_edges in digests.items() if has_edges and node_id in nodes and nodes[node_id]['config']['materialized'] == 'ephemeral' %}
     {% do gone.append(node_id) %}
   {% endfor %}
   {% do return(gone) %}

@@ -17,6 +17,9 @@
     {% endif %}
     {% do provenance.run_state().update({'is_started': not error}) %}
   {% endif %}
+  {% if provenance.python_hook() %}
+    {% do provenance.python_hook().run_started() %}
+  {% endif %}
 {% endmacro %}
 
 
@@ -47,6 +50,7 @@
       'git_commit': machine.get('git_commit') or commit,
       'dbt_version': dbt_version,
       'package_version': provenance.version(),
+      'format_version': provenance.store_format_version(),
       'adapter': target.type,
       'host': machine.get('host'),
       'process_id': machine.get('process_id'),

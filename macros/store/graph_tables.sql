@@ -58,7 +58,8 @@
         entry.*,
         lead(valid_from) over (partition by environment, node_id, facet order by valid_from, version_id) as replaced_at,
         min(case when facet = 'dropped' then valid_from end) over (
-          partition by environment, node_id order by valid_from desc rows unbounded preceding
+          partition by environment, node_id
+          order by valid_from desc, case when facet = 'dropped' then 1 else 0 end rows unbounded preceding
         ) as dropped_at
       from {{ schema }}.graph_versions as entry
     ) as dated

@@ -51,6 +51,11 @@
   {% if kind is not string %}
     {% do return({'value': text} if text in kind else
       {'expected': 'one of ' ~ kind | join(', ') ~ ". Did you mean '" ~ provenance.nearest(text, kind) ~ "'?"}) %}
+  {% elif kind == 'switch_or_gzip' %}
+    {% do return(provenance.read_setting({'gzip': true, 'none': false}.get(text, value), 'boolean')) %}
+  {% elif kind == 'positive' %}
+    {% set count = provenance.read_setting(value, 'count') %}
+    {% do return(count if count.get('value') else {'expected': 'a whole number, one or more.'}) %}
   {% elif kind == 'boolean' %}
     {% set words = {'true': true, 'yes': true, 'on': true, '1': true, 'false': false, 'no': false, 'off': false, '0': false} %}
     {% do return({'value': words[text]} if text in words else {'expected': 'true or false.'}) %}

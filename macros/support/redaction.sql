@@ -1,7 +1,8 @@
 {# Text with the secrets that we know of masked. #}
 {% macro without_secrets(text) %}
-  {% if not text %}
-    {% do return(text) %}
+  {% set python = provenance.python_hook() %}
+  {% if not text or python %}
+    {% do return(python.mask(text) if text else text) %}
   {% endif %}
   {% set masked = namespace(text=text) %}
   {% for secret in provenance.secrets() %}
@@ -12,16 +13,11 @@
 
 
 {#
-  The profile's credentials, vars named like secrets, and what Python finds in the environment.
-  Jinja cannot list the environment, so without Python any long --vars text counts as a secret.
+  The profile's credentials, and vars named like secrets. Python also looks through the environment.
+  Jinja cannot list it, so here any long --vars text counts as a secret.
   They are kept out of `run_state`, which a project may print.
 #}
 {% macro secrets() %}
-  {% set python = provenance.python_hook() %}
-  {% if python %}
-    {% do return(python.secrets) %}
-  {% endif %}
-
   {% set config = adapter.config %}
   {% set found = [config.credentials.password, config.credentials.token] %}
   {% set is_secret_name = modules.re.compile('(?i)passw|secret|token|credential|(api|private|access).?key').search %}

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from dbt_provenance.graph.lineage import Lineage
 from dbt_provenance.graph.project import Project, Schema
@@ -32,6 +32,23 @@ class Run:
     actor: str | None = None
     git_commit: str | None = None
     dbt_version: str = ""
+    is_recorded: bool = False
+    """Whether Python has added its part: column lineage, schemas and events."""
+
+
+@dataclass(frozen=True, slots=True)
+class Transformation:
+    """The code behind a `transformation_id`."""
+
+    id: str
+    node_id: str
+    code: str
+    sql: str | None = None
+    """As compiled for its first successful full build."""
+    config: Mapping[str, Any] = field(default_factory=dict)
+    """The settings outside its file that decide its rows."""
+    uses: Mapping[str, str] = field(default_factory=dict)
+    """The source of each macro and ephemeral model that it reaches, by id."""
 
 
 @dataclass(frozen=True, slots=True)

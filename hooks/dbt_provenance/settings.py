@@ -1,0 +1,177 @@
+"""The settings under `vars.provenance` and `meta.provenance`.
+
+macros/settings.sql defines the same ones for Jinja, and a test holds the two equal.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from difflib import get_close_matches
+from typing import Any, Literal
+
+Kind = str | tuple[str, ...]
+"""The name of one of `_READERS`, or the choices."""
+
+_ALSO_PLAIN_VARS = ("openlineage_compression", "openlineage_flush_size")
+
+
+def _setting(default: object, kind: Kind, *, per_node: bool = False) -> Any:
+    return field(default=default, metadata={"kind": kind, "per_node": per_node})
+
+
+@dataclass(frozen=True)
+class Settings:
+    enabled: bool = _setting(True, "boolean", per_node=True)
+    targets: Sequence[str] | None = _setting(None, "names")
+    schema: str = _setting("lineage", "text")
+    database: str | None = _setting(None, "text")
+    grants: Mapping[str, list[str]] | None = _setting(None, "grants")
+    strict: bool = _setting(False, "boolean")
+    measure: str = _setting("rows", ("none", "rows", "columns"), per_node=True)
+    count_limit: int = _setting(50_000_000, "count", per_node=True)
+    audit: bool = _setting(False, "boolean", per_node=True)
+    fingerprint: bool = _setting(False, "boolean", per_node=True)
+    keep: int = _setting(0, "count", per_node=True)
+    reporting_views: bool = _setting(False, "boolean")
+    retention_days: int = _setting(90, "count")
+    openlineage_job_names: Literal["node_id", "dbt-ol"] = _setting("node_id", ("node_id", "dbt-ol"))
+    openlineage_compression: bool = _setting(False, "switch_or_gzip")
+    openlineage_flush_size: int = _setting(1000, "positive")
+
+    problems: tuple[str, ...] = ()
+    """What was ignored, and why."""
+
+    @classmethod
+    def from_vars(
+        cls, layers: Iterable[Mapping[str, Any]], render: Callable[[str], str] = lambda text: text
+    ) -> "Settings":
+        """Each layer of variables overrides those before it key by key."""
+        settings = cls()
+        for layer in layers:
+            beside = {key: layer.get(key) for key in _ALSO_PLAIN_VARS}
+            settings = settings._with(_rendered(beside, render), "vars")
+            settings = settings._with(_rendered(layer.get("provenance"), render), "vars.provenance")
+        return settings
+
+    def for_node(self, name: str, meta: Mapping[str, Any]) -> "Settings":
+        if "provenance" not in meta:
+            return self
+        return self._with(meta["provenance"], f"meta.provenance of {name}", on_node=True)
+
+    def records(self, target: str) -> bool:
+        return self.enabled and (self.targets is None or target in self.targets)
+
+    def _with(self, written: object, place: str, *, on_node: bool = False) -> "Settings":
+        """A bad value leaves the one before it in force."""
+        if written is None:
+            return self
+        if not isinstance(written, Mapping):
+            problem = f"{place} must be a mapping of settings, such as {{enabled: false}}."
+            return replace(self, problems=(*self.problems, problem))
+        valid, problems = {}, list(self.problems)
+        for key, value in written.items():
+            if value is None:
+                continue
+            if key not in DEFINITIONS:
+                problems.append(f"{place} has no setting '{key}'. {_suggestion(str(key), DEFINITIONS)}")
+            elif on_node and not DEFINITIONS[key].metadata["per_node"]:
+                problems.append(f"{place}: '{key}' can be set only for the project, under vars.provenance.")
+            else:
+                try:
+                    valid[key] = _read(value, DEFINITIONS[key].metadata["kind"])
+                except ValueError as expected:
+                    problems.append(f"{place}: '{key}' must be {expected} It is ignored.")
+        return replace(self, **valid, problems=tuple(problems))
+
+
+DEFINITIONS = {definition.name: definition for definition in fields(Settings) if definition.metadata}
+
+
+def _rendered(value: Any, render: Callable[[str], str]) -> Any:
+    """dbt leaves Jinja inside a mapping var unrendered."""
+    if isinstance(value, str):
+        return render(value).strip() if "{{" in value or "{%" in value else value
+    if isinstance(value, Mapping):
+        return {key: _rendered(item, render) for key, item in value.items()}
+    return [_rendered(item, render) for item in value] if isinstance(value, list) else value
+
+
+def _suggestion(word: str, choices: Iterable[str]) -> str:
+    return f"Did you mean '{get_close_matches(word.lower(), list(choices), n=1, cutoff=0)[0]}'?"
+
+
+def _read(value: Any, kind: Kind) -> Any:
+    """The value in its proper type. The ValueError for a bad one says what would do."""
+    if isinstance(kind, str):
+        return _READERS[kind](value)
+    if (word := _word(value)) not in kind:
+        raise ValueError(f"one of {', '.join(kind)}. {_suggestion(word, kind)}")
+    return word
+
+
+def _word(value: object) -> str:
+    return str(value).strip().lower()
+
+
+def _boolean(value: object) -> bool:
+    if _word(value) not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
+        raise ValueError("true or false.")
+    return _word(value) in ("true", "yes", "on", "1")
+
+
+def _count(value: object) -> int:
+    if not (digits := re.fullmatch(r"([0-9]+)(\.0+)?", _word(value).replace("_", ""))):
+        raise ValueError("a whole number, zero or more.")
+    return int(digits[1])
+
+
+def _positive(value: object) -> int:
+    if not re.fullmatch(r"0*[1-9][0-9]*(\.0+)?", _word(value).replace("_", "")):
+        raise ValueError("a whole number, one or more.")
+    return _count(value)
+
+
+def _switch_or_gzip(value: object) -> bool:
+    return _boolean({"gzip": True, "none": False}.get(_word(value), value))
+
+
+def _text(value: object) -> str:
+    if not (isinstance(value, str) and value.strip()):
+        raise ValueError("text that is not empty.")
+    return value
+
+
+def _mapping(value: object) -> Mapping[str, Any]:
+    if not isinstance(value, Mapping):
+        raise ValueError("a mapping.")
+    return value
+
+
+def _names(value: object) -> list[str]:
+    names = [value] if isinstance(value, str) else value
+    if not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
+        raise ValueError("a name or a list of names.")
+    return names
+
+
+def _grants(value: object) -> dict[str, list[str]]:
+    expected = ValueError("a list of roles, or a mapping from select, insert and delete to roles.")
+    by_privilege = value if isinstance(value, Mapping) else {"select": value, "insert": value}
+    if not set(by_privilege) <= {"select", "insert", "delete"}:
+        raise expected
+    try:
+        return {privilege: _names(roles) for privilege, roles in by_privilege.items()}
+    except ValueError:
+        raise expected from None
+
+
+_READERS: dict[str, Callable[[Any], Any]] = {
+    "boolean": _boolean,
+    "count": _count,
+    "positive": _positive,
+    "switch_or_gzip": _switch_or_gzip,
+    "text": _text,
+    "mapping": _mapping,
+    "names": _names,
+    "grants": _grants,
+}

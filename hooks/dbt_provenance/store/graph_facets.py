@@ -1,0 +1,146 @@
+"""How a node's description, schema and lineage are laid out in the version tables, and read back."""
+
+import hashlib
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
+from typing import Any, NamedTuple
+
+from dbt_provenance.graph.lineage import Input, Lineage, TracedColumn
+from dbt_provenance.graph.project import ColumnDoc, Node, Relation, Schema
+from dbt_provenance.store.warehouse import Row
+
+COLUMN_TRACE_FIELDS = "ordinal, column_name, status, expression, reason, logic"
+COLUMN_EDGE_FIELDS = "column_name, parent_dataset, parent_column, type, subtype, masking, origin"
+
+# Models put the run's id, the time or the date into their SQL. That is no change of lineage.
+_VOLATILE = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{4}-\d\d-\d\d([ T][\d:.+-]+)?|\d{8,}")
+
+
+class Facet(NamedTuple):
+    """One version of one side of a node."""
+
+    name: str
+    node: Node
+    digest: str
+    rows: Mapping[str, Sequence[Row]]
+    """Its content by table, without the columns that identify the version."""
+
+
+def node_facet(node: Node) -> Facet:
+    database, schema, table = node.relation or (None, None, None)
+    row = {
+        "kind": node.kind,
+        "name": node.name,
+        "package": node.package,
+        "database_name": database,
+        "schema_name": schema,
+        "table_name": table,
+        "quoted_name": node.quoted,
+        "materialization": node.materialization,
+        "language": node.language,
+        "description": node.description,
+        "path": node.path,
+        "parents": node.parents,
+        "owners": node.owners,
+        "tags": node.tags,
+        "meta": dict(node.meta),
+        "column_docs": [asdict(column) for column in node.columns.values()],
+        "details": dict(node.details),
+    }
+    return Facet("node", node, _digest(row), {"node_versions": [row]})
+
+
+def node_from_row(row: Row) -> Node:
+    docs = (ColumnDoc(**{**doc, "tags": tuple(doc["tags"])}) for doc in json.loads(row["column_docs"]))
+    table = row["table_name"]
+    return Node(
+        id=row["node_id"],
+        kind=row["kind"],
+        name=row["name"],
+        package=row["package"],
+        relation=Relation(row["database_name"], row["schema_name"], table) if table else None,
+        quoted=row["quoted_name"],
+        materialization=row["materialization"],
+        language=row["language"],
+        parents=tuple(json.loads(row["parents"])),
+        description=row["description"],
+        owners=tuple(json.loads(row["owners"])),
+        tags=tuple(json.loads(row["tags"])),
+        meta=json.loads(row["meta"]),
+        columns={doc.name: doc for doc in docs},
+        path=row["path"],
+        details=json.loads(row["details"]),
+    )
+
+
+def schema_facet(node: Node, schema: Schema) -> Facet:
+    rows = [
+        {"model": node.name, "column_name": name, "data_type": data_type, "ordinal": ordinal}
+        for ordinal, (name, data_type) in enumerate(schema.items(), start=1)
+    ]
+    return Facet("schema", node, _digest([node.fqn, rows]), {"column_versions": rows})
+
+
+def lineage_facet(
+    node: Node, lineage: Lineage, transformation_id: str | None, unknown_to_dbt: Iterable[str]
+) -> Facet:
+    """`unknown_to_dbt` are the tables that it reads without `ref` or `source`, which the macros miss."""
+    lists = ("tables", "reads", "missing", "declared_tables", "warnings")
+    details = {name: getattr(lineage, name) for name in lists}
+    trace = {"transformation_id": transformation_id, "status": lineage.status, "reason": lineage.reason}
+    columns = [
+        (ordinal, column.name, column.status, column.expression, column.reason, column.logic)
+        for ordinal, column in enumerate(lineage.columns, start=1)
+    ]
+    fed = [*((column.name, column.inputs) for column in lineage.columns), (None, lineage.rows)]
+    column_edges = [(name, *source) for name, sources in fed for source in sources]
+    table_edges = [
+        {"parent_dataset": table, "origin": "declared" if table in lineage.declared_tables else "parsed"}
+        for table in unknown_to_dbt
+    ]
+    steady = [(one.name, one.status, _VOLATILE.sub("", one.expression or "")) for one in lineage.columns]
+    digest = _digest([node.fqn, trace, details, steady, sorted(map(repr, column_edges)), table_edges])
+    rows = {
+        "trace_versions": [{**trace, "row_logic": lineage.row_logic, "details": details}],
+        "column_trace_versions": _named(COLUMN_TRACE_FIELDS, columns),
+        "column_edge_versions": _named(COLUMN_EDGE_FIELDS, column_edges),
+        "edge_versions": table_edges,
+    }
+    return Facet("lineage", node, digest, rows)
+
+
+def lineage_from_rows(
+    trace: Row, columns: Iterable[Sequence[Any]], edges: Iterable[Sequence[Any]]
+) -> Lineage:
+    """`columns` and `edges` hold the values of `COLUMN_TRACE_FIELDS` and `COLUMN_EDGE_FIELDS`."""
+    inputs: dict[str | None, list[Input]] = defaultdict(list)
+    for column_name, *source in edges:
+        inputs[column_name].append(Input(*source))
+    details = json.loads(trace["details"])
+    return Lineage(
+        status=trace["status"],
+        reason=trace["reason"],
+        columns=tuple(
+            TracedColumn(name, status, tuple(sorted(inputs[name])), *described)
+            for _, name, status, *described in sorted(columns, key=lambda column: column[0])
+        ),
+        rows=tuple(sorted(inputs[None])),
+        tables=tuple(details["tables"]),
+        row_logic=trace["row_logic"],
+        reads=tuple(map(tuple, details["reads"])),
+        missing=tuple(map(tuple, details["missing"])),
+        declared_tables=tuple(details["declared_tables"]),
+        warnings=tuple(details["warnings"]),
+    )
+
+
+def _named(fields: str, rows: Iterable[Sequence[Any]]) -> list[Row]:
+    names = fields.split(", ")
+    return [dict(zip(names, row, strict=True)) for row in rows]
+
+
+def _digest(content: object) -> str:
+    return hashlib.md5(json.dumps(content, default=str).encode(), usedforsecurity=False).hexdigest()

@@ -1,0 +1,147 @@
+"""Loads the stored graph as it is, or as it was."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from datetime import datetime
+from typing import Any, cast
+
+from dbt_provenance.errors import StoreError
+from dbt_provenance.graph.graph import Edge, Graph
+from dbt_provenance.graph.lineage import Lineage
+from dbt_provenance.graph.project import BUILT_KINDS, Kind, Node, Schema
+from dbt_provenance.store.graph_facets import (
+    COLUMN_EDGE_FIELDS,
+    COLUMN_TRACE_FIELDS,
+    lineage_from_rows,
+    node_from_row,
+)
+from dbt_provenance.store.store import Store
+from dbt_provenance.tracing.project.datasets import relation_named
+
+
+def load_graph(store: Store, as_of: datetime | None = None) -> Graph:
+    """The environment's graph. It asks nothing more of the store, so it outlives the connection."""
+    versions = Versions(store, as_of)
+    nodes = {row["node_id"]: node_from_row(row) for row in versions.rows("node_versions")}
+    for row in versions.rows("graph_versions", "node_id, dataset_fqn"):
+        if row["node_id"] not in nodes:
+            nodes[row["node_id"]] = _undescribed(row["node_id"], row["dataset_fqn"])
+    if not nodes:
+        raise StoreError(_why_empty(store, as_of))
+    edges = _edges(versions, nodes)
+    return Graph(nodes, edges, versions.schemas(), StoredLineage(versions))
+
+
+class Versions:
+    """The versions that were in force at one moment, of all nodes or of some."""
+
+    def __init__(
+        self, store: Store, as_of: datetime | None = None, node_ids: Iterable[str] | None = None
+    ) -> None:
+        self._store = store
+        when = store.warehouse.literal(as_of)
+        conditions = [
+            store.in_environment,
+            f"valid_from <= {when} and (valid_to is null or valid_to > {when})"
+            if as_of
+            else "valid_to is null",
+            *([] if node_ids is None else [store.is_among("node_id", node_ids)]),
+        ]
+        in_force = f"select version_id from {store.table('graph_history')} where {' and '.join(conditions)}"
+        self._where = f"{store.in_environment} and version_id in ({in_force})"
+
+    def rows(self, table: str, fields: str = "*") -> list[dict[str, Any]]:
+        return self._store.warehouse.query(self._select(table, fields))
+
+    def by_node(self, table: str, fields: str) -> dict[str, list[tuple[Any, ...]]]:
+        grouped = defaultdict(list)
+        for row in self._store.warehouse.stream(self._select(table, f"node_id, {fields}")):
+            grouped[row[0]].append(row[1:])
+        return grouped
+
+    def schemas(self) -> dict[str, Schema]:
+        return {
+            node_id: {name: data_type for _, name, data_type in sorted(columns)}
+            for node_id, columns in self.by_node("column_versions", "ordinal, column_name, data_type").items()
+        }
+
+    def _select(self, table: str, fields: str) -> str:
+        return f"select {fields} from {self._store.table(table)} where {self._where}"
+
+
+class StoredLineage(Mapping[str, Lineage]):
+    """Lineage by node id. Most questions touch few nodes, so each is put together on first use."""
+
+    def __init__(self, versions: Versions) -> None:
+        self._traces = {row["node_id"]: row for row in versions.rows("trace_versions")}
+        self._columns = versions.by_node("column_trace_versions", COLUMN_TRACE_FIELDS)
+        self._edges = versions.by_node("column_edge_versions", COLUMN_EDGE_FIELDS)
+        self._assembled: dict[str, Lineage] = {}
+
+    def transformation_id(self, node_id: str) -> str | None:
+        """The code that a node's lineage was traced from."""
+        return self._traces[node_id]["transformation_id"] if node_id in self._traces else None
+
+    def __getitem__(self, node_id: str) -> Lineage:
+        if node_id not in self._assembled:
+            self._assembled[node_id] = lineage_from_rows(
+                self._traces[node_id], self._columns.get(node_id, ()), self._edges.get(node_id, ())
+            )
+        return self._assembled[node_id]
+
+    def __contains__(self, node_id: object) -> bool:
+        return node_id in self._traces
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._traces)
+
+    def __len__(self) -> int:
+        return len(self._traces)
+
+
+def _edges(versions: Versions, nodes: dict[str, Node]) -> list[Edge]:
+    """The table edges. Parents that the store knows by name only are added to `nodes`."""
+    by_child = versions.by_node("edge_versions", "parent_node_id, parent_dataset, origin")
+    rows = sorted(
+        (not parent_id, child, parent_id, fqn, origin)
+        for child, parents in by_child.items()
+        for parent_id, fqn, origin in parents
+    )
+    # Where a source describes a relation that the project builds, the builder comes last and wins.
+    at = {node.fqn: node.id for node in sorted(nodes.values(), key=lambda one: one.kind in BUILT_KINDS)}
+    edges = []
+    for _, child, parent_id, fqn, origin in rows:
+        parent_id = parent_id or at.get(fqn) or fqn
+        if parent_id not in nodes:
+            nodes[parent_id] = _undescribed(parent_id, fqn)
+            at.setdefault(fqn, parent_id)
+        elif nodes[parent_id].fqn != fqn and nodes[parent_id].kind != "external":
+            nodes[parent_id] = replace(nodes[parent_id], deferred=relation_named(fqn))
+        edges.append(Edge(parent_id, child, origin))
+    return edges
+
+
+def _undescribed(node_id: str, fqn: str | None) -> Node:
+    """A dataset outside dbt, or a node that only the macros have recorded."""
+    relation = relation_named(fqn) if fqn else None
+    if node_id == fqn:
+        return Node(node_id, "external", node_id, relation=relation)
+    kind, package, name = node_id.split(".", 2)
+    shown = name if kind == "source" else name.replace(".", "_", 1)
+    return Node(node_id, cast(Kind, kind), shown, package, relation)
+
+
+def _why_empty(store: Store, as_of: datetime | None) -> str:
+    firsts = store.query(
+        f"select environment, min(valid_from) as first_at from {store.table('graph_versions')} "
+        "group by environment order by environment"
+    )
+    first_at = {row["environment"]: row["first_at"] for row in firsts}
+    if as_of and store.environment in first_at:
+        return (
+            f"Nothing was recorded by {as_of:%Y-%m-%d %H:%M:%S} UTC. "
+            f"The graph begins at {first_at[store.environment]:%Y-%m-%d %H:%M:%S} UTC."
+        )
+    others = f", or pass the --target of one of these: {', '.join(list(first_at)[:10])}" if first_at else ""
+    return f"Nothing is recorded for {store.environment} yet. Run dbt first (`dbt run`){others}."

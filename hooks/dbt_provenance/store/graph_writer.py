@@ -1,0 +1,54 @@
+"""Appends the versions that changed to the stored graph."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from dbt_provenance.graph.runs import Run
+from dbt_provenance.store.graph_facets import Facet
+from dbt_provenance.store.store import Store
+from dbt_provenance.store.warehouse import Row
+
+
+class Version(NamedTuple):
+    id: str
+    fqn: str | None
+    digest: str
+    run_id: str
+
+
+def current_versions(store: Store) -> dict[tuple[str, str], Version]:
+    """By node id and facet."""
+    rows = store.warehouse.stream(
+        f"select node_id, facet, version_id, dataset_fqn, digest, run_id from {store.table('graph_history')} "
+        f"where {store.in_environment} and valid_to is null"
+    )
+    return {(node_id, facet): Version(*version) for node_id, facet, *version in rows}
+
+
+def write_versions(store: Store, run: Run, facets: Iterable[Facet], dropped: Iterable[str] = ()) -> None:
+    """Start a version of each facet, and end the nodes that are `dropped`, all as of the run's end."""
+    tables: dict[str, list[Row]] = defaultdict(list)
+
+    def start(node_id: str, fqn: str | None, facet: str, digest: str | None) -> Row:
+        version_id = hashlib.md5(f"{run.id} {node_id} {facet}".encode(), usedforsecurity=False).hexdigest()
+        key = {
+            "version_id": version_id,
+            "environment": run.environment,
+            "node_id": node_id,
+            "dataset_fqn": fqn,
+        }
+        when = {"run_id": run.id, "valid_from": run.ended_at}
+        tables["graph_versions"].append({**key, "facet": facet, "digest": digest, **when})
+        return key
+
+    for facet in facets:
+        key = start(facet.node.id, facet.node.fqn, facet.name, facet.digest)
+        for table, rows in facet.rows.items():
+            tables[table].extend({**key, **row} for row in rows)
+    for node_id in dropped:
+        start(node_id, None, "dropped", None)
+    with store.warehouse.transaction():
+        for table, rows in tables.items():
+            store.append(table, rows)

@@ -1,0 +1,130 @@
+"""Runs, builds, checks and code from the log, as typed values."""
+
+import json
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from typing import Any
+
+from dbt_provenance.graph.runs import Build, BuildInput, Check, Run, Transformation
+from dbt_provenance.store.store import Store, as_utc
+
+
+def read_runs(store: Store, run_ids: Iterable[str] | None = None, limit: int | None = None) -> list[Run]:
+    """The environment's runs, oldest first. `limit` keeps the newest."""
+    where = _conditions(store, run_id=run_ids)
+    return [run_from_row(row) for row in _newest(store, "runs", where, "started_at", limit)]
+
+
+def read_builds(
+    store: Store,
+    node_ids: Iterable[str] | None = None,
+    run_ids: Iterable[str] | None = None,
+    until: datetime | None = None,
+    limit: int | None = None,
+) -> list[Build]:
+    """The environment's builds, oldest first. `limit` keeps the newest."""
+    where = _conditions(store, until, node_id=node_ids, run_id=run_ids)
+    return [build_from_row(row) for row in _newest(store, "provenance_log", where, "execution_ts", limit)]
+
+
+def read_checks(
+    store: Store,
+    node_ids: Iterable[str] | None = None,
+    run_ids: Iterable[str] | None = None,
+    until: datetime | None = None,
+    limit: int | None = None,
+) -> list[Check]:
+    """The results of tests, freshness checks and policies, oldest first. `limit` keeps the newest."""
+    where = _conditions(store, until, node_id=node_ids, run_id=run_ids)
+    return [check_from_row(row) for row in _newest(store, "pipeline_audit", where, "execution_ts", limit)]
+
+
+def read_transformations(store: Store, ids: Iterable[str]) -> dict[str, Transformation]:
+    where = _conditions(store, transformation_id=ids)
+    return {
+        row["transformation_id"]: Transformation(
+            id=row["transformation_id"],
+            node_id=row["node_id"],
+            code=row["raw_code"] or "",
+            sql=row["compiled_sql"],
+            config=json.loads(row["config"]),
+            uses=json.loads(row["uses"]),
+        )
+        for row in store.query(f"select * from {store.table('transformations')} where {where}")
+    }
+
+
+def run_from_row(row: Mapping[str, Any]) -> Run:
+    """This and the next two also read the rows that the macros hold in memory, whose times are text."""
+    return Run(
+        id=row["run_id"],
+        environment=row["environment"],
+        project=row["project"],
+        command=row["command"],
+        target=row["target"],
+        started_at=as_utc(row["started_at"]),
+        ended_at=_time(row.get("ended_at")),
+        status=row.get("status") or "running",
+        command_line=row["command_line"] or "",
+        actor=row["actor"],
+        git_commit=row["git_commit"],
+        dbt_version=row["dbt_version"] or "",
+        is_recorded=bool(row.get("is_recorded")),
+    )
+
+
+def build_from_row(row: Mapping[str, Any]) -> Build:
+    inputs = row["input_builds"] or []
+    return Build(
+        run_id=row["run_id"],
+        node_id=row["node_id"],
+        fqn=row["dataset_fqn"],
+        status=row["status"],
+        executed_at=as_utc(row["execution_ts"]),
+        started_at=_time(row["started_at"]),
+        duration_seconds=row["duration_seconds"],
+        materialization=row["materialization"],
+        mode=row["build_mode"],
+        transformation_id=row["transformation_id"],
+        row_count=row["row_count"],
+        row_count_is_estimate=bool(row["row_count_is_estimate"]),
+        rows_affected=row["rows_affected"],
+        error=row["error_message"],
+        inputs=tuple(
+            BuildInput(read["node_id"], read["dataset_fqn"], read["run_id"])
+            for read in (json.loads(inputs) if isinstance(inputs, str) else inputs)
+        ),
+    )
+
+
+def check_from_row(row: Mapping[str, Any]) -> Check:
+    return Check(
+        run_id=row["run_id"],
+        check_id=row["check_id"],
+        kind=row["check_type"],
+        name=row["check_name"],
+        status=row["status"],
+        executed_at=as_utc(row["execution_ts"]),
+        node_id=row.get("node_id"),
+        fqn=row.get("dataset_fqn"),
+        column=row.get("column_name"),
+        severity=row.get("severity"),
+        failures=row.get("failures"),
+        message=row.get("message"),
+    )
+
+
+def _time(value: datetime | str | None) -> datetime | None:
+    return as_utc(value) if value else None
+
+
+def _conditions(store: Store, until: datetime | None = None, **among: Iterable[str] | None) -> str:
+    conditions = [store.is_among(column, values) for column, values in among.items() if values is not None]
+    if until:
+        conditions.append(f"execution_ts <= {store.warehouse.literal(until)}")
+    return " and ".join([store.in_environment, *conditions])
+
+
+def _newest(store: Store, table: str, where: str, time: str, limit: int | None) -> list[dict[str, Any]]:
+    bound = "" if limit is None else f" limit {int(limit)}"
+    return store.query(f"select * from {store.table(table)} where {where} order by {time} desc{bound}")[::-1]
