@@ -15,6 +15,7 @@ __all__ = ["__version__", "trace_sql"]
 
 _HOMES = {
     "trace_sql": "dbt_provenance.tracing",
+    "plugins": "dbt_provenance.dbt_host.plugin",
 }
 
 

@@ -69,6 +69,12 @@ class _Nodes(Mapping[str, Node]):
                 ) from error
         return self._converted[node_id]
 
+    def parents_of(self, node_id: str) -> tuple[str, ...]:
+        entry = self._sections[_HOMES[node_id.partition(".")[0]][0]][node_id]
+        return _unique(
+            parent for parent in (entry.get("depends_on") or {}).get("nodes") or () if parent in self
+        )
+
     def _convert(self, node_id: str) -> Node:
         section, kind = _HOMES[node_id.partition(".")[0]]
         entry = self._sections[section][node_id]
@@ -76,8 +82,7 @@ class _Nodes(Mapping[str, Node]):
         materialization = config.get("materialized") if kind in BUILT_KINDS else None
         is_dataset = kind == "source" or (kind in BUILT_KINDS and materialization != "ephemeral")
         meta = {**(entry.get("source_meta") or {}), **_meta(entry)}
-        depends_on = (entry.get("depends_on") or {}).get("nodes") or ()
-        parents = _unique(parent for parent in depends_on if parent in self)
+        parents = self.parents_of(node_id)
         return Node(
             id=node_id,
             kind=kind,
@@ -112,17 +117,17 @@ class _Nodes(Mapping[str, Node]):
 
 
 class _Children(Mapping[str, tuple[str, ...]]):
-    """Every node's direct children. The first look converts the whole project."""
+    """Every node's direct children, found without converting any."""
 
-    def __init__(self, nodes: Mapping[str, Node]) -> None:
+    def __init__(self, nodes: _Nodes) -> None:
         self._nodes = nodes
 
     @cached_property
     def _by_parent(self) -> dict[str, tuple[str, ...]]:
         children: dict[str, list[str]] = {node_id: [] for node_id in self._nodes}
-        for node in self._nodes.values():
-            for parent in node.parents:
-                children[parent].append(node.id)
+        for node_id in children:
+            for parent in self._nodes.parents_of(node_id):
+                children[parent].append(node_id)
         return {parent: tuple(ids) for parent, ids in children.items()}
 
     def __getitem__(self, node_id: str) -> tuple[str, ...]:

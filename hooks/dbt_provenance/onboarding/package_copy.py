@@ -5,6 +5,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
+from dbt_provenance.bundle import bundled_package
 from dbt_provenance.errors import ProjectError
 from dbt_provenance.version import __version__
 
@@ -13,11 +14,8 @@ _NOTE = "`dbt-provenance init` wrote this folder and updates it. Commit it, and 
 
 
 def bundled_files() -> dict[str, bytes]:
-    """The dbt package by relative path. A wheel carries it; an editable install reads the checkout."""
-    python_package = Path(__file__).resolve().parents[1]
-    root = python_package / "dbt_package"
-    if not root.is_dir():
-        root = python_package.parents[1]
+    """The dbt package by relative path."""
+    root = bundled_package()
     paths = [root / "dbt_project.yml", *root.glob("macros/**/[!.]*"), *root.glob("models/**/[!.]*")]
     return {path.relative_to(root).as_posix(): path.read_bytes() for path in sorted(paths) if path.is_file()}
 

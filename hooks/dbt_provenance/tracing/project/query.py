@@ -112,7 +112,7 @@ class Query:
         return opened if names == [name.casefold() for name in built] else lineage
 
     def _statement(self, sql: str) -> Statement:
-        dialect = _DIALECTS.get(self._project.adapter, self._project.adapter)
+        dialect = dialect_of(self._project.adapter)
         return Statement(
             node_id=self._node.id,
             sql=sql,
@@ -122,3 +122,8 @@ class Query:
             default_database=self._node.relation.database if self._node.relation else None,
             default_schema=_DEFAULT_SCHEMAS.get(dialect),
         )
+
+
+def dialect_of(adapter: str) -> str:
+    """sqlglot's name for the SQL of one of dbt's adapters."""
+    return _DIALECTS.get(adapter, adapter)

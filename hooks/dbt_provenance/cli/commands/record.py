@@ -1,0 +1,38 @@
+import click
+
+from dbt_provenance.cli.options import format_option, location_options, print_json
+from dbt_provenance.cli.render import show
+from dbt_provenance.dbt_host.finished_run import read_finished_run
+from dbt_provenance.dbt_host.location import Location
+from dbt_provenance.dbt_host.replay import location_of, replay
+from dbt_provenance.dbt_host.session import open_session
+
+
+@click.command()
+@location_options
+@format_option()
+def command(location: Location, output_format: str) -> None:
+    """Record a finished run from manifest.json and run_results.json.
+
+    This does what the hook does after a plain `dbt run`, for hosted dbt or a later step of a job.
+    It adds only what the store lacks, so it is safe to repeat.
+
+    \b
+    Example:
+      dbt-provenance record --target prod --target-path downloaded-artifacts
+    """
+    finished = read_finished_run(location.artifacts())
+    with open_session(location_of(finished, location), may_create=True) as session:
+        recording = replay(finished, session)
+    warnings = recording.warnings if recording else []
+    summary = recording.summary if recording else "already recorded, so nothing was added"
+    for warning in warnings:
+        show(f"Warning: {warning}", stderr=True)
+    if output_format == "json":
+        print_json(
+            {"run_id": finished.id, "added": bool(recording), "summary": summary, "warnings": warnings}
+        )
+    else:
+        show(f"Run {finished.id}: {summary}.")
+    if recording and not recording.is_whole:
+        raise click.exceptions.Exit(2)

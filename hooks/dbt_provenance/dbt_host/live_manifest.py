@@ -1,0 +1,44 @@
+"""The manifest of a running dbt, spelled as manifest.json spells it, without converting all of it."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from dbt_provenance.dbt_host.manifest_details import Entry
+
+
+def live_manifest(manifest: Any, config: Any) -> dict[str, Any]:
+    """Jinja's `graph` already holds the nodes as mappings. It lacks their compiled SQL, and unit tests."""
+    graph = manifest.flat_graph
+
+    def with_sql(node_id: str) -> Entry:
+        return {
+            **graph["nodes"][node_id],
+            "compiled_code": getattr(manifest.nodes[node_id], "compiled_code", None),
+        }
+
+    return {
+        **graph,
+        "metadata": {"project_name": config.project_name, "adapter_type": config.credentials.type},
+        "nodes": _Section(graph["nodes"], with_sql),
+        "unit_tests": _Section(
+            manifest.unit_tests, lambda test: manifest.unit_tests[test].to_dict(omit_none=False)
+        ),
+    }
+
+
+class _Section(Mapping[str, Entry]):
+    def __init__(self, keys: Mapping[str, Any], convert: Callable[[str], Entry]) -> None:
+        self._keys = keys
+        self._convert = convert
+
+    def __getitem__(self, node_id: str) -> Entry:
+        return self._convert(node_id)
+
+    def __contains__(self, node_id: object) -> bool:
+        return node_id in self._keys
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._keys)
+
+    def __len__(self) -> int:
+        return len(self._keys)

@@ -1,0 +1,141 @@
+"""Follows one dbt invocation from inside dbt's process, and records it when it ends."""
+
+from contextlib import suppress
+from datetime import datetime, timezone
+from typing import Any
+
+import click
+from dbt.adapters.factory import FACTORY
+from dbt_common.invocation import get_invocation_id
+
+from dbt_provenance.dbt_host.adapter_warehouse import AdapterWarehouse
+from dbt_provenance.dbt_host.artifacts import read_sources
+from dbt_provenance.dbt_host.bridge import Bridge
+from dbt_provenance.dbt_host.configuration import make_emitter, settings_of, store_of, target_dir_of
+from dbt_provenance.dbt_host.console import say, warn
+from dbt_provenance.dbt_host.live_manifest import live_manifest
+from dbt_provenance.dbt_host.macros import ENTRY_POINT, Macros
+from dbt_provenance.dbt_host.manifest import project_from_manifest
+from dbt_provenance.dbt_host.results import Result, results_from_artifact, results_from_events
+from dbt_provenance.dbt_host.secrets import Secrets
+from dbt_provenance.errors import ArtifactError, ProjectError
+from dbt_provenance.exchange.openlineage.emitter import Emitter
+from dbt_provenance.graph.project import BUILT_KINDS, Project
+from dbt_provenance.graph.runs import Run, RunRecord
+from dbt_provenance.recording.recording import Recording
+from dbt_provenance.recording.steps import record_run
+from dbt_provenance.settings import Settings
+from dbt_provenance.store.run_reader import build_from_row, check_from_row, run_from_row
+from dbt_provenance.store.store import FORMAT_VERSION
+
+
+def begin_run() -> "LiveRun | None":
+    """None if this project does not have our dbt package, or has switched it off."""
+    adapter = next(iter(FACTORY.adapters.values()))
+    if ENTRY_POINT not in adapter.get_macro_resolver().macros:
+        return None
+    settings = settings_of(adapter.config)
+    return LiveRun(adapter, settings) if settings.records(adapter.config.target_name) else None
+
+
+class LiveRun:
+    def __init__(self, adapter: Any, settings: Settings) -> None:
+        self.settings = settings
+        self.secrets = Secrets(adapter.config)
+        self._adapter = adapter
+        self._config = adapter.config
+        self._macros = Macros(adapter, adapter.get_macro_resolver)
+        self._emitter: Emitter | None = None
+        self._project_at_start: Project | None = None
+        self._finished: list[Any] = []
+        # Under `retry`, dbt's flags are those of the command that is being retried.
+        context = click.get_current_context(silent=True)
+        facts = {"command": "retry"} if context and context.command.name == "retry" else {}
+        Bridge(adapter, self.secrets, facts, self._run_started).attach()
+
+    def node_started(self, node_id: str) -> None:
+        """dbt calls this and `node_finished` on its worker threads."""
+        project = self._project_at_start
+        if (
+            self._emitter
+            and project
+            and node_id.partition(".")[0] in BUILT_KINDS
+            and node_id in project.nodes
+        ):
+            now = datetime.now(timezone.utc)
+            self._emitter.node_started(project.nodes[node_id], project.inputs_of(node_id), now)
+
+    def node_finished(self, event: Any) -> None:
+        self._finished.append(event)
+
+    def finish(self) -> bool:
+        """Record the run, and say whether all of it was."""
+        with self._adapter.connection_named("provenance"):
+            warehouse = self._warehouse()
+            if "log" not in self._state:
+                self._log_for_macros(warehouse)
+            state = self._state
+            run = self._run()
+            record = RunRecord(
+                run,
+                project_from_manifest(self._manifest()),
+                builds=tuple(map(build_from_row, state["log"]["provenance_log"])),
+                checks=tuple(map(check_from_row, state["log"]["pipeline_audit"])),
+            )
+            recording = Recording(
+                record,
+                warehouse,
+                store_of(self._config, self.settings, warehouse) if state.get("is_logged") else None,
+                self.settings,
+                target_dir_of(self._config),
+                self._emitter or make_emitter(run, self._config, self.settings),
+                self.secrets.mask,
+            )
+            record_run(recording)
+        for warning in recording.warnings:
+            warn(warning)
+        say(recording.summary)
+        return recording.is_whole
+
+    def _run_started(self) -> None:
+        """The macros call this from on-run-start, on dbt's own connection."""
+        self._project_at_start = project_from_manifest(self._manifest())
+        self._emitter = make_emitter(self._run(), self._config, self.settings)
+        store = store_of(self._config, self.settings, self._warehouse())
+        self._emitter.run_started(store if self._state.get("is_started") else None)
+
+    def _log_for_macros(self, warehouse: AdapterWarehouse) -> None:
+        """dbt runs no end hook after Ctrl-C, for a clone, for an empty selection, or for freshness in 1.9."""
+        was_cut_short = "run" in self._state
+        status = "interrupted" if was_cut_short else None
+        warehouse.call_macro("finish_run", results=self._results(), status=status)
+
+    def _results(self) -> list[Result]:
+        manifest = self._manifest()
+        # Only the file says when each source was last loaded.
+        with suppress(ArtifactError):
+            freshness = read_sources(target_dir_of(self._config))
+            if freshness and freshness["metadata"].get("invocation_id") == get_invocation_id():
+                return results_from_artifact(freshness, manifest)
+        return results_from_events(self._finished, manifest)
+
+    def _run(self) -> Run:
+        row = self._state["run"]
+        if row.get("format_version") != FORMAT_VERSION:
+            raise ProjectError(
+                f"the project has version {row['package_version']} of the dbt package, whose tables differ "
+                "from this Python package's: run `dbt-provenance init` and `dbt deps`"
+            )
+        return run_from_row(row)
+
+    @property
+    def _state(self) -> dict[str, Any]:
+        """A manifest that `dbtRunner` reuses still holds the state of the invocation before."""
+        state = self._macros.state
+        return state if state.get("run_id") == get_invocation_id() else {}
+
+    def _manifest(self) -> dict[str, Any]:
+        return live_manifest(self._macros.manifest, self._config)
+
+    def _warehouse(self) -> AdapterWarehouse:
+        return AdapterWarehouse(self._adapter, self._macros, self.secrets)

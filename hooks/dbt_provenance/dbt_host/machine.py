@@ -1,0 +1,48 @@
+"""What Jinja cannot find out about the machine that dbt runs on."""
+
+import getpass
+import os
+import socket
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+
+def describe_machine(project_dir: Path) -> dict[str, Any]:
+    return {
+        "user": _user(),
+        "git_commit": git_commit(project_dir),
+        "host": socket.gethostname(),
+        "process_id": os.getpid(),
+    }
+
+
+def git_commit(folder: Path) -> str | None:
+    with suppress(OSError, subprocess.SubprocessError):
+        command = ["git", "rev-parse", "--verify", "--quiet", "HEAD"]
+        return (
+            subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=5).stdout.strip()
+            or None
+        )
+    return None
+
+
+def is_running(process_id: int) -> bool:
+    """Whether another process has this id. Where that cannot be asked safely, it may."""
+    if process_id == os.getpid():
+        return False
+    if os.name != "posix":
+        return True
+    try:
+        os.kill(process_id, 0)
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return True
+
+
+def _user() -> str | None:
+    # A container's user often has no name.
+    with suppress(KeyError, OSError):
+        return getpass.getuser()
+    return None

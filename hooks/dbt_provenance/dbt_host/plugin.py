@@ -1,0 +1,76 @@
+"""The dbt plugin. dbt calls this interface experimental, so whatever goes wrong here is one warning.
+
+dbt loads this module on every command, so it imports the rest only once a run is under way.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+from dbt.plugins import dbtPlugin
+
+from dbt_provenance.dbt_host.commands import RECORDED_COMMANDS
+from dbt_provenance.dbt_host.console import warn
+
+if TYPE_CHECKING:
+    from dbt_provenance.dbt_host.live_run import LiveRun
+
+_BEGINNINGS = frozenset({"ConcurrencyLine", "EndRunResult"})
+"""dbt fires the first before any hook or node, and only the second if nothing is selected."""
+
+
+class ProvenancePlugin(dbtPlugin):  # type: ignore[misc]
+    def initialize(self) -> None:
+        self._run: LiveRun | None = None
+        self._has_begun = False
+        try:
+            from dbt_common.events.event_manager_client import get_event_manager
+
+            get_event_manager().add_callback(self._on_event)
+        except Exception as error:
+            self._give_up(error)
+
+    def _on_event(self, event: Any) -> None:
+        name = event.info.name
+        try:
+            if name in _BEGINNINGS and not self._has_begun:
+                self._begin()
+            elif self._run and name == "NodeExecuting":
+                self._run.node_started(event.data.node_info.unique_id)
+            elif self._run and name == "NodeFinished":
+                self._run.node_finished(event.data)
+        except Exception as error:
+            self._give_up(error)
+        if self._run and name == "CommandCompleted":
+            self._complete(self._run)
+
+    def _begin(self) -> None:
+        from dbt.flags import get_flags
+
+        self._has_begun = True
+        if get_flags().WHICH in RECORDED_COMMANDS:
+            from dbt_provenance.dbt_host.live_run import begin_run
+
+            self._run = begin_run()
+
+    def _complete(self, run: "LiveRun") -> None:
+        self._run = None
+        try:
+            is_whole = run.finish()
+        except Exception as error:
+            self._give_up(error)
+            is_whole = False
+        if run.settings.strict and not is_whole:
+            from dbt.cli.exceptions import ResultExit
+
+            warn("The run fails because it was not recorded in full, and `strict` is on.")
+            raise ResultExit(None)
+
+    def _give_up(self, error: Exception) -> None:
+        mask = self._run.secrets.mask if self._run else str
+        self._run = None
+        warn(
+            f"The Python hook stopped ({type(error).__name__}: {mask(str(error))}). "
+            "Run `dbt-provenance record` to add this run's column lineage and events."
+        )
+
+
+plugins = [ProvenancePlugin]

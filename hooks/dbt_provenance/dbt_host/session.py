@@ -1,0 +1,141 @@
+"""A connection to a project's warehouse, for commands that run outside dbt."""
+
+import logging
+import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from dbt_provenance.dbt_host.location import Location
+from dbt_provenance.errors import MissingExtraError, StoreError, WarehouseBusyError, WarehouseError
+from dbt_provenance.settings import Settings
+from dbt_provenance.store.store import FORMAT_VERSION, Store
+
+if TYPE_CHECKING:
+    from dbt_provenance.dbt_host.adapter_warehouse import AdapterWarehouse
+
+_LOCK_WAIT_SECONDS = 5.0
+_LOCK_POLL_SECONDS = 0.1
+_is_lock_conflict = re.compile(r"Could not set lock|being used by another process|already open in").search
+_RUN_DBT_FIRST = "Run dbt first (`dbt run`)."
+
+
+@dataclass
+class Session:
+    location: Location
+    config: Any
+    """dbt's RuntimeConfig."""
+    settings: Settings
+    warehouse: "AdapterWarehouse"
+    unchecked_store: Store
+    """The store, whether or not it exists."""
+
+    @cached_property
+    def store(self) -> Store:
+        """The store, which must exist. One in an older format is migrated."""
+        found = self.unchecked_store.format_version()
+        if found is None:
+            raise StoreError(
+                f"There is no lineage in the schema '{self.settings.schema}' yet. {_RUN_DBT_FIRST}"
+            )
+        return self.unchecked_store if found == FORMAT_VERSION else self.create_store()
+
+    def create_store(self) -> Store:
+        """The store, created or migrated if need be."""
+        if self.unchecked_store.format_version() != FORMAT_VERSION:
+            if not self.warehouse.call_macro("store_is_ready"):
+                problem = self.warehouse.macros.state["store_problem"]
+                raise StoreError(f"The schema '{self.settings.schema}' cannot be set up: {problem}")
+            if self.unchecked_store.format_version() != FORMAT_VERSION:
+                raise StoreError(
+                    "The project's dbt package `provenance` is older than this dbt-provenance. "
+                    "Run `dbt-provenance init` and `dbt deps`."
+                )
+        return self.unchecked_store
+
+
+@contextmanager
+def open_session(
+    location: Location, *, may_create: bool = False, lock_wait: float = _LOCK_WAIT_SECONDS
+) -> Iterator[Session]:
+    """Connect as dbt would. Only with `may_create` is a DuckDB file that does not exist yet created.
+
+    dbt cannot open a DuckDB file while a session has it, so keep sessions short.
+    """
+    if find_spec("dbt") is None or find_spec("dbt.cli") is None:
+        raise MissingExtraError("Reaching the warehouse needs dbt and its adapter, so this", "duckdb")
+
+    from dbt_provenance.dbt_host.adapter_warehouse import AdapterWarehouse
+    from dbt_provenance.dbt_host.bridge import Bridge
+    from dbt_provenance.dbt_host.configuration import load_config, settings_of, store_of
+    from dbt_provenance.dbt_host.macros import Macros, parse_macros
+    from dbt_provenance.dbt_host.secrets import Secrets
+
+    config = load_config(location)
+    settings = settings_of(config)
+    for problem in settings.problems:
+        logging.getLogger("dbt_provenance").warning("Warning: %s", problem)
+    if config.credentials.type == "duckdb":
+        _find_duckdb_file(config, may_create)
+    secrets = Secrets(config)
+    with _adapter_for(config) as adapter, adapter.connection_named("provenance"):
+        try:
+            _connect(adapter, lock_wait)
+        except WarehouseError as error:
+            raise type(error)(secrets.mask(str(error))) from None
+        Bridge(adapter, secrets).attach()
+        warehouse = AdapterWarehouse(adapter, Macros(adapter, lambda: parse_macros(config)), secrets)
+        yield Session(location, config, settings, warehouse, store_of(config, settings, warehouse))
+
+
+@contextmanager
+def _adapter_for(config: Any) -> Iterator[Any]:
+    from dbt.adapters.factory import adapter_management, get_adapter, register_adapter
+    from dbt.context.providers import generate_runtime_macro_context
+    from dbt.mp_context import get_mp_context
+
+    with adapter_management():
+        register_adapter(config, get_mp_context())
+        adapter = get_adapter(config)
+        adapter.set_macro_context_generator(generate_runtime_macro_context)
+        try:
+            yield adapter
+        finally:
+            if adapter.type() == "duckdb":
+                # It would keep the file locked until the process ends.
+                adapter.connections.close_all_connections()
+
+
+def _find_duckdb_file(config: Any, may_create: bool) -> None:
+    """dbt takes a relative path from where it is run, and that is nearly always the project's folder."""
+    path = config.credentials.path
+    if ":" in path[2:] or path.startswith(":") or config.credentials.remote or Path(path).exists():
+        return
+    beside_project = Path(config.project_root, path)
+    if not beside_project.exists() and not may_create:
+        raise StoreError(f"There is no DuckDB file at {beside_project} yet. {_RUN_DBT_FIRST}")
+    config.credentials.path = str(beside_project)
+
+
+def _connect(adapter: Any, lock_wait: float) -> None:
+    from dbt_provenance.dbt_host.adapter_warehouse import message_of
+
+    give_up_at = time.monotonic() + lock_wait
+    while True:
+        try:
+            adapter.connections.open(adapter.connections.get_thread_connection())
+            return
+        except Exception as error:  # Each driver has its own errors, and adapters let some through.
+            if not _is_lock_conflict(str(error)):
+                raise WarehouseError(f"Could not connect to the warehouse: {message_of(error)}") from error
+            if time.monotonic() >= give_up_at:
+                raise WarehouseBusyError(
+                    f"{adapter.config.credentials.path} is locked by another process, most likely a running "
+                    "dbt. DuckDB admits one process at a time: try again when it has finished."
+                ) from error
+        time.sleep(_LOCK_POLL_SECONDS)

@@ -1,0 +1,1 @@
+"""All that follows a finished run. The live hook and `record` share it."""

@@ -1,0 +1,57 @@
+"""What the steps that follow a run share."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from dbt_provenance.errors import ProvenanceError
+from dbt_provenance.exchange.openlineage.emitter import Emitter
+from dbt_provenance.graph.runs import RunRecord
+from dbt_provenance.settings import Settings
+from dbt_provenance.store.graph_writer import Version, current_versions
+from dbt_provenance.store.store import Store
+from dbt_provenance.store.warehouse import Warehouse
+
+
+@dataclass
+class Recording:
+    record: RunRecord
+    warehouse: Warehouse
+    store: Store | None
+    """None if the macros could not write the log. They have said why."""
+    settings: Settings
+    target_dir: Path
+    emitter: Emitter
+    mask: Callable[[Any], Any]
+    """Masks the secrets in text, or in lists and mappings of it."""
+
+    phrases: list[str] = field(default_factory=list)
+    """The parts of the summary line."""
+    warnings: list[str] = field(default_factory=list)
+    failed: list[str] = field(default_factory=list)
+
+    @cached_property
+    def versions(self) -> dict[tuple[str, str], Version]:
+        """The stored graph before this run's changes, by node id and facet."""
+        return current_versions(self.store) if self.store else {}
+
+    @property
+    def summary(self) -> str:
+        return "; ".join(self.phrases)
+
+    @property
+    def is_whole(self) -> bool:
+        return self.store is not None and not self.failed
+
+    @contextmanager
+    def attempt(self, what: str) -> Iterator[None]:
+        """A fault inside, even one of our own making, becomes the warning "Could not <what>"."""
+        try:
+            yield
+        except Exception as error:
+            cause = str(error) if isinstance(error, ProvenanceError) else f"{type(error).__name__}: {error}"
+            self.failed.append(what)
+            self.warnings.append(self.mask(f"Could not {what}: {cause}"))

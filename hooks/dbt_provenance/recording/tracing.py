@@ -1,0 +1,104 @@
+"""Completes a run's record with the warehouse's real schemas, column lineage and SQL."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+
+from dbt_provenance.graph.lineage import Lineage
+from dbt_provenance.graph.project import Node, Relation, Schema
+from dbt_provenance.graph.runs import Build, RunRecord
+from dbt_provenance.recording.recording import Recording
+from dbt_provenance.store.graph_reader import StoredLineage, Versions
+from dbt_provenance.store.warehouse import Warehouse
+from dbt_provenance.tracing.project.declared import has_declarations
+
+CACHE_FOLDER = "provenance"
+_MOST_WARNINGS = 5
+
+
+def add_lineage(recording: Recording) -> None:
+    record = recording.record
+    nodes = record.project.nodes
+    ran = [*(build.node_id for build in record.builds), *(check.check_id for check in record.checks)]
+    sql = {one: recording.mask(code) for one in ran if one in nodes and (code := nodes[one].compiled)}
+    recording.record = record = replace(record, sql=sql)
+
+    schemas = _LiveSchemas(recording.warehouse)
+    involved = list(_involved(record))
+    schemas(place for node in involved for place in (node.relation, node.deferred) if place)
+    recording.record = record = replace(record, schemas=schemas.found)
+
+    built = [build for build in record.builds if build.status == "success" and build.mode != "clone"]
+    declaring = [node.id for node in involved if node.kind == "source" and has_declarations(node)]
+    if not built:
+        return
+    from dbt_provenance.analysis.extraction import trace_project
+
+    lineage = trace_project(
+        record.project,
+        [*(build.node_id for build in built), *declaring],
+        schemas,
+        recording.target_dir / CACHE_FOLDER,
+        previous=_previous(recording, built),
+    )
+    masked = {node_id: _masked(found, recording) for node_id, found in lineage.items()}
+    recording.record = replace(record, lineage=masked)
+    recording.warnings.extend(_declaration_warnings(recording.record))
+
+
+class _LiveSchemas:
+    """Asks the warehouse for each relation once."""
+
+    def __init__(self, warehouse: Warehouse) -> None:
+        self.found: dict[str, Schema] = {}
+        self._warehouse = warehouse
+        self._asked: set[Relation] = set()
+
+    def __call__(self, relations: Iterable[Relation]) -> Mapping[str, Schema]:
+        new = set(relations) - self._asked
+        self._asked |= new
+        self.found.update(self._warehouse.columns(new))
+        return self.found
+
+
+def _involved(record: RunRecord) -> Iterator[Node]:
+    """What the run built or tried to, and what that read."""
+    project = record.project
+    started = [build.node_id for build in record.builds if build.status != "skipped"]
+    read = (parent.id for node_id in started for parent in project.inputs_of(node_id))
+    return (project.nodes[node_id] for node_id in dict.fromkeys([*started, *read]))
+
+
+def _previous(recording: Recording, built: Iterable[Build]) -> dict[str, Lineage]:
+    """The stored lineage of the incremental models whose code has not changed."""
+    incremental = {
+        build.node_id: build.transformation_id
+        for build in built
+        if build.materialization == "incremental" and (build.node_id, "lineage") in recording.versions
+    }
+    if not incremental or recording.store is None:
+        return {}
+    stored = StoredLineage(Versions(recording.store, node_ids=incremental))
+    return {one: stored[one] for one in stored if stored.transformation_id(one) == incremental[one]}
+
+
+def _masked(lineage: Lineage, recording: Recording) -> Lineage:
+    mask = recording.mask
+    columns = (
+        column
+        if (mask(column.expression), mask(column.reason)) == (column.expression, column.reason)
+        else replace(column, expression=mask(column.expression), reason=mask(column.reason))
+        for column in lineage.columns
+    )
+    return replace(lineage, reason=mask(lineage.reason), columns=tuple(columns))
+
+
+def _declaration_warnings(record: RunRecord) -> list[str]:
+    nodes = record.project.nodes
+    found = [
+        f"{nodes[one].name}: {text}" for one, lineage in record.lineage.items() for text in lineage.warnings
+    ]
+    if len(found) > _MOST_WARNINGS:
+        found[_MOST_WARNINGS:] = [
+            f"`dbt-provenance extract` lists {len(found) - _MOST_WARNINGS:,} more such."
+        ]
+    return found
