@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 _LOCK_WAIT_SECONDS = 5.0
 _LOCK_POLL_SECONDS = 0.1
 _is_lock_conflict = re.compile(r"Could not set lock|being used by another process|already open in").search
+_is_no_file = re.compile(r":|\w\w+:").match
 _RUN_DBT_FIRST = "Run dbt first (`dbt run`)."
 
 
@@ -80,12 +81,11 @@ def open_session(
     settings = settings_of(config)
     for problem in settings.problems:
         logging.getLogger("dbt_provenance").warning("Warning: %s", problem)
-    if config.credentials.type == "duckdb":
-        _find_duckdb_file(config, may_create)
     secrets = Secrets(config)
     with _adapter_for(config) as adapter, adapter.connection_named("provenance"):
         try:
-            _connect(adapter, lock_wait)
+            with _duckdb_file_found(config, may_create):
+                _connect(adapter, lock_wait)
         except WarehouseError as error:
             raise type(error)(secrets.mask(str(error))) from None
         Bridge(adapter, secrets).attach()
@@ -111,15 +111,23 @@ def _adapter_for(config: Any) -> Iterator[Any]:
                 adapter.connections.close_all_connections()
 
 
-def _find_duckdb_file(config: Any, may_create: bool) -> None:
+@contextmanager
+def _duckdb_file_found(config: Any, may_create: bool) -> Iterator[None]:
     """dbt takes a relative path from where it is run, and that is nearly always the project's folder."""
-    path = config.credentials.path
-    if ":" in path[2:] or path.startswith(":") or config.credentials.remote or Path(path).exists():
+    credentials = config.credentials
+    path = credentials.path if credentials.type == "duckdb" else None
+    if path is None or _is_no_file(path) or Path(path).exists():
+        yield
         return
     beside_project = Path(config.project_root, path)
     if not beside_project.exists() and not may_create:
         raise StoreError(f"There is no DuckDB file at {beside_project} yet. {_RUN_DBT_FIRST}")
-    config.credentials.path = str(beside_project)
+    credentials.path = str(beside_project)
+    try:
+        yield
+    finally:
+        # OpenLineage names datasets by the path as it is written.
+        credentials.path = path
 
 
 def _connect(adapter: Any, lock_wait: float) -> None:
