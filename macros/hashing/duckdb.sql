@@ -1,0 +1,66 @@
+{% macro duckdb__row_hash(alias, columns, without) %}
+  {% if columns is mapping %}
+    {% do return(provenance.typed_row_hash(alias, columns, provenance.duckdb_value_text)) %}
+  {% endif %}
+  {% set star = alias ~ '.*' if columns is none else '[' ~ provenance.literals(columns) | join(', ') ~ ']' %}
+  {% do return(provenance.duckdb_untyped_row_hash('columns(' ~ star ~ ')', without)) %}
+{% endmacro %}
+
+
+{# DuckDB repeats the expression for each column, and keeps only the branch for that column's type. #}
+{% macro duckdb_untyped_row_hash(value, without) %}
+  {%- set name = "translate(alias(" ~ value ~ "), 'ABCDEFGHIJKLMNOPQRSTUVWXYZ', 'abcdefghijklmnopqrstuvwxyz')" -%}
+  {%- set text -%}
+    case
+    {%- if without %}
+      when lower(alias({{ value }})) in ({{ provenance.literals(without) | join(', ') }}) then null
+    {%- endif %}
+    {%- for pattern, sql in provenance.duckdb_value_texts(value) %}
+      when regexp_full_match(typeof({{ value }}), '{{ pattern }}') then {{ sql }}
+    {%- endfor %}
+    end
+  {%- endset -%}
+  md5(coalesce(list_aggregate(list_sort(list_value(unpack(
+    {{ provenance.hashed_field(name, text) }}
+  ))), 'string_agg', ','), ''))
+{%- endmacro %}
+
+
+{% macro duckdb_value_text(value, type) %}
+  {% for pattern, sql in provenance.duckdb_value_texts(value) if modules.re.fullmatch(pattern, type) %}
+    {% do return(sql) %}
+  {% endfor %}
+{% endmacro %}
+
+
+{#
+  SQL for a value's text, by a pattern for its type. The first match counts.
+  Each must bind for a value of any type, hence `try_cast`.
+#}
+{% macro duckdb_value_texts(value) %}
+  {% set text = 'cast(' ~ value ~ ' as varchar)' %}
+  {% set json = 'cast(to_json(' ~ value ~ ') as varchar)' %}
+  {% set instant = "'[0-9]{4}-[0-9-]{5} [0-9:.]+[+-][0-9:]+'" %}
+  {% set nested_instants -%}
+    regexp_replace({{ json }}, {{ instant }}, '', 'g') || to_json(list_transform(
+        regexp_extract_all({{ json }}, {{ instant }}), lambda instant: epoch_us(try_cast(instant as timestamptz))))
+  {%- endset %}
+  {% do return([
+    ('.*WITH TIME ZONE.*[])]', nested_instants),
+    ('.*\]|(STRUCT|MAP|UNION).*', json),
+    ('DECIMAL.*', "regexp_replace(regexp_replace(" ~ text ~ ", '^(-?)[.]', '\\10.'), '[.]0*$|([.].*[1-9])0+$', '\\1')"),
+    ('DOUBLE', provenance.duckdb_float_text('try_cast(' ~ value ~ ' as double)')),
+    ('FLOAT', provenance.duckdb_float_text('try_cast(' ~ value ~ ' as float)')),
+    ('TIMESTAMP WITH TIME ZONE', "cast(timezone('UTC', try_cast(" ~ value ~ " as timestamptz)) as varchar) || 'Z'"),
+    ('INTERVAL', provenance.interval_text('try_cast(' ~ value ~ ' as interval)')),
+    ('BLOB', 'lower(hex(try_cast(' ~ value ~ ' as blob)))'),
+    ('JSON', "case when starts_with(" ~ text ~ ", '\"') then json_extract_string(" ~ text ~ ", '$') else nullif(" ~ text ~ ", 'null') end"),
+    ('[\s\S]*', text),
+  ]) %}
+{% endmacro %}
+
+
+{% macro duckdb_float_text(value) -%}
+  case when isnan({{ value }}) then 'NaN' when {{ value }} = 0 then '0'
+        else lower(hex(cast(cast({{ value }} as bit) as blob))) end
+{%- endmacro %}

@@ -1,0 +1,76 @@
+{#
+  SQL for the hash of one row of the table or subquery called `alias`.
+
+  The hash is the md5 of the row's fields, each written as `"name"="value"`, sorted and joined by commas.
+  Nulls are left out, so neither the order of the columns nor a new, empty column changes it.
+
+  `columns` is none for all but those in `without`, a list of names as the warehouse spells them, or a
+  mapping from name to type as `typed_columns` returns it. All give the same hash; knowing types is fastest.
+#}
+{% macro row_hash(alias, columns=none, without=[]) %}
+  {% if columns is not none and not columns %}
+    {% do return("md5('')") %}
+  {% endif %}
+  {% do return(adapter.dispatch('row_hash', 'provenance')(alias, columns, without) | trim) %}
+{% endmacro %}
+
+
+{% macro default__row_hash(alias, columns, without) %}
+  {% do exceptions.raise_compiler_error(
+    "provenance: rows can be hashed on DuckDB and Postgres, not on " ~ adapter.type() ~ "."
+  ) %}
+{% endmacro %}
+
+
+{% macro can_hash_rows() %}
+  {% do return(adapter.type() in ['duckdb', 'postgres']) %}
+{% endmacro %}
+
+
+{# SQL that recomputes `_row_hash` for a built relation, which the query reads as `alias`. #}
+{% macro business_row_hash(relation, alias) %}
+  {% if not execute %}
+    {% do return('null') %}
+  {% endif %}
+  {% do return(provenance.row_hash(alias, provenance.business_columns(provenance.typed_columns(relation)))) %}
+{% endmacro %}
+
+
+{# The name as it is hashed. Only ASCII is folded, since the warehouses disagree on the rest. #}
+{% macro hashed_name(name) %}
+  {% set folded = name.encode('utf-8').lower().decode('utf-8') %}
+  {% do return('"' ~ folded | replace('"', '""') ~ '"="') %}
+{% endmacro %}
+
+
+{# SQL for one field, from SQL for its name and its value's text. Null if the value is. #}
+{% macro hashed_field(name, text) -%}
+  '"' || replace({{ name }}, '"', '""') || '"="' || replace({{ text }}, '"', '""') || '"'
+{%- endmacro %}
+
+
+{% macro interval_text(value) -%}
+  cast(extract(year from {{ value }}) * 12 + extract(month from {{ value }}) as bigint)
+    || ' ' || cast(extract(day from {{ value }}) as bigint)
+    || ' ' || cast(extract(hour from {{ value }}) * 3600000000 + extract(minute from {{ value }}) * 60000000
+      + extract(microseconds from {{ value }}) as bigint)
+{%- endmacro %}
+
+
+{# With the columns known, the fields are put in order here, and not once for each row. #}
+{% macro typed_row_hash(alias, types, value_text) %}
+  {%- set fields = [] %}
+  {%- for name, type in types.items() %}
+    {%- do fields.append((provenance.hashed_name(name), value_text(alias ~ '.' ~ provenance.quote(name), type))) %}
+  {%- endfor -%}
+  {#- Postgres allows a function 100 arguments. -#}
+  md5(substr(concat(
+  {%- for batch in fields | sort(case_sensitive=true) | batch(100) %}
+    concat(
+    {%- for name, text in batch %}
+      {{ provenance.literal(',' ~ name) }} || replace({{ text }}, '"', '""') || '"'{{ ',' if not loop.last }}
+    {%- endfor %}
+    ){{ ',' if not loop.last }}
+  {%- endfor %}
+  ), 2))
+{%- endmacro %}
