@@ -91,7 +91,9 @@ def warehouse(make_project, warehouse_name):
 
 def documented_hash(texts):
     quoted = {name.lower(): text.replace('"', '""') for name, text in texts.items() if text is not None}
-    return hashlib.md5(",".join(sorted(f'"{name}"="{text}"' for name, text in quoted.items())).encode()).hexdigest()
+    return hashlib.md5(
+        ",".join(sorted(f'"{name}"="{text}"' for name, text in quoted.items())).encode()
+    ).hexdigest()
 
 
 @pytest.mark.parametrize("model", ["every_type_hashes", "every_type_odd"])

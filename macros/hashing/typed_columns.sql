@@ -10,6 +10,24 @@
 {% endmacro %}
 
 
+{% macro typed_columns_of_nodes(nodes) %}
+  {% set relations = [] %}
+  {% for node in nodes %}
+    {% do relations.append(provenance.relation_of_node(node)) %}
+  {% endfor %}
+  {% do return(provenance.typed_columns_of(relations)) %}
+{% endmacro %}
+
+
+{% macro relation_of_node(node) %}
+  {% set identifier = node.get('identifier') or node.alias %}
+  {% set written = node.relation_name or '' %}
+  {% do return(api.Relation.create(node.database, node.schema, identifier).quote(
+    schema=adapter.quote(node.schema) in written, identifier=adapter.quote(identifier) in written
+  )) %}
+{% endmacro %}
+
+
 {% macro default__typed_columns_of(relations) %}
   {% set found = [] %}
   {% for relation in relations %}

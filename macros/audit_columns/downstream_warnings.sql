@@ -1,0 +1,83 @@
+{# Warn about each selected node in which a parent's audit columns change the result or break the build. #}
+{% macro warn_of_stamps_downstream() %}
+  {% if invocation_args_dict.which not in ['run', 'build', 'snapshot'] %}
+    {% do return(none) %}
+  {% endif %}
+  {# Reading a model's code is the costly part, so most are ruled out first. #}
+  {% set compares_rows = modules.re.compile('(?i)\\b(distinct\\s*(\\w+\\.)?\\*|union\\s+(?!\\s|all\\b)|intersect\\b|except\\b|natural\\b)').search %}
+  {% set nodes = graph['nodes'] %}
+  {% set suspects = [] %}
+  {% for id in selected_resources if id.startswith(('model.', 'snapshot.')) and id in nodes %}
+    {% set config = nodes[id]['config'] %}
+    {% if compares_rows(nodes[id]['raw_code']) or config['check_cols'] == 'all' or config['contract']['enforced'] %}
+      {% do suspects.append(nodes[id]) %}
+    {% endif %}
+  {% endfor %}
+
+  {% for node in suspects if node.language == 'sql' and provenance.project_has_stamps() %}
+    {% for construct, stamped in provenance.constructs_reached_by_stamps(node).items() %}
+      {% do provenance.warn_about_stamps(
+        node.name ~ ': the audit columns of ' ~ stamped | unique | join(' and ') ~ ' reach ' ~ construct
+        ~ ". Name the columns, or select from ({{ provenance.without_audit_columns(ref('" ~ stamped[0] ~ "')) }})."
+      ) %}
+    {% endfor %}
+  {% endfor %}
+{% endmacro %}
+
+
+{% macro project_has_stamps() %}
+  {% set state = provenance.run_state() %}
+  {% if 'has_stamps' not in state %}
+    {% set used = graph.nodes.values() | map(attribute='depends_on.macros', default=[]) | map('join', ' ') | join(' ') %}
+    {% do state.update({'has_stamps': 'macro.provenance.with_audit_columns' in used}) %}
+  {% endif %}
+  {% do return(state.has_stamps) %}
+{% endmacro %}
+
+
+{# The part of a node's config, if any, that is about all of its columns, in words. #}
+{% macro whole_row_config(node) %}
+  {% if node.config.get('check_cols') == 'all' %}
+    {% do return("check_cols='all', so every row will look changed in every run") %}
+  {% elif (node.config.get('contract') or {}).get('enforced') and not provenance.has_stamps(node.columns)
+    and not provenance.uses_audit_macro(node) %}
+    {% do return('a contract that does not list them') %}
+  {% endif %}
+  {% do return(none) %}
+{% endmacro %}
+
+
+{# Each construct of a node that stamps reach, in words, with the stamped models that they come from. #}
+{% macro constructs_reached_by_stamps(node) %}
+  {% set re = modules.re %}
+  {% set found = {} %}
+  {% set config_construct = provenance.whole_row_config(node) %}
+  {% set suspects = [(config_construct, [''], 1)] if config_construct else [] %}
+  {% for text in provenance.node_outline(node).values() %}
+    {% set selects = provenance.selects_of(text) %}
+    {% set starred = selects | map(attribute='starred') | sum(start=[]) %}
+    {% set operation = re.search('\\b(union(?! all\\b)|intersect|except)\\b', text) %}
+    {% if operation %}
+      {% do suspects.append(('`' ~ operation.group() ~ '`, where rows that differ only in their stamps no longer match', starred, 1)) %}
+    {% endif %}
+    {% for select in selects %}
+      {% if select.distinct %}
+        {% do suspects.append(('`select distinct *`, where rows that differ only in their stamps are all kept', select.starred, 1)) %}
+      {% endif %}
+      {% if select.natural %}
+        {% do suspects.append(('`natural join`, which will join on them too', select.inputs, 2)) %}
+      {% endif %}
+    {% endfor %}
+  {% endfor %}
+
+  {% for construct, queries, least in suspects %}
+    {% set sides = [] %}
+    {% for query in queries if query != '?' %}
+      {% do sides.append(provenance.reserved_columns_reaching(node, [query]).stamped) %}
+    {% endfor %}
+    {% if sides | select | list | length >= least %}
+      {% do found.setdefault(construct, []).extend(sides | sum(start=[])) %}
+    {% endif %}
+  {% endfor %}
+  {% do return(found) %}
+{% endmacro %}

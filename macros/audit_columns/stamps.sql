@@ -1,0 +1,99 @@
+{# SQL for the stamps that all the rows a node writes in this run share. #}
+{% macro run_stamps(node, source_system=none) %}
+  {% set now = provenance.literal(provenance.utc(run_started_at)) %}
+  {% set in_graph = node.unique_id in graph.get('nodes', {}) %}
+  {% do return({
+    '_run_id': provenance.literal(invocation_id),
+    '_transformation_id': provenance.literal(provenance.transformation_id(node) if in_graph else 'unit_test'),
+    '_execution_ts': now,
+    '_source_system': source_system or provenance.literal(provenance.source_systems(node)),
+    '_created_at': now,
+    '_created_by_job': provenance.literal(provenance.job_name(node)),
+  }) %}
+{% endmacro %}
+
+
+{# The scheduler's job where there is one, otherwise the node itself. #}
+{% macro job_name(node) %}
+  {% set parent = env_var('OPENLINEAGE_PARENT_ID', '').split('/') %}
+  {% do return(
+    env_var('DBT_PROVENANCE_JOB', '')
+    or (parent[-2] if parent | length > 2 else '')
+    or provenance.first_variable(['AIRFLOW_CTX_DAG_ID', 'DBT_CLOUD_JOB_ID'])
+    or node.unique_id
+  ) %}
+{% endmacro %}
+
+
+{# The given stamps in their fixed order, each cast to its type. #}
+{% macro typed_stamps(stamps) %}
+  {% set typed = {} %}
+  {% for name, type in provenance.audit_column_types().items() if name in stamps %}
+    {% do typed.update({name: provenance.cast_stamp(stamps[name], type)}) %}
+  {% endfor %}
+  {% do return(typed) %}
+{% endmacro %}
+
+
+{% macro cast_stamp(value, type) %}
+  {% set sql = 'cast(' ~ value ~ ' as ' ~ (dbt.type_string() if type == 'text' else type) ~ ')' %}
+  {% do return(sql) %}
+{% endmacro %}
+
+
+{% macro model_row_hash(alias, names, copies) %}
+  {% if not provenance.can_hash_rows() %}
+    {% do return('null') %}
+  {% elif names is none %}
+    {% do return(provenance.row_hash(alias, without=provenance.reserved_column_names() + copies)) %}
+  {% endif %}
+  {% do return(provenance.row_hash(alias, provenance.business_columns(dict.fromkeys(names)) | list)) %}
+{% endmacro %}
+
+
+{# SQL for a row's own file, batch and load time. A `*` carries a parent's along without help. #}
+{% macro origin_stamps(alias, names, origin) %}
+  {% set stamps = {} %}
+  {% for key, column in provenance.origin_columns().items() if origin %}
+    {% if origin is true %}
+      {% if names is not none and column.name not in names %}
+        {% do stamps.update({column.name: alias ~ '.' ~ column.name}) %}
+      {% endif %}
+    {% elif key == 'loaded_at' and key in origin and provenance.can_hash_rows() %}
+      {% do stamps.update({column.name: provenance.as_utc(origin[key])}) %}
+    {% else %}
+      {% do stamps.update({column.name: provenance.cast_stamp(origin.get(key, 'null'), column.type)}) %}
+    {% endif %}
+  {% endfor %}
+  {% do return(stamps) %}
+{% endmacro %}
+
+
+{# A time with a zone, typed or as text, in UTC. One without is left as it is, whatever the session's zone. #}
+{% macro as_utc(value) -%}
+  case
+    when cast(pg_typeof({{ value }}) as text) = 'timestamp with time zone'
+      or cast({{ value }} as text) ~ '.*:[0-9.]+ ?(Z|[+-][0-9:]+)$'
+    then cast({{ value }} as timestamptz) at time zone 'UTC'
+    else cast({{ value }} as timestamp)
+  end
+{%- endmacro %}
+
+
+{% macro warn_own_column(node, name, where) %}
+  {% do provenance.warn_about_stamps(
+    node.name ~ ' has a column of its own named ' ~ name ~ (' (from ' ~ where ~ ')' if where != node.name else '')
+    ~ '. It is kept, in place of the audit column of that name, and _row_hash does not cover it.'
+    ~ ' Rename it to have both.'
+  ) %}
+{% endmacro %}
+
+
+{# A model is compiled again for each batch and each unit test, which should not repeat the warning. #}
+{% macro warn_about_stamps(message) %}
+  {% set warned = provenance.run_state().setdefault('stamp_warnings', []) %}
+  {% if model.resource_type != 'unit_test' and message not in warned and provenance.is_enabled() %}
+    {% do warned.append(message) %}
+    {% do provenance.warn(message) %}
+  {% endif %}
+{% endmacro %}
