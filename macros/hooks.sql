@@ -3,6 +3,10 @@
 {% macro on_run_start() %}
   {% if provenance.is_recording() %}
     {% do provenance.guarded('record the start of the run', provenance.start_run) %}
+    {% do provenance.guarded('follow audit columns downstream', provenance.warn_of_stamps_downstream) %}
+  {% endif %}
+  {% if execute %}
+    {% do provenance.guarded('drop outdated audited views', provenance.release_audited_views) %}
   {% endif %}
   {% do return('') %}
 {% endmacro %}

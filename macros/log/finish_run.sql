@@ -35,5 +35,6 @@
     {% do statements.extend(provenance.inserts(table, rows)) %}
   {% endfor %}
   {% do state.update({'is_logged': provenance.attempt(statements, 'write the log')}) %}
+  {% do provenance.guarded('renew the audited views', provenance.renew_audited_views, [builds, run]) %}
   {% do return(state.is_logged) %}
 {% endmacro %}

@@ -21,6 +21,7 @@
   {% do tables.update(provenance.log_tables()) %}
   {% do tables.update(provenance.graph_tables()) %}
   {% do tables.update(provenance.outbox_tables()) %}
+  {% do tables.update(provenance.audit_tables()) %}
   {% do return(tables) %}
 {% endmacro %}
 

@@ -1,0 +1,127 @@
+{# `audit: true` keeps a view named `<model>__audited` beside a model: its rows, with the audit columns. #}
+
+{#
+  Before the build, drop the selected nodes' views that this run will not renew, since their stamps would
+  turn false, and on Postgres those that would stop a column from being dropped or changed.
+#}
+{% macro release_audited_views() %}
+  {% set command = invocation_args_dict.which %}
+  {% if command not in ['run', 'build', 'seed', 'snapshot', 'clone'] or not provenance.can_hash_rows() %}
+    {% do return(none) %}
+  {% endif %}
+  {% set is_enabled = provenance.is_enabled() %}
+  {% set existing = provenance.audited_names() if is_enabled else none %}
+  {% if existing == {} %}
+    {% do return(none) %}
+  {% endif %}
+
+  {% set nodes = provenance.selected_datasets() %}
+  {% if not is_enabled %}
+    {# Switched off, we go to the warehouse only for a model that still asks for a view. #}
+    {% set existing = provenance.audited_names() if provenance.nodes_with('audit', nodes) else {} %}
+  {% endif %}
+  {% set renewed = provenance.nodes_with('audit', nodes) if is_enabled and command != 'clone' and provenance.store_is_ready() else [] %}
+  {% set renewed = set(renewed | map(attribute='unique_id')) %}
+  {% for node in nodes if existing %}
+    {% set view = existing.get(provenance.fqn(node) | lower ~ '__audited') %}
+    {% if view and view.is_ours and (node.unique_id not in renewed or provenance.may_alter_columns(node)) %}
+      {% do provenance.attempt(['drop view if exists ' ~ view.name], 'drop ' ~ view.name) %}
+    {% endif %}
+  {% endfor %}
+{% endmacro %}
+
+
+{# Whether the build may drop or retype a column in place, which Postgres refuses while a view reads it. #}
+{% macro may_alter_columns(node) %}
+  {% set is_kept = provenance.keeps_ledger(node) or node.resource_type == 'seed' %}
+  {% set alters = node.config.get('on_schema_change') == 'sync_all_columns' or node.config['pre-hook'] or node.config['post-hook'] %}
+  {% do return(target.type == 'postgres' and is_kept and alters) %}
+{% endmacro %}
+
+
+{# After the build. A view with a ledger is true of any rows, so it is put back even if its node failed. #}
+{% macro renew_audited_views(builds, run) %}
+  {% set audited = [] %}
+  {% for build in builds if build['settings']['audit'] and (build.row.status == 'success' or provenance.keeps_ledger(build.node)) %}
+    {% do audited.append(build) %}
+  {% endfor %}
+  {% if not audited or run.build_mode == 'clone' or provenance.run_state().get('is_superseded') %}
+    {% do return(none) %}
+  {% elif not provenance.can_hash_rows() %}
+    {% do return(provenance.warn('The audit setting has no effect on ' ~ target.type ~ '.')) %}
+  {% endif %}
+
+  {% set existing = provenance.audited_names() %}
+  {% for build, types in zip(audited, provenance.typed_columns_of_nodes(audited | map(attribute='node'))) if types %}
+    {% set node = build.node %}
+    {% set view = existing.get(build.row.dataset_fqn | lower ~ '__audited') %}
+    {# A microbatch model that fails keeps the batches that did not. #}
+    {% set has_written = build.row.status == 'success' or (build.row.status == 'error' and node.config.get('incremental_strategy') == 'microbatch') %}
+    {% if view and not view.is_ours %}
+      {% do provenance.fault('create the audited view of ' ~ node.name, view.name ~ ' exists and is not ours.') %}
+    {% elif target.type == 'postgres' and (node.alias ~ '__audited').encode('utf-8') | length > 63 %}
+      {% do provenance.fault('create the audited view of ' ~ node.name, 'its name would pass the limit of 63 bytes. Set a shorter alias.') %}
+    {% elif has_written or not view %}
+      {% do provenance.renew_audited_view(node, types, has_written) %}
+    {% endif %}
+  {% endfor %}
+{% endmacro %}
+
+
+{% macro renew_audited_view(node, types, has_written) %}
+  {% set name = provenance.quote(node.alias ~ '__audited') if node.relation_name.endswith('"') else node.alias ~ '__audited' %}
+  {% set view = provenance.relation_of_node(node).without_identifier() ~ '.' ~ name %}
+  {% set is_stamped = provenance.uses_audit_macro(node) and provenance.has_stamps(types) %}
+  {% if has_written and not is_stamped and provenance.keeps_ledger(node) %}
+    {% do provenance.update_ledger(node, types) %}
+  {% endif %}
+
+  {% set select = 'select * from ' ~ node.relation_name if is_stamped else provenance.audited_select(node, types) %}
+  {% set statements = [
+    'create or replace view ' ~ view ~ ' as ' ~ select,
+    'comment on view ' ~ view ~ ' is ' ~ provenance.literal(provenance.audited_view_comment()),
+  ] %}
+  {% set readers = (node.config.get('grants') or {}).get('select') if target.type == 'postgres' %}
+  {% if readers %}
+    {% do statements.append('grant select on ' ~ view ~ ' to ' ~ (readers if readers is string else readers | join(', '))) %}
+  {% endif %}
+  {# Replacing spares the views that users built on it, but Postgres refuses when the columns have changed. #}
+  {% if provenance.try_statements(statements).error %}
+    {% do provenance.attempt(['drop view if exists ' ~ view] + statements, 'create the audited view of ' ~ node.name) %}
+  {% endif %}
+{% endmacro %}
+
+
+{% macro audited_select(node, types) %}
+  {% set hash = provenance.row_hash('built', provenance.business_columns(types)) %}
+  {% set rows = node.relation_name ~ ' as built' %}
+  {% if provenance.keeps_ledger(node) %}
+    {% set stamps = {} %}
+    {% for name in provenance.audit_column_types() %}
+      {% do stamps.update({name: 'ledger.' ~ name[1:]}) %}
+    {% endfor %}
+    {% set rows %}{{ rows }}
+left join {{ provenance.table('audit_ledger') }} as ledger
+  on ledger.dataset_fqn = {{ provenance.literal(provenance.fqn(node)) }} and ledger.row_hash = {{ hash }}
+    {%- endset %}
+  {% else %}
+    {% set stamps = provenance.run_stamps(node) %}
+  {% endif %}
+  {% set stamps = provenance.typed_stamps(dict(stamps, _row_hash=hash)) %}
+
+  {# A full set came from a stamped parent through `*`, and gives way. A stray one is the user's own. #}
+  {% set is_inherited = provenance.has_stamps(types) %}
+  {% set own = provenance.reserved_columns_reaching(node, [''], ask_warehouse=true).own
+    if is_inherited and node.get('language') == 'sql' else {} %}
+  {% set business = [] %}
+  {% for name in types %}
+    {% if name | lower in stamps and (name | lower in own or not is_inherited) %}
+      {% do stamps.pop(name | lower) %}
+      {% do provenance.warn_own_column(node, name, node.name) %}
+    {% endif %}
+    {% if name | lower not in stamps %}
+      {% do business.append('built.' ~ provenance.quote(name)) %}
+    {% endif %}
+  {% endfor %}
+  {% do return(provenance.select_stamped(business, stamps, rows)) %}
+{% endmacro %}

@@ -1,0 +1,24 @@
+{# The models, seeds and snapshots that this run is about to build. #}
+{% macro selected_datasets() %}
+  {% set nodes = graph['nodes'] %}
+  {% set selected = [] %}
+  {% for id in selected_resources if id.startswith(('model.', 'seed.', 'snapshot.')) and id in nodes %}
+    {% do selected.append(nodes[id]) %}
+  {% endfor %}
+  {% do return(selected | rejectattr('config.materialized', 'eq', 'ephemeral') | list) %}
+{% endmacro %}
+
+
+{# Those of the nodes that have a setting on. Reading a node's own settings is slow, and most have none. #}
+{% macro nodes_with(setting, nodes) %}
+  {% set defaults = provenance.project_settings().valid %}
+  {% set found = [] %}
+  {% for node in nodes %}
+    {% set has_own = 'provenance' in (node['config']['meta'] or {}) or 'provenance' in (node['meta'] or {}) or node['source_meta'] %}
+    {% set settings = dict(defaults, **provenance.node_settings(node).valid) if has_own else defaults %}
+    {% if settings[setting] and (settings['enabled'] or not defaults['enabled']) %}
+      {% do found.append(node) %}
+    {% endif %}
+  {% endfor %}
+  {% do return(found) %}
+{% endmacro %}
