@@ -34,7 +34,7 @@ MODELS = {
     "orders": stamped(ORDERS),
     "customers": stamped("select * from {{ source('crm', 'customers') }}", "materialized='view'"),
     "joined": stamped(
-        "select o.id, c.name from {{ ref('orders') }} as o join {{ ref('customers') }} as c using (customer_id)"
+        "select id, name from {{ ref('orders') }} join {{ ref('customers') }} using (customer_id)"
     ),
     "restamped": stamped("select * from {{ ref('orders') }}"),
     "widened": stamped("select *, amount * 2 as doubled from {{ ref('orders') }}", "materialized='view'"),

@@ -42,7 +42,7 @@ VALUES = {
 }
 # Equal on one warehouse only.
 NESTED = {
-    "duckdb": "[timestamptz '2024-03-01 12:00:00+02'] as a, {'at': timestamptz '2024-03-01 12:00:00+02'} as b",
+    "duckdb": "[timestamptz '2024-03-01 12:00:00+02'] as a, {'at': timestamptz '2024-03-01 12:00:00Z'} b",
     "postgres": """array[timestamptz '2024-03-01 12:00:00+02'] as a, 1 as "A",
         tstzrange('2024-03-01 12:00:00+02', null) as b, cast(null as tstzrange) as c""",
 }
