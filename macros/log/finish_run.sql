@@ -20,10 +20,8 @@
   {% endif %}
 
   {% do provenance.note_input_builds(builds, run) %}
-  {% do entries.update({
-    'source_reads': provenance.note_row_counts(builds, run),
-    'transformation_log': provenance.new_transformations(builds, run),
-  }) %}
+  {% do entries.update(provenance.measure_builds(builds, run)) %}
+  {% do entries.update({'transformation_log': provenance.new_transformations(builds, run)}) %}
   {% do entries.update(provenance.edge_changes(builds, run)) %}
   {% set started = [] if state.get('is_started') else [dict(run, event='started', occurred_at=run.started_at)] %}
   {% do entries.update({'run_events': started + [{

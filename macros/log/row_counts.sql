@@ -1,10 +1,10 @@
-{# Fill in the row count of each table that was built, and give a source_reads row for each source that was read. #}
-{% macro note_row_counts(builds, run) %}
+{# Fill in the row count of what was built, and give the rows of source_reads and column_profiles. #}
+{% macro measure_builds(builds, run) %}
   {% set measured = [] %}
   {% set reads = {} %}
   {% for build in builds if build['row']['status'] != 'skipped' %}
     {% set row = build['row'] %}
-    {% if row['status'] == 'success' and row['materialization'] != 'view' and row['row_count'] is none %}
+    {% if row['status'] == 'success' and (row['materialization'] != 'view' or build['settings']['measure'] == 'columns') %}
       {% do measured.append({'node': build['node'], 'settings': build['settings'], 'row': row}) %}
     {% endif %}
     {% for parent, fqn in build['inputs'] if parent['resource_type'] == 'source' and parent['unique_id'] not in reads %}
@@ -20,10 +20,10 @@
   {% endfor %}
 
   {# Counting now would say nothing of a run that others have since followed. #}
-  {% if not provenance.run_state().get('is_superseded') %}
-    {% do provenance.count_rows(measured | rejectattr('settings.measure', 'eq', 'none') | list) %}
-  {% endif %}
-  {% do return(reads.values() | list) %}
+  {% set measured = measured | rejectattr('settings.measure', 'eq', 'none') | list if not provenance.run_state().get('is_superseded') else [] %}
+  {% set profiles = provenance.guarded('profile columns', provenance.column_profiles, [measured, run]) %}
+  {% do provenance.count_rows(measured | selectattr('row.row_count', 'none') | list) %}
+  {% do return({'source_reads': reads.values() | list, 'column_profiles': profiles or []}) %}
 {% endmacro %}
 
 

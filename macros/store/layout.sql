@@ -20,6 +20,9 @@
   } %}
   {% do tables.update(provenance.log_tables()) %}
   {% do tables.update(provenance.graph_tables()) %}
+  {% do tables.update(provenance.measure_tables()) %}
+  {% do tables.update(provenance.incident_tables()) %}
+  {% do tables.update(provenance.action_tables()) %}
   {% do tables.update(provenance.outbox_tables()) %}
   {% do tables.update(provenance.audit_tables()) %}
   {% do return(tables) %}
@@ -30,6 +33,8 @@
   {% set views = {} %}
   {% do views.update(provenance.log_views()) %}
   {% do views.update(provenance.graph_views()) %}
+  {% do views.update(provenance.incident_views()) %}
+  {% do views.update(provenance.action_views()) %}
   {% do views.update(provenance.outbox_views()) %}
   {% do return(views) %}
 {% endmacro %}

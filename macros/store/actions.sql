@@ -1,0 +1,54 @@
+{# What people do to the data or the record outside a dbt run: a restore, an accepted change, a prune. #}
+{% macro action_tables() %}
+  {% do return({
+    'actions': {
+      'columns': {
+        'action_id': 'text', 'action': 'text', 'environment': 'text', 'node_id': 'text', 'dataset_fqn': 'text',
+        'run_id': 'text', 'actor': 'text', 'warehouse_user': 'text', 'occurred_at': 'timestamp',
+        'reason': 'text', 'details': 'text',
+      },
+      'indexes': [['dataset_fqn', 'occurred_at']],
+    },
+  }) %}
+{% endmacro %}
+
+
+{% macro action_views() %}
+  {# A build that fails or is blocked leaves the table as it was. #}
+  {% set current_builds %}
+    select dataset_fqn, environment, node_id, run_id, held_since, is_restored
+    from (
+      select held.*, row_number() over (partition by dataset_fqn order by held_since desc) as age
+      from ({{ provenance.held_builds() }}) as held
+    ) as ranked
+    where age = 1
+  {% endset %}
+  {% do return({'current_builds': current_builds}) %}
+{% endmacro %}
+
+
+{# Each time that a dataset came to hold a build, by being built or restored. #}
+{% macro held_builds() %}
+  select dataset_fqn, environment, node_id, run_id, execution_ts as held_since, false as is_restored
+  from {{ provenance.table('provenance_log') }}
+  where status = 'success'
+  union all
+  select dataset_fqn, environment, node_id, run_id, occurred_at, true
+  from {{ provenance.table('actions') }}
+  where action = 'restore'
+{% endmacro %}
+
+
+{#
+  The statement that records an action, to run in the transaction that does it. `run_id` is the run
+  that the action is about, and `details` a mapping that holds no row values.
+#}
+{% macro action_insert(action, node_id=none, dataset_fqn=none, run_id=none, reason=none, details=none) %}
+  {% set person = provenance.current_run() %}
+  {% set row = {
+    'action': action, 'environment': provenance.environment(), 'node_id': node_id, 'dataset_fqn': dataset_fqn,
+    'run_id': run_id, 'actor': person.actor, 'warehouse_user': person.warehouse_user, 'occurred_at': provenance.utc(),
+    'reason': provenance.without_secrets(reason), 'details': details,
+  } %}
+  {% do return(provenance.inserts('actions', [dict(row, action_id=local_md5(tojson(row)))])[0]) %}
+{% endmacro %}
