@@ -35,8 +35,10 @@ def measured(make_project, warehouse_name):
             id integer, name text, salary integer, born date, score double precision, seen timestamp,
             ends timestamp, document json, list integer[], "Odd ""name" boolean);
         insert into raw.people values
-            (1, 'Zebedee', 777001, '1971-02-03', 1.5, '2024-01-01 00:00:00.5', 'infinity', '{}', array[1], true),
-            (2, 'Zebedee', 777002, '1972-02-03', 'NaN', '2024-01-03 00:00:00.5', '2024-01-01', '[]', array[1], null),
+            (1, 'Zebedee', 777001, '1971-02-03', 1.5, '2024-01-01 00:00:00.5', 'infinity',
+                '{}', array[1], true),
+            (2, 'Zebedee', 777002, '1972-02-03', 'NaN', '2024-01-03 00:00:00.5', '2024-01-01',
+                '[]', array[1], null),
             (2, null, 777003, '1973-02-03', null, null, null, null, null, null),
             (7, 'Yolanda', null, null, 2.5, null, null, null, null, null)
         """)
@@ -100,4 +102,6 @@ def test_a_view_that_cannot_be_read_is_a_warning_without_its_values(measured):
 
 def test_incidents_and_trust_exist_without_any_policy(measured):
     assert measured.warehouse.rows("select * from lineage.incidents") == []
-    assert measured.warehouse.rows("select status, count(*) from lineage.trust group by 1") == [("trusted", 6)]
+    assert measured.warehouse.rows("select status, count(*) from lineage.trust group by 1") == [
+        ("trusted", 6)
+    ]

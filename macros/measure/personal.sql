@@ -43,21 +43,24 @@
 {# The names, and each alias in the code whose expression mentions one of them. #}
 {% macro renamed(names, code) %}
   {% set found = names | unique | list %}
-  {% for expression, alias in modules.re.findall('(?s)(.*?)\\bas\\s+["`]?(\\w+)\\b(?!\\s*\\))', code | lower) if found %}
-    {% if modules.re.findall('\\w+', provenance.last_select_item(expression)) | select('in', found) | list %}
-      {% do found.append(alias) %}
+  {% for alias in (modules.re.finditer('\\bas\\s+["`]?(\\w+)', code | lower) if found else []) %}
+    {% set expression = provenance.last_select_item(alias.string[:alias.start()]) %}
+    {% if modules.re.findall('\\w+', expression) | select('in', found) | list %}
+      {% do found.append(alias.group(1)) %}
     {% endif %}
   {% endfor %}
   {% do return(found) %}
 {% endmacro %}
 
 
-{# The text after the last comma or `select` that is outside closed brackets. #}
+{# The text after the last comma or `select` that is outside brackets. Nothing if one is still open, as in a cast. #}
 {% macro last_select_item(text) %}
   {% set brackets = namespace(depth=0) %}
   {% for match in modules.re.finditer('[(),]|\\bselect\\b', text) | list | reverse %}
     {% set brackets.depth = brackets.depth + {')': 1, '(': -1}.get(match.group(), 0) %}
-    {% if brackets.depth <= 0 and match.group() in [',', 'select'] %}
+    {% if brackets.depth < 0 %}
+      {% do return('') %}
+    {% elif brackets.depth == 0 and match.group() in [',', 'select'] %}
       {% do return(text[match.end():]) %}
     {% endif %}
   {% endfor %}

@@ -49,8 +49,8 @@
 {% endmacro %}
 
 
-{# dbt's own `adapter.quote` does not escape a quote inside the name. #}
+{# Only some adapters' own `quote` escapes a quote inside the name. #}
 {% macro quote(identifier) %}
   {% set mark = adapter.quote('x')[-1] %}
-  {% do return(adapter.quote(identifier | replace(mark, mark ~ mark))) %}
+  {% do return(adapter.quote('x')[0] ~ identifier | replace(mark, mark ~ mark) ~ mark) %}
 {% endmacro %}
