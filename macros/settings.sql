@@ -16,6 +16,8 @@
     'fingerprint': {'default': false, 'kind': 'boolean', 'per_node': true},
     'keep': {'default': 0, 'kind': 'count', 'per_node': true},
     'reporting_views': {'default': false, 'kind': 'boolean'},
+    'docs': {'default': true, 'kind': 'boolean'},
+    'check': {'default': none, 'kind': 'mapping'},
     'retention_days': {'default': 90, 'kind': 'count'},
     'openlineage_job_names': {'default': 'node_id', 'kind': ['node_id', 'dbt-ol']},
     'openlineage_compression': {'default': false, 'kind': 'switch_or_gzip'},

@@ -20,6 +20,7 @@ class TaggedColumn:
 
     tag: str
     place: Place
+    fqn: str | None
     masked: bool = False
     step: Step | None = None
     """None where the tag was written."""
@@ -38,6 +39,7 @@ class TaggedColumn:
     def to_dict(self) -> dict[str, Any]:
         return {
             **self.place._asdict(),
+            "fqn": self.fqn,
             "tag": self.tag,
             "masked": self.masked,
             "inherited": self.step is not None,
@@ -127,14 +129,18 @@ class Tags:
     def spread(self, tag: str) -> Spread:
         """The columns that carry a tag, in build order, those where it was written included."""
         tag = tag.strip().lower()
-        found = {place: TaggedColumn(tag, place) for place in self._written.get(tag, ())}
+        nodes = self._graph.nodes
+        found = {
+            place: TaggedColumn(tag, place, nodes[place.node].fqn) for place in self._written.get(tag, ())
+        }
         cleared: dict[Place, str] = {}
         untraced: dict[Step, None] = {}
         pending = deque(found.values())
         while pending:
             here = pending.popleft()
             for step in self._steps_down(here.place):
-                if self._graph.nodes[step.child.node].kind in CONSUMER_KINDS:
+                reader = nodes[step.child.node]
+                if reader.kind in CONSUMER_KINDS:
                     continue
                 if step.effect == "unresolved":
                     untraced[step] = None
@@ -144,7 +150,7 @@ class Tags:
                     masked = here.masked or step.masking
                     known = found.get(step.child)
                     if known is None or (known.masked and not masked):
-                        found[step.child] = TaggedColumn(tag, step.child, masked, step, here)
+                        found[step.child] = TaggedColumn(tag, step.child, reader.fqn, masked, step, here)
                         pending.append(found[step.child])
         levels = self._graph.levels
         columns = sorted(found.values(), key=lambda one: (levels[one.place.node], one.place))

@@ -1,0 +1,174 @@
+"""`history`: a dataset's builds, and the changes to its code, its schema and its edges."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from difflib import unified_diff
+from itertools import pairwise
+from typing import Any, Literal
+
+from dbt_provenance.graph.graph import Place
+from dbt_provenance.graph.runs import Build, Run, Transformation
+from dbt_provenance.store.node_history import (
+    ColumnEdge,
+    NodeState,
+    SourceRead,
+    read_source_reads,
+    read_states,
+)
+from dbt_provenance.store.run_reader import read_builds, read_runs, read_transformations
+from dbt_provenance.store.store import Store
+
+ChangeKind = Literal["sql", "schema", "edges"]
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A build, or (with the status `read`) a run that read a source."""
+
+    run_id: str
+    at: datetime
+    status: str
+    row_count: int | None
+    row_count_is_estimate: bool
+    row_count_change: int | None
+    """Since the last full build that was counted."""
+    mode: str = "full"
+    duration_seconds: float | None = None
+    transformation_id: str | None = None
+    error: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    run_id: str
+    at: datetime
+    kind: ChangeKind
+    diff: str
+    """For SQL a unified diff. For the others, a line that begins with `+`, `-` or `~` for each item."""
+    added: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()
+    retyped: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class History:
+    """Both lists have the newest first."""
+
+    place: Place
+    builds: Sequence[Entry]
+    changes: Sequence[Change]
+    runs: Mapping[str, Run]
+    is_cut_short: bool
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            **self.place._asdict(),
+            "builds": [self._with_run(one) for one in self.builds],
+            "changes": [self._with_run(one) for one in self.changes],
+            "truncated": self.is_cut_short,
+        }
+
+    def _with_run(self, event: Entry | Change) -> dict[str, Any]:
+        run = self.runs.get(event.run_id)
+        return {**asdict(event), "actor": run and run.actor, "git_commit": run and run.git_commit}
+
+
+def read_history(
+    store: Store, place: Place, until: datetime | None = None, limit: int | None = None
+) -> History:
+    """For a column, only its own changes of schema and edges are kept. `limit` applies to each list."""
+    builds = read_builds(store, [place.node], until=until)
+    entries = list(_entries(builds or read_source_reads(store, place.node)))
+    changes = list(_code_changes(store, builds))
+    for before, after in pairwise(read_states(store, place.node)):
+        changes += filter(None, (compare(before, after, place.column) for compare in (_schema, _edges)))
+    entries = [one for one in reversed(entries) if until is None or one.at <= until]
+    changes = [one for one in changes if until is None or one.at <= until]
+    changes.sort(key=lambda one: one.at, reverse=True)
+    run_ids = {one.run_id for one in entries[:limit]} | {one.run_id for one in changes[:limit]}
+    runs = {run.id: run for run in read_runs(store, run_ids)}
+    is_cut_short = limit is not None and max(len(entries), len(changes)) > limit
+    return History(place, entries[:limit], changes[:limit], runs, is_cut_short)
+
+
+def code_diff(before: Transformation, after: Transformation) -> str:
+    """A unified diff of a node's file, its config and the macros and ephemeral models that it uses.
+
+    Where those are equal, as when a variable changed, it is of the compiled SQL.
+    """
+    old, new = _texts(before), _texts(after)
+    diffs = (_diff(name, old.get(name, ""), new.get(name, "")) for name in {**new, **old})
+    compiled = _diff("compiled SQL", before.sql, after.sql) if before.sql and after.sql else ""
+    return "\n".join(filter(None, diffs)) or compiled
+
+
+def _texts(code: Transformation) -> dict[str, str]:
+    config = "\n".join(f"{key}: {json.dumps(value)}" for key, value in sorted(code.config.items()))
+    return {code.node_id: code.code, "config": config, **code.uses}
+
+
+def _diff(name: str, before: str, after: str) -> str:
+    return "\n".join(unified_diff(before.splitlines(), after.splitlines(), name, name, lineterm=""))
+
+
+def _entries(events: Sequence[Build] | Sequence[SourceRead]) -> Iterator[Entry]:
+    last_count = None
+    for event in events:
+        count, change = event.row_count, None
+        if count is not None and (not isinstance(event, Build) or event.mode == "full"):
+            change = None if last_count is None else count - last_count
+            last_count = count
+        counted = (count, event.row_count_is_estimate, change)
+        if isinstance(event, Build):
+            how = (event.mode, event.duration_seconds, event.transformation_id, event.error)
+            yield Entry(event.run_id, event.executed_at, event.status, *counted, *how)
+        else:
+            yield Entry(event.run_id, event.executed_at, "read", *counted)
+
+
+def _code_changes(store: Store, builds: Sequence[Build]) -> Iterator[Change]:
+    """A build that failed counts, since its new code is often why."""
+    tried = [
+        (one.transformation_id, one) for one in builds if one.transformation_id and one.status != "skipped"
+    ]
+    code = read_transformations(store, (code_id for code_id, _ in tried))
+    for (before, _), (after, build) in pairwise(tried):
+        if before != after:
+            diff = code_diff(code[before], code[after]) if before in code and after in code else ""
+            yield Change(build.run_id, build.executed_at, "sql", diff)
+
+
+def _schema(before: NodeState, after: NodeState, column: str | None) -> Change | None:
+    if before.schema is None or after.schema is None:
+        return None
+    old, new = (
+        {name: kind for name, kind in schema.items() if column in (None, name)}
+        for schema in (before.schema, after.schema)
+    )
+    added = tuple(name for name in new if name not in old)
+    removed = tuple(name for name in old if name not in new)
+    retyped = tuple(name for name in new if name in old and old[name] != new[name])
+    lines = [
+        *(f"- {name} {old[name]}" for name in removed),
+        *(f"+ {name} {new[name]}" for name in added),
+        *(f"~ {name} {old[name]} → {new[name]}" for name in retyped),
+    ]
+    diff = "\n".join(lines)
+    return Change(after.run_id, after.since, "schema", diff, added, removed, retyped) if lines else None
+
+
+def _edges(before: NodeState, after: NodeState, column: str | None) -> Change | None:
+    old, new = (set(state.parents if column is None else ()) for state in (before, after))
+    if before.column_edges is not None and after.column_edges is not None:
+        old.update(_describe(edge) for edge in before.column_edges if column in (None, edge.column))
+        new.update(_describe(edge) for edge in after.column_edges if column in (None, edge.column))
+    added, removed = tuple(sorted(new - old)), tuple(sorted(old - new))
+    diff = "\n".join([*(f"- {edge}" for edge in removed), *(f"+ {edge}" for edge in added)])
+    return Change(after.run_id, after.since, "edges", diff, added, removed) if diff else None
+
+
+def _describe(edge: ColumnEdge) -> str:
+    how = edge.subtype.lower().replace("_", " ")
+    return f"{edge.parent_dataset}.{edge.parent_column} → {edge.column or 'rows'} ({how})"

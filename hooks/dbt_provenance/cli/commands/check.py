@@ -1,0 +1,113 @@
+from collections.abc import Sequence
+
+import click
+
+from dbt_provenance.analysis.check.facts import Facts
+from dbt_provenance.analysis.check.policy import RULE_NAMES, Forbidden, Policy
+from dbt_provenance.analysis.check.rules import Finding, run_rules
+from dbt_provenance.cli.graphs import GraphRequest, OpenGraph, graph_options
+from dbt_provenance.cli.options import format_option, print_json
+from dbt_provenance.cli.render import count, show, table, text
+from dbt_provenance.graph.graph import Graph, Place
+
+
+def _forbidden(ctx: click.Context, parameter: click.Parameter, values: Sequence[str]) -> list[Forbidden]:
+    forbidden = []
+    for value in values:
+        tag, _, pattern = value.rpartition("=")
+        if not tag.strip() or not pattern:
+            raise click.BadParameter(f"write TAG=PATTERN, such as pii=public, not '{value}'.")
+        forbidden.append(Forbidden.model_validate({"tag": tag, str(parameter.name): pattern}))
+    return forbidden
+
+
+@click.command()
+@click.option("--rule", "rules", multiple=True, type=click.Choice(RULE_NAMES), help="Run only this rule.")
+@click.option("--min-resolved", type=click.FloatRange(0, 1), help="The least share of resolved columns.")
+@click.option(
+    "--forbid-in-schema",
+    "schemas",
+    multiple=True,
+    metavar="TAG=SCHEMA",
+    callback=_forbidden,
+    help="Keep a tag out of a schema. * stands for any text.",
+)
+@click.option(
+    "--forbid-in-exposure",
+    "exposures",
+    multiple=True,
+    metavar="TAG=EXPOSURE",
+    callback=_forbidden,
+    help="Keep a tag away from an exposure. * stands for any text.",
+)
+@click.option(
+    "--fail-on",
+    type=click.Choice(["error", "warning", "never"]),
+    default="error",
+    show_default=True,
+    help="The mildest finding that gives exit code 1.",
+)
+@graph_options
+@format_option("input")
+def command(
+    rules: Sequence[str],
+    min_resolved: float | None,
+    schemas: list[Forbidden],
+    exposures: list[Forbidden],
+    fail_on: str,
+    request: GraphRequest,
+    output_format: str,
+) -> None:
+    """Check the graph and the live warehouse against the project's policy.
+
+    The policy stands under vars.provenance.check, and the flags add to it. --format input prints
+    what the rules look at, for another policy engine.
+
+    \b
+    Example:
+      dbt-provenance check --min-resolved 0.95 --forbid-in-schema pii=public
+      dbt-provenance check --format input | opa eval -I -d policy.rego data.provenance.deny
+    """
+    with request.open() as opened:
+        policy = Policy.parse(opened.settings.check, "vars.provenance.check")
+        policy = policy.with_flags(min_resolved, [*schemas, *exposures])
+        facts = _facts(opened, live=output_format == "input" or "schema_drift" in policy.rules(rules))
+        if output_format == "input":
+            print_json(facts.to_dict())
+            return
+        findings = run_rules(facts, policy, rules)
+    skipped = ["schema_drift"] if facts.live is None and "schema_drift" in policy.rules(rules) else []
+    failed = fail_on != "never" and any(one.severity in ("error", fail_on) for one in findings)
+    if output_format == "json":
+        print_json(
+            {"passed": not failed, "findings": [one.to_dict() for one in findings], "skipped": skipped}
+        )
+    else:
+        _report(facts.graph, findings, skipped)
+    raise click.exceptions.Exit(int(failed))
+
+
+def _facts(opened: OpenGraph, live: bool) -> Facts:
+    graph = opened.graph
+    if not live or opened.session is None or opened.moment is not None:
+        return Facts(graph)
+    relations = {node.relation for node in graph.nodes.values() if node.relation and node.kind != "external"}
+    return Facts(graph, opened.session.warehouse.columns(relations))
+
+
+def _report(graph: Graph, findings: Sequence[Finding], skipped: Sequence[str]) -> None:
+    rows = (
+        (
+            text(one.severity, "red" if one.severity == "error" else "yellow"),
+            one.rule,
+            graph.label(Place(one.node, one.column)) if one.node else "",
+            one.message,
+        )
+        for one in findings
+    )
+    if findings:
+        show(table(["Severity", "Rule", "Where", "Finding"], rows), "")
+    errors = sum(one.severity == "error" for one in findings)
+    show(f"{count(errors, 'error')}, {count(len(findings) - errors, 'warning')}.")
+    for rule in skipped:
+        show(f"Skipped {rule}, which compares the current graph with the live warehouse.")

@@ -1,0 +1,27 @@
+import click
+
+from dbt_provenance.analysis.reach import impact
+from dbt_provenance.cli.graphs import GraphRequest, depth_option, graph_options
+from dbt_provenance.cli.options import format_option
+from dbt_provenance.cli.render_reach import FORMATS, print_reach
+from dbt_provenance.graph.names import resolve
+
+
+@click.command()
+@click.argument("name")
+@depth_option
+@graph_options
+@format_option(*FORMATS)
+def command(name: str, depth: int | None, request: GraphRequest, output_format: str) -> None:
+    """Show what a change to a dataset or a column would reach, and whom to tell.
+
+    NAME is a model, source.table, unique id or fqn, optionally with .column. A column reaches the
+    columns computed from it, and all below a model whose rows it decides.
+
+    \b
+    Example:
+      dbt-provenance impact stg_payments.amount
+      dbt build --select "$(dbt-provenance impact stg_payments.amount --format selector)"
+    """
+    graph = request.load().graph
+    print_reach(impact(graph, resolve(graph, name), depth), output_format)

@@ -1,0 +1,84 @@
+"""How a command comes by its graph: from the store, now or at some moment, or from dbt's artifacts."""
+
+import functools
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from dbt_provenance.cli.options import Command, location_options
+from dbt_provenance.dbt_host.location import Location
+from dbt_provenance.graph.graph import Graph
+from dbt_provenance.store.graph_reader import load_graph
+from dbt_provenance.store.moments import resolve_moment
+from dbt_provenance.store.store import Store
+
+if TYPE_CHECKING:
+    from dbt_provenance.dbt_host.session import Session
+
+as_of_option = click.option(
+    "--as-of", metavar="MOMENT", help="Answer as of a date, a time (UTC unless it has a zone) or a run's id."
+)
+depth_option = click.option("--depth", type=click.IntRange(min=1), help="Go at most this many steps.")
+
+
+@dataclass(frozen=True)
+class OpenGraph:
+    """A graph from artifacts has no `session`. `moment` is None for the present."""
+
+    graph: Graph
+    adapter: str
+    session: "Session | None" = None
+    moment: datetime | None = None
+
+
+@dataclass(frozen=True)
+class GraphRequest:
+    location: Location
+    as_of: str | None
+    from_artifacts: bool
+
+    @contextmanager
+    def open(self) -> Iterator[OpenGraph]:
+        # One route needs dbt and the other the tracer, and each takes long to import.
+        if self.from_artifacts:
+            from dbt_provenance.dbt_host.target_folder import TargetFolder
+
+            folder = TargetFolder(self.location.artifacts())
+            yield OpenGraph(folder.graph(), folder.project.adapter)
+            return
+        from dbt_provenance.dbt_host.session import open_session
+
+        with open_session(self.location) as session:
+            moment = moment_in(session.store, self.as_of)
+            graph = load_graph(session.store, moment)
+            yield OpenGraph(graph, session.warehouse.adapter_type, session, moment)
+
+    def load(self) -> OpenGraph:
+        """The graph, with the connection closed: while it is open, dbt cannot use a DuckDB file."""
+        with self.open() as opened:
+            return OpenGraph(opened.graph, opened.adapter, moment=opened.moment)
+
+
+def graph_options(command: Command) -> Command:
+    """Add the flags that choose a graph, and pass them to the command as `request`."""
+
+    @as_of_option
+    @click.option("--artifacts", is_flag=True, help="Read the code in the target folder, not the warehouse.")
+    @location_options
+    @functools.wraps(command)
+    def with_request(location: Location, as_of: str | None, artifacts: bool, **options: Any) -> Any:
+        if artifacts and as_of is not None:
+            raise click.UsageError(
+                "Artifacts hold no history, so --artifacts and --as-of do not go together."
+            )
+        return command(request=GraphRequest(location, as_of, artifacts), **options)
+
+    return with_request
+
+
+def moment_in(store: Store, as_of: str | None) -> datetime | None:
+    return None if as_of is None else resolve_moment(store, as_of)

@@ -1,0 +1,79 @@
+"""A dataset's history for a person: a table of builds, then each change as a diff."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from rich.console import RenderableType
+from rich.padding import Padding
+from rich.text import Text
+
+from dbt_provenance.analysis.history import Change, Entry, History
+from dbt_provenance.cli.render import diff, heading, one_line, seconds, status, table, text
+
+_KINDS = {"sql": "SQL", "schema": "Schema", "edges": "Edges"}
+_SHORT_ID = 8
+
+
+def history_report(history: History, label: str) -> Iterator[RenderableType]:
+    yield text(label, "bold")
+    yield from _builds(history)
+    yield heading("Changes" if history.changes else "No change of SQL, schema or edges is recorded.")
+    for _, changes in groupby(history.changes, key=lambda change: change.run_id):
+        yield from _changes_of_run(history, list(changes))
+    if history.is_cut_short:
+        yield text("\nThere is more. Raise --limit, or go back with --as-of.", "dim")
+
+
+def _builds(history: History) -> Iterator[RenderableType]:
+    if not history.builds:
+        yield "\nNo build of it is recorded."
+        return
+    changed = {change.run_id for change in history.changes if change.kind == "sql"}
+    rows = (
+        (
+            one.at,
+            status(one.status),
+            *_counts(one),
+            seconds(one.duration_seconds),
+            *_who(history, one.run_id),
+            _note(one, one.run_id in changed),
+        )
+        for one in history.builds
+    )
+    yield ""
+    headers = ["Time (UTC)", "Status", "Rows", "Change", "Took", "Run", "By", "Commit", "Note"]
+    yield table(headers, rows, right=["Rows", "Change", "Took"])
+
+
+def _counts(entry: Entry) -> tuple[str, Text]:
+    count, change = entry.row_count, entry.row_count_change
+    return (
+        "" if count is None else f"{'~' if entry.row_count_is_estimate else ''}{count:,}",
+        text(f"{change:+,}", "green" if change > 0 else "red") if change else text(""),
+    )
+
+
+def _who(history: History, run_id: str) -> tuple[str, str, str]:
+    run = history.runs.get(run_id)
+    actor, commit = (run.actor, run.git_commit) if run else (None, None)
+    return run_id[:_SHORT_ID], actor or "", (commit or "")[:_SHORT_ID]
+
+
+def _note(entry: Entry, has_new_code: bool) -> str:
+    notes = [
+        "new SQL" if has_new_code else None,
+        entry.mode if entry.mode != "full" else None,
+        one_line(entry.error or "", 60),
+    ]
+    return "; ".join(filter(None, notes))
+
+
+def _changes_of_run(history: History, changes: list[Change]) -> Iterator[RenderableType]:
+    changes.sort(key=lambda change: list(_KINDS).index(change.kind))
+    who = zip(("run", "by", "commit"), _who(history, changes[0].run_id), strict=True)
+    described = ", ".join(f"{word} {value}" for word, value in who if value)
+    yield text(f"\n{changes[0].at:%Y-%m-%d %H:%M:%S}  {described}", "yellow")
+    for change in changes:
+        yield text(f"  {_KINDS[change.kind]}", "bold")
+        shown = diff(change.diff) if change.diff else text("The code changed; no text is kept of how.", "dim")
+        yield Padding.indent(shown, 4)

@@ -1,0 +1,51 @@
+"""From what a person writes after `--as-of` to a time."""
+
+import re
+from datetime import datetime
+
+from dbt_provenance.errors import AmbiguousNameError, ProvenanceError
+from dbt_provenance.store.store import Store, as_utc
+
+_TIME = re.compile(
+    r"(?P<date>\d{4}-\d\d-\d\d)"
+    r"(?:[T ](?P<minute>\d\d:\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?"
+    r" ?(?:Z|UTC|(?P<hours>[+-]\d\d)(?::?(?P<minutes>\d\d))?)?)?",
+    re.IGNORECASE,
+)
+_SHORTEST_RUN_PREFIX = 4
+_LONGEST_MOMENT = 200
+
+
+def resolve_moment(store: Store, written: str) -> datetime:
+    """A date, a time, or the end of a run, given by its id or the start of its id."""
+    written = written.strip()[:_LONGEST_MOMENT]
+    return parse_time(written) or _end_of_run(store, written)
+
+
+def parse_time(written: str) -> datetime | None:
+    """A date means the end of that day, and a time the end of that second. Without a zone it is UTC."""
+    if not (time := _TIME.fullmatch(written)):
+        return None
+    clock = f"{time['minute']}:{time['second'] or '00'}" if time["minute"] else "23:59:59"
+    fraction = time["fraction"].ljust(6, "0")[:6] if time["fraction"] else "999999"
+    zone = f"{time['hours'] or '+00'}:{time['minutes'] or '00'}"
+    try:
+        return as_utc(f"{time['date']}T{clock}.{fraction}{zone}")
+    except (ValueError, OverflowError) as error:
+        raise ProvenanceError(f"'{written}' is not a valid time: {error}.") from error
+
+
+def _end_of_run(store: Store, written: str) -> datetime:
+    begins_so = store.equals(f"substr(run_id, 1, {len(written)})", written.lower())
+    runs = store.query(
+        f"select run_id, coalesce(ended_at, started_at) as moment from {store.table('runs')} "
+        f"where {store.in_environment} and {begins_so} order by run_id limit 10"
+    )
+    if not runs or len(written) < _SHORTEST_RUN_PREFIX:
+        raise ProvenanceError(
+            f"'{written}' is not a date (2025-03-31), a time (2025-03-31T14:00) "
+            f"or the id of a run of {store.environment}."
+        )
+    if len(runs) > 1:
+        raise AmbiguousNameError(written, [run["run_id"] for run in runs])
+    return as_utc(runs[0]["moment"])
