@@ -20,6 +20,7 @@
   } %}
   {% do tables.update(provenance.log_tables()) %}
   {% do tables.update(provenance.graph_tables()) %}
+  {% do tables.update(provenance.tag_tables()) %}
   {% do tables.update(provenance.measure_tables()) %}
   {% do tables.update(provenance.incident_tables()) %}
   {% do tables.update(provenance.action_tables()) %}
@@ -33,6 +34,7 @@
   {% set views = {} %}
   {% do views.update(provenance.log_views()) %}
   {% do views.update(provenance.graph_views()) %}
+  {% do views.update(provenance.transitive_views()) %}
   {% do views.update(provenance.incident_views()) %}
   {% do views.update(provenance.action_views()) %}
   {% do views.update(provenance.outbox_views()) %}

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from dbt_provenance.graph.lineage import Input, Lineage, TracedColumn
 from dbt_provenance.graph.project import ColumnDoc, Node, Relation, Schema
+from dbt_provenance.graph.tags import clearings_on, tags_on
 from dbt_provenance.store.warehouse import Row
 
 COLUMN_TRACE_FIELDS = "ordinal, column_name, status, expression, reason, logic"
@@ -50,7 +51,17 @@ def node_facet(node: Node) -> Facet:
         "column_docs": [asdict(column) for column in node.columns.values()],
         "details": dict(node.details),
     }
-    return Facet("node", node, _digest(row), {"node_versions": [row]})
+    return Facet("node", node, _digest(row), {"node_versions": [row], "column_tag_versions": _tag_rows(node)})
+
+
+def _tag_rows(node: Node) -> list[Row]:
+    """What the column docs say of tags, in a form that SQL can follow."""
+    return [
+        {"column_name": column.name.strip('"`'), "tag": tag, "cleared_reason": reason}
+        for column in node.columns.values()
+        for tag, reason in (*dict.fromkeys(tags_on(column)).items(), *clearings_on(column).items())
+        if reason != ""
+    ]
 
 
 def node_from_row(row: Row) -> Node:

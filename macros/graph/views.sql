@@ -1,0 +1,124 @@
+{# The tags that a version of a node writes on its columns, or (with a `cleared_reason`) clears there. #}
+{% macro tag_tables() %}
+  {% do return({
+    'column_tag_versions': {
+      'columns': {
+        'version_id': 'text', 'environment': 'text', 'node_id': 'text', 'dataset_fqn': 'text',
+        'column_name': 'text', 'tag': 'text', 'cleared_reason': 'text',
+      },
+      'indexes': [['version_id']],
+    },
+  }) %}
+{% endmacro %}
+
+
+{# These need `with recursive ... union`, in which a row that was found before ends a cycle. #}
+{% macro transitive_views() %}
+  {% if target.type not in ['duckdb', 'postgres'] %}
+    {% do return({}) %}
+  {% endif %}
+  {% set schema = provenance.store_schema() %}
+
+  {% set datasets %}
+    with recursive edges as (
+      select environment, parent_dataset, dataset_fqn from {{ schema }}.lineage_edges
+    ),
+    paths as (
+      select environment, parent_dataset as upstream_dataset, dataset_fqn from edges
+      union
+      select paths.environment, paths.upstream_dataset, edges.dataset_fqn
+      from paths
+      join edges on edges.environment = paths.environment and edges.parent_dataset = paths.dataset_fqn
+    )
+    select upstream_dataset, dataset_fqn, environment from paths where upstream_dataset <> dataset_fqn
+  {% endset %}
+
+  {% set columns %}
+    with recursive edges as (
+      select environment, parent_dataset, parent_column, dataset_fqn, column_name
+      from {{ schema }}.column_lineage
+      where column_name is not null
+    ),
+    paths as (
+      select environment, parent_dataset as upstream_dataset, parent_column as upstream_column, dataset_fqn, column_name
+      from edges
+      union
+      select paths.environment, paths.upstream_dataset, paths.upstream_column, edges.dataset_fqn, edges.column_name
+      from paths
+      join edges on edges.environment = paths.environment
+        and edges.parent_dataset = paths.dataset_fqn and edges.parent_column = paths.column_name
+    )
+    select upstream_dataset, upstream_column, dataset_fqn, column_name, environment
+    from paths
+    where upstream_dataset <> dataset_fqn or upstream_column <> column_name
+  {% endset %}
+
+  {% do return({'dataset_closure': datasets, 'column_closure': columns, 'column_tags': provenance.column_tags_view(schema)}) %}
+{% endmacro %}
+
+
+{# The rules are those of graph/tags.py, and a test holds the two equal. #}
+{% macro column_tags_view(schema) %}
+  with recursive written as (
+    select tag.environment, tag.dataset_fqn, tag.column_name, tag.tag, tag.cleared_reason
+    from {{ schema }}.column_tag_versions as tag
+    join {{ schema }}.graph_history as history
+      on history.version_id = tag.version_id and history.environment = tag.environment
+    where history.valid_to is null and tag.dataset_fqn is not null
+  ),
+  known as (
+    select distinct environment, dataset_fqn, column_name from {{ schema }}.expected_columns
+  ),
+  {#- YAML need not spell a column as the warehouse does, and may name one that does not exist. #}
+  placed as (
+    select
+      written.environment, written.dataset_fqn, written.tag, written.cleared_reason,
+      coalesce(exact.column_name, similar_one.column_name, written.column_name) as column_name
+    from written
+    left join known as exact on exact.environment = written.environment
+      and exact.dataset_fqn = written.dataset_fqn and exact.column_name = written.column_name
+    left join known as similar_one on similar_one.environment = written.environment
+      and similar_one.dataset_fqn = written.dataset_fqn and lower(similar_one.column_name) = lower(written.column_name)
+    where similar_one.column_name is not null or not exists (
+      select 1 from known where known.environment = written.environment and known.dataset_fqn = written.dataset_fqn
+    )
+  ),
+  edges as (
+    select environment, parent_dataset, parent_column, dataset_fqn, column_name, coalesce(masking, false) as masking
+    from {{ schema }}.column_lineage
+    where type = 'DIRECT' and column_name is not null and not (coalesce(masking, false) and subtype = 'AGGREGATION')
+  ),
+  spread as (
+    select
+      environment, dataset_fqn, column_name, tag, false as is_masked,
+      dataset_fqn as origin_dataset, column_name as origin_column,
+      cast(null as text) as parent_dataset, cast(null as text) as parent_column
+    from placed
+    where cleared_reason is null
+    union
+    select
+      edges.environment, edges.dataset_fqn, edges.column_name, spread.tag, spread.is_masked or edges.masking,
+      spread.origin_dataset, spread.origin_column, edges.parent_dataset, edges.parent_column
+    from spread
+    join edges on edges.environment = spread.environment
+      and edges.parent_dataset = spread.dataset_fqn and edges.parent_column = spread.column_name
+    where not exists (
+      select 1 from placed
+      where placed.cleared_reason is not null and placed.environment = edges.environment and placed.tag = spread.tag
+        and placed.dataset_fqn = edges.dataset_fqn and placed.column_name = edges.column_name
+    )
+  )
+  select
+    dataset_fqn, column_name, tag, is_masked, parent_dataset is not null as is_inherited,
+    origin_dataset, origin_column, parent_dataset, parent_column, environment
+  from (
+    select
+      spread.*,
+      row_number() over (
+        partition by environment, dataset_fqn, column_name, tag
+        order by is_masked, parent_dataset nulls first, parent_column, origin_dataset, origin_column
+      ) as preference
+    from spread
+  ) as ranked
+  where preference = 1
+{% endmacro %}

@@ -1,0 +1,32 @@
+{{ config(enabled=provenance.builds_reporting_views()) }}
+
+with builds as (
+  select
+    build.*,
+    row_number() over (partition by dataset_fqn order by execution_ts desc, run_id) as recency,
+    row_number() over (partition by dataset_fqn, status order by execution_ts desc, run_id) as recency_in_status
+  from {{ provenance.here('provenance_log') }} as build
+  where status <> 'skipped'
+)
+
+select
+  latest.dataset_fqn,
+  latest.table_name,
+  latest.node_id,
+  latest.materialization,
+  latest.status,
+  latest.execution_ts,
+  latest.duration_seconds,
+  latest.error_message,
+  latest.run_id,
+  run.actor,
+  run.git_commit,
+  good.execution_ts as last_success_ts,
+  good.row_count,
+  good.row_count_is_estimate,
+  good.transformation_id
+from builds as latest
+left join builds as good
+  on good.dataset_fqn = latest.dataset_fqn and good.status = 'success' and good.recency_in_status = 1
+left join {{ provenance.here('runs') }} as run on run.run_id = latest.run_id
+where latest.recency = 1
