@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from dbt.adapters.factory import FACTORY
 from dbt_common.exceptions import DbtBaseException
 
 from dbt_provenance.dbt_host.adapter_warehouse import message_of
 from dbt_provenance.dbt_host.location import Location
+from dbt_provenance.dbt_host.macros import ENTRY_POINT
 from dbt_provenance.errors import ProjectError
 from dbt_provenance.exchange.openlineage.emitter import Emitter
 from dbt_provenance.graph.runs import Run
@@ -73,6 +75,15 @@ def settings_of(config: Any) -> Settings:
     project_vars = config.vars.to_dict()
     layers = (project_vars, project_vars.get(config.project_name), config.cli_vars)
     return Settings.from_vars([layer for layer in layers if isinstance(layer, Mapping)], render)
+
+
+def recorded_project() -> tuple[Any, Settings] | None:
+    """The running dbt's adapter and our settings. None if the project lacks our package, or has it off."""
+    adapter = next(iter(FACTORY.adapters.values()))
+    if ENTRY_POINT not in adapter.get_macro_resolver().macros:
+        return None
+    settings = settings_of(adapter.config)
+    return (adapter, settings) if settings.records(adapter.config.target_name) else None
 
 
 def store_of(config: Any, settings: Settings, warehouse: Warehouse) -> Store:

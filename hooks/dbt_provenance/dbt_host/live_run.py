@@ -5,16 +5,15 @@ from datetime import datetime, timezone
 from typing import Any
 
 import click
-from dbt.adapters.factory import FACTORY
 from dbt_common.invocation import get_invocation_id
 
 from dbt_provenance.dbt_host.adapter_warehouse import AdapterWarehouse
 from dbt_provenance.dbt_host.artifacts import read_sources
 from dbt_provenance.dbt_host.bridge import Bridge
-from dbt_provenance.dbt_host.configuration import make_emitter, settings_of, store_of, target_dir_of
+from dbt_provenance.dbt_host.configuration import make_emitter, recorded_project, store_of, target_dir_of
 from dbt_provenance.dbt_host.console import say, warn
 from dbt_provenance.dbt_host.live_manifest import live_manifest
-from dbt_provenance.dbt_host.macros import ENTRY_POINT, Macros
+from dbt_provenance.dbt_host.macros import Macros
 from dbt_provenance.dbt_host.manifest import project_from_manifest
 from dbt_provenance.dbt_host.results import Result, results_from_artifact, results_from_events
 from dbt_provenance.dbt_host.secrets import Secrets
@@ -30,12 +29,8 @@ from dbt_provenance.store.store import FORMAT_VERSION
 
 
 def begin_run() -> "LiveRun | None":
-    """None if this project does not have our dbt package, or has switched it off."""
-    adapter = next(iter(FACTORY.adapters.values()))
-    if ENTRY_POINT not in adapter.get_macro_resolver().macros:
-        return None
-    settings = settings_of(adapter.config)
-    return LiveRun(adapter, settings) if settings.records(adapter.config.target_name) else None
+    found = recorded_project()
+    return LiveRun(*found) if found else None
 
 
 class LiveRun:

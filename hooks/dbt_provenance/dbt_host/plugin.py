@@ -37,6 +37,10 @@ class ProvenancePlugin(dbtPlugin):  # type: ignore[misc]
                 self._run.node_started(event.data.node_info.unique_id)
             elif self._run and name == "NodeFinished":
                 self._run.node_finished(event.data)
+            elif name == "CatalogWritten":
+                from dbt_provenance.dbt_host.docs_site import add_lineage_to_docs
+
+                add_lineage_to_docs()
         except Exception as error:
             self._give_up(error)
         if self._run and name == "CommandCompleted":
