@@ -4,6 +4,7 @@
   {% if provenance.is_recording() %}
     {% do provenance.guarded('record the start of the run', provenance.start_run) %}
     {% do provenance.guarded('follow audit columns downstream', provenance.warn_of_stamps_downstream) %}
+    {% do provenance.guarded('fingerprint the inputs', provenance.start_fingerprints) %}
   {% endif %}
   {% if execute %}
     {% do provenance.guarded('drop outdated audited views', provenance.release_audited_views) %}

@@ -55,27 +55,24 @@
   {% for build, types in zip(audited, provenance.typed_columns_of_nodes(audited | map(attribute='node'))) if types %}
     {% set node = build.node %}
     {% set view = existing.get(build.row.dataset_fqn | lower ~ '__audited') %}
-    {# A microbatch model that fails keeps the batches that did not. #}
-    {% set has_written = build.row.status == 'success' or (build.row.status == 'error' and node.config.get('incremental_strategy') == 'microbatch') %}
+    {% set is_stamped = provenance.uses_audit_macro(node) and provenance.has_stamps(types) %}
+    {% if provenance.enters_ledger(build) and not is_stamped %}
+      {% do provenance.update_ledger(node, types) %}
+    {% endif %}
     {% if view and not view.is_ours %}
       {% do provenance.fault('create the audited view of ' ~ node.name, view.name ~ ' exists and is not ours.') %}
     {% elif target.type == 'postgres' and (node.alias ~ '__audited').encode('utf-8') | length > 63 %}
       {% do provenance.fault('create the audited view of ' ~ node.name, 'its name would pass the limit of 63 bytes. Set a shorter alias.') %}
-    {% elif has_written or not view %}
-      {% do provenance.renew_audited_view(node, types, has_written) %}
+    {% elif provenance.has_written(build) or not view %}
+      {% do provenance.renew_audited_view(node, types, is_stamped) %}
     {% endif %}
   {% endfor %}
 {% endmacro %}
 
 
-{% macro renew_audited_view(node, types, has_written) %}
+{% macro renew_audited_view(node, types, is_stamped) %}
   {% set name = provenance.quote(node.alias ~ '__audited') if node.relation_name.endswith('"') else node.alias ~ '__audited' %}
   {% set view = provenance.relation_of_node(node).without_identifier() ~ '.' ~ name %}
-  {% set is_stamped = provenance.uses_audit_macro(node) and provenance.has_stamps(types) %}
-  {% if has_written and not is_stamped and provenance.keeps_ledger(node) %}
-    {% do provenance.update_ledger(node, types) %}
-  {% endif %}
-
   {% set select = 'select * from ' ~ node.relation_name if is_stamped else provenance.audited_select(node, types) %}
   {% set statements = [
     'create or replace view ' ~ view ~ ' as ' ~ select,

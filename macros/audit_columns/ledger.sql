@@ -21,6 +21,13 @@
 {% endmacro %}
 
 
+{# With fingerprints, other tables' rows are entered too, so that a row changed since can be found. #}
+{% macro enters_ledger(build) %}
+  {% set is_wanted = provenance.keeps_ledger(build.node) or (build.settings.fingerprint and build.row.materialization in ['table', 'seed']) %}
+  {% do return(build.settings.audit and is_wanted and provenance.has_written(build)) %}
+{% endmacro %}
+
+
 {# The lock keeps overlapping runs from entering one hash twice, which would repeat its row in the view. #}
 {% macro update_ledger(node, types) %}
   {% set arguments = [[provenance.ledger_insert(node, types)], 'update the audit ledger of ' ~ node.name] %}

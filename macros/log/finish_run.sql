@@ -23,6 +23,7 @@
   {% do entries.update(provenance.measure_builds(builds, run)) %}
   {% do entries.update({'transformation_log': provenance.new_transformations(builds, run)}) %}
   {% do entries.update(provenance.edge_changes(builds, run)) %}
+  {% do entries.update({'fingerprints': provenance.guarded('take fingerprints', provenance.finish_fingerprints, [builds, run]) or []}) %}
   {% set started = [] if state.get('is_started') else [dict(run, event='started', occurred_at=run.started_at)] %}
   {% do entries.update({'run_events': started + [{
     'run_id': run.run_id, 'environment': run.environment, 'event': 'finished', 'occurred_at': run.ended_at, 'status': run.status,

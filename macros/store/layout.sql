@@ -26,6 +26,7 @@
   {% do tables.update(provenance.action_tables()) %}
   {% do tables.update(provenance.outbox_tables()) %}
   {% do tables.update(provenance.audit_tables()) %}
+  {% do tables.update(provenance.fingerprint_tables()) %}
   {% do return(tables) %}
 {% endmacro %}
 

@@ -14,11 +14,18 @@
   {% set defaults = provenance.project_settings().valid %}
   {% set found = [] %}
   {% for node in nodes %}
-    {% set has_own = 'provenance' in (node['config']['meta'] or {}) or 'provenance' in (node['meta'] or {}) or node['source_meta'] %}
+    {% set has_own = 'provenance' in (node['config']['meta'] or {}) or 'provenance' in (node['meta'] or {}) or 'provenance' in (node['source_meta'] or {}) %}
     {% set settings = dict(defaults, **provenance.node_settings(node).valid) if has_own else defaults %}
     {% if settings[setting] and (settings['enabled'] or not defaults['enabled']) %}
       {% do found.append(node) %}
     {% endif %}
   {% endfor %}
   {% do return(found) %}
+{% endmacro %}
+
+
+{# Whether one of `builds_from` changed its dataset. A microbatch model that fails keeps the batches that did not. #}
+{% macro has_written(build) %}
+  {% set status = build['row']['status'] %}
+  {% do return(status == 'success' or (status == 'error' and build.node.config.get('incremental_strategy') == 'microbatch')) %}
 {% endmacro %}

@@ -1,0 +1,72 @@
+{# What hashing needs to know of a node, and where it is: at home, or in `place`, its `defer_relation`. #}
+{% macro as_dataset(node, place=none) %}
+  {% set place = place or node %}
+  {% set own = provenance.node_settings(node).valid %}
+  {% do return({
+    'unique_id': node.unique_id,
+    'fqn': provenance.fqn(place),
+    'database': place.database,
+    'schema': place.schema,
+    'identifier': place.identifier or place.alias,
+    'relation_name': place.relation_name,
+    'materialization': node.config.get('materialized') or 'source',
+    'opts_out': own.get('fingerprint') is false or own.get('enabled') is false,
+  }) %}
+{% endmacro %}
+
+
+{# A node's inputs, and for each that is a view, the inputs of that: reading a view reads them. #}
+{% macro datasets_read_by(node) %}
+  {% set datasets = {} %}
+  {% set pending = provenance.inputs_of(node) %}
+  {% for parent in pending if parent.unique_id not in datasets %}
+    {% set is_deferred = provenance.fqn_as_read(parent, none) != provenance.fqn(parent) %}
+    {% do datasets.update({parent.unique_id: provenance.as_dataset(parent, parent.defer_relation if is_deferred)}) %}
+    {% if parent.config.get('materialized') == 'view' and not is_deferred %}
+      {% do pending.extend(provenance.inputs_of(parent)) %}
+    {% endif %}
+  {% endfor %}
+  {% do return(datasets.values() | list) %}
+{% endmacro %}
+
+
+{# By fqn, the fingerprint of each of the datasets that exists and can be read. #}
+{% macro take_fingerprints(datasets) %}
+  {% set datasets = datasets | rejectattr('opts_out') | unique(attribute='fqn', case_sensitive=true) | list %}
+  {# Running a view or reading a file may fail, and on DuckDB only Python can keep that from failing the run. #}
+  {% if datasets and target.type == 'duckdb' and not provenance.python_hook() %}
+    {% set datasets = datasets | selectattr('unique_id', 'in', provenance.duckdb__describe_tables(datasets)) | list %}
+  {% endif %}
+
+  {% set taken = {} %}
+  {% for dataset, types in zip(datasets, provenance.columns_to_hash(datasets)) if types %}
+    {% set taken_at = provenance.utc() %}
+    {% for found in provenance.fetch(provenance.fingerprint_query(dataset.relation_name, types), 'fingerprint ' ~ dataset.fqn) or [] %}
+      {% do taken.update({dataset.fqn: {
+        'node_id': dataset.unique_id,
+        'dataset_fqn': dataset.fqn,
+        'materialization': dataset.materialization,
+        'taken_at': taken_at,
+        'row_count': found.row_count | int,
+        'content_hash': found.content_hash,
+        'exact_hash': found.exact_hash,
+        'changed_during_run': false,
+        'row_hashes': 'column' if found.unmatched_rows == 0 else none,
+        'shape': local_md5(tojson(types)),
+      }}) %}
+    {% endfor %}
+  {% endfor %}
+  {% do return(taken) %}
+{% endmacro %}
+
+
+{# The column types of each dataset. One that dbt-duckdb reads from a file is in no catalog. #}
+{% macro columns_to_hash(datasets) %}
+  {% set found = provenance.typed_columns_of_nodes(datasets) %}
+  {% for dataset, types in zip(datasets, found) if not types and dataset.relation_name.rstrip().endswith(("'", ')')) %}
+    {% for column in provenance.try_query('describe select * from ' ~ dataset.relation_name).value or [] %}
+      {% do types.update({column.column_name: column.column_type}) %}
+    {% endfor %}
+  {% endfor %}
+  {% do return(found) %}
+{% endmacro %}

@@ -1,0 +1,35 @@
+{# A row for each dataset that a run built or read. See docs/fingerprints.md. #}
+{% macro fingerprint_tables() %}
+  {% do return({
+    'fingerprints': {
+      'columns': {
+        'run_id': 'text', 'environment': 'text', 'node_id': 'text', 'dataset_fqn': 'text', 'role': 'text',
+        'materialization': 'text', 'taken_at': 'timestamp', 'row_count': 'integer', 'content_hash': 'text',
+        'exact_hash': 'text', 'changed_during_run': 'boolean', 'row_hashes': 'text', 'transformation_id': 'text',
+        'input_hashes': 'text', 'recipe_hash': 'text', 'differs_from_run_id': 'text',
+      },
+      'indexes': [['run_id'], ['dataset_fqn', 'taken_at'], ['recipe_hash']],
+    },
+  }) %}
+{% endmacro %}
+
+
+{#
+  For Python: the fingerprint that each dataset should still have. What a run only read of a model's table
+  never stands in for its build, or reading a table would excuse a change to it.
+#}
+{% macro current_fingerprints_query(environment) %}
+  select * from (
+    select
+      taken.*,
+      row_number() over (
+        partition by dataset_fqn order by case when role = 'built' then 0 else 1 end, taken_at desc
+      ) as age
+    from {{ provenance.table('fingerprints') }} as taken
+    where environment = {{ provenance.literal(environment) }} and (role = 'built' or materialization = 'source')
+  ) as latest
+  where age = 1 and (role = 'read' or not exists (
+    select 1 from {{ provenance.table('provenance_log') }} as later
+    where later.dataset_fqn = latest.dataset_fqn and later.status = 'success' and later.execution_ts > latest.taken_at
+  ))
+{% endmacro %}
