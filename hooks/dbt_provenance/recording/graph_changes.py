@@ -1,7 +1,6 @@
 """Decides what a run changes in the stored graph. It never erases what it did not see."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from dbt_provenance.graph.project import BUILT_KINDS, Node
 from dbt_provenance.graph.runs import Build
@@ -34,7 +33,7 @@ class _Changes:
     def facets(self) -> Iterator[Facet]:
         for node in self._described():
             if node.id in self._built or self._is_where_it_was(node):
-                yield node_facet(self._masked(node))
+                yield node_facet(self._recording.masked(node))
                 if (schema := self._record.schemas.get(node.fqn or "")) and self._has_fresh_schema(node):
                     yield schema_facet(node, schema)
         yield from self._lineage_facets()
@@ -119,17 +118,3 @@ class _Changes:
             f"where status = 'success' and {store.is_among('run_id', later)}"
         )
         return True, {row["node_id"] for row in rebuilt}
-
-    def _masked(self, node: Node) -> Node:
-        mask = self._recording.mask
-        columns = {
-            name: replace(column, description=mask(column.description), meta=mask(column.meta))
-            for name, column in node.columns.items()
-        }
-        return replace(
-            node,
-            description=mask(node.description),
-            meta=mask(node.meta),
-            details=mask(node.details),
-            columns=columns,
-        )

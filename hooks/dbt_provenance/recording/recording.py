@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from dbt_provenance.errors import ProvenanceError
 from dbt_provenance.exchange.openlineage.emitter import Emitter
+from dbt_provenance.graph.project import Node
 from dbt_provenance.graph.runs import RunRecord
 from dbt_provenance.settings import Settings
 from dbt_provenance.store.graph_writer import Version, current_versions
@@ -45,6 +46,21 @@ class Recording:
     @property
     def is_whole(self) -> bool:
         return self.store is not None and not self.failed
+
+    def masked(self, node: Node) -> Node:
+        """A node as it may be stored or sent."""
+        mask = self.mask
+        columns = {
+            name: replace(column, description=mask(column.description), meta=mask(column.meta))
+            for name, column in node.columns.items()
+        }
+        return replace(
+            node,
+            description=mask(node.description),
+            meta=mask(node.meta),
+            details=mask(node.details),
+            columns=columns,
+        )
 
     @contextmanager
     def attempt(self, what: str) -> Iterator[None]:

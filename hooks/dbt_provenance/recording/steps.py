@@ -28,7 +28,7 @@ def record_run(recording: Recording) -> None:
 
 
 def _emit(recording: Recording) -> None:
-    emitted = recording.emitter.finish(recording.record, recording.store)
+    emitted = recording.emitter.finish(recording.record, recording.store, recording.masked)
     recording.warnings.extend(emitted.warnings)
     if emitted.summary:
         recording.phrases.append(emitted.summary)

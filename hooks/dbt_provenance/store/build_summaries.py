@@ -20,12 +20,15 @@ def build_times(store: Store, days: int, until: datetime | None = None) -> dict[
     return {row["node_id"]: BuildTime(int(row["builds"]), float(row["seconds"])) for row in rows}
 
 
-def latest_builds(store: Store) -> dict[str, Build]:
-    """Each node's last build that was not skipped."""
+def latest_builds(store: Store, successful: bool = False, until: datetime | None = None) -> dict[str, Build]:
+    """Each node's last build that was not skipped, or its last successful one."""
+    wanted = "status = 'success'" if successful else "status <> 'skipped'"
+    if until:
+        wanted += f" and execution_ts <= {store.warehouse.literal(until)}"
     rows = store.query(
         "select * from (select build.*, "
         "row_number() over (partition by node_id order by execution_ts desc) as recency "
-        f"from {store.table('provenance_log')} as build where {store.in_environment} and status <> 'skipped'"
+        f"from {store.table('provenance_log')} as build where {store.in_environment} and {wanted}"
         ") as ranked where recency = 1"
     )
     return {row["node_id"]: build_from_row(row) for row in rows}

@@ -1,17 +1,13 @@
 """Messages that wait in the warehouse for their receivers. See macros/store/outbox_tables.sql."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime, timezone
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from dbt_provenance.graph.messages import Message, Receipt
-
-if TYPE_CHECKING:
-    from dbt_provenance.store.store import Store
+from dbt_provenance.store.store import Store
 
 
 class Held(NamedTuple):
@@ -30,7 +26,7 @@ class Outbox:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    def to(self, destination: str) -> OutboxQueue:
+    def to(self, destination: str) -> "OutboxQueue":
         return OutboxQueue(self._store, destination)
 
     def transaction(self) -> AbstractContextManager[None]:
@@ -41,7 +37,7 @@ class Outbox:
         rows = self._store.query(
             "select destination, status, reason, count(distinct message_id) as messages, "
             f"min(queued_at) as oldest from {self._store.table('outbox')} "
-            f"where environment = {self._store.warehouse.literal(self._store.environment)} "
+            f"where {self._store.in_environment} "
             "group by destination, status, reason order by destination, status desc, reason"
         )
         return [Held(**row | {"messages": int(row["messages"])}) for row in rows]
@@ -67,13 +63,12 @@ class OutboxQueue:
 
     def __init__(self, store: Store, destination: str) -> None:
         self._store = store
-        self._literal = store.warehouse.literal
         self._address = {"environment": store.environment, "destination": destination}
-        self._ours = " and ".join(f"{key} = {self._literal(value)}" for key, value in self._address.items())
+        self._ours = f"{store.in_environment} and {store.equals('destination', destination)}"
 
     def add(self, run_id: str, messages: Sequence[Message]) -> None:
         """Queue those of a run's messages that it has not queued before."""
-        rows = self._select("message_id", "outbox_messages", f"run_id = {self._literal(run_id)}")
+        rows = self._select("message_id", "outbox_messages", self._store.equals("run_id", run_id))
         known = {row["message_id"] for row in rows}
         fresh = [message for message in messages if message.id not in known]
         if not fresh:
@@ -137,11 +132,11 @@ class OutboxQueue:
         return dict.fromkeys(batches, 0) | {row["batch_id"]: int(row["messages"]) for row in rows}
 
     def _waiting_in(self, batches: Sequence[str]) -> str:
-        return f"status = 'waiting' and batch_id in ({', '.join(map(self._literal, batches))})"
+        return f"status = 'waiting' and {self._store.is_among('batch_id', batches)}"
 
     def _pages(self, batch: str, status: str, size: int) -> Iterator[list[Message]]:
         """By ranges of ordinals, so that a page costs the same however long its batch is."""
-        in_batch = f"batch_id = {self._literal(batch)}"
+        in_batch = self._store.equals("batch_id", batch)
         [last] = self._select("max(ordinal) as ordinal", "outbox_messages", in_batch)
         for start in range(0, int(last["ordinal"] or 0) + 1, size):
             page = f"{in_batch} and status = '{status}' and ordinal between {start} and {start + size - 1}"
@@ -153,5 +148,4 @@ class OutboxQueue:
         return self._store.query(f"select {columns} from {source} where {self._ours} and {condition} {tail}")
 
     def _append(self, table: str, rows: Sequence[dict[str, Any]]) -> None:
-        if rows:
-            self._store.append(table, [self._address | row for row in rows])
+        self._store.append(table, [self._address | row for row in rows])

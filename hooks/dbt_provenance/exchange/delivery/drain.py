@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from dbt_provenance.exchange.delivery.courier import Courier
 from dbt_provenance.exchange.delivery.queue import Queue
+from dbt_provenance.words import count
 
 _STEP_SECONDS = 0.2
 _SAVE_SECONDS = 2.0
@@ -35,18 +36,16 @@ class Report:
 
     def troubles(self, noun: str = "OpenLineage event") -> list[str]:
         """Sentences about what did not arrive as it was."""
-
-        def some(count: int) -> str:
-            return f"{count} {noun}{'' if count == 1 else 's'}"
-
         found = []
         if self.shrunk:
-            found.append(f"{some(self.shrunk)} went to {self.destination} without the largest facets.")
+            found.append(f"{count(self.shrunk, noun)} went to {self.destination} without the largest facets.")
         if self.refused:
-            found.append(f"{self.destination} refused {some(self.refused)}, now set aside ({self.refusal}).")
+            found.append(
+                f"{self.destination} refused {count(self.refused, noun)}, now set aside ({self.refusal})."
+            )
         if self.waiting:
             verb = "waits" if self.waiting == 1 else "wait"
-            found.append(f"{some(self.waiting)} {verb} for {self.destination} ({self.problem}).")
+            found.append(f"{count(self.waiting, noun)} {verb} for {self.destination} ({self.problem}).")
         return found
 
 

@@ -9,6 +9,7 @@ from dbt_provenance.exchange.delivery.config import is_disabled, read_config
 from dbt_provenance.exchange.delivery.sender import Sender
 from dbt_provenance.exchange.openlineage.events import Event
 from dbt_provenance.graph.messages import Message
+from dbt_provenance.settings import Settings
 
 
 class Destination(NamedTuple):
@@ -32,6 +33,10 @@ class SendOptions(NamedTuple):
     flush_size: int = 1000
     run_id: str = ""
     """The run whose events a file should not be given twice."""
+
+    @classmethod
+    def of(cls, settings: Settings, run_id: str = "") -> "SendOptions":
+        return cls(settings.openlineage_compression, settings.openlineage_flush_size, run_id)
 
 
 def find_routes(project_dir: Path, options: SendOptions) -> Routes | None:

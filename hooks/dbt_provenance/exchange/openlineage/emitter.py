@@ -1,14 +1,13 @@
 """What the plugin and `record` call to emit the events of one dbt invocation."""
 
-from __future__ import annotations
-
+import functools
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timezone
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from dbt_provenance.errors import ProvenanceError
 from dbt_provenance.exchange.delivery.dispatch import Dispatch
@@ -22,11 +21,10 @@ from dbt_provenance.exchange.openlineage.naming import dataset_namespace
 from dbt_provenance.graph.messages import Message
 from dbt_provenance.graph.project import BUILT_KINDS, Node
 from dbt_provenance.graph.runs import Run, RunRecord
+from dbt_provenance.settings import Settings
 from dbt_provenance.store.outbox import Outbox
-
-if TYPE_CHECKING:
-    from dbt_provenance.settings import Settings
-    from dbt_provenance.store.store import Store
+from dbt_provenance.store.store import Store
+from dbt_provenance.words import count
 
 EVENTS_FILE = Path("provenance", "openlineage.jsonl")
 """Where events go, under dbt's target folder, when no transport is configured."""
@@ -47,7 +45,7 @@ class Emitted:
     @property
     def summary(self) -> str | None:
         """Words for the hook's one line, such as `12 events to http`."""
-        return ", ".join(f"{r.delivered} events to {r.destination}" for r in self.reports) or None
+        return ", ".join(f"{count(r.delivered, 'event')} to {r.destination}" for r in self.reports) or None
 
 
 class Emitter:
@@ -68,7 +66,7 @@ class Emitter:
         self._file = target_dir / EVENTS_FILE
         jobs = Jobs.configured(run, settings.openlineage_job_names, self._find_orchestrator())
         self._events = RunEvents(jobs, dataset_namespace(adapter, connection))
-        options = SendOptions(settings.openlineage_compression, settings.openlineage_flush_size, run.id)
+        options = SendOptions.of(settings, run.id)
         self._routes = self._find_routes(project_dir, options)
         self._dispatch = Dispatch(self._routes.destinations, options.flush_size)
         self._announced: dict[str, Message] = {}
@@ -91,12 +89,13 @@ class Emitter:
         self._unfinished[node.id] = (node, read)
         self._announce(self._events.node_started(node, read, at))
 
-    def finish(self, record: RunRecord, store: Store | None) -> Emitted:
+    def finish(self, record: RunRecord, store: Store | None, masked: Callable[[Node], Node]) -> Emitted:
         """End every run, send any START not yet sent, and deliver what earlier runs left waiting."""
         if not self._routes.destinations:
             return Emitted()
+        nodes = _MaskedNodes(record.project.nodes, masked)
         try:
-            messages = self._messages(record)
+            messages = self._messages(replace(record, project=replace(record.project, nodes=nodes)))
             reports = self._dispatch.finish(self._run.id, messages, Outbox(store) if store else None, _LIMITS)
         except ProvenanceError as error:
             return Emitted(warnings=[*self._warnings, f"The OpenLineage outbox could not be used: {error}"])
@@ -165,6 +164,23 @@ class Emitter:
         elif any(report.waiting for report in reports):
             sentences.append("The next run or `dbt-provenance flush` sends them.")
         return [" ".join(sentences)] if sentences else []
+
+
+class _MaskedNodes(Mapping[str, Node]):
+    """Masks the secrets in what people wrote of a node, and only in the nodes that events name."""
+
+    def __init__(self, nodes: Mapping[str, Node], masked: Callable[[Node], Node]) -> None:
+        self._nodes = nodes
+        self._get = functools.cache(lambda node_id: masked(nodes[node_id]))
+
+    def __getitem__(self, node_id: str) -> Node:
+        return self._get(node_id)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._nodes)
+
+    def __len__(self) -> int:
+        return len(self._nodes)
 
 
 def _shown(file: Path) -> str:

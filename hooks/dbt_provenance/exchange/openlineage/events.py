@@ -210,6 +210,8 @@ class RunEvents:
             found = self._data_source | facets.schema(columns, node)
             if node:
                 found = self._custom(node).dataset | found | facets.dataset_description(node, columns)
+                if self._jobs.style == "dbt-ol":
+                    found |= facets.dbt_ol_alias(node, self._namespace)
                 self._dataset_facets[fqn] = found
         return {**self._named(fqn), "facets": found}
 

@@ -31,6 +31,7 @@ _VERSIONS = {
     "ProcessingEngineRunFacet": "1-1-1",
     "SQLJobFacet": "1-1-0",
     "SchemaDatasetFacet": "1-2-0",
+    "SymlinksDatasetFacet": "1-0-1",
     "TagsDatasetFacet": "1-0-0",
     "TagsJobFacet": "1-0-0",
 }
@@ -65,6 +66,15 @@ def schema(columns: Schema | None, node: Node | None = None) -> Facets:
 def data_source(namespace: str) -> Facets:
     uri = quote(namespace, safe=":/") if "://" in namespace else None
     return {"dataSource": facet("DatasourceDatasetFacet", name=namespace, uri=uri)}
+
+
+def dbt_ol_alias(node: Node, namespace: str) -> Facets:
+    """dbt-ol calls a source by its name in YAML even where its `identifier` names another table."""
+    if node.kind != "source" or node.relation is None:
+        return {}
+    theirs = node.relation._replace(name=node.name.partition(".")[2]).fqn
+    identifiers = [{"namespace": namespace, "name": theirs, "type": "TABLE"}]
+    return {} if theirs == node.fqn else {"symlinks": facet("SymlinksDatasetFacet", identifiers=identifiers)}
 
 
 def dataset_description(node: Node, columns: Schema | None = None) -> Facets:

@@ -1,0 +1,53 @@
+"""`dbt-provenance export`: the graph in another system's format."""
+
+from pathlib import Path
+
+import click
+
+from dbt_provenance.cli.graphs import as_of_option, moment_in
+from dbt_provenance.cli.options import location_options
+from dbt_provenance.dbt_host.location import Location
+from dbt_provenance.dbt_host.session import open_session
+from dbt_provenance.exchange.export.formats import DOCUMENTS, FOLDERS, write_export
+from dbt_provenance.exchange.export.stored import stored_inventory
+from dbt_provenance.exchange.openlineage.naming import dataset_namespace
+
+
+@click.command("export")
+@click.option(
+    "--format",
+    "output_format",
+    type=click.Choice([*DOCUMENTS, *FOLDERS]),
+    default="openlineage",
+    show_default=True,
+    help="What to write.",
+)
+@click.option(
+    "--output",
+    "-o",
+    type=click.Path(path_type=Path, allow_dash=True),
+    default="-",
+    help=f"The file to write instead of standard output. For {' and '.join(FOLDERS)}, the folder.",
+)
+@as_of_option
+@location_options
+def command(location: Location, output_format: str, output: Path, as_of: str | None) -> None:
+    """Write the graph as OpenLineage events, W3C PROV, Parquet, or for Neo4j or Apache Atlas.
+
+    \b
+    Example:
+      dbt-provenance export --format prov > lineage.json
+      dbt-provenance export --format parquet --output lineage --as-of 2025-03-31
+    """
+    is_printed = output == Path("-")
+    if is_printed and output_format in FOLDERS:
+        raise click.UsageError(f"The {output_format} format is several files. Name a folder with --output.")
+    with open_session(location) as session:
+        moment = moment_in(session.store, as_of)
+        namespace = dataset_namespace(session.warehouse.adapter_type, vars(session.config.credentials))
+        inventory = stored_inventory(session.store, session.settings, namespace, moment)
+    if is_printed:
+        click.echo(DOCUMENTS[output_format](inventory).encode(), nl=False)
+    else:
+        for path in write_export(inventory, output_format, output):
+            click.echo(f"Wrote {path}", err=True)

@@ -1,0 +1,61 @@
+"""`dbt-provenance flush`: deliver what waits in the outbox."""
+
+import click
+
+from dbt_provenance.cli.options import format_option, location_options, print_json
+from dbt_provenance.cli.render import show, table
+from dbt_provenance.dbt_host.location import Location
+from dbt_provenance.dbt_host.session import Session, open_session
+from dbt_provenance.exchange.delivery.flush import Flushed, flush
+from dbt_provenance.exchange.delivery.routes import Destination, SendOptions, find_routes
+from dbt_provenance.store.outbox import Outbox
+from dbt_provenance.words import count
+
+
+@click.command("flush")
+@click.option(
+    "--timeout",
+    type=click.FloatRange(min=1),
+    default=10,
+    show_default=True,
+    help="Leave a receiver that has confirmed nothing for this many seconds.",
+)
+@click.option("--retry-refused", is_flag=True, help="Also send again what a receiver refused.")
+@format_option()
+@location_options
+def command(location: Location, timeout: float, retry_refused: bool, output_format: str) -> None:
+    """Send what waits in the outbox, and list what is left. Exits with 1 if anything still waits.
+
+    \b
+    Example:
+      OPENLINEAGE_URL=http://localhost:5000 dbt-provenance flush
+    """
+    with open_session(location) as session:
+        options = SendOptions.of(session.settings)
+        destinations = _destinations(session, options)
+        flushed = flush(Outbox(session.store), destinations, options.flush_size, timeout, retry_refused)
+    if output_format == "json":
+        print_json(flushed.to_dict())
+    else:
+        _show(flushed)
+    if flushed.count("waiting"):
+        raise SystemExit(1)
+
+
+def _destinations(session: Session, options: SendOptions) -> list[Destination]:
+    routes = find_routes(session.location.project(), options)
+    return list(routes.destinations) if routes else []
+
+
+def _show(flushed: Flushed) -> None:
+    for report in flushed.reports:
+        if report.delivered:
+            shrunk = f", {report.shrunk:,} without the largest facets" if report.shrunk else ""
+            show(f"Delivered {count(report.delivered, 'message')} to {report.destination}{shrunk}.")
+    if not flushed.held:
+        show("The outbox is empty.")
+        return
+    headers = ("Destination", "Status", "Reason", "Messages", "Oldest")
+    show("Left in the outbox:", table(headers, flushed.explained(), right=["Messages"]))
+    if flushed.count("refused"):
+        show("`dbt-provenance flush --retry-refused` sends the refused ones again.")
