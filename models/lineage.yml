@@ -1,0 +1,152 @@
+version: 2
+
+sources:
+  - name: provenance
+    description: What dbt-provenance records. Rows are only appended, and times are in UTC.
+    # YAML cannot call macros, nor render a setting that is itself Jinja: that one gets the default here.
+    database: >-
+      {%- set name = (var('provenance', none) or {})['database'] -%}
+      {{ name if name is string and '{' not in name else target.database or '' }}
+    schema: >-
+      {%- set name = (var('provenance', none) or {})['schema'] -%}
+      {{ name if name is string and '{' not in name else 'lineage' }}
+    tables:
+      - name: provenance_log
+        description: One row for each model, seed and snapshot of each run, failed and skipped ones too.
+        columns:
+          - &run_id {name: run_id, description: "dbt's invocation id. It joins to `runs`."}
+          - {name: table_name, description: The relation's bare name.}
+          - {name: row_count, description: "The table's rows after the build. Null for a view, since counting runs it."}
+          - {name: transformation_id, description: "Identifies the logic. It joins to `transformations`."}
+          - {name: execution_ts, description: When the build ended.}
+          - &node_id {name: node_id, description: dbt's unique id.}
+          - &dataset_fqn {name: dataset_fqn, description: "`database.schema.table`, unquoted."}
+          - {name: status, description: "`success`, `error`, `skipped` or `blocked`."}
+          - &environment {name: environment, description: "`project/database/target schema`."}
+          - {name: resource_type, description: "`model`, `seed` or `snapshot`."}
+          - {name: materialization, description: As configured in dbt.}
+          - &build_mode {name: build_mode, description: "`full`, `empty`, `sample` or `clone`. Only `full` serves as a baseline."}
+          - {name: started_at, description: Null if the build never began.}
+          - {name: duration_seconds, description: As dbt measured it.}
+          - {name: rows_affected, description: Null where the adapter does not say.}
+          - {name: row_count_is_estimate, description: "True above `count_limit` rows."}
+          - {name: error_message, description: With quoted values and secrets removed.}
+          - {name: input_builds, description: "JSON. `build_inputs` has the same as rows."}
+
+      - name: runs
+        description: One row for each dbt invocation.
+        columns:
+          - *run_id
+          - *environment
+          - {name: actor, description: The CI user or the login that ran dbt.}
+          - {name: command, description: "Such as `build` or `source freshness`."}
+          - {name: command_line, description: With the flags that say what was built. Variables keep only their names.}
+          - {name: target, description: The profile's target.}
+          - {name: git_commit, description: The project's commit.}
+          - {name: started_at, description: When dbt began.}
+          - {name: ended_at, description: Null until it has finished.}
+          - {name: status, description: "`running`, `success`, `error` or `interrupted`."}
+          - *build_mode
+          - {name: warehouse_user, description: The role that dbt connected as.}
+          - {name: is_recorded, description: "Whether the Python hook or `record` has added column lineage and events."}
+
+      - name: build_inputs
+        description: Which build of each input a build read.
+        columns:
+          - *run_id
+          - *dataset_fqn
+          - {name: input_dataset, description: "The relation that was really read, which under `--defer` is another environment's."}
+          - {name: input_run_id, description: The run that had last built it. Null for a source.}
+
+      - name: transformations
+        description: The code behind each `transformation_id`.
+        columns:
+          - {name: transformation_id, description: "A hash of `raw_code`, `config`, `uses` and a seed's file."}
+          - {name: raw_code, description: The model's file.}
+          - {name: compiled_sql, description: From its first successful full build.}
+          - {name: config, description: JSON. The settings outside the file that decide its rows.}
+          - {name: uses, description: JSON. The source of each macro and ephemeral model that it reaches.}
+
+      - name: pipeline_audit
+        description: One row for each result of a test, a freshness check or a policy.
+        columns:
+          - *run_id
+          - *dataset_fqn
+          - {name: status, description: "`pass`, `warn`, `fail`, `error` or `skipped`."}
+          - {name: check_type, description: "`test`, `unit_test`, `freshness` or `policy`."}
+          - {name: check_name, description: The test's name.}
+          - {name: column_name, description: The column that was checked.}
+          - {name: failures, description: How many rows failed.}
+          - {name: max_loaded_at, description: A source's newest row.}
+
+      - name: source_reads
+        description: The row count of each source that a run read.
+
+      - name: run_events
+        description: "The facts behind `runs`: `started`, `finished`, `interrupted` and `recorded`."
+
+      - name: transformation_log
+        description: The facts behind `transformations`.
+
+      - name: store_format
+        description: One row for each time that this schema was set up or migrated.
+
+      - name: lineage_edges
+        description: One row for each current table edge. Edges pass through ephemeral models.
+        columns:
+          - &parent_dataset {name: parent_dataset, description: The relation that is read.}
+          - *dataset_fqn
+          - &origin {name: origin, description: "`parsed` from the code, `declared` by a person, or `reported` by another system."}
+          - *environment
+
+      - name: column_lineage
+        description: One row for each current column edge.
+        columns:
+          - *parent_dataset
+          - {name: parent_column, description: The column that is read.}
+          - *dataset_fqn
+          - {name: column_name, description: Null if the parent column decides rows and feeds no value.}
+          - {name: type, description: "OpenLineage's `DIRECT` or `INDIRECT`."}
+          - {name: subtype, description: "OpenLineage's subtype, such as `IDENTITY`, `AGGREGATION` or `JOIN`."}
+          - *origin
+          - {name: masking, description: "Whether the value is hidden on the way, as by a hash or a count."}
+          - *environment
+
+      - name: expected_columns
+        description: One row for each column, as the warehouse had it when the dataset was last built or read.
+        columns:
+          - {name: model, description: "The model's name, or `source.table`."}
+          - {name: column_name, description: As the warehouse spells it.}
+          - {name: data_type, description: As the warehouse spells it.}
+          - {name: ordinal, description: "Its position, from 1."}
+          - *dataset_fqn
+          - *environment
+
+      - name: column_traces
+        description: How each current column is computed, or why that is not known.
+        columns:
+          - {name: status, description: "`resolved`, `partial` or `unresolved`."}
+          - {name: reason, description: Why it is not resolved.}
+          - {name: expression, description: The SQL that computes it.}
+
+      - name: traces
+        description: Whether each dataset's current lineage is complete, and if not, why.
+
+      - name: nodes
+        description: What the project says of each current node, tests and exposures included.
+
+      - name: graph_history
+        description: Each version of a node's `edges`, `node`, `schema` or `lineage`, and when it was in force.
+        columns:
+          - {name: version_id, description: "It joins to the tables named `..._versions`."}
+          - *node_id
+          - {name: valid_from, description: The end of the run that found the change.}
+          - {name: valid_to, description: Null for the current version.}
+
+      - {name: graph_versions, description: The facts behind `graph_history`.}
+      - {name: edge_versions, description: Every version of `lineage_edges`.}
+      - {name: column_edge_versions, description: Every version of `column_lineage`.}
+      - {name: column_versions, description: Every version of `expected_columns`.}
+      - {name: column_trace_versions, description: Every version of `column_traces`.}
+      - {name: trace_versions, description: Every version of `traces`.}
+      - {name: node_versions, description: Every version of `nodes`.}
