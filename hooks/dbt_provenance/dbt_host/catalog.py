@@ -1,7 +1,9 @@
 """The schemas that a target folder knows of: catalog.json, and the headers of seed files."""
 
 import csv
+import hashlib
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +21,7 @@ class Catalog:
         self.exists = catalog is not None
         self.is_current = catalog is not None and _is_current(catalog["metadata"], manifest["metadata"])
         """Whether it is no older than the manifest."""
+        self.written_at = _written_at(catalog["metadata"]) if catalog else ""
         try:
             self._schemas = _schemas_in(catalog or {})
         except (AttributeError, KeyError, TypeError) as error:
@@ -47,8 +50,12 @@ def _is_current(catalog: Mapping[str, Any], manifest: Mapping[str, Any]) -> bool
     run = catalog.get("invocation_id")
     if run and run == manifest.get("invocation_id"):
         return True
-    # Both are ISO times in UTC, which sort as text.
-    return str(catalog.get("generated_at") or "") >= str(manifest.get("generated_at") or "")
+    return _written_at(catalog) >= _written_at(manifest)
+
+
+def _written_at(metadata: Mapping[str, Any]) -> str:
+    """An ISO time in UTC, which sorts as text."""
+    return str(metadata.get("generated_at") or "")
 
 
 def _schemas_in(catalog: Artifact) -> dict[str, Schema]:
@@ -74,13 +81,20 @@ def _header(seed: Mapping[str, Any], target_dir: Path) -> list[str]:
     delimiter = (seed.get("config") or {}).get("delimiter") or ","
     project_dir = target_dir.resolve().parent
     for root in (project_dir / (seed.get("root_path") or ""), project_dir):
-        if path.lower().endswith(".csv") and (root / path).is_file():
-            try:
+        with suppress(OSError, UnicodeError, TypeError, csv.Error):
+            if path.lower().endswith(".csv") and _is_as_parsed(root / path, seed.get("checksum") or {}):
                 with (root / path).open(encoding="utf-8-sig", newline="") as file:
                     return next(csv.reader(file, delimiter=delimiter), [])
-            except (OSError, UnicodeError, TypeError, csv.Error):
-                break
     return []
+
+
+def _is_as_parsed(file: Path, checksum: Mapping[str, str]) -> bool:
+    """A saved manifest still points at the project's file, which may have been edited since."""
+    if checksum.get("name") != "sha256":  # dbt does not hash a large seed.
+        return file.is_file()
+    content = file.read_bytes().decode().strip()
+    spellings = (content, content.replace("\r\n", "\n"))
+    return any(hashlib.sha256(text.encode()).hexdigest() == checksum["checksum"] for text in spellings)
 
 
 def _typed(header: Iterable[str], recorded: Schema) -> Schema:

@@ -1,17 +1,17 @@
 """Lineage from a target folder alone. It needs no project, no warehouse and no dbt."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from dbt_provenance.analysis.extraction import Evidence, project_tracer
+from dbt_provenance.analysis.extraction.linking import linked
 from dbt_provenance.dbt_host.artifacts import read_manifest
 from dbt_provenance.dbt_host.catalog import Catalog
 from dbt_provenance.dbt_host.manifest import project_from_manifest
 from dbt_provenance.errors import ArtifactError
-from dbt_provenance.graph.graph import Edge, Graph
+from dbt_provenance.graph.graph import Graph
 from dbt_provenance.graph.lineage import Lineage
-from dbt_provenance.graph.project import BUILT_KINDS, Node, Project, Schema
+from dbt_provenance.graph.project import BUILT_KINDS, Node
 from dbt_provenance.tracing.project.datasets import deferred_reads, relation_named
 from dbt_provenance.tracing.project.declared import has_declarations
 
@@ -20,11 +20,11 @@ CACHE_FOLDER = "provenance"
 
 class TargetFolder:
     def __init__(self, path: Path, *, use_cache: bool = True) -> None:
-        manifest = read_manifest(path)
         self.path = path
-        self.project = project_from_manifest(manifest)
-        self.catalog = Catalog(path, manifest, self.project)
-        self._cache_dir = path / CACHE_FOLDER if use_cache else None
+        self.manifest = read_manifest(path)
+        self.project = project_from_manifest(self.manifest)
+        self.catalog = Catalog(path, self.manifest, self.project)
+        self.cache_dir = path / CACHE_FOLDER if use_cache else None
 
     def models(self) -> list[Node]:
         """The models and snapshots that build a relation."""
@@ -48,7 +48,7 @@ class TargetFolder:
         """Each model's lineage. Its columns are checked against the catalog, unless that is out of date."""
         is_current = self.catalog.is_current
         evidence = Evidence(self.catalog, is_current, prefers_code=not is_current)
-        with project_tracer(self.project, evidence, self._cache_dir) as tracer:
+        with project_tracer(self.project, evidence, self.cache_dir) as tracer:
             return tracer.trace(node.id for node in self.models())
 
     def graph(self) -> Graph:
@@ -56,34 +56,15 @@ class TargetFolder:
         nodes = dict(self.project.nodes)
         traced = [node.id for node in nodes.values() if node.kind in BUILT_KINDS or has_declarations(node)]
         evidence = Evidence(self.catalog, self.catalog.is_current, prefers_code=True)
-        with project_tracer(self.project, evidence, self._cache_dir) as tracer:
+        with project_tracer(self.project, evidence, self.cache_dir) as tracer:
             lineage = tracer.trace(traced)
             schemas = {n.id: schema for n in nodes.values() if n.relation and (schema := tracer.schema(n))}
         for node_id, found in lineage.items():
             for table, parent in deferred_reads(self.project, nodes[node_id], found.tables).items():
                 nodes[parent.id] = replace(parent, deferred=relation_named(table))
-        return _linked(nodes, self.project, schemas, lineage)
+        return linked(nodes, self.project, schemas, lineage, traced=lineage)
 
 
 def graph_from_artifacts(target_dir: Path) -> Graph:
     """The graph of a target folder. A model that is not compiled has table edges and unresolved lineage."""
     return TargetFolder(target_dir).graph()
-
-
-def _linked(
-    nodes: dict[str, Node], project: Project, schemas: Mapping[str, Schema], lineage: Mapping[str, Lineage]
-) -> Graph:
-    """Add the edges that dbt knows of, then those to tables that only the SQL or a declaration names."""
-    readers = (node for node in nodes.values() if not node.is_ephemeral)
-    edges = [Edge(parent.id, node.id) for node in readers for parent in project.inputs_of(node.id)]
-    within_dbt = Graph(nodes, tuple(edges), schemas, lineage)
-    outside = {}
-    for node_id, found in lineage.items():
-        for table in found.tables:
-            parent = within_dbt.node_of(table, node_id)
-            if parent is None:
-                outside[table] = Node(table, "external", table, relation=relation_named(table))
-            if parent not in within_dbt.parents(node_id):
-                is_declared = table in found.declared_tables
-                edges.append(Edge(parent or table, node_id, "declared" if is_declared else "parsed"))
-    return Graph({**nodes, **outside}, edges, schemas, lineage)

@@ -26,7 +26,7 @@ def uses_of_column(consumer: Node, parent: Node, column: str) -> Iterator[Use]:
     elif consumer.kind == "semantic_model" and any(part in consumer.details for part in _ELEMENTS):
         for part in _ELEMENTS:
             for element, sql in consumer.details.get(part, {}).items():
-                if _mentions(sql, column):
+                if mentions(sql, column):
                     yield Use(element, str(sql))
     elif consumer.kind != "metric" or _metric_uses(consumer.details, parent.details, column):
         yield Use()
@@ -40,10 +40,10 @@ def _test_uses(test: Mapping[str, Any], parent: Node, column: str) -> Iterator[U
         texts = other_side if "field" in arguments else own_side
         complete = "field" in arguments
     else:
-        refers_to_itself = _mentions(arguments.get("to"), parent.name.rpartition(".")[2])
+        refers_to_itself = mentions(arguments.get("to"), parent.name.rpartition(".")[2])
         texts = [test.get("column"), test.get("where"), own_side, other_side if refers_to_itself else None]
         complete = "column" in test
-    if _mentions(texts, column):
+    if mentions(texts, column):
         yield Use()
     elif not complete:
         yield Use(doubt="the test does not say which columns it reads")
@@ -57,15 +57,15 @@ def _metric_uses(metric: Mapping[str, Any], model: Mapping[str, Any], element: s
     needed = {*measures, *(name for measure in measures for name in steering.get(measure, ()))}
     # A filter names a dimension after the entities that lead to it: `order__status`.
     filters = [text.replace("__", " ") for text in metric.get("filters", ())]
-    return element in needed or _mentions(filters, element)
+    return element in needed or mentions(filters, element)
 
 
-def _mentions(value: Any, name: str) -> bool:
+def mentions(value: Any, name: str) -> bool:
     """Whether a name stands as a word in some text, at any depth of lists and mappings."""
     if isinstance(value, str):
         return name.casefold() in value.casefold() and bool(
             re.search(rf"(?<!\w){re.escape(name)}(?!\w)", value, re.IGNORECASE)
         )
     if isinstance(value, Mapping):
-        return any(_mentions(item, name) for item in value.values())
-    return isinstance(value, list | tuple) and any(_mentions(item, name) for item in value)
+        return any(mentions(item, name) for item in value.values())
+    return isinstance(value, list | tuple) and any(mentions(item, name) for item in value)

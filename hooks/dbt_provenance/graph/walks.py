@@ -55,12 +55,15 @@ class Walk:
         return dict(found)
 
 
-def walk_down(graph: Graph, starts: Iterable[Place], depth: int | None = None) -> Walk:
+def walk_down(
+    graph: Graph, starts: Iterable[Place], depth: int | None = None, steps: StepsDown | None = None
+) -> Walk:
     """What the places feed. A column leads to columns, and to whole nodes where it decides rows.
 
-    A whole node leads to whole nodes only, which loads no column lineage.
+    A whole node leads to whole nodes only, which loads no column lineage. Many walks of one graph
+    may share `steps`, and its index.
     """
-    return _walk("downstream", starts, StepsDown(graph), depth)
+    return _walk("downstream", starts, steps or StepsDown(graph), depth)
 
 
 def walk_up(graph: Graph, starts: Iterable[Place], depth: int | None = None, rows: bool = False) -> Walk:

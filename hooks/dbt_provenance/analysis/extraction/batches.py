@@ -18,8 +18,11 @@ class BatchTracer:
         self._cache = Cache(cache_dir) if cache_dir else None
         self._workers = Workers()
         self._known: dict[str, Lineage] = {}
+        self.node_ids: set[str] = set()
+        """The nodes whose statements were asked for."""
 
     def trace_many(self, statements: Sequence[Statement]) -> list[Lineage]:
+        self.node_ids.update(statement.node_id for statement in statements)
         keys = [_key(statement) for statement in statements]
         pending = {key: each for key, each in zip(keys, statements, strict=True) if not self._recall(key)}
         entries = []

@@ -1,5 +1,7 @@
 """Traces the SQL of one model or snapshot, against the tables that it reads."""
 
+from collections.abc import Callable
+
 from dbt_provenance.graph.lineage import Lineage
 from dbt_provenance.graph.project import Node, Schema
 from dbt_provenance.tracing.project import compiled, incremental, outputs, snapshots, template
@@ -12,9 +14,15 @@ _DEFAULT_SCHEMAS = {"duckdb": "main", "postgres": "public", "redshift": "public"
 
 
 class Query:
-    """`built` is the node's real schema, if it is known to come from this very SQL."""
+    """`built` is the node's real schema, if it is known to come from this very SQL.
 
-    def __init__(self, node: Node, datasets: Datasets, built: Schema | None) -> None:
+    `columns_of` gives the columns of a dataset that turns out to be read without `ref`.
+    """
+
+    def __init__(
+        self, node: Node, datasets: Datasets, built: Schema | None, columns_of: Callable[[Node], Columns]
+    ) -> None:
+        self._columns_of = columns_of
         self._node = node
         self._datasets = datasets
         self._project = datasets.project
@@ -87,7 +95,7 @@ class Query:
             is_own = table.casefold() == self._own.casefold()
             node = self._node if is_own else None if table in deferred else self._datasets.at(table)
             if node and node.fqn:
-                columns = self._datasets.columns(node)
+                columns = self._datasets.columns(node) if is_own else self._columns_of(node)
                 spellings[table] = node.fqn
             else:
                 columns = self._columns_elsewhere(table, deferred.get(table))

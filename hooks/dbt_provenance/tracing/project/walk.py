@@ -1,6 +1,6 @@
 """Traces nodes upstream first, so that a schema that nobody has recorded can be inferred from the SQL."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
 
@@ -8,13 +8,14 @@ from dbt_provenance.errors import ArtifactError
 from dbt_provenance.graph.lineage import Lineage, TracedColumn
 from dbt_provenance.graph.project import Node, Project, Schema
 from dbt_provenance.tracing.project import incremental, outputs
-from dbt_provenance.tracing.project.datasets import Datasets, SchemaLookup
+from dbt_provenance.tracing.project.datasets import Columns, Datasets, SchemaLookup
 from dbt_provenance.tracing.project.declared import with_declarations
 from dbt_provenance.tracing.project.query import Query
 from dbt_provenance.tracing.project.statement import Steps, TraceMany, run_together
 
 NOT_COMPILED = "the manifest has no compiled SQL for it: run `dbt compile`"
 PYTHON = "a Python model has no SQL to read: declare its columns' sources under meta.lineage"
+_MOST_NESTED_DETOURS = 25
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class Evidence:
     """Whether the schemas were read after the code last changed."""
     prefers_code: bool = False
     """Where a node's SQL and its schema disagree, believe the SQL instead of reporting the difference."""
+    settled: Container[str] = ()
+    """The nodes whose schemas their readers may rely on even so, which spares tracing them."""
     previous: Mapping[str, Lineage] = field(default_factory=dict)
     """The last lineage of incremental models whose code has not changed since."""
 
@@ -37,12 +40,13 @@ class ProjectTracer:
         self._trace_many = trace_many
         self._datasets = Datasets(project, evidence.schemas)
         self._traced: dict[str, Lineage] = {}
+        self._detours: list[str] = []
 
     def trace(self, node_ids: Iterable[str]) -> dict[str, Lineage]:
         """The lineage of those of the nodes that are datasets."""
         nodes = self._project.nodes
         wanted = [nodes[each] for each in node_ids if each in nodes and nodes[each].relation]
-        waves = list(_waves(self._prerequisites(wanted)))
+        waves = list(_waves(self._prerequisites([node for node in wanted if node.id not in self._traced])))
         if len(waves) > 1:
             self._trace_ahead(nodes[node_id] for wave in waves for node_id in wave)
         for wave in waves:
@@ -52,8 +56,17 @@ class ProjectTracer:
 
     def schema(self, node: Node) -> Schema | None:
         """All of a dataset's columns, if all are known."""
-        columns = self._datasets.columns(node)
+        columns = self._columns(node)
         return columns.schema if columns.is_complete else None
+
+    def _columns(self, node: Node) -> Columns:
+        """A table named without `ref` is found in mid-trace, so its own turn may not have come yet."""
+        can_nest = node.id not in self._detours and len(self._detours) < _MOST_NESTED_DETOURS
+        if can_nest and self._is_pending(node):
+            self._detours.append(node.id)
+            self.trace([node.id])
+            self._detours.pop()
+        return self._datasets.columns(node)
 
     def _prerequisites(self, wanted: Sequence[Node]) -> dict[str, list[str]]:
         """Each node to trace, with those whose columns must be inferred before it."""
@@ -63,13 +76,17 @@ class ProjectTracer:
             involved = [*wanted, *(parent for parents in inputs.values() for parent in parents)]
             self._datasets.fetch(place for node in involved for place in (node.relation, node.deferred))
             for node_id, parents in inputs.items():
-                before[node_id] = [parent.id for parent in parents if self._needs_inferring(parent)]
+                before[node_id] = [parent.id for parent in parents if self._is_pending(parent)]
             unseen = {parent for node_id in inputs for parent in before[node_id] if parent not in before}
             wanted = [self._project.nodes[node_id] for node_id in sorted(unseen)]
         return before
 
+    def _is_pending(self, node: Node) -> bool:
+        return node.id not in self._traced and self._needs_inferring(node)
+
     def _needs_inferring(self, node: Node) -> bool:
-        return _has_sql(node) and (self._evidence.prefers_code or not self._datasets.real(node.relation))
+        is_doubted = self._evidence.prefers_code and node.id not in self._evidence.settled
+        return _has_sql(node) and (is_doubted or not self._datasets.real(node.relation))
 
     def _trace_ahead(self, nodes: Iterable[Node]) -> None:
         """Most recorded schemas turn out right, and one large batch keeps workers busier than many waves."""
@@ -78,7 +95,7 @@ class ProjectTracer:
             for node in nodes
             if _has_sql(node) and all(map(self._datasets.has_all_columns, self._project.inputs_of(node.id)))
         )
-        self._trace_many([next(Query(node, self._datasets, None).steps()) for node in ready])
+        self._trace_many([next(Query(node, self._datasets, None, self._columns).steps()) for node in ready])
 
     def _steps(self, node: Node) -> Steps:
         if _has_sql(node):
@@ -89,7 +106,7 @@ class ProjectTracer:
 
     def _from_sql(self, node: Node) -> Steps:
         real = self._datasets.real(node.relation)
-        query = Query(node, self._datasets, real if self._evidence.is_current else None)
+        query = Query(node, self._datasets, real if self._evidence.is_current else None, self._columns)
         lineage = yield from query.steps()
         tables = {table: columns.schema for table, columns in query.tables.items()}
         is_listed = outputs.lists_every_column(lineage)

@@ -1,0 +1,112 @@
+"""What still needs a column or a table that is gone."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from dbt_provenance.analysis.review.changes import Change
+from dbt_provenance.analysis.review.pairs import Dataset, Pair
+from dbt_provenance.analysis.review.sides import Sides
+from dbt_provenance.graph.consumers import mentions, uses_of_column
+from dbt_provenance.graph.graph import CONSUMER_KINDS, Place
+from dbt_provenance.graph.project import Node
+from dbt_provenance.graph.steps import gap_between
+
+Readers = Iterator[tuple[str, bool]]
+"""Nodes, each with whether it certainly breaks."""
+
+_MOVES = ("database", "schema", "alias")
+
+
+def with_breakage(sides: Sides, changes: Sequence[Change]) -> list[Change]:
+    """`changes` come in build order. What breaks behind a star also counts against the star's source."""
+    behind: dict[Place | None, dict[str, bool]] = defaultdict(dict)
+    judged = []
+    for change in reversed(changes):
+        readers = dict(behind[change.place]) if change.kind in ("removed", "renamed") else {}
+        for node_id, is_certain in _broken_by(sides, change):
+            readers[node_id] = is_certain or readers.get(node_id, False)
+        if change.kind in ("removed", "renamed"):
+            _merge(behind[change.follows], readers)
+        ordered = sides.after.graph.in_build_order(readers)
+        breaks, may_break = (tuple(one for one in ordered if readers[one] is sure) for sure in (True, False))
+        judged.append(replace(change, breaks=breaks, may_break=may_break))
+    return judged[::-1]
+
+
+def _merge(readers: dict[str, bool], more: Mapping[str, bool]) -> None:
+    readers.update(
+        {node_id: is_certain or readers.get(node_id, False) for node_id, is_certain in more.items()}
+    )
+
+
+def _broken_by(sides: Sides, change: Change) -> Readers:
+    node_id, column = change.place
+    old, new = sides.before.nodes.get(node_id), sides.after.nodes.get(node_id)
+    if change.kind == "missing":
+        yield node_id, True
+    elif old and column is None and (change.kind == "removed" or _has_moved(sides, change)):
+        yield from _reading_by_name(sides, old)
+    elif old and new and column and change.kind in ("removed", "renamed", "retyped"):
+        if old.details.get("contract"):
+            yield node_id, True
+        if change.kind != "retyped":
+            yield from _still_reading(sides, new, column)
+            if mentions(new.config.get("unique_key"), column):
+                yield node_id, True
+
+
+def _has_moved(sides: Sides, change: Change) -> bool:
+    if change.kind != "reconfigured":
+        return False
+    old, new = (side.version.settings(change.place.node) for side in (sides.before, sides.after))
+    return any(old.get(key) != new.get(key) for key in _MOVES) or new.get("materialized") == "ephemeral"
+
+
+def _reading_by_name(sides: Sides, gone: Node) -> Readers:
+    """dbt itself follows or refuses a `ref`. A reader that spells the table out is left with a dead one."""
+    graph = sides.after.graph
+    successor = graph.node_of(gone.fqn or "")
+    if gone.kind == "source" or (
+        successor not in (None, gone.id) and graph.nodes[successor or ""].kind == "model"
+    ):
+        return
+    for child in sides.before.graph.children(gone.id):
+        is_by_name = child in graph.lineage and gone.id not in graph.declared_parents(child)
+        if is_by_name and gone.fqn in (graph.nodes[child].fqn, *graph.lineage[child].tables):
+            yield child, True
+
+
+def _still_reading(sides: Sides, parent: Node, column: str) -> Readers:
+    graph = sides.after.graph
+    for child in (graph.nodes[child_id] for child_id in graph.children(parent.id)):
+        if child.kind in CONSUMER_KINDS:
+            yield from _consuming(child, parent, column)
+        elif child.kind == "source" and child.fqn == parent.fqn:
+            yield from _still_reading(sides, child, column)
+        elif _names(sides, child, parent, column):
+            yield child.id, True
+        elif gap_between(graph, parent.id, child.id) and _may_name(child, column):
+            yield child.id, False
+
+
+def _names(sides: Sides, reader: Node, parent: Node, column: str) -> bool:
+    if Dataset(sides.after, reader).names(parent.fqn, column):
+        return True
+    pair = Pair.of(sides, reader.id)
+    return pair is not None and not pair.is_rewritten and pair.old.names(parent.fqn, column)
+
+
+def _may_name(reader: Node, column: str) -> bool:
+    """Uncompiled code may name a column through a macro. Compiled code shows every name."""
+    return not reader.compiled or mentions(reader.compiled, column)
+
+
+def _consuming(consumer: Node, parent: Node, column: str) -> Readers:
+    for use in uses_of_column(consumer, parent, column):
+        if not use.doubt:
+            yield consumer.id, True
+        elif consumer.details.get("test") != "singular":
+            yield consumer.id, False
+        elif mentions([consumer.code, consumer.compiled], column):
+            yield consumer.id, len(consumer.parents) == 1

@@ -1,0 +1,117 @@
+"""What a review finds."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, get_args
+
+from dbt_provenance.graph.graph import Place
+from dbt_provenance.graph.project import Node
+
+Kind = Literal[
+    "removed",
+    "renamed",
+    "missing",
+    "retyped",
+    "tag_spread",
+    "tag_removed",
+    "recomputed",
+    "filter_changed",
+    "join_changed",
+    "grouping_changed",
+    "rows_changed",
+    "reconfigured",
+    "added",
+    "unverified",
+]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+"""The gravest first."""
+
+
+class Affected(NamedTuple):
+    """A node downstream of a change. It is not `certain` if every way there crosses unresolved lineage."""
+
+    node: str
+    columns: tuple[str, ...] = ()
+    rows: bool = False
+    certain: bool = True
+
+
+@dataclass(frozen=True)
+class Change:
+    """A difference in a column, or in a node as a whole. A renamed column goes by its old name."""
+
+    place: Place
+    kind: Kind
+    summary: str
+    before: str | None = None
+    after: str | None = None
+    tag: str | None = None
+    follows: Place | None = None
+    """The changed column upstream that this one only passes on, as through `select *`."""
+    breaks: tuple[str, ...] = ()
+    """The nodes that still need what is gone."""
+    may_break: tuple[str, ...] = ()
+    impact: tuple[Affected, ...] = ()
+
+    @property
+    def breaking(self) -> bool:
+        return bool(self.breaks)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            **self.place._asdict(),
+            "kind": self.kind,
+            "breaking": self.breaking,
+            "impact": [affected.node for affected in self.impact],
+            "summary": self.summary,
+            "before": self.before,
+            "after": self.after,
+            "tag": self.tag,
+            "follows": self.follows._asdict() if self.follows else None,
+            "breaks": self.breaks,
+            "may_break": self.may_break,
+            "affected": [affected._asdict() for affected in self.impact],
+        }
+
+
+@dataclass(frozen=True)
+class Review:
+    changes: tuple[Change, ...]
+    """Breaking changes first, then in build order."""
+    nodes: Mapping[str, Node]
+    """The nodes of both versions."""
+    selector: str
+    """A dbt selector for the changed nodes and all that they affect."""
+    uncompiled: tuple[str, ...]
+    """The edited models whose new SQL is unknown, so that nothing can be said to be safe."""
+    notes: tuple[str, ...]
+    traced: int
+    """How many datasets had to be traced."""
+
+    @property
+    def owners(self) -> dict[str, list[str]]:
+        """Whom to tell: the owners of what is affected, each with those nodes. A new column harms nobody."""
+        owned: dict[str, dict[str, None]] = {}
+        for change in self.changes:
+            for affected in change.impact if change.kind != "added" else ():
+                for owner in self.nodes[affected.node].owners:
+                    owned.setdefault(owner, {})[affected.node] = None
+        return {owner: list(owned[owner]) for owner in sorted(owned)}
+
+    def fails_on(self, condition: str) -> bool:
+        """`condition` is `any`, `breaking`, `risky` (not proven safe) or a kind of change."""
+        return any(
+            condition in ("any", change.kind)
+            or (condition in ("breaking", "risky") and change.breaking)
+            or (condition == "risky" and (change.may_break or change.kind == "unverified"))
+            for change in self.changes
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "changes": [change.to_dict() for change in self.changes],
+            "owners": [{"owner": owner, "nodes": nodes} for owner, nodes in self.owners.items()],
+            "selector": self.selector,
+            "notes": self.notes,
+            "traced": self.traced,
+        }

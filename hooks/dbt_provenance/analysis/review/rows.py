@@ -1,0 +1,51 @@
+"""Changes to what decides a dataset's rows, with the clauses that differ."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from sqlglot import exp
+
+from dbt_provenance.analysis.review.changes import Change, Kind
+from dbt_provenance.analysis.review.pairs import Dataset, Pair
+from dbt_provenance.analysis.review.wording import parsed
+
+_CLAUSES: dict[Kind, tuple[str, tuple[type[exp.Expr], ...]]] = {
+    "filter_changed": ("its filters changed", (exp.Where, exp.Having, exp.Qualify, exp.Limit)),
+    "join_changed": ("its joins changed", (exp.Join,)),
+    "grouping_changed": ("its grouping changed", (exp.Group, exp.Distinct)),
+}
+
+
+def row_changes(pair: Pair) -> Iterator[Change]:
+    """The digests decide whether anything changed. The clauses only say what."""
+    old, new = pair.old.lineage, pair.new.lineage
+    if (
+        pair.new.node.kind == "seed"
+        and pair.is_rewritten
+        and pair.old.columns.keys() == pair.new.columns.keys()
+    ):
+        yield Change(pair.place(), "rows_changed", "its file changed")
+    is_comparable = (
+        old.row_logic and new.row_logic and (pair.is_rewritten or old.status == new.status == "resolved")
+    )
+    if is_comparable and old.row_logic != new.row_logic:
+        unexplained = Change(pair.place(), "rows_changed", "its rows are decided differently")
+        yield from list(_clause_changes(pair)) or [unexplained]
+
+
+def _clause_changes(pair: Pair) -> Iterator[Change]:
+    trees = [_tree(dataset, pair.dialect) for dataset in (pair.old, pair.new)]
+    for kind, (summary, types) in _CLAUSES.items():
+        old, new = (_clauses(tree, types, pair.dialect) for tree in trees)
+        if old != new:
+            gone, fresh = ("\n".join(clauses) or None for clauses in (old - new, new - old))
+            yield Change(pair.place(), kind, summary, gone, fresh)
+
+
+def _tree(dataset: Dataset, dialect: str) -> exp.Expr | None:
+    return parsed(dataset.node.compiled, dialect)
+
+
+def _clauses(tree: exp.Expr | None, types: tuple[type[exp.Expr], ...], dialect: str) -> Counter[str]:
+    found = (one for one in tree.find_all(*types) if isinstance(one.parent, exp.Query)) if tree else ()
+    return Counter(one.sql(dialect, comments=False, normalize=True).strip() for one in found)

@@ -1,0 +1,75 @@
+"""A review as a pull-request comment. Names and SQL stand in code spans, so none can mention or link."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from dbt_provenance.analysis.review.changes import Review
+from dbt_provenance.cli.render import count, one_line, text
+from dbt_provenance.cli.review_outline import Entry, first_of, headline, owners, sections
+
+MOST_BYTES = 60_000
+"""GitHub refuses a comment of more than 65,536 characters."""
+_LONGEST_SPAN = 300
+_LONGEST_SELECTOR = 2_000
+_MOST_OWNERS = 20
+_PLAIN = re.compile(r"[\w ,]*")
+
+
+def markdown(review: Review) -> str:
+    """The gravest changes come first, so they are the last to be cut."""
+    blocks = [f"## Column lineage: {headline(review).lower()}\n"]
+    ending = "\n".join(_ending(review))
+    room = MOST_BYTES - len(ending.encode())
+    left_out = 0
+    for section in sections(review):
+        title = [f"\n### {section.title}\n"]
+        for entry in section.entries:
+            block = "\n".join([*title, *_entry(entry)])
+            room -= len(block.encode()) + 1
+            title = []
+            if room >= 0:
+                blocks.append(block)
+            else:
+                left_out += 1
+    if left_out:
+        blocks.append(
+            f"\n{count(left_out, 'more change')} did not fit. `dbt-provenance diff` lists them all."
+        )
+    return "\n".join([*blocks, ending]).replace("\n\n\n", "\n\n").rstrip()
+
+
+def _entry(entry: Entry) -> Iterator[str]:
+    summary = (
+        entry.summary
+        if _PLAIN.fullmatch(entry.summary) and "__" not in entry.summary
+        else _code(entry.summary)
+    )
+    yield f"- {_code(entry.subject)}: {summary}"
+    for label, sql in (("was", entry.before), ("now", entry.after)):
+        if sql:
+            yield f"  - {label}: {_code(sql)}"
+    yield from (f"  - {label}: {_listing(names)}" for label, names in entry.facts)
+
+
+def _ending(review: Review) -> Iterator[str]:
+    if owned := owners(review):
+        yield "\n### Whom to tell\n"
+        yield from (f"- {_code(owner)}: {_listing(names)}" for owner, names in owned[:_MOST_OWNERS])
+        if len(owned) > _MOST_OWNERS:
+            yield f"- and {count(len(owned) - _MOST_OWNERS, 'more owner')}"
+    if 0 < len(review.selector) <= _LONGEST_SELECTOR:
+        command = f"dbt build --select {review.selector}"
+        yield f"\nTo rebuild what is affected: {_code(command, limit=len(command))}"
+    yield from (f"\n> {note}" for note in review.notes)
+
+
+def _listing(names: Sequence[str]) -> str:
+    shown, more = first_of(names)
+    return ", ".join(map(_code, shown)) + more
+
+
+def _code(content: str, limit: int = _LONGEST_SPAN) -> str:
+    content = text(one_line(content, limit)).plain
+    fence = "`" * (1 + max(map(len, re.findall("`+", content)), default=0))
+    padding = " " if "`" in content else ""
+    return f"{fence}{padding}{content}{padding}{fence}"

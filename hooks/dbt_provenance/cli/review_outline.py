@@ -1,0 +1,133 @@
+"""A review arranged for reading. The terminal and the pull-request comment both show this."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from dbt_provenance.analysis.review.changes import Affected, Change, Review
+from dbt_provenance.cli.render import count
+from dbt_provenance.graph.graph import CONSUMER_KINDS, Place
+
+_MOST_NAMES = 10
+_MOST_COLUMNS = 4
+
+
+class Entry(NamedTuple):
+    """One change. Each of `facts` is a label and the names that it applies to."""
+
+    subject: str
+    summary: str
+    before: str | None
+    after: str | None
+    facts: list[tuple[str, list[str]]]
+
+
+class Section(NamedTuple):
+    title: str
+    entries: list[Entry]
+    is_grave: bool
+
+
+def headline(review: Review) -> str:
+    """Changes that only pass another one on are not counted."""
+    origins = _origins(review)
+    if not origins:
+        return "No column, filter or join changed"
+    breaking = sum(change.breaking for change in origins)
+    return f"{count(len(origins), 'change')}, {f'{breaking:,}' if breaking else 'none'} breaking"
+
+
+def sections(review: Review) -> Iterator[Section]:
+    by_title: dict[str, list[Entry]] = {
+        "Breaking": [],
+        "Tagged data": [],
+        "Not proven safe": [],
+        "Other changes": [],
+    }
+    followers = _followers(review)
+    for change in _origins(review):
+        by_title[_title(change)].append(_entry(review, change, followers[_key(change, change.place)]))
+    return (Section(title, entries, title == "Breaking") for title, entries in by_title.items() if entries)
+
+
+def owners(review: Review) -> list[tuple[str, list[str]]]:
+    return [
+        (owner, [_label(review, Place(node)) for node in nodes]) for owner, nodes in review.owners.items()
+    ]
+
+
+def first_of(names: Sequence[str], most: int = _MOST_NAMES) -> tuple[Sequence[str], str]:
+    """The names to show, and the words that stand for the rest."""
+    return names[:most], f" and {len(names) - most:,} more" if len(names) > most else ""
+
+
+def _title(change: Change) -> str:
+    if change.breaking:
+        return "Breaking"
+    if change.tag:
+        return "Tagged data"
+    return "Not proven safe" if change.may_break or change.kind == "unverified" else "Other changes"
+
+
+def _key(change: Change, place: Place | None) -> tuple[object, ...]:
+    return place, change.kind, change.tag
+
+
+def _origins(review: Review) -> list[Change]:
+    keys = {_key(change, change.place) for change in review.changes}
+    return [change for change in review.changes if _key(change, change.follows) not in keys]
+
+
+def _followers(review: Review) -> dict[tuple[object, ...], list[Change]]:
+    """For each change, all those that pass it on, at any distance."""
+    direct = defaultdict(list)
+    for change in review.changes:
+        direct[_key(change, change.follows)].append(change)
+    found = {}
+    for origin in _origins(review):
+        chain = [origin]
+        for change in chain:
+            chain += direct.pop(_key(change, change.place), ())
+        found[_key(origin, origin.place)] = chain[1:]
+    return found
+
+
+def _entry(review: Review, change: Change, followers: Sequence[Change]) -> Entry:
+    told = {*change.breaks, *change.may_break, *(one.place.node for one in followers)}
+    rest = [one for one in change.impact if one.node not in told]
+    tests = [one for one in rest if review.nodes[one.node].kind == "test"]
+    others = [one for one in rest if review.nodes[one.node].kind != "test"]
+    facts = {
+        "breaks": [_broken(review, change, node) for node in change.breaks],
+        "may break": [_label(review, Place(node)) for node in change.may_break],
+        "likewise": [_label(review, one.place) for one in followers],
+        "affects": [_effect(review, change, one) for one in others if one.certain],
+        "may affect": [_label(review, Place(one.node)) for one in others if not one.certain],
+        "tests": [review.nodes[one.node].name for one in tests if one.certain and not change.tag],
+    }
+    shown = (None, None) if change.kind in ("renamed", "retyped") else (change.before, change.after)
+    listed = [(label, names) for label, names in facts.items() if names]
+    return Entry(_label(review, change.place), change.summary, *shown, listed)
+
+
+def _broken(review: Review, change: Change, node_id: str) -> str:
+    label = _label(review, Place(node_id))
+    has_contract = node_id == change.place.node and review.nodes[node_id].details.get("contract")
+    return f"the contract of {label}" if has_contract else label
+
+
+def _effect(review: Review, change: Change, affected: Affected) -> str:
+    label = _label(review, Place(affected.node))
+    columns, more = first_of(affected.columns, _MOST_COLUMNS)
+    has_rows = (
+        affected.rows and change.place.column and review.nodes[affected.node].kind not in CONSUMER_KINDS
+    )
+    parts = [*([", ".join(columns) + more] if columns else []), *(["its rows"] if has_rows else [])]
+    return f"{label} ({'; '.join(parts)})" if parts else label
+
+
+def _label(review: Review, place: Place) -> str:
+    node = review.nodes[place.node]
+    if place.column is not None:
+        return f"{node.name}.{place.column}"
+    return node.name if node.kind == "model" else f"{node.kind.replace('_', ' ')} {node.name}"

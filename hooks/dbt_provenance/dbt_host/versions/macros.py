@@ -1,0 +1,34 @@
+"""The macros of a manifest: which ones a node's SQL comes from, and whether two manifests agree on them."""
+
+from collections.abc import Mapping
+
+from dbt_provenance.dbt_host.artifacts import Artifact
+from dbt_provenance.dbt_host.manifest_details import Entry
+
+
+class Macros:
+    def __init__(self, manifest: Artifact) -> None:
+        self._entries: Mapping[str, Entry] = manifest.get("macros") or {}
+        self._root = manifest["metadata"].get("project_name")
+
+    def behind(self, entry: Entry) -> dict[str, str]:
+        """The code of each macro that a node calls, directly or not, by id."""
+        found: dict[str, str] = {}
+        pending = _called_by(entry)
+        while pending:
+            if (macro_id := pending.pop()) not in found:
+                macro = self._entries.get(macro_id, {})
+                found[macro_id] = macro.get("macro_sql", "")
+                pending += _called_by(macro)
+        return found
+
+    def code_of(self, macro_id: str) -> str:
+        return str(self._entries.get(macro_id, {}).get("macro_sql", ""))
+
+    def named(self, name: str, package: str) -> str | None:
+        """The code that a bare name calls in one of a package's nodes, if the project itself defines it."""
+        return self.code_of(f"macro.{package}.{name}") or self.code_of(f"macro.{self._root}.{name}") or None
+
+
+def _called_by(entry: Entry) -> list[str]:
+    return list((entry.get("depends_on") or {}).get("macros") or ())
