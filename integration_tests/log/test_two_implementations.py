@@ -1,0 +1,103 @@
+"""Where Python repeats a macro for speed, the two agree."""
+
+import random
+import re
+from pathlib import Path
+
+import pytest
+import yaml
+
+from dbt_provenance.settings import DEFINITIONS, Settings
+from dbt_provenance.store.store import FORMAT_VERSION
+from integration_tests.harness.project import REPOSITORY
+from integration_tests.harness.session import session_of
+
+WRITTEN = [
+    True,
+    "No",
+    0,
+    7,
+    "1_000",
+    2.0,
+    -1,
+    "",
+    "rows",
+    "Column",
+    "gzip",
+    ["a"],
+    [1],
+    {"select": "bi"},
+    {"drop": []},
+]
+
+
+@pytest.fixture(scope="module")
+def session(make_project, warehouse_name):
+    with session_of(make_project(warehouse_name), may_create=True) as session:
+        yield session
+
+
+def test_literals_are_equal_and_read_back_as_written(session):
+    generator = random.Random(1)
+    pieces = ["'", '"', "\\", "%", "%s", "{{", "$$", "\n", "\r", "é", "日", "😀", "a", " ", ";", "--", "?"]
+    texts = ["".join(generator.choices(pieces, k=generator.randrange(8))) for _ in range(200)]
+    values = [*texts, None, True, 3, 0.5, float("nan"), "a\x00b", {"k": ["it's"]}]
+    warehouse = session.warehouse
+    assert warehouse.call_macro("literals", values=values) == [warehouse.literal(value) for value in values]
+    [row] = warehouse.stream(
+        "select " + ", ".join(f"{warehouse.literal(text)} as c{n}" for n, text in enumerate(texts))
+    )
+    assert list(row) == texts
+
+
+def test_settings_are_defined_alike(session):
+    in_python = {
+        name: {"default": one.default, "kind": one.metadata["kind"], "per_node": one.metadata["per_node"]}
+        for name, one in DEFINITIONS.items()
+    }
+    in_macros = {
+        name: {
+            "per_node": False,
+            **one,
+            "kind": one["kind"] if isinstance(one["kind"], str) else tuple(one["kind"]),
+        }
+        for name, one in session.warehouse.call_macro("setting_definitions").items()
+    }
+    assert in_python == in_macros
+
+
+def test_settings_are_read_alike(session):
+    def without_suggestions(problems):
+        return [re.sub(r" Did you mean '[\w-]+'\?", "", problem) for problem in problems]
+
+    for value in WRITTEN:
+        written = dict.fromkeys([*DEFINITIONS, "mesure"], value)
+        in_macros = session.warehouse.call_macro("read_settings", written=written, place="vars.provenance")
+        in_python = Settings.from_vars([{"provenance": written}])
+        assert in_python == Settings(**in_macros["valid"], problems=in_python.problems)
+        assert without_suggestions(in_python.problems) == without_suggestions(in_macros["problems"])
+        assert in_python.problems[-1] == in_macros["problems"][-1]
+
+
+def test_the_store_is_named_and_numbered_alike(session):
+    call, store = session.warehouse.call_macro, session.unchecked_store
+    assert (call("environment"), call("table", name="runs")) == (store.environment, store.table("runs"))
+    assert call("store_format_version") == FORMAT_VERSION
+
+
+def test_every_table_is_described_for_dbt_docs(session):
+    [source] = yaml.safe_load(Path(REPOSITORY, "models/lineage.yml").read_text())["sources"]
+    call = session.warehouse.call_macro
+    assert {table["name"] for table in source["tables"]} == {
+        *call("table_definitions"),
+        *call("view_definitions"),
+    }
+    store = session.create_store()
+    for table in source["tables"]:
+        described = ", ".join(column["name"] for column in table.get("columns", [])) or "*"
+        store.query(f"select {described} from {store.table(table['name'])}")
+
+
+def test_every_setting_is_in_the_manual():
+    listed = re.findall(r"(?m)^\| `([a-z_]+)` \|", Path(REPOSITORY, "docs/settings.md").read_text())
+    assert sorted(listed) == sorted(DEFINITIONS)
