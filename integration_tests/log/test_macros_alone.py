@@ -51,7 +51,8 @@ def test_each_build_has_a_row(shop):
     assert (orders["status"], orders["build_mode"], orders["error_message"]) == ("success", "full", None)
     assert orders["started_at"] < orders["execution_ts"]
     assert orders["duration_seconds"] > 0
-    assert orders["rows_affected"] == {"postgres": 3, "duckdb": None}[shop.project.warehouse.name]
+    assert orders["rows_affected"] == 3
+    assert log["stg_orders"]["rows_affected"] is None
 
 
 def test_failed_and_skipped_builds_are_logged_without_the_value_at_fault(shop):

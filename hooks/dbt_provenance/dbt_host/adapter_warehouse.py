@@ -61,7 +61,7 @@ class AdapterWarehouse:
         finally:
             self._depth -= 1
 
-    def call_macro(self, name: str, **arguments: Any) -> Any:
+    def call_macro(self, name: str, /, **arguments: Any) -> Any:
         with self._refusals():
             self._prepare()
             return self.macros.call(name, **arguments)

@@ -25,7 +25,7 @@ class Macros:
         """Give the adapter its macros, which some of its methods need."""
         self._adapter.set_macro_resolver(self.manifest)
 
-    def call(self, name: str, **arguments: Any) -> Any:
+    def call(self, name: str, /, **arguments: Any) -> Any:
         with self._adapter.connections.exception_handler(f"macro {name}"):
             return self._context[PACKAGE][name](**arguments)
 

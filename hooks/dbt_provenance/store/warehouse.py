@@ -28,7 +28,7 @@ class Warehouse(Protocol):
     def transaction(self) -> AbstractContextManager[None]:
         """Commit all the statements inside, or none. It may be nested."""
 
-    def call_macro(self, name: str, **arguments: Any) -> Any:
+    def call_macro(self, name: str, /, **arguments: Any) -> Any:
         """Call one of this package's macros."""
 
     def literal(self, value: object) -> str:
