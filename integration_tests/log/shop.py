@@ -1,5 +1,7 @@
 """A small project with one of each thing that the log must handle."""
 
+import json
+
 HOSTILE = 'it\'s 100% "naïve" \\ back\\\\slash\n{{ not_jinja }} $$ ; -- 日本語'
 
 FILES = {
@@ -18,14 +20,14 @@ FILES = {
     "models/schema.yml": """
         models:
           - name: orders
-            description: "{% raw %}it's 100% \\"naïve\\" \\\\ back\\\\\\\\slash\\n{{ not_jinja }} $$ ; -- 日本語{% endraw %}"
+            description: <description>
             columns:
               - {name: id, data_tests: [unique]}
               - name: country
                 data_tests: [{not_null: {config: {severity: warn}}}]
         exposures:
           - {name: board, type: dashboard, owner: {name: Finance}, depends_on: ["ref('orders')"]}
-    """,
+    """.replace("<description>", json.dumps(f"{{% raw %}}{HOSTILE}{{% endraw %}}")),
     "models/stg_orders.sql": "select id, country, amount from {{ source('raw', 'orders') }}",
     "models/paid.sql": """
         {{ config(materialized='ephemeral') }}
@@ -58,8 +60,8 @@ def open_shop(project):
         "create table raw.orders (id integer, country text, amount integer, loaded_at timestamp)"
     )
     project.warehouse.query(
-        "insert into raw.orders values "
-        "(1, 'NL', 10, '2020-01-01'), (2, 'FR', 20, '2020-01-02'), (3, 'XX', 30, '2020-01-03'), (4, 'NL', 0, null)"
+        "insert into raw.orders values (1, 'NL', 10, '2020-01-01'), (2, 'FR', 20, '2020-01-02'), "
+        "(3, 'XX', 30, '2020-01-03'), (4, 'NL', 0, null)"
     )
     project.write(FILES)
     return project

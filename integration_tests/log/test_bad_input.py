@@ -19,7 +19,9 @@ def test_custom_schemas_aliases_mixed_case_and_versions(project):
     project.settings(schema="Our Lineage")
     project.write(
         {
-            "macros/schemas.sql": "{% macro generate_schema_name(name, node) %}{{ name or 'Core' }}{% endmacro %}",
+            "macros/schemas.sql": """
+                {% macro generate_schema_name(name, node) %}{{ name or 'Core' }}{% endmacro %}
+            """,
             "models/base.sql": f"""
                 {{{{ config(materialized='table', alias='Base Table', schema='Sales') }}}}
                 select 1 as "Order Id", 2 as "{ODD}"
@@ -51,7 +53,9 @@ def test_secrets_appear_nowhere_and_error_text_stays_text(make_project, macros_o
     secrets = {"PROVENANCE_PG_PASSWORD": "hunter2-pg", "DBT_ENV_SECRET_KEY": "sk-live-12345"}
     project.write(
         {
-            "models/leaky.sql": "select '{{ env_var('PROVENANCE_PG_PASSWORD') }}' as a, '{{ var('key') }}' as b",
+            "models/leaky.sql": """
+                select '{{ env_var('PROVENANCE_PG_PASSWORD') }}' as a, '{{ var('key') }}' as b
+            """,
             "models/angry.sql": """
                 {% if execute %}{{ exceptions.raise_compiler_error(
                     "it's 100% \\\\ {" ~ "{ naïve\\n" ~ var('key')) }}{% endif %}
