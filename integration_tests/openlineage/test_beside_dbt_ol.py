@@ -48,18 +48,13 @@ def test_names_are_the_same(project, collector):
     project.settings(openlineage_job_names="dbt-ol")
     project.dbt("build", env=env)
     our_datasets, our_jobs = names(collector.events)
-    # Three of dbt-ol's names are of tables that do not exist.
-    by_yaml_name = project.fqn("accounts", "raw")
-    assert {name for _, name in their_datasets - our_datasets} == {
-        project.fqn("paid"),
-        project.fqn("revenue"),
-        by_yaml_name,
-    }
-    assert {name for _, name in our_datasets - their_datasets} == {project.fqn("erp_accounts", "raw")}
+    # dbt-ol takes an ephemeral model for a table, ignores a source's identifier, and leaves seeds out.
+    by_yaml_name, real_name = project.fqn("accounts", "raw"), project.fqn("erp_accounts", "raw")
+    assert {name for _, name in their_datasets - our_datasets} == {project.fqn("paid"), by_yaml_name}
+    assert {name for _, name in our_datasets - their_datasets} == {project.fqn("payments"), real_name}
     [source] = ending(collector.events, project.fqn("shop.imported.build.run"))["inputs"]
     assert [one["name"] for one in source["facets"]["symlinks"]["identifiers"]] == [by_yaml_name]
     for event in collector.events:
         validate(event)
-    # It has no job for a seed.
     assert [name for _, name in their_jobs ^ our_jobs] == [project.fqn("shop.payments.build.run")]
     assert len(our_datasets) == 7
