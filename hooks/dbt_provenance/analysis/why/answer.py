@@ -1,0 +1,74 @@
+"""What `why` answers."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from dbt_provenance.graph.graph import Place
+from dbt_provenance.graph.runs import Run
+
+Kind = Literal[
+    "code_change",
+    "schema_change",
+    "volume",
+    "nulls",
+    "duplicates",
+    "value_shift",
+    "stale",
+    "test_failure",
+    "build_failure",
+]
+Confidence = Literal["high", "medium", "low"]
+Status = Literal["explained", "healthy", "no_history"]
+
+
+@dataclass(frozen=True, slots=True)
+class Cause:
+    """Where a change began. `path` holds node ids from there to what was asked about, both included."""
+
+    node: str
+    column: str | None
+    kind: Kind
+    evidence: str
+    path: tuple[str, ...]
+    confidence: Confidence
+    run: Run
+    """The run that first showed it."""
+    good_run: Run | None
+    """The last run before that in which the dataset was seen as it used to be."""
+    diff: str | None = None
+    """The edit behind a change of code, as a unified diff."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "node": self.node,
+            "column": self.column,
+            "kind": self.kind,
+            "evidence": self.evidence,
+            "path": list(self.path),
+            "confidence": self.confidence,
+            "run_id": self.run.id,
+            "changed_at": self.run.started_at.isoformat(),
+            "good_run_id": self.good_run and self.good_run.id,
+            "git_commit": self.run.git_commit,
+            "diff": self.diff,
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    place: Place
+    status: Status
+    summary: str
+    causes: tuple[Cause, ...] = ()
+    """Likeliest first."""
+    notes: tuple[str, ...] = ()
+    """What could not be seen, and what to switch on."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            **self.place._asdict(),
+            "status": self.status,
+            "summary": self.summary,
+            "causes": [cause.to_dict() for cause in self.causes],
+            "notes": list(self.notes),
+        }

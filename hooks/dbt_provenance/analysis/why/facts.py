@@ -1,0 +1,206 @@
+"""The graph and the past, with each series and shape worked out once and only when it is needed."""
+
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property
+from math import isfinite, log
+
+from dbt_provenance.analysis.why import gauges
+from dbt_provenance.analysis.why.scope import Scope
+from dbt_provenance.analysis.why.series import Move, Point, Series, Verdict, Window
+from dbt_provenance.analysis.why.shapes import Shape, Use, shape_of
+from dbt_provenance.graph.figures import Past, Profile, Reading
+from dbt_provenance.graph.graph import Graph, Place, spelling
+
+_DIGITS = 10
+"""Sums of floats depend on the order of the rows, so means are compared to this many digits."""
+_STRENGTH: tuple[Verdict, ...] = ("same", "steady", "moved", "shifted")
+
+
+class Facts:
+    def __init__(self, graph: Graph, past: Past, scope: Scope) -> None:
+        self.graph = graph
+        self.past = past
+        self.scope = scope
+        self.builds = cache(self._builds)
+        self.counts = cache(self._counts)
+        self.shape = cache(self._shape)
+        self.driver = cache(self._driver)
+        self.rows = cache(self._rows)
+        self.yields = cache(self._yields)
+        self.nulls = cache(self._nulls)
+        self.means = cache(self._means)
+        self._counted_inputs = cache(self._find_counted_inputs)
+
+    @cached_property
+    def node_ids(self) -> frozenset[str]:
+        return frozenset(self.scope.nodes)
+
+    @property
+    def now(self) -> int:
+        return len(self.past.runs) - 1
+
+    def is_origin(self, node_id: str) -> bool:
+        """Whether its data comes from outside dbt's models."""
+        return self.graph.nodes[node_id].kind not in ("model", "snapshot") and not self.graph.parents(node_id)
+
+    def is_live(self, node_id: str) -> bool:
+        """Whether it shows a change in its inputs without being built again."""
+        node = self.graph.nodes[node_id]
+        return node.materialization in ("view", "ephemeral") or node.kind in ("source", "external")
+
+    def latest(self, node_id: str) -> Reading | None:
+        readings = self.past.readings.get(node_id)
+        return readings[-1] if readings else None
+
+    def profiles(self, place: Place) -> Sequence[Profile]:
+        columns = self.past.profiles.get(place.node, {})
+        name = spelling(place.column, columns) if place.column else None
+        return columns[name] if name else ()
+
+    def around(self, place: Place, window: Window) -> tuple[Profile, Profile] | None:
+        """A column's figures at the two ends of a window."""
+        profiles = self.profiles(place)
+        before = [one for one in profiles if one.turn <= window.good]
+        after = [one for one in profiles if window.good < one.turn <= window.seen]
+        return (before[-1], after[-1]) if before and after else None
+
+    def counts_around(self, node_id: str, window: Window) -> tuple[int, int] | None:
+        counts = self.counts(node_id)
+        before = [rows for turn, rows in counts.items() if turn <= window.good]
+        after = [rows for turn, rows in counts.items() if window.good < turn <= window.seen]
+        return (before[-1], after[-1]) if before and after else None
+
+    def use(self, parent_id: str, child_id: str) -> Use:
+        """Where the SQL cannot tell, the parent matters in every way and its count proves nothing."""
+        shape, relation = self.shape(child_id), self.graph.nodes[parent_id].relation
+        found = shape and relation and shape.uses.get(f"{relation.schema}.{relation.name}".lower())
+        return found or Use(collapsed=True)
+
+    def is_optional(self, parent_id: str, child_id: str) -> bool:
+        return len(self.graph.parents(child_id)) > 1 and self.use(parent_id, child_id).optional
+
+    def keeps_rows(self, node_id: str) -> bool:
+        """Whether a model's rows are those of its driver, filtered and joined."""
+        driver = self.driver(node_id)
+        steps = self._counted_inputs(node_id)[driver] if driver else ()
+        return bool(steps) and not any(self.use(*step).collapsed for step in steps)
+
+    def drivers(self, node_id: str) -> list[str]:
+        """The counted datasets, nearest first, whose rows become a node's rows."""
+        found: list[str] = []
+        while (driver := self.driver(found[-1] if found else node_id)) and driver not in found:
+            found.append(driver)
+        return found
+
+    def verdict(self, place: Place, window: Window) -> Verdict | None:
+        """What became of a place's figures. Equal counts prove nothing of a column with no range."""
+        if place.column is None:
+            return self.rows(place.node).verdict(window)
+        ends = self.around(place, window)
+        if ends is None:
+            return None
+        before, after = ends
+        verdicts = [series.verdict(window) for series in (self.nulls(place), self.means(place))]
+        verdict = max((one for one in verdicts if one), key=_STRENGTH.index, default=None)
+        if verdict == "shifted":
+            return verdict
+        if before.mean is None or after.mean is None:
+            return "moved" if verdict == "moved" else None
+        is_rearranged = before.rows == after.rows and before[3:6] != after[3:6]
+        return "moved" if is_rearranged and _rounded(before.mean) == _rounded(after.mean) else verdict
+
+    def growth(self, node_id: str, window: Window) -> float:
+        """The logarithm of the most that any source of a node's rows grew."""
+        counts = (self.counts_around(driver, window) for driver in self.drivers(node_id)[-1:])
+        inputs = (self.counts_around(one, window) for one in self._counted_inputs(node_id))
+        ends = [pair for pair in (*counts, *inputs) if pair and pair[1] > pair[0] > 0]
+        return max((log(after / before) for before, after in ends), default=0.0)
+
+    def _builds(self, node_id: str) -> list[Reading]:
+        """The readings that say something of the data. A blocked build was measured before it was undone."""
+        return [one for one in self.past.readings.get(node_id, ()) if one.status in ("success", "blocked")]
+
+    def _counts(self, node_id: str) -> dict[int, int]:
+        return {one.turn: one.rows for one in self.builds(node_id) if one.rows is not None}
+
+    def _shape(self, node_id: str) -> Shape | None:
+        for build in reversed(self.builds(node_id)):
+            code = self.past.code.get(build.transformation_id or "")
+            if code and code.sql:
+                is_snapshot = self.graph.nodes[node_id].kind == "snapshot"
+                return None if is_snapshot else shape_of(code.sql, self.past.dialect)
+        return None
+
+    def _find_counted_inputs(self, node_id: str) -> dict[str, list[tuple[str, str]]]:
+        """The nearest counted datasets upstream, each with the edges that lead down from it."""
+        found: dict[str, list[tuple[str, str]]] = {}
+        routes: dict[str, list[tuple[str, str]]] = {node_id: []}
+        pending = [node_id]
+        for child in pending:
+            for parent in self.graph.parents(child):
+                if parent not in routes:
+                    routes[parent] = [(parent, child), *routes[child]]
+                    if self.counts(parent):
+                        found[parent] = routes[parent]
+                    else:
+                        pending.append(parent)
+        return found
+
+    def _driver(self, node_id: str) -> str | None:
+        """The input that has as many rows as the node, or else the largest that is not merely looked up."""
+        inputs, own = self._counted_inputs(node_id), next(iter(self.counts(node_id).values()), 0)
+        sizes = {one: next(iter(self.counts(one).values())) for one in inputs}
+        if len(sizes) > 1:
+            required = {
+                one: size for one, size in sizes.items() if not any(self.is_optional(*s) for s in inputs[one])
+            }
+            sizes = required if required and max(required.values()) >= own else sizes
+        return max(sizes, key=lambda one: (sizes[one] == own, sizes[one]), default=None)
+
+    def _rows(self, node_id: str) -> Series:
+        points = [Point(turn, rows, rows) for turn, rows in self.counts(node_id).items()]
+        return Series(points, gauges.rows_break, self.past, grows=True)
+
+    def _yields(self, node_id: str) -> Series:
+        """Rows out over rows in. A source's count holds only for the run that took it."""
+        driver = self.driver(node_id)
+        inputs = self.counts(driver) if driver else {}
+        is_live = driver is not None and self.is_live(driver)
+        own, points, rows_in = self.counts(node_id), [], None
+        for turn in sorted({*own, *inputs}):
+            rows_in = inputs.get(turn, None if is_live else rows_in)
+            if rows_in and turn in own:
+                points.append(Point(turn, own[turn] / rows_in, rows_in))
+        return Series(points, gauges.yield_break, self.past)
+
+    def _nulls(self, place: Place) -> Series:
+        points = [
+            Point(one.turn, one.nulls / one.rows, one.rows, one) for one in self.profiles(place) if one.rows
+        ]
+        is_break = gauges.source_nulls_break if self.is_origin(place.node) else gauges.nulls_break
+        return Series(points, is_break, self.past)
+
+    def _means(self, place: Place) -> Series:
+        profiles = self.profiles(place)
+        points = [
+            Point(one.turn, _rounded(one.mean), one.values, one)
+            for one in profiles
+            if one.mean is not None and isfinite(one.mean) and one.is_time == profiles[-1].is_time
+        ]
+        return Series(points, self._mean_gauge(place), self.past, grows=True)
+
+    def _mean_gauge(self, place: Place) -> Callable[[Move], bool]:
+        if any(one.is_time for one in self.profiles(place)[-1:]):
+            return lambda move: False
+        if self.is_origin(place.node):
+            return gauges.source_mean_break
+        return lambda move: (
+            gauges.mean_break(move)
+            and gauges.mean_break(
+                move, 2 * self.growth(place.node, Window(move.before.turn, move.after.turn))
+            )
+        )
+
+
+def _rounded(number: float) -> float:
+    return float(f"{number:.{_DIGITS}g}")

@@ -1,0 +1,36 @@
+import click
+
+from dbt_provenance.analysis.why import why
+from dbt_provenance.cli.options import format_option, location_options, print_json
+from dbt_provenance.cli.render_why import print_explanation
+from dbt_provenance.dbt_host.location import Location
+from dbt_provenance.dbt_host.session import open_session
+from dbt_provenance.store.graph_reader import load_graph
+
+
+@click.command()
+@click.argument("name")
+@click.option(
+    "--since", metavar="RUN", help="A run that was good: its id, or a date or time by which it ended."
+)
+@location_options
+@format_option()
+def command(name: str, since: str | None, location: Location, output_format: str) -> None:
+    """Explain why a dataset or a column looks wrong.
+
+    It finds the run in which things changed, follows column lineage upstream, and ranks the places
+    where the change may have begun. NAME is a model, source.table, exposure, unique id or fqn,
+    optionally with .column.
+
+    \b
+    Example:
+      dbt-provenance why daily_revenue.revenue
+      dbt-provenance why orders --since 2025-03-31
+    """
+    with open_session(location) as session:
+        graph = load_graph(session.store)
+        explanation = why(session.store, graph, name, since)
+    if output_format == "json":
+        print_json(explanation.to_dict())
+    else:
+        print_explanation(graph, explanation)

@@ -1,0 +1,43 @@
+"""An explanation on the terminal."""
+
+from collections.abc import Iterator
+
+from rich.text import Text
+
+from dbt_provenance.analysis.why import Cause, Explanation
+from dbt_provenance.cli.render import diff, show, text
+from dbt_provenance.graph.graph import Graph, Place
+from dbt_provenance.graph.runs import Run
+
+_INDENT = "   "
+
+
+def print_explanation(graph: Graph, explanation: Explanation) -> None:
+    show(text(explanation.summary, "green" if explanation.status == "healthy" else "bold"))
+    for rank, cause in enumerate(explanation.causes, start=1):
+        show("", *_cause(graph, rank, cause))
+    if explanation.notes:
+        show("", *(text(note, "dim") for note in explanation.notes))
+
+
+def _cause(graph: Graph, rank: int, cause: Cause) -> Iterator[Text]:
+    kind = f"{cause.kind.replace('_', ' ')}, {cause.confidence} confidence"
+    yield text(f"{rank}. {graph.label(Place(cause.node, cause.column))}", "bold") + text(f"  ({kind})", "dim")
+    yield text(f"{_INDENT}{cause.evidence}.")
+    if len(cause.path) > 1:
+        yield _field("Path", " -> ".join(graph.label(Place(node_id)) for node_id in cause.path))
+    yield _field("First seen", _run(cause.run))
+    if cause.good_run:
+        yield _field("Last good", _run(cause.good_run))
+    if cause.diff:
+        yield Text("\n").join(text(_INDENT) + line for line in diff(cause.diff).split())
+
+
+def _field(name: str, value: str) -> Text:
+    return text(f"{_INDENT}{name + ':':<12}", "dim") + text(value)
+
+
+def _run(run: Run) -> str:
+    by = f", by {run.actor}" if run.actor else ""
+    commit = f", commit {run.git_commit[:8]}" if run.git_commit else ""
+    return f"run {run.id[:8]}, {run.started_at:%Y-%m-%d %H:%M:%S} UTC{by}{commit}"

@@ -1,0 +1,75 @@
+"""What was recorded of some datasets, run after run. A *turn* is a position in `Past.runs`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from dbt_provenance.graph.project import Schema
+from dbt_provenance.graph.runs import Check, Run, Transformation
+
+
+class Reading(NamedTuple):
+    """An attempt to build a dataset, or a look at a source."""
+
+    turn: int
+    status: str = "success"
+    rows: int | None = None
+    transformation_id: str | None = None
+    error: str | None = None
+
+
+class Profile(NamedTuple):
+    """A column's figures. Times count in seconds since 1970. Text and personal columns have no range."""
+
+    turn: int
+    rows: int
+    nulls: int
+    distinct: int
+    low: float | None = None
+    high: float | None = None
+    mean: float | None = None
+    is_time: bool = False
+
+    @property
+    def values(self) -> int:
+        return self.rows - self.nulls
+
+    @property
+    def repeats(self) -> int:
+        """The rows whose value an earlier row has too."""
+        return self.values - self.distinct
+
+
+class Logic(NamedTuple):
+    """A model's digests from one turn on. The key None stands for its joins, filters and grouping."""
+
+    turn: int
+    digests: Mapping[str | None, str | None]
+
+
+class Columns(NamedTuple):
+    """A dataset's schema from one turn on."""
+
+    turn: int
+    types: Schema
+
+
+class Result(NamedTuple):
+    turn: int
+    check: Check
+
+
+@dataclass(frozen=True)
+class Past:
+    """Each mapping but `code` is by node id, and each sequence is oldest first."""
+
+    runs: Sequence[Run]
+    readings: Mapping[str, Sequence[Reading]]
+    profiles: Mapping[str, Mapping[str, Sequence[Profile]]] = field(default_factory=dict)
+    schemas: Mapping[str, Sequence[Columns]] = field(default_factory=dict)
+    logic: Mapping[str, Sequence[Logic]] = field(default_factory=dict)
+    results: Mapping[str, Sequence[Result]] = field(default_factory=dict)
+    code: Mapping[str, Transformation] = field(default_factory=dict)
+    dialect: str | None = None
+    since: int = -1
+    """The turn of a run that is known to be good, if there is one."""

@@ -1,0 +1,164 @@
+"""Loads the recent past of some datasets, in a fixed number of statements."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+from operator import itemgetter
+from typing import Any
+
+from dbt_provenance.errors import ProvenanceError
+from dbt_provenance.graph.figures import Columns, Logic, Past, Profile, Reading, Result
+from dbt_provenance.graph.runs import Run
+from dbt_provenance.store.moments import resolve_moment
+from dbt_provenance.store.run_reader import check_from_row, read_runs, read_transformations
+from dbt_provenance.store.store import Store, as_utc
+
+BUILDS_READ = 100
+_PROFILE_FIELDS = (
+    "node_id, column_name, run_id, row_count, null_count, distinct_count, "
+    "min_value, max_value, mean_value, min_time, max_time, mean_time"
+)
+
+
+class FigureReader:
+    """It reaches back over the last `BUILDS_READ` builds of one node, or to `since` if that is earlier."""
+
+    def __init__(self, store: Store, node_id: str, since: str | None = None) -> None:
+        self._store = store
+        runs = read_runs(store)
+        good = _good_run(store, runs, since) if since is not None else None
+        starts = [run.started_at for run in (*runs[-BUILDS_READ:][:1], good) if run]
+        start = min([*starts, *self._earliest_run_of(node_id, runs)], default=None)
+        self._runs = [run for run in runs if start and run.started_at >= start]
+        self._turns = {run.id: turn for turn, run in enumerate(self._runs)}
+        self._since = self._turns[good.id] if good else -1
+        self._recent = f"{store.in_environment} and execution_ts >= {store.warehouse.literal(start)}"
+
+    def past(self, node_ids: Collection[str], also_counted: Collection[str] = ()) -> Past:
+        """All but the profiles. Of the nodes that are `also_counted`, only the readings."""
+        readings = self._readings([*node_ids, *also_counted])
+        code = {one.transformation_id for node_id in node_ids for one in readings.get(node_id, ())}
+        return Past(
+            self._runs,
+            readings,
+            schemas=self.schemas(node_ids),
+            logic=self._logic(node_ids),
+            results=self._results(node_ids),
+            code=read_transformations(self._store, filter(None, code)),
+            since=self._since,
+        )
+
+    def with_profiles(self, past: Past, wanted: Mapping[str, Collection[str] | None]) -> Past:
+        """`wanted` holds the columns to read of each node, or None for all."""
+        store = self._store
+        whole = store.is_among("node_id", (node_id for node_id, names in wanted.items() if names is None))
+        some = {node_id: names for node_id, names in wanted.items() if names is not None}
+        pairs = (f"{node_id} {name}" for node_id, names in some.items() for name in names)
+        named = store.is_among("node_id || ' ' || column_name", pairs)
+        where = f"{self._recent} and ({whole} or ({store.is_among('node_id', some)} and {named}))"
+        found: dict[str, dict[str, list[Profile]]] = defaultdict(lambda: defaultdict(list))
+        for node_id, column, run_id, *figures in self._select(_PROFILE_FIELDS, "column_profiles", where):
+            if (turn := self._turns.get(run_id)) is not None:
+                found[node_id][column].append(_profile(turn, *figures))
+        profiles = {node_id: _in_order(columns) for node_id, columns in found.items()}
+        return replace(past, profiles=profiles)
+
+    def schemas(self, node_ids: Collection[str]) -> dict[str, list[Columns]]:
+        turns = self._changing_versions("schema", node_ids)
+        columns = defaultdict(list)
+        fields = "node_id, version_id, ordinal, column_name, data_type"
+        for node_id, version_id, *column in self._versions(fields, "column_versions", turns):
+            columns[node_id, version_id].append(column)
+        found = defaultdict(list)
+        for node_id, version_id in sorted(columns, key=lambda key: turns[key[1]]):
+            types = {name: data_type for _, name, data_type in sorted(columns[node_id, version_id])}
+            found[node_id].append(Columns(turns[version_id], types))
+        return dict(found)
+
+    def _logic(self, node_ids: Collection[str]) -> dict[str, list[Logic]]:
+        turns = self._changing_versions("lineage", node_ids)
+        digests: dict[str, dict[str | None, str | None]] = defaultdict(dict)
+        found = defaultdict(list)
+        for version_id, name, logic in self._versions(
+            "version_id, column_name, logic", "column_trace_versions", turns
+        ):
+            digests[version_id][name] = logic
+        traces = self._versions("node_id, version_id, row_logic", "trace_versions", turns)
+        for node_id, version_id, row_logic in sorted(traces, key=lambda trace: turns[trace[1]]):
+            found[node_id].append(Logic(turns[version_id], {None: row_logic, **digests[version_id]}))
+        return dict(found)
+
+    def _changing_versions(self, facet: str, node_ids: Collection[str]) -> dict[str, int]:
+        """The turn of each version of a facet that changed. The one in force at the start has turn -1."""
+        store = self._store
+        where = f"{store.in_environment} and facet = '{facet}' and {store.is_among('node_id', node_ids)}"
+        by_node: dict[str, dict[int, str]] = defaultdict(dict)
+        versions = self._select(
+            "node_id, version_id, run_id", "graph_versions", f"{where} order by valid_from"
+        )
+        for node_id, version_id, run_id in versions:
+            by_node[node_id][self._turns.get(run_id, -1)] = version_id
+        changing = (one for one in by_node.values() if len(one) > 1)
+        return {version_id: turn for one in changing for turn, version_id in one.items()}
+
+    def _readings(self, node_ids: Collection[str]) -> dict[str, list[Reading]]:
+        where = f"{self._recent} and {self._store.is_among('node_id', node_ids)}"
+        exact = "case when row_count_is_estimate then null else row_count end"
+        fields = f"node_id, run_id, status, {exact}, transformation_id, error_message"
+        logged = self._select(fields, "provenance_log", f"{where} and build_mode = 'full'")
+        read = self._select(f"node_id, run_id, 'success', {exact}", "source_reads", where)
+        found = defaultdict(list)
+        for rows in (logged, read):
+            for row in rows:
+                if (turn := self._turns.get(row[1])) is not None:
+                    found[row[0]].append(Reading(turn, *row[2:]))
+        return _in_order(found)
+
+    def _results(self, node_ids: Collection[str]) -> dict[str, list[Result]]:
+        """Only of the checks that have failed at some time."""
+        store, audit = self._store, self._store.table("pipeline_audit")
+        where = f"{self._recent} and check_type in ('test', 'freshness', 'policy')"
+        failing = f"{where} and status in ('fail', 'warn') and {store.is_among('node_id', node_ids)}"
+        found = defaultdict(list)
+        failed = f"select check_id from {audit} where {failing}"
+        for row in store.query(f"select * from {audit} where {where} and check_id in ({failed})"):
+            if (turn := self._turns.get(row["run_id"])) is not None:
+                found[row["node_id"]].append(Result(turn, check_from_row(row)))
+        return _in_order(found)
+
+    def _earliest_run_of(self, node_id: str, runs: Sequence[Run]) -> list[datetime]:
+        where = f"{self._store.in_environment} and {self._store.equals('node_id', node_id)}"
+        built = self._select(
+            "run_id", "provenance_log", f"{where} order by execution_ts desc limit {BUILDS_READ}"
+        )
+        run_ids = {run_id for (run_id,) in built}
+        return [run.started_at for run in runs if run.id in run_ids][:1]
+
+    def _versions(self, fields: str, table: str, version_ids: Collection[str]) -> Iterator[tuple[Any, ...]]:
+        where = f"{self._store.in_environment} and {self._store.is_among('version_id', version_ids)}"
+        return self._select(fields, table, where) if version_ids else iter(())
+
+    def _select(self, fields: str, table: str, where: str) -> Iterator[tuple[Any, ...]]:
+        return self._store.warehouse.stream(f"select {fields} from {self._store.table(table)} where {where}")
+
+
+def _good_run(store: Store, runs: Sequence[Run], since: str) -> Run:
+    moment = resolve_moment(store, since)
+    ended = [run for run in runs if (run.ended_at or run.started_at) <= moment]
+    if not ended:
+        raise ProvenanceError(
+            f"No run had ended by {moment:%Y-%m-%d %H:%M:%S} UTC. Give --since a later one."
+        )
+    return max(ended, key=lambda run: run.ended_at or run.started_at)
+
+
+def _profile(turn: int, rows: int, nulls: int, distinct: int, *ranges: Any) -> Profile:
+    if ranges[-1] is None:
+        return Profile(turn, rows, nulls, distinct, *ranges[:3])
+    low, high, mean = (time and as_utc(time).timestamp() for time in ranges[3:])
+    return Profile(turn, rows, nulls, distinct, low, high, mean, is_time=True)
+
+
+def _in_order(series: Mapping[str, list[Any]]) -> dict[str, list[Any]]:
+    return {key: sorted(entries, key=itemgetter(0)) for key, entries in series.items()}
