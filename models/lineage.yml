@@ -150,3 +150,19 @@ sources:
       - {name: column_trace_versions, description: Every version of `column_traces`.}
       - {name: trace_versions, description: Every version of `traces`.}
       - {name: node_versions, description: Every version of `nodes`.}
+
+      - name: outbox
+        description: One row for each message that its destination has not confirmed. `dbt-provenance flush` sends them.
+        columns:
+          - *environment
+          - {name: destination, description: "The transport's `name`, or else its `type`."}
+          - {name: message_id, description: "For an event, its OpenLineage run id and its type."}
+          - *run_id
+          - {name: job, description: Messages of one job are sent in order.}
+          - {name: status, description: "`waiting`, or `refused` if it was set aside."}
+          - {name: reason, description: What the receiver said when it refused.}
+          - {name: body, description: The message as it is sent.}
+
+      - {name: outbox_messages, description: Every message that entered `outbox`.}
+      - {name: outbox_receipts, description: "What became of each message: `delivered`, `refused` or `requeued`."}
+      - {name: outbox_batches, description: "When a run's messages were `queued`, and when the last had left (`emptied`)."}

@@ -109,3 +109,31 @@ def test_export_as_of_an_earlier_moment(duckdb_project):
         (project.last_run_id,),
     ]
     assert "--output" in project.provenance("export", "--format", "parquet", code=2).stderr
+
+
+@pytest.mark.slow
+def test_record_emits_the_events_of_a_run_that_had_no_python(make_project):
+    project = make_project("duckdb", macros_only=True)
+    project.write(FILES)
+    project.dbt("build")
+    project.provenance("record")
+    project.provenance("record")
+    events = events_in_target(project)
+    assert [[kind for _, kind in seen] for seen in histories(events).values()] == [["START", "COMPLETE"]] * 5
+    assert len(marquez_edges(ending(events, "model.shop.revenue"))) == 2
+
+
+@pytest.mark.slow
+def test_a_stale_source_is_a_failed_assertion(duckdb_project):
+    project = duckdb_project
+    project.warehouse.query(
+        "create schema raw; create table raw.loads as select timestamp '2020-01-01' as loaded"
+    )
+    freshness = "{loaded_at_field: loaded, freshness: {error_after: {count: 1, period: day}}}"
+    project.write(
+        {"models/raw.yml": f"sources: [{{name: raw, tables: [{{name: loads, config: {freshness}}}]}}]"}
+    )
+    project.dbt("source", "freshness", code=1)
+    event = ending(events_in_target(project), "source.shop.raw.loads.freshness")
+    [result] = event["inputs"][0]["inputFacets"]["dataQualityAssertions"]["assertions"]
+    assert (event["eventType"], result["assertion"], result["success"]) == ("FAIL", "freshness", False)

@@ -4,8 +4,8 @@ import json
 import os
 import shutil
 import signal
-import threading
 import time
+from contextlib import closing, contextmanager
 
 import pytest
 
@@ -28,6 +28,26 @@ def queued(project):
 
 def warnings(result):
     return [line for line in result.output.splitlines() if "OpenLineage" in line]
+
+
+@contextmanager
+def run_held_at_a_gate(project, collector):
+    """A dbt run whose one model waits for a lock until the block ends, and whose START has arrived."""
+    project.warehouse.query("create table public.gate (id int)")
+    project.write({"models/held.sql": "{{ config(materialized='table') }} select * from public.gate"})
+    with closing(project.warehouse.connect()) as holder:
+        holder.cursor().execute("begin; lock table public.gate")
+        run = project.start("dbt", "run", env={"OPENLINEAGE_URL": collector.url})
+        wait_for(lambda: "model.shop.held" in histories(list(collector.events)))
+        wait_for(lambda: project.warehouse.rows("select 1 from pg_locks where not granted"))
+        yield run
+
+
+def wait_for(condition):
+    give_up_at = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < give_up_at
+        time.sleep(0.05)
 
 
 def test_events_outlive_an_outage_and_the_machine_and_then_arrive_once_in_order(project, collector):
@@ -91,9 +111,10 @@ def test_a_refusal_a_size_limit_and_a_rate_limit_hold_back_nothing_else(duckdb_p
         ("refused", "HTTP 400 no such thing")
     ]
 
+    collector.answer = lambda event, size: (500, {}, "it crashed")
+    assert "it crashed" in project.provenance("flush", "--retry-refused", "--set-aside-failing").stdout
     collector.answer = lambda event, size: None
-    assert "no such thing" in project.provenance("flush").stdout
-    assert len(collector.events) == 11
+    assert project.provenance("flush", "--format", "json").json["refused"] == 1
     project.provenance("flush", "--retry-refused")
     assert (len(collector.events), outbox(project)) == (12, [])
 
@@ -112,19 +133,9 @@ def test_a_composite_reaches_kafka_and_http_compressed(duckdb_project, collector
 
 
 def test_a_start_arrives_while_its_model_is_still_building(postgres_project, collector):
-    project = postgres_project
-    project.warehouse.query("create table public.gate (id int)")
-    project.write({"models/held.sql": "{{ config(materialized='table') }} select * from public.gate"})
-    started = threading.Event()
-    collector.answer = lambda event, size: (
-        started.set() if event["job"]["name"] == "model.shop.held" else None
-    )
-    holder = project.warehouse.connect()
-    holder.cursor().execute("begin; lock table public.gate")
-    run = project.start("dbt", "run", env={"OPENLINEAGE_URL": collector.url})
-    arrived_early = started.wait(120)
-    holder.close()
-    assert (run.wait().code, arrived_early, len(collector.events)) == (0, True, 4)
+    with run_held_at_a_gate(postgres_project, collector) as run:
+        assert len(collector.events) <= 2
+    assert (run.wait().code, len(collector.events)) == (0, 4)
 
 
 def test_a_broken_configuration_is_a_warning_and_the_events_are_kept(duckdb_project):
@@ -138,6 +149,31 @@ def test_a_broken_configuration_is_a_warning_and_the_events_are_kept(duckdb_proj
 
 
 @pytest.mark.slow
+def test_an_interrupted_run_aborts_what_it_started(postgres_project, collector):
+    with run_held_at_a_gate(postgres_project, collector) as run:
+        os.kill(run.pid, signal.SIGINT)
+        run.wait()
+    assert ending(collector.events, "dbt-run-shop")["eventType"] == "ABORT"
+    assert ending(collector.events, "model.shop.held")["eventType"] == "ABORT"
+
+
+@pytest.mark.slow
+def test_events_that_no_outbox_can_hold_go_to_the_file_and_record_sends_them(postgres_project, collector):
+    project = postgres_project
+    project.write(ONE_MODEL)
+    project.dbt("run", env={"OPENLINEAGE_DISABLED": "true"})
+    project.warehouse.query("alter table lineage.outbox_messages add constraint is_full check (false)")
+    send_to(project, http(collector))
+    collector.answer = lambda event, size: 503
+    assert "is_full" in project.dbt("run").output
+    project.warehouse.query("alter table lineage.outbox_messages drop constraint is_full")
+    collector.answer = lambda event, size: None
+    project.provenance("record")
+    assert len(collector.events) == 4
+    assert histories(collector.events) == histories(events_in_target(project))
+
+
+@pytest.mark.slow
 def test_a_flush_that_is_killed_loses_nothing(postgres_project, collector):
     project = postgres_project
     project.write(FILES)
@@ -147,9 +183,7 @@ def test_a_flush_that_is_killed_loses_nothing(postgres_project, collector):
     waiting = queued(project)
     collector.answer = lambda event, size: 503 if len(collector.events) >= 3 else None
     flush = project.start("dbt-provenance", "flush", "--timeout", "120")
-    give_up_at = time.monotonic() + 120
-    while len(collector.events) < 3 and time.monotonic() < give_up_at:
-        time.sleep(0.05)
+    wait_for(lambda: len(collector.events) >= 3)
     os.kill(flush.pid, signal.SIGKILL)
     flush.wait()
     collector.answer = lambda event, size: None

@@ -30,6 +30,8 @@ def record_run(recording: Recording) -> None:
 def _emit(recording: Recording) -> None:
     emitted = recording.emitter.finish(recording.record, recording.store, recording.masked)
     recording.warnings.extend(emitted.warnings)
+    if not emitted.are_safe:
+        recording.failed.append("keep OpenLineage events")
     if emitted.summary:
         recording.phrases.append(emitted.summary)
 

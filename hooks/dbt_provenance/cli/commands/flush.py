@@ -21,9 +21,12 @@ from dbt_provenance.words import count
     help="Leave a receiver that has confirmed nothing for this many seconds.",
 )
 @click.option("--retry-refused", is_flag=True, help="Also send again what a receiver refused.")
+@click.option(
+    "--set-aside-failing", is_flag=True, help="Count an HTTP 500 as a refusal, so that its job goes on."
+)
 @format_option()
 @location_options
-def command(location: Location, timeout: float, retry_refused: bool, output_format: str) -> None:
+def command(location: Location, timeout: float, output_format: str, **choices: bool) -> None:
     """Send what waits in the outbox, and list what is left. Exits with 1 if anything still waits.
 
     \b
@@ -33,7 +36,7 @@ def command(location: Location, timeout: float, retry_refused: bool, output_form
     with open_session(location) as session:
         options = SendOptions.of(session.settings)
         destinations = _destinations(session, options)
-        flushed = flush(Outbox(session.store), destinations, options.flush_size, timeout, retry_refused)
+        flushed = flush(Outbox(session.store), destinations, options.flush_size, timeout, **choices)
     if output_format == "json":
         print_json(flushed.to_dict())
     else:

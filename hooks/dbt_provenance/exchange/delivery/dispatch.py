@@ -23,6 +23,7 @@ class Dispatch:
     def __init__(self, destinations: Sequence[Destination], batch_size: int) -> None:
         self.unkept: dict[str, Message] = {}
         """What a destination did not get and no outbox holds."""
+        self.outbox_problem: str | None = None
         self._couriers = {
             destination: Courier(destination.sender, destination.shrink) for destination in destinations
         }
@@ -74,8 +75,9 @@ class Dispatch:
                     outbox.to(destination.name).add(run_id, messages)
                 for drain in drains:
                     drain.save_receipts()
-        except ProvenanceError:
-            # Whoever records the run reports a store that cannot be written. The events can still go out.
+        except ProvenanceError as error:
+            # The messages can still go out.
+            self.outbox_problem = str(error)
             return []
         return drains
 

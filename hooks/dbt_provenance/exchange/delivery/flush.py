@@ -8,6 +8,8 @@ from typing import Any
 from dbt_provenance.exchange.delivery.dispatch import Dispatch
 from dbt_provenance.exchange.delivery.drain import Limits, Report
 from dbt_provenance.exchange.delivery.routes import Destination
+from dbt_provenance.exchange.delivery.sender import Outcome, Sender
+from dbt_provenance.graph.messages import Message
 from dbt_provenance.store.outbox import Held, Outbox
 
 
@@ -43,17 +45,37 @@ class Flushed:
         }
 
 
+class _Unforgiving:
+    """Takes a failure that may be the message's fault for a refusal."""
+
+    def __init__(self, sender: Sender) -> None:
+        self.concurrency = sender.concurrency
+        self.batch_size = sender.batch_size
+        self._sender = sender
+
+    def send(self, messages: Sequence[Message]) -> list[Outcome]:
+        outcomes = self._sender.send(messages)
+        return [one._replace(verdict="refused") if one.verdict == "failed" else one for one in outcomes]
+
+    def close(self) -> None:
+        self._sender.close()
+
+
 def flush(
     outbox: Outbox,
     destinations: Sequence[Destination],
     batch_size: int,
     patience: float,
+    *,
     retry_refused: bool = False,
+    set_aside_failing: bool = False,
 ) -> Flushed:
     """Go on for as long as receivers keep confirming. One that is silent for `patience` seconds is left."""
     if retry_refused:
         for destination in destinations:
             outbox.to(destination.name).requeue_refused(batch_size)
+    if set_aside_failing:
+        destinations = [one._replace(sender=_Unforgiving(one.sender)) for one in destinations]
     with closing(Dispatch(destinations, batch_size)) as dispatch:
         reports = dispatch.flush(outbox, Limits(patience))
     return Flushed(reports, outbox.contents())

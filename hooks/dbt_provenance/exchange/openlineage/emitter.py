@@ -38,9 +38,10 @@ _LIMITS = Limits(patience=3.0, total=120.0)
 class Emitted:
     """What became of a run's events."""
 
-    events: int = 0
     reports: list[Report] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    are_safe: bool = True
+    """Whether each was delivered or is in the outbox."""
 
     @property
     def summary(self) -> str | None:
@@ -98,12 +99,11 @@ class Emitter:
             messages = self._messages(replace(record, project=replace(record.project, nodes=nodes)))
             reports = self._dispatch.finish(self._run.id, messages, Outbox(store) if store else None, _LIMITS)
         except ProvenanceError as error:
-            return Emitted(warnings=[*self._warnings, f"The OpenLineage outbox could not be used: {error}"])
+            return Emitted([], [*self._warnings, f"The OpenLineage outbox could not be used: {error}"], False)
         finally:
             self._dispatch.close()
-        return Emitted(
-            len(messages), reports, [*self._warnings, *self._meta_warning(), *self._delivery_warning(reports)]
-        )
+        warnings = [*self._warnings, *self._meta_warning(), *self._delivery_warning(reports)]
+        return Emitted(reports, warnings, are_safe=not self._dispatch.unkept)
 
     def _announce(self, event: Event) -> None:
         if self._routes.destinations and (prepared := self._routes.prepare(event)):
@@ -159,8 +159,8 @@ class Emitter:
         sentences = [sentence for report in reports for sentence in report.troubles()]
         if unkept := list(self._dispatch.unkept.values()):
             if self._file_sender().send(unkept)[0].verdict == "delivered":
-                sentences.append(f"No outbox holds them, so they are in {_shown(self._file)}.")
-            sentences.append("`dbt-provenance record` sends this run's events again.")
+                cause = f" ({problem})" if (problem := self._dispatch.outbox_problem) else ""
+                sentences.append(f"No outbox holds them{cause}, so they are in {_shown(self._file)}.")
         elif any(report.waiting for report in reports):
             sentences.append("The next run or `dbt-provenance flush` sends them.")
         return [" ".join(sentences)] if sentences else []
