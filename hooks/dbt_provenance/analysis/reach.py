@@ -78,11 +78,11 @@ class Reach:
 
     @property
     def owners(self) -> dict[str, list[str]]:
-        """Whom to tell: each owner, with their nodes in build order."""
+        """Whom to tell: each owner of the start or of a node reached, with those nodes in build order."""
         owned = defaultdict(list)
-        for reached in self.nodes:
-            for owner in reached.node.owners:
-                owned[owner].append(reached.node.id)
+        for node_id in dict.fromkeys([self.start.node, *self.node_ids]):
+            for owner in self.graph.nodes[node_id].owners:
+                owned[owner].append(node_id)
         return dict(sorted(owned.items()))
 
     @property
