@@ -49,8 +49,8 @@ class Step(NamedTuple):
         return {**self._asdict(), "parent": self.parent._asdict(), "child": self.child._asdict()}
 
 
-_Uses = dict[tuple[str | None, str], list[tuple[str, Input | None, TracedColumn | None]]]
-"""By parent and folded column: its spelling, the input (None if only named) and the column that it feeds."""
+_Uses = dict[str, list[tuple[Input, TracedColumn | None]]]
+"""By a parent's folded column name: each input, and the column that it feeds (None if it decides rows)."""
 
 
 class StepsDown:
@@ -59,6 +59,7 @@ class StepsDown:
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
         self._uses: dict[str, _Uses] = {}
+        self._named: dict[str, dict[str, list[tuple[str, str]]]] = {}
 
     def __call__(self, place: Place) -> Iterator[Step]:
         graph = self._graph
@@ -80,42 +81,42 @@ class StepsDown:
             yield Step(place, Place(child, use.element), effect, expression=use.expression, reason=use.doubt)
 
     def _to_dataset(self, place: Place, column: str, child: str, origin: Origin) -> Iterator[Step]:
-        used = named = False
-        for spelled, source, target in self._uses_by(child).get((place.node, column.casefold()), ()):
-            if spelled != column and self._has_both(place.node, column, spelled):
-                continue
-            if source is None:
-                named = True
-            else:
-                used = True
+        lineage = self._graph.lineage.get(child)
+        is_used = False
+        for source, target in self._uses_by(child, lineage).get(column.casefold(), ()):
+            if self._is_meant(place.node, column, child, source.table, source.column):
+                is_used = True
                 yield _input_step(place, child, source, target)
         if reason := gap_between(self._graph, place.node, child):
             yield Step(place, Place(child), "unresolved", origin, reason=reason)
-        if named and not used:
-            yield Step(place, Place(child), "named", origin)
+        if lineage and not is_used:
+            named = self._named_by(child, lineage).get(column.casefold(), ())
+            if any(self._is_meant(place.node, column, child, *one) for one in named):
+                yield Step(place, Place(child), "named", origin)
 
-    def _has_both(self, node_id: str, one: str, other: str) -> bool:
+    def _is_meant(self, node_id: str, column: str, reader: str, table: str, spelled: str) -> bool:
         """Names that differ only in case are one column, unless the dataset really has both."""
-        columns = self._graph.columns(node_id)
-        return one in columns and other in columns
+        graph = self._graph
+        if graph.node_of(table, reader) != node_id:
+            return False
+        return spelled == column or not {spelled, column} <= set(graph.columns(node_id))
 
-    def _uses_by(self, child: str) -> _Uses:
+    def _uses_by(self, child: str, lineage: Lineage | None) -> _Uses:
         if child not in self._uses:
-            lineage = self._graph.lineage.get(child)
-            self._uses[child] = self._index(child, lineage) if lineage else {}
+            uses = self._uses[child] = defaultdict(list)
+            for target in lineage.columns if lineage else ():
+                for source in target.inputs:
+                    uses[source.column.casefold()].append((source, target))
+            for source in lineage.rows if lineage else ():
+                uses[source.column.casefold()].append((source, None))
         return self._uses[child]
 
-    def _index(self, child: str, lineage: Lineage) -> _Uses:
-        uses: _Uses = defaultdict(list)
-        node_of = self._graph.node_of
-        fed = ((source, target) for target in lineage.columns for source in target.inputs)
-        for source, target in (*fed, *((source, None) for source in lineage.rows)):
-            uses[node_of(source.table, child), source.column.casefold()].append(
-                (source.column, source, target)
-            )
-        for table, column in (*lineage.reads, *lineage.missing):
-            uses[node_of(table, child), column.casefold()].append((column, None, None))
-        return uses
+    def _named_by(self, child: str, lineage: Lineage) -> dict[str, list[tuple[str, str]]]:
+        if child not in self._named:
+            named = self._named[child] = defaultdict(list)
+            for table, column in (*lineage.reads, *lineage.missing):
+                named[column.casefold()].append((table, column))
+        return self._named[child]
 
 
 def steps_up(graph: Graph, place: Place, rows: bool = False) -> Iterator[Step]:
