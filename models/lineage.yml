@@ -135,6 +135,20 @@ sources:
       - name: nodes
         description: What the project says of each current node, tests and exposures included.
 
+      - name: dataset_closure
+        description: Each dataset with every dataset upstream of it, at any distance.
+
+      - name: column_closure
+        description: Each column with every column on the way to its value.
+
+      - name: column_tags
+        description: One row for each tag or business term of each column, written or inherited.
+        columns:
+          - {name: tag, description: In lower case.}
+          - {name: is_masked, description: Whether only a hash of the tagged value reaches the column.}
+          - {name: origin_column, description: "Where the tag was written, with `origin_dataset`."}
+          - {name: parent_column, description: "The last step on its way here, with `parent_dataset`."}
+
       - name: graph_history
         description: Each version of a node's `edges`, `node`, `schema` or `lineage`, and when it was in force.
         columns:
@@ -149,6 +163,7 @@ sources:
       - {name: column_versions, description: Every version of `expected_columns`.}
       - {name: column_trace_versions, description: Every version of `column_traces`.}
       - {name: trace_versions, description: Every version of `traces`.}
+      - {name: column_tag_versions, description: The tags that each version of a node writes or clears.}
       - {name: node_versions, description: Every version of `nodes`.}
 
       - name: outbox

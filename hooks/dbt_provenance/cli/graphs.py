@@ -13,7 +13,9 @@ import click
 from dbt_provenance.cli.options import Command, location_options
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.graph.graph import Graph
+from dbt_provenance.graph.walks import Direction
 from dbt_provenance.store.graph_reader import load_graph
+from dbt_provenance.store.graph_slices import load_slice
 from dbt_provenance.store.moments import resolve_moment
 from dbt_provenance.store.store import Store
 
@@ -43,7 +45,8 @@ class GraphRequest:
     from_artifacts: bool
 
     @contextmanager
-    def open(self) -> Iterator[OpenGraph]:
+    def open(self, walk: tuple[str, Direction] | None = None) -> Iterator[OpenGraph]:
+        """Given the name and direction of a `walk`, the graph may hold only what that walk needs."""
         # One route needs dbt and the other the tracer, and each takes long to import.
         if self.from_artifacts:
             from dbt_provenance.dbt_host.target_folder import TargetFolder
@@ -57,12 +60,12 @@ class GraphRequest:
             # A large graph is a million objects without cycles. Collecting them would double the time.
             gc.disable()
             moment = moment_in(session.store, self.as_of)
-            graph = load_graph(session.store, moment)
+            graph = load_slice(session.store, *walk, moment) if walk else load_graph(session.store, moment)
             yield OpenGraph(graph, session.warehouse.adapter_type, session, moment)
 
-    def load(self) -> OpenGraph:
+    def load(self, walk: tuple[str, Direction] | None = None) -> OpenGraph:
         """The graph, with the connection closed: while it is open, dbt cannot use a DuckDB file."""
-        with self.open() as opened:
+        with self.open(walk) as opened:
             return OpenGraph(opened.graph, opened.adapter, moment=opened.moment)
 
 

@@ -41,6 +41,16 @@ class Names:
             raise ProvenanceError(f"'{name}' is a column. Name a whole dataset here, such as {whole}.")
         return place.node
 
+    def readings(self, name: str) -> list[Place]:
+        """All that a name could mean, before it is known which columns exist."""
+        name = name[:MAX_NAME_LENGTH].strip()
+        return [
+            Place(node_id, column)
+            for spelled in {name, name.translate(_UNQUOTE)}
+            for dataset, column in [(spelled, None), *_splits(spelled)]
+            for node_id in self._matching(dataset)
+        ]
+
     def _places(self, name: str) -> list[Place]:
         places = [Place(node_id) for node_id in self._matching(name)]
         if name in self._graph.nodes:

@@ -23,14 +23,19 @@ from dbt_provenance.tracing.project.datasets import relation_named
 def load_graph(store: Store, as_of: datetime | None = None) -> Graph:
     """The environment's graph. It asks nothing more of the store, so it outlives the connection."""
     versions = Versions(store, as_of)
+    return replace(load_outline(store, as_of), schemas=versions.schemas(), lineage=StoredLineage(versions))
+
+
+def load_outline(store: Store, as_of: datetime | None = None) -> Graph:
+    """The nodes and table edges alone, which are a small part of the whole."""
+    versions = Versions(store, as_of)
     nodes = {row["node_id"]: node_from_row(row) for row in versions.rows("node_versions")}
-    for row in versions.rows("graph_versions", "node_id, dataset_fqn"):
+    for row in versions.rows("graph_versions", "distinct node_id, dataset_fqn"):
         if row["node_id"] not in nodes:
             nodes[row["node_id"]] = _undescribed(row["node_id"], row["dataset_fqn"])
     if not nodes:
         raise StoreError(_why_empty(store, as_of))
-    edges = _edges(versions, nodes)
-    return Graph(nodes, edges, versions.schemas(), StoredLineage(versions))
+    return Graph(nodes, _edges(versions, nodes), {}, {})
 
 
 class Versions:
@@ -50,6 +55,11 @@ class Versions:
         ]
         in_force = f"select version_id from {store.table('graph_history')} where {' and '.join(conditions)}"
         self._where = f"{store.in_environment} and version_id in ({in_force})"
+        self._conditions: dict[str, str] = {}
+
+    def narrow(self, table: str, condition: str) -> None:
+        """From now on, read only those rows of a table that meet a condition."""
+        self._conditions[table] = f" and ({condition})"
 
     def rows(self, table: str, fields: str = "*") -> list[dict[str, Any]]:
         return self._store.warehouse.query(self._select(table, fields))
@@ -67,7 +77,8 @@ class Versions:
         }
 
     def _select(self, table: str, fields: str) -> str:
-        return f"select {fields} from {self._store.table(table)} where {self._where}"
+        where = self._where + self._conditions.get(table, "")
+        return f"select {fields} from {self._store.table(table)} where {where}"
 
 
 class StoredLineage(Mapping[str, Lineage]):

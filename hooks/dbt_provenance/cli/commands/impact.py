@@ -23,5 +23,5 @@ def command(name: str, depth: int | None, request: GraphRequest, output_format: 
       dbt-provenance impact stg_payments.amount
       dbt build --select "$(dbt-provenance impact stg_payments.amount --format selector)"
     """
-    graph = request.load().graph
+    graph = request.load(walk=(name, "downstream")).graph
     print_reach(impact(graph, resolve(graph, name), depth), output_format)

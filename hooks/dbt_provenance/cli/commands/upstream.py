@@ -23,5 +23,5 @@ def command(name: str, depth: int | None, rows: bool, request: GraphRequest, out
       dbt-provenance upstream customers.lifetime_value
       dbt-provenance upstream customers --as-of 2025-03-31 --format mermaid
     """
-    graph = request.load().graph
+    graph = request.load(walk=(name, "upstream")).graph
     print_reach(upstream(graph, resolve(graph, name), depth, rows), output_format)

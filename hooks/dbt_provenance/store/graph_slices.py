@@ -1,0 +1,57 @@
+"""Loads only the part of the stored graph that a walk from one name can touch."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from datetime import datetime
+
+from dbt_provenance.graph.graph import Graph, Place
+from dbt_provenance.graph.names import Names
+from dbt_provenance.graph.walks import Direction, walk_down, walk_up
+from dbt_provenance.store.graph_reader import StoredLineage, Versions, load_outline
+from dbt_provenance.store.store import Store
+
+_LONGEST_LIST = 2000
+"""A longer list of values costs the warehouse more to read than it saves."""
+
+
+def load_slice(store: Store, name: str, direction: Direction, as_of: datetime | None = None) -> Graph:
+    """A graph with every node and table edge, and enough of the rest to resolve `name` and walk from it."""
+    outline = load_outline(store, as_of)
+    readings = Names(outline).readings(name)
+    starts = {place.node for place in readings}
+    walk = (walk_down if direction == "downstream" else walk_up)(outline, map(Place, starts))
+    # A column of a dataset whose schema is unknown is found through the readers that name it.
+    nodes = {*starts, *walk.by_node, *(child for start in starts for child in outline.children(start))}
+    versions = Versions(store, as_of, nodes if len(nodes) <= _LONGEST_LIST else None)
+    columns = [place.column for place in readings if place.column is not None]
+    if direction == "downstream" and len(columns) == len(readings):
+        _narrow_to_columns(store, versions, starts, columns)
+    return replace(outline, schemas=versions.schemas(), lineage=StoredLineage(versions))
+
+
+def _narrow_to_columns(store: Store, versions: Versions, starts: Collection[str], columns: list[str]) -> None:
+    pairs = versions.rows("column_edge_versions", "distinct parent_column, column_name")
+    names = _names_fed_by(columns, ((row["parent_column"], row["column_name"]) for row in pairs))
+    if len(names) <= _LONGEST_LIST:
+        is_wanted = f"{store.is_among('column_name', names)} or {store.is_among('node_id', starts)}"
+        versions.narrow("column_versions", is_wanted)
+        versions.narrow("column_trace_versions", is_wanted)
+        versions.narrow("column_edge_versions", store.is_among("parent_column", names))
+
+
+def _names_fed_by(columns: list[str], pairs: Iterable[tuple[str, str | None]]) -> set[str]:
+    """Every spelling of each column name that the columns could lead to, in whatever dataset."""
+    spellings, feeds = defaultdict(set), defaultdict(set)
+    for parent, child in pairs:
+        spellings[parent.casefold()].add(parent)
+        if child is not None:
+            spellings[child.casefold()].add(child)
+            feeds[parent.casefold()].add(child.casefold())
+    pending = [column.casefold() for column in columns]
+    reached = set(pending)
+    while pending:
+        new = feeds[pending.pop()] - reached
+        reached |= new
+        pending += new
+    return {spelled for name in reached for spelled in spellings[name]}
