@@ -133,3 +133,17 @@
   {% endif %}
   {% do return(error ~ '. Ask for: ' ~ remedy ~ ';') %}
 {% endmacro %}
+
+
+{# For `doctor`: the grant that a run would lack, found without writing. `store` is from `inspect_store`. #}
+{% macro missing_rights(store) %}
+  {% if target.type != 'postgres' %}
+    {% do return(none) %}
+  {% endif %}
+  {% set schema = provenance.setting('schema') %}
+  {% set question = "has_database_privilege(current_database(), 'create')" if not store.exists
+    else "has_schema_privilege(" ~ provenance.literal(schema) ~ ", 'create')" if 'store_format' not in store.relations
+    else "has_table_privilege(" ~ provenance.literal(provenance.table('provenance_log')) ~ ", 'insert')" %}
+  {% set answer = provenance.try_query('select ' ~ question ~ ' as is_allowed').value %}
+  {% do return(none if answer and answer[0].is_allowed else provenance.with_remedy('permission denied', store)) %}
+{% endmacro %}

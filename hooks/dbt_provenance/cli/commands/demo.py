@@ -1,0 +1,73 @@
+import shlex
+from pathlib import Path
+from textwrap import indent
+
+import click
+
+from dbt_provenance.cli.render import heading, show, table, text
+from dbt_provenance.exchange.openlineage.emitter import EVENTS_FILE
+from dbt_provenance.onboarding.demo import Shop, unused_folder
+
+_COLUMN = "daily_revenue.revenue"
+_LOG = """select table_name, status, row_count, transformation_id, left(run_id, 8) as run_id
+from lineage.provenance_log order by execution_ts"""
+_STAMPS = "select order_id, amount, _source_system, left(_run_id, 8) as _run_id from analytics.orders limit 3"
+
+
+@click.command()
+@click.argument("folder", required=False, type=click.Path(file_okay=False, path_type=Path))
+def command(folder: Path | None) -> None:
+    """Build a small shop on DuckDB with plain dbt commands, and show what was recorded.
+
+    FOLDER must be new or empty. The default is a new one named provenance-demo. The project stays
+    there, so that you can try the other commands on it.
+
+    \b
+    Example:
+      dbt-provenance demo
+    """
+    folder = folder or unused_folder()
+    shop = Shop.create(folder)
+    _install(shop, folder)
+    _show_record(shop, folder)
+    show(
+        heading("Try next"),
+        f"  cd {shlex.quote(str(folder))}",
+        "  dbt-provenance impact billing.payments.amount_cents",
+        "  dbt-provenance tagged pii",
+    )
+
+
+def _install(shop: Shop, folder: Path) -> None:
+    show(text(f"A tea shop's dbt project is in {folder}. We add the package, and run dbt as usual.", "bold"))
+    shop.load("load_days", first_day=-30, last_day=-2)
+    for words in (["dbt-provenance", "init"], ["dbt", "deps"]):
+        _run(shop, *words)
+    _build(shop)
+
+
+def _show_record(shop: Shop, folder: Path) -> None:
+    show(heading("The log is a table in the warehouse"))
+    _query(shop, _LOG)
+    show(heading("Stamped rows say which run made them, and from what"))
+    _query(shop, _STAMPS)
+    show(heading("Where does revenue come from?"))
+    show(indent(_run(shop, "dbt-provenance", "upstream", _COLUMN).rstrip(), "  "))
+    events = folder / "target" / EVENTS_FILE
+    show(heading("OpenLineage"), f"  {len(events.read_bytes().splitlines())} events are in {events}")
+
+
+def _build(shop: Shop) -> None:
+    ours = (
+        line.partition("  ")[2] for line in _run(shop, "dbt", "build").splitlines() if "provenance: " in line
+    )
+    show(*(f"  {line}" for line in ours))
+
+
+def _run(shop: Shop, program: str, *arguments: str) -> str:
+    show(text(f"$ {shlex.join([program, *arguments])}", "cyan"))
+    return shop.run(program, *arguments)
+
+
+def _query(shop: Shop, sql: str) -> None:
+    show(text(sql, "cyan"), table(*shop.query(sql), right=["row_count", "amount"]))

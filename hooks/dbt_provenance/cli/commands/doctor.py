@@ -1,0 +1,32 @@
+import click
+
+from dbt_provenance.cli.options import format_option, location_options, print_json
+from dbt_provenance.cli.render import show, status, table
+from dbt_provenance.dbt_host.location import Location
+from dbt_provenance.onboarding.doctor import diagnose
+
+
+@click.command()
+@location_options
+@format_option()
+def command(location: Location, output_format: str) -> None:
+    """Check the set-up: versions, settings, the connection, rights and the last run.
+
+    It changes nothing, and exits with 1 if a run would not be recorded as it should.
+
+    \b
+    Example:
+      dbt-provenance doctor --target prod
+    """
+    found = diagnose(location)
+    passed = all(one.status != "fail" for one in found)
+    if output_format == "json":
+        print_json({"passed": passed, "checks": [one._asdict() for one in found]})
+    else:
+        show(
+            table(
+                ["Check", "Status", "Finding"],
+                ((one.check, status(one.status), one.message) for one in found),
+            )
+        )
+    raise click.exceptions.Exit(int(not passed))

@@ -1,0 +1,97 @@
+"""The demo's shop: a dbt project on DuckDB, in a folder of its own."""
+
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from itertools import chain, count
+from pathlib import Path
+from typing import Any
+
+from dbt_provenance.errors import MissingExtraError, ProjectError
+from dbt_provenance.onboarding.installed import installed_version
+
+DEFAULT_FOLDER = "provenance-demo"
+
+_TEMPLATE = Path(__file__).with_name("tea_shop")
+# Started through this Python, so that neither the PATH nor another dbt on it matters.
+_PROGRAMS = {
+    "dbt": [sys.executable, "-c", "from dbt.cli.main import cli; cli(prog_name='dbt')"],
+    "dbt-provenance": [sys.executable, "-m", "dbt_provenance"],
+}
+
+
+def unused_folder() -> Path:
+    names = chain([DEFAULT_FOLDER], (f"{DEFAULT_FOLDER}-{number}" for number in count(2)))
+    return next(Path(name) for name in names if not os.path.lexists(name))
+
+
+@dataclass(frozen=True)
+class Shop:
+    folder: Path
+
+    @classmethod
+    def create(cls, folder: Path) -> "Shop":
+        """Write the project and its raw tables to a new or empty folder."""
+        if not (installed_version("dbt-core") and installed_version("dbt-duckdb")):
+            raise MissingExtraError("The demo", "duckdb")
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            if any(folder.iterdir()):
+                raise ProjectError(
+                    f"{folder} is not empty, and the demo overwrites nothing. Name a new folder."
+                )
+            _copy_contents(_TEMPLATE, folder)
+        except OSError as error:
+            raise ProjectError(f"{folder} cannot be written: {error.strerror}.") from error
+        shop = cls(folder.resolve())
+        shop.load("create_raw")
+        return shop
+
+    def load(self, script: str, **variables: int) -> None:
+        """Change the raw tables with one of the scripts in loader/."""
+        with self._connect() as connection:
+            for name, value in variables.items():
+                connection.execute(f"set variable {name} = {value:d}")
+            connection.execute((self.folder / "loader" / f"{script}.sql").read_text(encoding="utf-8"))
+
+    def query(self, sql: str) -> tuple[list[str], list[tuple[Any, ...]]]:
+        """Column names and rows."""
+        with self._connect() as connection:
+            result = connection.execute(sql)
+            return [column[0] for column in result.description], result.fetchall()
+
+    def run(self, program: str, *arguments: str, expected_code: int = 0) -> str:
+        """Run `dbt` or `dbt-provenance` in the project, and return what it printed."""
+        done = subprocess.run(
+            [*_PROGRAMS[program], *arguments],
+            cwd=self.folder,
+            env=_environment(),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+        )
+        if done.returncode != expected_code:
+            raise ProjectError(f"`{program} {' '.join(arguments)}` failed in {self.folder}:\n{done.stdout}")
+        return done.stdout
+
+    def _connect(self) -> AbstractContextManager[Any]:
+        import duckdb
+
+        return duckdb.connect(self.folder / "shop.duckdb")
+
+
+def _copy_contents(source: Path, destination: Path) -> None:
+    """Unlike `copytree`, this leaves permissions behind: an install may be read-only."""
+    for file in filter(Path.is_file, source.rglob("*")):
+        copy = destination / file.relative_to(source)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, copy)
+
+
+def _environment() -> dict[str, str]:
+    """The user's own variables would point the demo at their real project, warehouse or event server."""
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(("DBT_", "OPENLINEAGE"))}
+    return {**kept, "DBT_USE_COLORS": "false", "PYTHONIOENCODING": "utf-8"}

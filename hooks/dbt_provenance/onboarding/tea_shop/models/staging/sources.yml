@@ -1,0 +1,22 @@
+version: 2
+
+sources:
+  - name: webshop
+    description: The web shop's database, loaded every night.
+    schema: raw
+    tables:
+      - name: customers
+        columns:
+          - name: full_name
+            tags: [pii]
+          - name: email
+            tags: [pii]
+      - name: orders
+      - name: order_items
+      - name: products
+
+  - name: billing
+    description: Settlements from the payment provider.
+    schema: raw
+    tables:
+      - name: payments
