@@ -1,6 +1,5 @@
 """Checks a set-up from the install to the last run. It changes nothing."""
 
-import os
 import pkgutil
 import platform
 import shutil
@@ -62,7 +61,7 @@ def _dbt() -> Diagnosis:
         return Diagnosis("dbt", "fail", f"dbt-core is not installed in {sys.prefix}. {remedy}")
     on_path = shutil.which("dbt")
     ours = shutil.which("dbt", path=str(Path(sys.executable).parent))
-    if on_path and ours and not os.path.samefile(on_path, ours) and "shims" not in Path(on_path).parts:
+    if on_path and ours and not Path(on_path).samefile(ours) and "shims" not in Path(on_path).parts:
         return Diagnosis("dbt", "warn", f"`dbt` is {on_path}, and the hook is installed for {ours}.")
     if not TESTED_DBT.contains(version, prereleases=True):
         return Diagnosis("dbt", "warn", f"dbt-core {version} is untested. Tested are {TESTED_DBT}.")
@@ -133,7 +132,7 @@ def _store(session: Session) -> Iterator[Diagnosis]:
             "store", "pass", f"the schema '{store.schema}' is in format {found['format_version']}"
         )
         yield _last_run(store)
-        if waiting := sum(held.waiting for held in Outbox(store).counts().values()):
+        if waiting := sum(held.messages for held in Outbox(store).contents() if held.status == "waiting"):
             remedy = "`dbt-provenance flush` sends them, or says why it cannot."
             yield Diagnosis("outbox", "warn", f"{count(waiting, 'message')} undelivered. {remedy}")
 
