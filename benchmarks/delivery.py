@@ -8,43 +8,48 @@ The receivers are the tests' stand-ins on loopback, and share the machine with w
 
 import argparse
 import json
+import multiprocessing
 import os
 import socket
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
 from benchmarks.generated import generate
 from benchmarks.measure import PROVENANCE, Cost, measure, medians, print_table
 from integration_tests.harness.collector import Collector, KafkaCluster
-from integration_tests.harness.project import DbtProject
-from integration_tests.harness.warehouses import DuckDB
+from integration_tests.harness.postgres import PostgresServer, find_binaries
+from integration_tests.harness.project import REPOSITORY, DbtProject
+from integration_tests.harness.warehouses import DuckDB, Postgres
 from integration_tests.openlineage.shop import http, outbox, send_to
 
-_DBT = (sys.executable, "-m", "dbt.cli.main")
+_DBT = Path(sys.executable).with_name("dbt")
 _SAMPLE_MODELS = 50
 _REFILL = Path(__file__).with_name("refill_outbox.sql")
 
 
-def kafka(folder: Path, sizes: Sequence[int], rounds: int) -> None:
+def kafka(project: DbtProject, sizes: Sequence[int], rounds: int) -> None:
     """`flush` empties an outbox of copies of a real run's events. The official client sends the same."""
-    project = _generated(folder, _SAMPLE_MODELS)
+    generate(_SAMPLE_MODELS).write_files(project.folder)
     with Collector() as down:
         down.answer = lambda event, size: 503
         send_to(project, http(down, name="kafka"))
         _seconds_after_last_model("build")
     bodies = [row["body"] for row in outbox(project)]
     Path("sample.jsonl").write_text("\n".join(bodies))
-    project.warehouse.query("create table sample as select * from shop.lineage.outbox_messages")
+    project.warehouse.query("create table sample as select * from lineage.outbox_messages")
     cluster = KafkaCluster()
     send_to(project, {"type": "kafka", "topic": "events", "config": {"bootstrap.servers": cluster.address}})
 
     def ours(events: int) -> Cost:
-        project.warehouse.query(_REFILL.read_text().format(events=events))
+        # Elsewhere, because a child's peak memory starts from that of its parent.
+        with multiprocessing.get_context("spawn").Pool(1) as pool:
+            pool.apply(project.warehouse.query, [_REFILL.read_text().format(events=events)])
         return measure(*PROVENANCE, "flush")
 
     def official(events: int) -> Cost:
@@ -62,8 +67,8 @@ def kafka(folder: Path, sizes: Sequence[int], rounds: int) -> None:
     print_table(("", "Events", "A second", "A CPU second", "Peak MB"), rows)
 
 
-def receivers(folder: Path, models: int) -> None:
-    project = _generated(folder, models)
+def receivers(project: DbtProject, models: int) -> None:
+    generate(models).write_files(project.folder)
     # The first run stores the whole graph, which no later one does.
     _seconds_after_last_model("build")
     rows = []
@@ -86,21 +91,28 @@ def receivers(folder: Path, models: int) -> None:
     print_table(("Receiver", "Seconds added", "Events left waiting"), rows)
 
 
-def _generated(folder: Path, models: int) -> DbtProject:
-    """A project on DuckDB, which this process then stands in, so that its children find it."""
-    project = DbtProject(folder, DuckDB(folder))
-    generate(models).write_files(folder)
-    repository = str(Path(__file__).resolve().parents[1])
-    os.environ.clear()
-    os.environ.update(project.env)
-    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [repository, project.env.get("PYTHONPATH")]))
-    os.chdir(folder)
-    return project
+@contextmanager
+def _empty_project(warehouse: str) -> Iterator[DbtProject]:
+    """This process takes on the project's folder and variables, so that its children find it."""
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        if warehouse == "postgres":
+            server = PostgresServer(find_binaries())
+            server.start()
+            stack.callback(server.remove)
+            project = DbtProject(folder, Postgres(server.port))
+        else:
+            project = DbtProject(folder, DuckDB(folder))
+        paths = filter(None, [str(REPOSITORY), project.env.get("PYTHONPATH")])
+        os.environ.clear()
+        os.environ.update(project.env, PYTHONPATH=os.pathsep.join(paths))
+        os.chdir(folder)
+        yield project
 
 
 def _seconds_after_last_model(command: str) -> float:
     """All the waiting is after dbt's own summary, and timing only that leaves out the noise of the rest."""
-    with subprocess.Popen([*_DBT, command, "--log-format", "json"], stdout=subprocess.PIPE) as dbt:
+    with subprocess.Popen([_DBT, command, "--log-format", "json"], stdout=subprocess.PIPE) as dbt:
         times = {json.loads(line)["info"]["name"]: time.perf_counter() for line in dbt.stdout or ()}
     if dbt.returncode:
         sys.exit(f"dbt {command} exited with {dbt.returncode}.")
@@ -110,15 +122,16 @@ def _seconds_after_last_model(command: str) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("transport", choices=["kafka", "http"])
+    parser.add_argument("--warehouse", choices=["postgres", "duckdb"], default="postgres")
     parser.add_argument("--events", type=int, nargs="+", default=[20_000, 100_000])
     parser.add_argument("--models", type=int, default=1000)
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
+    with _empty_project(options.warehouse) as project:
         if options.transport == "kafka":
-            kafka(Path(folder), options.events, options.rounds)
+            kafka(project, options.events, options.rounds)
         else:
-            receivers(Path(folder), options.models)
+            receivers(project, options.models)
 
 
 if __name__ == "__main__":

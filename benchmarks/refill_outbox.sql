@@ -1,10 +1,14 @@
 -- Replaces the outbox with one batch of copies of the table `sample`, each copy under jobs of its own.
-delete from shop.lineage.outbox_receipts;
-delete from shop.lineage.outbox_messages;
-delete from shop.lineage.outbox_batches where event = 'emptied';
-insert into shop.lineage.outbox_messages
-select sample.* replace (message_id || '/' || n as message_id, job || '/' || n // size as job, n as ordinal)
-from range({events}) as numbers (n)
-cross join (select count(*) as size from sample)
+truncate lineage.outbox_receipts;
+truncate lineage.outbox_messages;
+delete from lineage.outbox_batches where event = 'emptied';
+insert into lineage.outbox_messages (
+  environment, destination, batch_id, run_id, message_id, ordinal, job, message_key, body, queued_at
+)
+select
+  environment, destination, batch_id, run_id, message_id || '/' || n, n, job || '/' || (n - ordinal), message_key,
+  body, queued_at
+from generate_series(0, {events} - 1) as numbers (n)
+cross join (select count(*) as size from sample) as counted
 join sample on sample.ordinal = n % size
 order by n

@@ -149,12 +149,13 @@ def test_a_broken_configuration_is_a_warning_and_the_events_are_kept(duckdb_proj
 
 
 @pytest.mark.slow
-def test_an_interrupted_run_aborts_what_it_started(postgres_project, collector):
+def test_an_interrupted_run_ends_what_it_started(postgres_project, collector):
     with run_held_at_a_gate(postgres_project, collector) as run:
         os.kill(run.pid, signal.SIGINT)
         run.wait()
     assert ending(collector.events, "dbt-run-shop")["eventType"] == "ABORT"
-    assert ending(collector.events, "model.shop.held")["eventType"] == "ABORT"
+    # dbt may or may not report the cancelled query as the model's error before it exits.
+    assert ending(collector.events, "model.shop.held")["eventType"] in ("FAIL", "ABORT")
 
 
 @pytest.mark.slow
