@@ -61,4 +61,4 @@ def by_id(warehouse, table):
 
 
 def warnings_in(result, name):
-    return [line for line in result.output.splitlines() if f"provenance: {name}" in line]
+    return [line for line in result.output.splitlines() if f"[WARNING] provenance: {name}" in line]

@@ -33,6 +33,7 @@ def incremental(strategy, more=""):
 MODELS = {
     "orders": stamped(ORDERS),
     "customers": stamped("select * from {{ source('crm', 'customers') }}", "materialized='view'"),
+    "customers_again": stamped("select * from {{ ref('customers') }}", "materialized='view'"),
     "joined": stamped(
         "select id, name from {{ ref('orders') }} join {{ ref('customers') }} using (customer_id)"
     ),
@@ -67,6 +68,12 @@ MODELS = {
         with a as ({{ provenance.without_audit_columns(ref('orders')) }}),
              b as ({{ provenance.without_audit_columns(ref('merged')) }})
         select * from a union select * from b""",
+    "contracted": stamped("select id from {{ ref('orders') }}"),
+    "stamped_inline": stamped(ORDERS, "materialized='ephemeral'"),
+    "on_stamped_inline": stamped("select * from {{ ref('stamped_inline') }}"),
+    "of_two": stamped(
+        "select * from {{ ref('orders') }} union all select * from {{ ref('restamped') }} where false"
+    ),
     "by_name": "select distinct id from {{ ref('orders') }} union select id from {{ ref('merged') }}",
 }
 OTHER_FILES = {
@@ -78,6 +85,26 @@ OTHER_FILES = {
         {% snapshot history %}
         {{ config(unique_key='id', strategy='check', check_cols='all') }} select * from {{ ref('orders') }}
         {% endsnapshot %}
+    """,
+    "snapshots/stamped_history.sql": """
+        {% snapshot stamped_history %}
+        {{ config(unique_key='id', strategy='check', check_cols='all') }}
+        with final as (select id from {{ ref('orders') }}) {{ provenance.with_audit_columns('final') }}
+        {% endsnapshot %}
+    """,
+    "models/contracts.yml": """
+        models:
+          - name: contracted
+            config: {contract: {enforced: true}}
+            columns:
+              - {name: id, data_type: int}
+              - {name: _run_id, data_type: text}
+              - {name: _transformation_id, data_type: text}
+              - {name: _execution_ts, data_type: timestamp}
+              - {name: _source_system, data_type: text}
+              - {name: _row_hash, data_type: text}
+              - {name: _created_at, data_type: timestamp}
+              - {name: _created_by_job, data_type: text}
     """,
     "models/unit_tests.yml": """
         unit_tests:
@@ -123,8 +150,9 @@ def shop(make_shop):
     )
 
 
-def test_the_columns_follow_the_business_columns(shop):
-    assert columns_of(shop.warehouse, "orders") == ["id", "customer_id", "amount", "day", *AUDIT_COLUMNS]
+@pytest.mark.parametrize("model", ["orders", "restamped"])
+def test_the_columns_follow_the_business_columns(shop, model):
+    assert columns_of(shop.warehouse, model) == ["id", "customer_id", "amount", "day", *AUDIT_COLUMNS]
 
 
 def test_run_and_transformation_join_to_the_log(shop):
@@ -150,7 +178,9 @@ def test_the_hash_changes_only_with_the_business_columns(shop):
     assert after[2]["_row_hash"] != shop.before[2]["_row_hash"]
 
 
-@pytest.mark.parametrize("model", ["restamped", "named", "via_ephemeral", "via_macro", "on_wrapped"])
+@pytest.mark.parametrize(
+    "model", ["restamped", "named", "via_ephemeral", "via_macro", "on_wrapped", "on_stamped_inline", "of_two"]
+)
 def test_stamping_a_stamped_parent_gives_one_set(shop, model):
     parent, child = by_id(shop.warehouse, "orders")[1], by_id(shop.warehouse, model)[1]
     assert sorted(columns_of(shop.warehouse, model)) == sorted(parent)
@@ -202,6 +232,7 @@ def test_each_hazard_is_warned_of_once_and_nothing_else_is(shop):
     for model, words in expected.items():
         assert words in warnings_in(shop.second, model)[0]
     assert "check_cols='all'" in warnings_in(shop.first, "history")[0]
+    assert "check_cols=['_row_hash']" in warnings_in(shop.first, "stamped_history")[0]
 
 
 def test_without_audit_columns_restores_a_union(shop):
@@ -210,11 +241,12 @@ def test_without_audit_columns_restores_a_union(shop):
     assert shop.warehouse.value("select count(*) from analytics.unioned") == 6
 
 
-def test_a_lookup_through_a_stamped_view_uses_the_index(shop):
+@pytest.mark.parametrize("view", ["customers", "customers_again"])
+def test_a_lookup_through_a_stamped_view_uses_the_index(shop, view):
     if shop.warehouse.name != "postgres":
         pytest.skip("DuckDB scans.")
     plan = shop.warehouse.rows(
-        "set enable_seqscan = off; explain select * from analytics.customers where customer_id = 1"
+        f"set enable_seqscan = off; explain select * from analytics.{view} where customer_id = 1"
     )
     assert "Index Cond: (customer_id = 1)" in str(plan)
 
@@ -227,3 +259,30 @@ def test_an_empty_run_builds_the_same_columns(shop):
             f"select t.* from (select 1) as one left join hollow.{model} as t on true"
         )
         assert hollow == [dict.fromkeys(columns_of(shop.warehouse, model))]
+
+
+@pytest.mark.slow
+def test_two_sets_under_one_star_are_merged_or_warned_of(shop):
+    both = "select * from {{ ref('orders') }} join {{ ref('customers') }} using (customer_id)"
+    shop.project.write({"models/both.sql": stamped(both)})
+    result = shop.project.dbt("run", "--select", "both", code=None)
+    if shop.warehouse.name == "duckdb":
+        business = ["id", "customer_id", "amount", "day", "name"]
+        assert columns_of(shop.warehouse, '"both"') == [*business, *AUDIT_COLUMNS]
+    else:
+        assert "orders and customers reach one `*`" in warnings_in(result, "both")[0]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        ("columns='id'", "columns must be a list"),
+        ("origin={'path': 'file'}", "any of file, batch, loaded_at"),
+    ],
+)
+def test_a_bad_argument_names_the_model_and_the_fix(duckdb_project, arguments, complaint):
+    duckdb_project.write({"models/careless.sql": stamped("select 1 as id", arguments=arguments)})
+    output = duckdb_project.dbt("parse", code=2).output
+    assert "with_audit_columns in careless" in output
+    assert complaint in output

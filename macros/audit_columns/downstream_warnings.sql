@@ -4,17 +4,26 @@
     {% do return(none) %}
   {% endif %}
   {# Reading a model's code is the costly part, so most are ruled out first. #}
-  {% set compares_rows = modules.re.compile('(?i)\\b(distinct\\s*(\\w+\\.)?\\*|union\\s+(?!\\s|all\\b)|intersect\\b|except\\b|natural\\b)').search %}
+  {% set takes_whole_rows = modules.re.compile([
+    '\\b(distinct\\s*(\\w+\\.)?\\*|union\\s+(?!\\s|all\\b)|intersect\\b|except\\b|natural\\b)',
+    '\\.\\*\\s*,\\s*\\w+\\.\\*',
+    '\\*\\s+from\\s+(\\{\\{[^}]*\\}\\}|\\w+)\\s+(\\w+\\s+){0,4}join\\b',
+  ] | join('|'), modules.re.IGNORECASE).search %}
   {% set nodes = graph['nodes'] %}
   {% set suspects = [] %}
   {% for id in selected_resources if id.startswith(('model.', 'snapshot.')) and id in nodes %}
     {% set config = nodes[id]['config'] %}
-    {% if compares_rows(nodes[id]['raw_code']) or config['check_cols'] == 'all' or config['contract']['enforced'] %}
+    {% if takes_whole_rows(nodes[id]['raw_code']) or config['check_cols'] == 'all' or config['contract']['enforced'] %}
       {% do suspects.append(nodes[id]) %}
     {% endif %}
   {% endfor %}
 
   {% for node in suspects if node.language == 'sql' and provenance.project_has_stamps() %}
+    {% if node.config.get('check_cols') == 'all' and provenance.uses_audit_macro(node) %}
+      {% do provenance.warn_about_stamps(
+        node.name ~ ": its audit columns reach " ~ provenance.whole_row_config(node) ~ ". Set check_cols=['_row_hash']."
+      ) %}
+    {% endif %}
     {% for construct, stamped in provenance.constructs_reached_by_stamps(node).items() %}
       {% do provenance.warn_about_stamps(
         node.name ~ ': the audit columns of ' ~ stamped | unique | join(' and ') ~ ' reach ' ~ construct
@@ -66,11 +75,13 @@
       {% endif %}
       {% if select.natural %}
         {% do suspects.append(('`natural join`, which will join on them too', select.inputs, 2)) %}
+      {% elif target.type != 'duckdb' or not provenance.uses_audit_macro(node) %}
+        {% do suspects.append(('one `*`, which repeats their names', select.starred, 2)) %}
       {% endif %}
     {% endfor %}
   {% endfor %}
 
-  {% for construct, queries, least in suspects %}
+  {% for construct, queries, least in suspects if queries | length >= least %}
     {% set sides = [] %}
     {% for query in queries if query != '?' %}
       {% do sides.append(provenance.reserved_columns_reaching(node, [query]).stamped) %}

@@ -129,3 +129,23 @@
   {% endfor %}
   {% do return(found) %}
 {% endmacro %}
+
+
+{# The ref or source, in a list, whose columns are exactly those of a query: each step to it is a bare `select *`. #}
+{% macro sole_input(outline, name) %}
+  {% set chain = [name] %}
+  {% for step in chain if step in outline %}
+    {% set selects = provenance.selects_of(outline[step]) %}
+    {% if selects | length == 1 and selects[0]['items'] == ['*'] and selects[0].inputs | length == 1 %}
+      {% do chain.extend(selects[0].inputs | reject('in', chain) | list) %}
+    {% endif %}
+  {% endfor %}
+  {% do return(chain[-1:] if chain[-1].startswith('@') else []) %}
+{% endmacro %}
+
+
+{# A CTE's name in an outline, or `?` if the code does not show that CTE. #}
+{% macro query_named(outline, cte) %}
+  {% set name = cte | string | lower | replace('"', '') %}
+  {% do return(name if name in outline else '?') %}
+{% endmacro %}

@@ -41,9 +41,12 @@
 {% endmacro %}
 
 
+{# `names` is none, a list, or a mapping to types. #}
 {% macro model_row_hash(alias, names, copies) %}
   {% if not provenance.can_hash_rows() %}
     {% do return('null') %}
+  {% elif names is mapping %}
+    {% do return(provenance.row_hash(alias, provenance.business_columns(names))) %}
   {% elif names is none %}
     {% do return(provenance.row_hash(alias, without=provenance.reserved_column_names() + copies)) %}
   {% endif %}

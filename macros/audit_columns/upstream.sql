@@ -67,7 +67,7 @@
       {% do return([]) %}
     {% endif %}
   {% endif %}
-  {% set built = provenance.typed_columns(provenance.relation_of_node(node)) if ask_warehouse else {} %}
+  {% set built = provenance.typed_columns_of_nodes([provenance.place_as_read(node)])[0] if ask_warehouse else {} %}
   {% do return((built or node.get('columns') or {}) | list) %}
 {% endmacro %}
 

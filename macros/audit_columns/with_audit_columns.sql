@@ -22,6 +22,10 @@
   {% endif %}
 
   {% set reaching = provenance.reserved_columns_in(cte, names) %}
+  {# Only DuckDB can cheaply leave columns out of a `*`, so elsewhere name them if they can be known. #}
+  {% if names is none and reaching.stamped and adapter.type() != 'duckdb' %}
+    {% set names = provenance.columns_passed_through(cte) or none %}
+  {% endif %}
   {% set existing = provenance.existing_columns() %}
   {% set previous = provenance.previous_rows(rows, existing, reaching.own) %}
   {% set copies = provenance.renamed_copies(reaching.stamped | length) %}
@@ -77,8 +81,7 @@
 {# Whose stamps may be in the current model's CTE, and which reserved names in it are the user's own. #}
 {% macro reserved_columns_in(cte, names) %}
   {% set outline = provenance.node_outline(model) %}
-  {% set query = cte | string | lower | replace('"', '') %}
-  {% set query = query if query in outline else '?' %}
+  {% set query = provenance.query_named(outline, cte) %}
   {% set output = provenance.follow_stars(outline, [query]) %}
   {% set listed = (names or []) | map('lower') | select('in', provenance.reserved_column_names()) | list %}
   {% if names is not none and not listed %}
@@ -97,4 +100,15 @@
     {% endif %}
   {% endfor %}
   {% do return({'stamped': stamped, 'own': own}) %}
+{% endmacro %}
+
+
+{# The column types of the one relation that the current model's CTE selects whole, if that is all it does. #}
+{% macro columns_passed_through(cte) %}
+  {% set outline = provenance.node_outline(model) %}
+  {% set parents = provenance.parents_named(model, provenance.sole_input(outline, provenance.query_named(outline, cte))) %}
+  {% if parents | length != 1 or parents[0].config.get('materialized') == 'ephemeral' %}
+    {% do return({}) %}
+  {% endif %}
+  {% do return(provenance.typed_columns_of_nodes([provenance.place_as_read(parents[0])])[0]) %}
 {% endmacro %}

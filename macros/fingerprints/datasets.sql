@@ -20,9 +20,10 @@
   {% set datasets = {} %}
   {% set pending = provenance.inputs_of(node) %}
   {% for parent in pending if parent.unique_id not in datasets %}
-    {% set is_deferred = provenance.fqn_as_read(parent, none) != provenance.fqn(parent) %}
-    {% do datasets.update({parent.unique_id: provenance.as_dataset(parent, parent.defer_relation if is_deferred)}) %}
-    {% if parent.config.get('materialized') == 'view' and not is_deferred %}
+    {% set dataset = provenance.as_dataset(parent, provenance.place_as_read(parent)) %}
+    {% do datasets.update({parent.unique_id: dataset}) %}
+    {# A deferred view reads its own environment's relations, which we cannot name. #}
+    {% if dataset.materialization == 'view' and dataset.fqn == provenance.fqn(parent) %}
       {% do pending.extend(provenance.inputs_of(parent)) %}
     {% endif %}
   {% endfor %}

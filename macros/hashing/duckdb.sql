@@ -47,7 +47,7 @@
   {%- endset %}
   {% do return([
     ('.*WITH TIME ZONE.*[])]', nested_instants),
-    ('.*\]|(STRUCT|MAP|UNION).*', json),
+    ('.*[]]|(STRUCT|MAP|UNION).*', json),
     ('DECIMAL.*', "regexp_replace(regexp_replace(" ~ text ~ ", '^(-?)[.]', '\\10.'), '[.]0*$|([.].*[1-9])0+$', '\\1')"),
     ('DOUBLE', provenance.duckdb_float_text('try_cast(' ~ value ~ ' as double)')),
     ('FLOAT', provenance.duckdb_float_text('try_cast(' ~ value ~ ' as float)')),
@@ -55,7 +55,7 @@
     ('INTERVAL', provenance.interval_text('try_cast(' ~ value ~ ' as interval)')),
     ('BLOB', 'lower(hex(try_cast(' ~ value ~ ' as blob)))'),
     ('JSON', "case when starts_with(" ~ text ~ ", '\"') then json_extract_string(" ~ text ~ ", '$') else nullif(" ~ text ~ ", 'null') end"),
-    ('[\s\S]*', text),
+    ('(?s).*', text),
   ]) %}
 {% endmacro %}
 

@@ -29,3 +29,9 @@
   {% set status = build['row']['status'] %}
   {% do return(status == 'success' or (status == 'error' and build.node.config.get('incremental_strategy') == 'microbatch')) %}
 {% endmacro %}
+
+
+{# The parent itself, or its `defer_relation` if that is what is read. #}
+{% macro place_as_read(parent) %}
+  {% do return(parent if provenance.fqn_as_read(parent, none) == provenance.fqn(parent) else parent.defer_relation) %}
+{% endmacro %}
