@@ -18,6 +18,7 @@ from dbt_provenance.exchange.openlineage import facets
 from dbt_provenance.exchange.openlineage.events import run_event
 from dbt_provenance.exchange.openlineage.jobs import Ancestry, JobRun
 from integration_tests.harness.collector import Collector, KafkaCluster, histories
+from integration_tests.harness.openlineage_spec import REPOSITORY
 from tests.openlineage.records import RUN, START
 
 PATIENT = Limits(patience=20)
@@ -218,3 +219,13 @@ def test_a_transformer_changes_what_is_sent(collector):
         (e["job"]["namespace"], e["run"]["facets"]["parent"]["job"]["namespace"]) for e in collector.events
     ]
     assert seen == [("new", "new")] * 2
+
+
+def test_the_documented_configuration_reaches_both_receivers(collector):
+    cluster = KafkaCluster()
+    page = (REPOSITORY / "docs" / "openlineage.md").read_text(encoding="utf-8")
+    example = page.split("```yaml")[1].split("```")[0]
+    ours = example.replace("http://localhost:5000", collector.url).replace("localhost:9092", cluster.address)
+    assert "localhost" not in ours
+    reports = deliver(yaml.safe_load(ours)["transport"], make_events())
+    assert [(report.destination, report.delivered) for report in reports] == [("marquez", 6), ("stream", 6)]
