@@ -75,6 +75,8 @@ class Lineage:
     """Those of `tables` that only `meta.lineage` names."""
     warnings: tuple[str, ...] = ()
     """Where `meta.lineage` is unusable, or contradicts the SQL."""
+    target: str | None = None
+    """The table that the statement writes, if it is no plain query. `columns` are then that table's."""
 
     def to_dict(self) -> dict[str, Any]:
         return {

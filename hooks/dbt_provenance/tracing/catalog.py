@@ -1,0 +1,99 @@
+"""The base tables: which one a name means, and a record of what the statement read from each."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from sqlglot import Dialect
+
+from dbt_provenance.tracing.relations import Field, Gap, Name, Relation
+from dbt_provenance.tracing.shapes import Declared
+from dbt_provenance.tracing.values import Role, Rows, Value
+
+Tables = Mapping[str, Mapping[str, str]]
+
+
+class Catalog:
+    def __init__(
+        self,
+        tables: Tables,
+        open_tables: Collection[str],
+        defaults: tuple[str | None, str | None],
+        dialect: Dialect,
+    ) -> None:
+        self._tables = tables
+        self._open = open_tables
+        self._database, self._schema = defaults
+        self._dialect = dialect
+        self._by_last_part: dict[str, list[str]] = {}
+        for table in tables:
+            self._by_last_part.setdefault(_last_part(table), []).append(table)
+        self.opened: dict[str, Relation] = {}
+        self.reads: set[tuple[str, str]] = set()
+        self.missing: set[tuple[str, str]] = set()
+
+    def candidates(self, path: Sequence[Name]) -> list[str]:
+        """The tables that a name could mean. One that is not listed is spelled out in full."""
+        written = ".".join(part.text for part in path)
+        defaults = [self._database, self._schema][: max(0, 3 - len(path))]
+        full = ".".join([*(defaults if all(defaults) else defaults[1:] if defaults[-1] else ()), written])  # type: ignore[list-item]
+        listed = self._by_last_part.get(_last_part(written), [])
+        found = (
+            [table for table in listed if table.lower() == full.lower()]
+            or [table for table in listed if _ends_with(table, full)]
+            or [table for table in listed if _ends_with(full, table)]
+        )
+        return [table for table in found if f".{table}".endswith(f".{written}")] or found or [full]
+
+    def columns(self, table: str) -> list[str] | None:
+        """A table's column names, if all of them are known."""
+        return None if table in self._open else list(self._tables.get(table) or ()) or None
+
+    def open(self, table: str) -> Relation:
+        if table not in self.opened:
+            self.opened[table] = self._relation(table)
+        return self.opened[table]
+
+    def _relation(self, table: str) -> Relation:
+        # Digests leave out the database and schema, so that one model compares equal across environments.
+        label = _last_part(table)
+        schema = self._tables.get(table) or {}
+        fields = [
+            self._field(table, label, column, data_type or "")
+            for column, data_type in schema.items()
+            # BigQuery's catalog lists a struct's fields beside it, as `device.os`.
+            if "." not in column or not _is_nested(schema.get(column.partition(".")[0]) or "")
+        ]
+        if schema and table not in self._open:
+            return Relation(fields, Rows(label), starred=[table])
+        found: dict[Name, Field] = {}
+
+        def column(name: Name) -> Field:
+            key = name._replace(text=name.folded)
+            return found.setdefault(key, self._field(table, label, name.text, ""))
+
+        reason = f"the columns of {table} are not {'all ' if schema else ''}known"
+        return Relation([*fields, Gap(reason, column).as_field()], Rows(label))
+
+    def _field(self, table: str, label: str, column: str, data_type: str) -> Field:
+        name = Name.loose(column)
+        value = Value(
+            frozenset({(table, column, Role.IDENTITY, False)}), f"{label}.{name.folded}", sql=column
+        )
+        if _is_nested(data_type):
+            value = value._replace(shape=Declared(data_type, value, self._dialect))
+        return Field(name, value, (table, column))
+
+
+def _is_nested(data_type: str) -> bool:
+    return (
+        data_type.endswith((">", "]"))
+        or data_type[:3].lower() in ("arr", "map", "row", "rec")
+        or (data_type[:6].lower() == "struct")
+    )
+
+
+def _last_part(table: str) -> str:
+    return table.rpartition(".")[2].lower()
+
+
+def _ends_with(longer: str, shorter: str) -> bool:
+    return longer.lower().endswith(f".{shorter.lower()}")

@@ -1,0 +1,136 @@
+"""How each warehouse reads names. The parser knows their syntax, but not this."""
+
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from functools import cache
+
+from sqlglot import Dialect, exp
+
+from dbt_provenance.tracing.functions import words
+from dbt_provenance.tracing.relations import Name
+
+
+class Aliases(Enum):
+    """Whether a clause can name the select list's aliases, and which wins if a column has the same name."""
+
+    HIDDEN = auto()
+    AFTER_COLUMNS = auto()
+    UNLESS_GROUPED = auto()
+    BEFORE_COLUMNS = auto()
+
+
+@dataclass(frozen=True)
+class Rules:
+    """The defaults suit a dialect that has no entry of its own."""
+
+    family: str = "standard"
+    """Chooses the names that the warehouse makes up, for unnamed expressions, pivots and table functions."""
+    unquoted_case: str | None = None
+    """`lower` or `upper`, where quoted names are matched exactly."""
+    aliases_in_select: Aliases = Aliases.AFTER_COLUMNS
+    aliases_in_join: Aliases = Aliases.HIDDEN
+    aliases_in_where: Aliases = Aliases.AFTER_COLUMNS
+    aliases_in_group: Aliases = Aliases.AFTER_COLUMNS
+    aliases_in_having: Aliases = Aliases.UNLESS_GROUPED
+    aliases_in_qualify: Aliases = Aliases.AFTER_COLUMNS
+    has_row_values: bool = False
+    """Whether a table's name, used as a value, means its whole row."""
+    rows_before_columns: bool = False
+    using_keys_first: bool = True
+    recursion_needs_keyword: bool = True
+    subqueries_are_lateral: bool = False
+    numbers_repeated_names: bool = False
+    unnests_paths: bool = False
+    """Whether `from t, t.items` unnests a column."""
+    first_values_column: tuple[str, int] = ("column", 1)
+    pseudocolumns: frozenset[str] = frozenset()
+
+    def name(self, node: exp.Expr) -> Name:
+        identifier = node if isinstance(node, exp.Identifier) else node.this
+        is_quoted = isinstance(identifier, exp.Identifier) and bool(identifier.args.get("quoted"))
+        return self.spelled(node.name, is_quoted=is_quoted)
+
+    def spelled(self, text: str, *, is_quoted: bool = False) -> Name:
+        folded = text.lower()
+        if not self.unquoted_case:
+            return Name(text, folded)
+        if not is_quoted:
+            text = folded if self.unquoted_case == "lower" else text.upper()
+        return Name(text, folded, text)
+
+    def column_list(self, alias: exp.Expr | None) -> list[Name]:
+        return [self.name(column) for column in alias.args.get("columns") or ()] if alias else []
+
+
+_STRICT = Rules(aliases_in_select=Aliases.HIDDEN, aliases_in_where=Aliases.HIDDEN)
+_SPARK = Rules(
+    family="spark",
+    aliases_in_where=Aliases.HIDDEN,
+    first_values_column=("col", 1),
+    pseudocolumns=words("_metadata grouping__id"),
+)
+_RULES = {
+    "duckdb": Rules(
+        family="duckdb",
+        has_row_values=True,
+        using_keys_first=False,
+        subqueries_are_lateral=True,
+        numbers_repeated_names=True,
+        first_values_column=("col", 0),
+        pseudocolumns=words("rowid"),
+    ),
+    "postgres": replace(
+        _STRICT,
+        family="postgres",
+        unquoted_case="lower",
+        aliases_in_having=Aliases.HIDDEN,
+        has_row_values=True,
+        pseudocolumns=words("ctid xmin xmax cmin cmax tableoid"),
+    ),
+    "redshift": Rules(family="redshift", unnests_paths=True, pseudocolumns=words("sysdate $path $size")),
+    "snowflake": Rules(
+        family="snowflake",
+        unquoted_case="upper",
+        aliases_in_join=Aliases.AFTER_COLUMNS,
+        recursion_needs_keyword=False,
+        pseudocolumns=words("level metadata$filename metadata$file_row_number metadata$action"),
+    ),
+    "bigquery": replace(
+        _STRICT,
+        family="bigquery",
+        aliases_in_group=Aliases.BEFORE_COLUMNS,
+        aliases_in_having=Aliases.BEFORE_COLUMNS,
+        aliases_in_qualify=Aliases.BEFORE_COLUMNS,
+        has_row_values=True,
+        rows_before_columns=True,
+        unnests_paths=True,
+        pseudocolumns=words("_partitiontime _partitiondate _table_suffix _file_name"),
+    ),
+    "databricks": _SPARK,
+    "spark": _SPARK,
+    "spark2": _SPARK,
+    "hive": _SPARK,
+    "athena": _STRICT,
+    "presto": _STRICT,
+    "trino": _STRICT,
+    "tsql": replace(_STRICT, recursion_needs_keyword=False),
+    "fabric": replace(_STRICT, recursion_needs_keyword=False),
+    "oracle": replace(
+        _STRICT,
+        unquoted_case="upper",
+        recursion_needs_keyword=False,
+        pseudocolumns=words("level rownum rowid"),
+    ),
+    "clickhouse": Rules(
+        aliases_in_select=Aliases.BEFORE_COLUMNS,
+        aliases_in_where=Aliases.BEFORE_COLUMNS,
+        aliases_in_group=Aliases.BEFORE_COLUMNS,
+    ),
+}
+
+
+@cache
+def dialect_named(name: str) -> tuple[Dialect, Rules]:
+    """Raises `ValueError` for a dialect that the parser does not have."""
+    dialect = Dialect.get_or_raise(name.lower())
+    return dialect, _RULES.get(type(dialect).__name__.lower(), Rules())

@@ -1,0 +1,98 @@
+"""Reduces an expression to a `Value`, in one walk that does not recurse along chains of operators."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from sqlglot import exp
+
+from dbt_provenance.tracing import nested, references, stars, subqueries
+from dbt_provenance.tracing.functions import effect_of
+from dbt_provenance.tracing.scopes import Scope
+from dbt_provenance.tracing.shapes import Carried, Shape
+from dbt_provenance.tracing.values import Role, Use, Value, chained, combine, digest
+
+Reader = Callable[[Any, Scope], Value | None]
+"""Gives the value of a node that is more than the sum of its arguments, or None to have it walked."""
+
+_READERS: Mapping[type[exp.Expr], Reader] = {
+    **references.READERS,
+    **nested.READERS,
+    **stars.READERS,
+    **subqueries.READERS,
+}
+_TRANSPARENT = (exp.Paren, exp.Alias)
+
+_Step = tuple[exp.Expr, Role, bool, int | None]
+"""A node, its role in the whole, whether it is masked, and the arrays around it if its fields survive."""
+
+
+def value_of(root: exp.Expr, scope: Scope) -> Value:
+    while type(root) in _TRANSPARENT:
+        root = root.this
+    if (reader := _READERS.get(type(root))) and (value := reader(root, scope)):
+        return value if isinstance(root, exp.Column) else value._replace(sql=root)
+    return _Walk(scope).value(root)
+
+
+class _Walk:
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+        self._pending: list[_Step] = []
+        self._logic: list[str] = []
+        self._carried: list[Use] = []
+        self._others: list[Use] = []
+        self._wraps = 0
+        self._has_shape = True
+
+    def value(self, root: exp.Expr) -> Value:
+        self._expand(root, Role.IDENTITY, False, 0)
+        while self._pending:
+            node, role, masked, wraps = self._pending.pop()
+            while type(node) in _TRANSPARENT:
+                node = node.this
+            if (reader := _READERS.get(type(node))) and (value := reader(node, self._scope)):
+                self._logic.append(value.logic)
+                if wraps is None:
+                    self._others.append((value, role, masked))
+                else:
+                    self._carried.append((value, role, masked))
+                    self._wraps = wraps
+            else:
+                self._expand(node, role, masked, wraps)
+        return combine([*self._carried, *self._others], digest(self._logic), self._shape(), root)
+
+    def _expand(self, node: exp.Expr, role: Role, masked: bool, wraps: int | None) -> None:
+        effect = effect_of(node)
+        masked = masked or effect.masks
+        if wraps is not None and not effect.carried and not isinstance(node, exp.Null):
+            self._has_shape = False
+        arguments = self._window(node) if type(node) is exp.Window else node.args
+        self._logic.append(node.key)
+        for key, argument in arguments.items():
+            if not argument:
+                continue
+            self._logic.append(key)
+            for position, child in enumerate(argument if type(argument) is list else (argument,)):
+                if not isinstance(child, exp.Expr):
+                    self._logic.append(str(child) if type(node) is exp.Literal else str(child).lower())
+                    continue
+                place = position if key == "expressions" and position in effect.steering else key
+                is_carried = wraps is not None and (key in effect.carried or position in effect.carried)
+                inner = chained(role, effect.steering.get(place, effect.role))
+                self._logic.append(",")
+                self._pending.append((child, inner, masked, wraps + effect.wraps if is_carried else None))  # type: ignore[operator]
+
+    def _window(self, node: exp.Expr) -> Mapping[str, Any]:
+        """A window's parts, with those that it inherits from named windows."""
+        parts = {key: node.args.get(key) for key in ("this", "partition_by", "order", "spec")}
+        seen = set()
+        while (name := node.alias.lower()) and name not in seen and name in self._scope.windows:
+            seen.add(name)
+            node = self._scope.windows[name]
+            parts = {key: part or node.args.get(key) for key, part in parts.items()}
+        return parts
+
+    def _shape(self) -> Shape | None:
+        if self._has_shape and (self._wraps > 0 or any(value.shape for value, _, _ in self._carried)):
+            return Carried(self._carried, self._others, self._wraps)
+        return None

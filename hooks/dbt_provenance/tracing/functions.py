@@ -1,0 +1,128 @@
+"""What each function and operator does with its arguments."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import NamedTuple
+
+from sqlglot import exp
+
+from dbt_provenance.tracing.values import Role
+
+Argument = str | int
+"""An argument's key in the syntax tree, or its position in a call that the parser has no class for."""
+
+
+class Effect(NamedTuple):
+    role: Role = Role.TRANSFORMATION
+    """The role of each argument that does not steer."""
+    steering: Mapping[Argument, Role] = {}
+    carried: tuple[Argument, ...] = ()
+    """The arguments that come out with their fields intact."""
+    wraps: int = 0
+    """How many arrays it puts around those, or takes away."""
+    masks: bool = False
+
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+DATE_PARTS = words(
+    """year years yy yyyy quarter quarters qtr month months mm mon week weeks wk isoweek isoyear weekiso
+    day days dd dayofweek dayofweekiso dayofyear dow doy hour hours hh minute minutes mi second seconds ss
+    millisecond milliseconds ms microsecond microseconds nanosecond nanoseconds epoch epoch_second
+    epoch_millisecond decade century millennium monday tuesday wednesday thursday friday saturday sunday"""
+)
+KEYWORDS = words(
+    """current_catalog current_date current_role current_schema current_time current_timestamp current_user
+    localtime localtimestamp session_user default"""
+)
+
+_TRANSFORMS = Effect()
+_AGGREGATES = Effect(Role.AGGREGATION)
+_IF, _SORT, _WINDOW = Role.CONDITIONAL, Role.SORT, Role.WINDOW
+_BY_NAMES: Mapping[str, Effect] = {
+    # Wrappers that change nothing themselves.
+    "ignorenulls respectnulls ordered where": Effect(Role.IDENTITY, carried=("this",)),
+    "distinct": Effect(Role.IDENTITY, carried=("expressions",)),
+    "limit": Effect(Role.IDENTITY, {"expression": _IF}, ("this",)),
+    "order": Effect(Role.IDENTITY, {"expressions": _SORT}, ("this",)),
+    "filter": Effect(Role.IDENTITY, {"expression": _IF}, ("this",)),
+    "havingmax": Effect(Role.IDENTITY, {"expression": _SORT}, ("this",)),
+    "window": Effect(
+        steering={"partition_by": _WINDOW, "order": _WINDOW, "spec": _WINDOW}, carried=("this",)
+    ),
+    # Choices.
+    "case": Effect(steering={"this": _IF}, carried=("ifs", "default")),
+    "if nvl2": Effect(steering={"this": _IF}, carried=("true", "false")),
+    "nullif": Effect(steering={"expression": _IF}, carried=("this",)),
+    "coalesce": Effect(carried=("this", "expressions")),
+    "lag lead": Effect(carried=("this", "default")),
+    "firstvalue lastvalue nthvalue": Effect(carried=("this",)),
+    # Arrays.
+    "array list": Effect(carried=("expressions",), wraps=1),
+    "bracket": Effect(carried=("this",), wraps=-1),
+    "arrayconcat": Effect(carried=("this", "expressions")),
+    # Aggregates.
+    "arrayagg arrayuniqueagg": Effect(Role.AGGREGATION, carried=("this",), wraps=1),
+    "anyvalue first last arrayconcatagg": Effect(Role.AGGREGATION, carried=("this",)),
+    "argmax argmin": Effect(Role.AGGREGATION, {"expression": _SORT}, ("this",)),
+    "arg_max_null arg_min_null": Effect(Role.AGGREGATION, {1: _SORT}, (0,)),
+    "count approxdistinct hll hashagg hash_agg count_big": Effect(Role.AGGREGATION, masks=True),
+    "countif": Effect(Role.AGGREGATION, {"this": _IF}, masks=True),
+    """arbitrary array_union_agg bit_and bit_or bit_xor bitstring_agg entropy every favg fsum geomean
+    geometric_mean histogram json_agg json_group_array json_group_object json_object_agg jsonarrayagg
+    jsonb_agg jsonb_object_agg jsonobjectagg kahan_sum kurtosis_pop mad mean mode object_agg product
+    range_agg reservoir_quantile sem std sumkahan try_avg try_sum wavg weighted_avg xmlagg""": _AGGREGATES,
+    # One-way functions. Encodings such as base64 hide nothing, and are not here.
+    """md5 md5digest md5numberlower64 md5numberupper64 md5_number md5_binary md5_hex sha sha1 sha1digest sha2
+    sha2digest sha224 sha256 sha384 sha512 sha1_hex sha2_hex sha2_binary func_sha1 hash hashtext hashbytes
+    standardhash xxhash64 fnv_hash murmur3_32_hash farmfingerprint farm_fingerprint farmfingerprint64 crc32
+    digest hmac crypt mask""": Effect(masks=True),
+}
+_EFFECTS = {name: effect for names, effect in _BY_NAMES.items() for name in names.split()}
+
+
+def function_name(node: exp.Expr) -> str:
+    """In lower case. For a function that the parser has a class for, the name of that class."""
+    return node.name.lower() if isinstance(node, exp.Anonymous) else node.key
+
+
+def effect_of(node: exp.Expr) -> Effect:
+    kind = type(node)
+    if kind is exp.Anonymous:
+        effect = _EFFECTS.get(node.name.lower(), _TRANSFORMS)
+        is_windowed = effect is _TRANSFORMS and isinstance(node.parent, (exp.Filter, exp.WithinGroup))
+        return _AGGREGATES if is_windowed else effect
+    if kind is exp.DecodeCase:
+        # decode(x, search, result, ..., default)
+        searches = range(1, len(node.expressions) - 1, 2)
+        return Effect(steering=dict.fromkeys([0, *searches], _IF))
+    if kind is exp.WithinGroup:
+        return Effect(Role.AGGREGATION, carried=("this",))
+    if kind is exp.Order and _orders_its_own_values(node):
+        return _AGGREGATES
+    return _effect_of_class(kind)
+
+
+@cache
+def _effect_of_class(kind: type[exp.Expr]) -> Effect:
+    return _EFFECTS.get(kind.key, _AGGREGATES if issubclass(kind, exp.AggFunc) else _TRANSFORMS)
+
+
+def _orders_its_own_values(order: exp.Expr) -> bool:
+    """In `percentile_cont(0.5) within group (order by x)`, x is the value. In `listagg`, it only sorts."""
+    if not isinstance(order.parent, exp.WithinGroup):
+        return False
+    name = function_name(order.parent.this)
+    return "percentile" in name or "quantile" in name or name == "mode"
+
+
+def is_aggregate(node: exp.Expr) -> bool:
+    return isinstance(node, (exp.Func, exp.WithinGroup)) and effect_of(node).role is Role.AGGREGATION
+
+
+def holds_aggregate(node: exp.Expr) -> bool:
+    """Whether a select item is computed after grouping."""
+    inside = node.walk(prune=lambda each: isinstance(each, exp.Query))
+    return any(is_aggregate(each) or isinstance(each, exp.Window) for each in inside)

@@ -1,0 +1,110 @@
+"""Puts two parts of a `from` clause together."""
+
+from collections.abc import Sequence
+
+from sqlglot import exp
+
+from dbt_provenance.tracing import names
+from dbt_provenance.tracing.dialects import Aliases
+from dbt_provenance.tracing.relations import Field, Name, Relation
+from dbt_provenance.tracing.scopes import NO_TABLES, Frame, Scope
+from dbt_provenance.tracing.stars import without_in_gaps
+from dbt_provenance.tracing.values import Role, Rows, Value, derived, digest, unknown
+
+
+def crossed(left: Frame, right: Frame) -> Frame:
+    """Both side by side, with no condition."""
+    if left is NO_TABLES:
+        return right
+    sources = dict(left.sources)
+    for name, added in right.sources.items():
+        sources[name] = [*sources.get(name, ()), *added]
+    one, other = left.relation, right.relation
+    starred = list(dict.fromkeys([*one.starred, *other.starred]))
+    return Frame(
+        Relation([*one.fields, *other.fields], Rows("cross", [one.rows, other.rows]), starred), sources
+    )
+
+
+def told_apart(right: Frame, seen: set[str], position: int) -> Frame:
+    """In a self-join `a.x` and `b.x` have the same inputs, yet swapping them changes the logic."""
+    logics = {value.logic for value in right.relation.values}
+    repeated = logics & seen
+    seen |= logics
+    own = [source for sources in right.sources.values() for source in sources]
+    if not repeated or len(own) != 1 or own[0].relation is not right.relation:
+        return right
+    fields = [
+        field._replace(value=field.value._replace(logic=digest([field.value.logic, str(position)])))
+        if field.value.logic in repeated
+        else field
+        for field in right.relation.fields
+    ]
+    return Frame.of(right.relation.with_fields(fields), own[0].path, own[0].element)
+
+
+def joined(left: Frame, right: Frame, join: exp.Join, earlier: Frame, scope: Scope) -> Frame:
+    """`earlier` is what stands before the last comma: the condition can see it, but `using` cannot."""
+    both = crossed(left, right)
+    fields, conditions = _merge_keys(left.relation, right.relation, join, scope)
+    if clauses := [clause for key in ("on", "match_condition") if (clause := join.args.get(key))]:
+        inside = scope.beside(crossed(earlier, both))
+        _offer_aliases(clauses, join, inside)
+        conditions.extend(inside.value(clause) for clause in clauses)
+    kind = "" if join.kind in ("INNER", "OUTER", "CROSS") else join.kind
+    rows = both.relation.rows.then(f"{join.method} {join.side} {kind} join", conditions, Role.JOIN)
+    if kind in ("SEMI", "ANTI"):
+        kept = right if join.side == "RIGHT" else left
+        return Frame(kept.relation.with_rows(rows), kept.sources)
+    return Frame(Relation(fields or both.relation.fields, rows, both.relation.starred), both.sources)
+
+
+def _offer_aliases(clauses: Sequence[exp.Expr], join: exp.Join, scope: Scope) -> None:
+    """Snowflake lets a join's condition name an alias from the select list."""
+    if scope.rules.aliases_in_join is Aliases.HIDDEN or not isinstance(join.parent, exp.Select):
+        return
+    columns = (column for clause in clauses for column in clause.find_all(exp.Column) if not column.table)
+    wanted = {
+        column.name.lower() for column in columns if not scope.frame.relation.named(scope.rules.name(column))
+    }
+    scope.alias_rule = scope.rules.aliases_in_join
+    for item in join.parent.expressions if wanted else ():
+        if isinstance(item, exp.Alias) and item.alias.lower() in wanted:
+            name = scope.rules.name(item.args["alias"])
+            scope.aliases[name.exact or name.folded] = Field(name, scope.value(item))
+
+
+def _merge_keys(
+    left: Relation, right: Relation, join: exp.Join, scope: Scope
+) -> tuple[list[Field], list[Value]]:
+    """Under `using` or `natural`: the columns with each key once, and the values that are compared."""
+    compared: list[Value] = []
+    keys = [scope.rules.name(key) for key in join.args.get("using") or ()]
+    if join.method == "NATURAL":
+        keys = [field.name for field in left.fields if not field.gap and right.named(field.name)]
+        compared.extend(unknown(f"natural join: {gap.reason}") for gap in [*left.gaps, *right.gaps])
+    if not keys:
+        return [], compared
+    merged: dict[int, Field] = {}
+    hidden = set()
+    for key in keys:
+        one, other = names.column_of(left, key, scope), names.column_of(right, key, scope)
+        compared.extend([one.value, other.value])
+        merged[id(one)] = _key(one, other, join.side)
+        hidden.add(id(other))
+    if scope.rules.using_keys_first:
+        first = [*merged.values(), *(field for field in left.fields if id(field) not in merged)]
+    else:
+        first = [merged.pop(id(field), field) for field in left.fields]
+        first.extend(merged.values())
+    return _closed_to([*first, *(field for field in right.fields if id(field) not in hidden)], keys), compared
+
+
+def _key(left: Field, right: Field, side: str) -> Field:
+    if side == "FULL":
+        return Field(left.name, derived("coalesce", [left.value, right.value]))
+    return Field(left.name, right.value) if side == "RIGHT" else left
+
+
+def _closed_to(fields: Sequence[Field], keys: Sequence[Name]) -> list[Field]:
+    return without_in_gaps(fields, keys, [field.gap for field in fields if field.gap])

@@ -1,0 +1,70 @@
+"""Text to syntax tree, within limits that keep the parser from running away or crashing."""
+
+import logging
+import re
+from collections.abc import Sequence
+from contextvars import ContextVar
+
+from sqlglot import Dialect, exp
+from sqlglot.errors import ParseError, TokenError
+from sqlglot.tokens import Token, TokenType
+
+MAX_CHARACTERS = 5_000_000
+MAX_DEPTH = 200
+
+_OPENING = frozenset({TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE, TokenType.CASE})
+_CLOSING = frozenset({TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.R_BRACE, TokenType.END})
+_PREFIXES = frozenset({TokenType.NOT, TokenType.DASH, TokenType.PLUS, TokenType.TILDE})
+
+is_tracing: ContextVar[bool] = ContextVar("is_tracing", default=False)
+# The parser logs the SQL that it gives up on. Here that becomes a reason, and must not reach dbt's output.
+logging.getLogger("sqlglot").addFilter(lambda _record: not is_tracing.get())
+
+
+class DeclinedError(Exception):
+    """The statement cannot be traced at all. The message is the reason."""
+
+
+def parse(sql: str, dialect: Dialect) -> exp.Expr:
+    if len(sql) > MAX_CHARACTERS:
+        raise DeclinedError(f"the statement is longer than the limit of {MAX_CHARACTERS:,} characters")
+    sql = sql.removeprefix("\ufeff")
+    try:
+        tokens = dialect.tokenize(sql)
+        _check_depth(tokens)
+        trees = dialect.parser().parse(tokens, sql)
+    except TokenError:
+        raise DeclinedError("cannot parse the SQL: a string, quoted name or comment is not closed") from None
+    except ParseError as error:
+        raise DeclinedError(f"cannot parse the SQL{_fault(error)}") from None
+    statements = [tree for tree in trees if tree and not isinstance(tree, exp.Semicolon)]
+    if len(statements) != 1:
+        raise DeclinedError(f"expected one statement, and found {len(statements)}")
+    return statements[0]
+
+
+def _check_depth(tokens: Sequence[Token]) -> None:
+    """The compiled parser recurses in C, where too deep a statement would end the process."""
+    depth = prefixes = 0
+    for token in tokens:
+        kind = token.token_type
+        if kind in _OPENING:
+            depth += 1
+        elif kind in _CLOSING:
+            depth -= depth > 0
+        elif kind in _PREFIXES:
+            prefixes += 1
+        else:
+            prefixes = 0
+            continue
+        if depth + prefixes > MAX_DEPTH:
+            raise DeclinedError(f"the statement is nested deeper than the limit of {MAX_DEPTH} levels")
+
+
+def _fault(error: ParseError) -> str:
+    """Where and what, without the SQL around it, which may hold values."""
+    if not error.errors:
+        return ""
+    first = error.errors[0]
+    description = re.split(r" but got | for <class", str(first["description"]))[0]
+    return f" at line {first['line']}, column {first['col']}: {description}"

@@ -1,0 +1,47 @@
+"""Turns any kind of query into a `Relation`."""
+
+from sqlglot import exp
+
+from dbt_provenance.tracing import pivots, sources
+from dbt_provenance.tracing.ctes import with_ctes
+from dbt_provenance.tracing.ordering import ordered
+from dbt_provenance.tracing.relations import Field, Name, Relation
+from dbt_provenance.tracing.scopes import Frame, Scope
+from dbt_provenance.tracing.selects import select_relation
+from dbt_provenance.tracing.set_operations import set_relation
+from dbt_provenance.tracing.shapes import either
+from dbt_provenance.tracing.values import Rows
+
+
+def relation_of(node: exp.Expr, outer: Scope) -> Relation:
+    scope = with_ctes(node, outer)
+    if isinstance(node, exp.Select):
+        return select_relation(node, scope)
+    relation = _body(node, scope)
+    return ordered(relation, node, scope.inner(Frame.of(relation)))
+
+
+def _body(node: exp.Expr, scope: Scope) -> Relation:
+    if isinstance(node, exp.SetOperation):
+        return set_relation(node, scope)
+    if isinstance(node, (exp.Subquery, exp.Paren)):
+        return scope.query(node.this)
+    if isinstance(node, exp.Values):
+        return _values(node, scope)
+    if isinstance(node, exp.Pivot) and node.this:
+        return pivots.pivoted(sources.joined_item(node.this, scope.inner()), node, scope)
+    if isinstance(node, exp.Table):
+        return sources.joined_item(node, scope.inner()).relation
+    return Relation.opaque(f"{node.key} is not supported as a query")
+
+
+def _values(node: exp.Values, scope: Scope) -> Relation:
+    rows = [row.expressions if isinstance(row, exp.Tuple) else [row] for row in node.expressions]
+    if len({len(row) for row in rows}) != 1:
+        return Relation.opaque("the rows of a values list differ in length")
+    prefix, first = scope.rules.first_values_column
+    fields = [
+        Field(Name.loose(f"{prefix}{number}"), either([scope.value(cell) for cell in cells]))
+        for number, cells in enumerate(zip(*rows, strict=True), first)
+    ]
+    return Relation(fields, Rows(f"{len(rows)} values"))

@@ -1,0 +1,126 @@
+"""The columns that a table or query offers, some of which may be unknown."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from dbt_provenance.tracing.values import Rows, Value, unknown
+
+STAR = "*"
+
+
+class Name(NamedTuple):
+    """An identifier, under one dialect's rules."""
+
+    text: str
+    """As a result would show it."""
+    folded: str
+    exact: str | None = None
+    """The spelling to match, where case matters."""
+
+    @staticmethod
+    def loose(text: str) -> Name:
+        """A name that matches in any case: a schema may not be spelled as the warehouse stores it."""
+        return Name(text, text.lower())
+
+    def matches(self, other: Name) -> bool:
+        return self.folded == other.folded and (
+            self.exact is None or other.exact is None or self.exact == other.exact
+        )
+
+
+class Gap(NamedTuple):
+    """Any number of columns that cannot be listed. One of them can still be traced once it is named."""
+
+    reason: str
+    column: Callable[[Name], Field]
+    excluded: frozenset[str] = frozenset()
+    """The folded names that it is known not to hold."""
+
+    @staticmethod
+    def opaque(reason: str) -> Gap:
+        return Gap(reason, lambda name: Field(name, unknown(reason)))
+
+    def as_field(self) -> Field:
+        return Field(Name.loose(STAR), unknown(self.reason), gap=self)
+
+
+class Field(NamedTuple):
+    """A column of a relation, a field of a struct, or the place where a gap stands among them."""
+
+    name: Name
+    value: Value
+    base: tuple[str, str] | None = None
+    """The base column that this is, for as long as only stars have passed it on."""
+    gap: Gap | None = None
+
+
+class Relation:
+    """A table, or the result of a query."""
+
+    def __init__(
+        self, fields: Sequence[Field], rows: Rows, starred: Sequence[str] = (), order: Value | None = None
+    ) -> None:
+        self.fields = fields
+        self.rows = rows
+        self.starred = starred
+        """The base tables whose columns arrive by star: a name that is not found is missing from them."""
+        self.order = order
+
+    @staticmethod
+    def opaque(reason: str, rows: Rows | None = None) -> Relation:
+        """A relation of which nothing can be proven."""
+        return Relation([Gap.opaque(reason).as_field()], (rows or Rows("unknown")).doubted(reason))
+
+    @cached_property
+    def gaps(self) -> list[Gap]:
+        return [field.gap for field in self.fields if field.gap]
+
+    @cached_property
+    def _index(self) -> dict[str, list[Field]]:
+        index: dict[str, list[Field]] = {}
+        for field in self.fields:
+            if not field.gap:
+                index.setdefault(field.name.folded, []).append(field)
+        return index
+
+    @property
+    def values(self) -> list[Value]:
+        return [field.value for field in self.fields]
+
+    def named(self, name: Name) -> list[Field]:
+        """The listed columns that a name could mean. More than one makes it ambiguous."""
+        found = self._index.get(name.folded, [])
+        if name.exact is None:
+            return found
+        exact = [field for field in found if field.name.text == name.exact]
+        return exact or [field for field in found if field.name.exact is None]
+
+    def gaps_for(self, name: Name) -> list[Gap]:
+        return [gap for gap in self.gaps if name.folded not in gap.excluded]
+
+    def at(self, position: int) -> Value:
+        """The column at a position, counted from one."""
+        if self.gaps and any(field.gap for field in self.fields[:position]):
+            return unknown(self.gaps[0].reason)
+        if not 1 <= position <= len(self.fields):
+            return unknown(f"there is no column at position {position}")
+        return self.fields[position - 1].value
+
+    def with_fields(self, fields: Sequence[Field]) -> Relation:
+        return Relation(fields, self.rows, self.starred, self.order)
+
+    def with_rows(self, rows: Rows) -> Relation:
+        return Relation(self.fields, rows, self.starred, self.order)
+
+    def renamed(self, names: Sequence[Name]) -> Relation:
+        """Under a column list, which renames the first columns and leaves the rest."""
+        if not names:
+            return self
+        fields = [Field(name, self.at(position)) for position, name in enumerate(names, 1)]
+        if any(field.gap for field in self.fields[: len(names)]):
+            # Any column from the gap onwards may be among those that were renamed.
+            return Relation([*fields, Gap.opaque(self.gaps[0].reason).as_field()], self.rows)
+        return Relation([*fields, *self.fields[len(names) :]], self.rows)

@@ -1,0 +1,81 @@
+"""Turns the statement's relation into the public `Lineage`."""
+
+from collections.abc import Iterable, Sequence
+
+from sqlglot import ErrorLevel, exp
+
+from dbt_provenance.graph.lineage import Input, Lineage, Status, Subtype, TracedColumn
+from dbt_provenance.tracing.relations import Field, Relation
+from dbt_provenance.tracing.scopes import Context
+from dbt_provenance.tracing.values import DIRECT, Edge, Role, Rows, digest
+
+_REASONS_SHOWN = 3
+_SUBTYPES: dict[Role, Subtype] = {role: role.name for role in Role}  # type: ignore[misc]
+
+
+def lineage_of(relation: Relation, target: str | None, context: Context) -> Lineage:
+    columns = _columns(relation.fields, context)
+    subqueries = [value.rows for value in relation.values if value.rows]
+    deciders = list(Rows("result", [relation.rows, *subqueries]).all_deciders())
+    doubts = list(dict.fromkeys(value.doubt for value in (*relation.values, *deciders) if value.doubt))
+    rows = {(table, column, role, False) for value in deciders for table, column, role, _ in value.edges}
+    return Lineage(
+        status=_status(columns, doubts),
+        reason=_summary(doubts),
+        columns=columns,
+        rows=_inputs(rows),
+        tables=tuple(context.catalog.opened),
+        row_logic=relation.rows.logic,
+        reads=tuple(sorted(context.catalog.reads)),
+        missing=tuple(sorted(context.catalog.missing)),
+        target=target,
+    )
+
+
+def _status(columns: Sequence[TracedColumn], doubts: Sequence[str]) -> Status:
+    if not doubts:
+        return "resolved"
+    return "partial" if any(column.status != "unresolved" for column in columns) else "unresolved"
+
+
+def _summary(doubts: Sequence[str]) -> str | None:
+    more = [f"and {len(doubts) - _REASONS_SHOWN} more"] if len(doubts) > _REASONS_SHOWN else []
+    return "; ".join([*doubts[:_REASONS_SHOWN], *more]) or None
+
+
+def _columns(fields: Sequence[Field], context: Context) -> tuple[TracedColumn, ...]:
+    generator = context.dialect.generator(
+        comments=False, normalize_functions="lower", unsupported_level=ErrorLevel.IGNORE
+    )
+    texts: dict[int, str] = {}
+
+    def text(sql: exp.Expr | str | None) -> str | None:
+        if not isinstance(sql, exp.Expr):
+            return sql
+        if id(sql) not in texts:
+            # Tracing is over, so the generator is free to change the tree, and no copy is needed.
+            texts[id(sql)] = generator.generate(sql, copy=False)
+        return texts[id(sql)]
+
+    return tuple(
+        TracedColumn(
+            name=name.text,
+            status="resolved" if not value.doubt else "partial" if value.edges else "unresolved",
+            inputs=_inputs(value.edges),
+            expression=text(value.sql),
+            reason=value.doubt,
+            logic=digest([value.logic]),
+        )
+        for name, value, _, _ in fields
+    )
+
+
+def _inputs(edges: Iterable[Edge]) -> tuple[Input, ...]:
+    """A column's direct edges become one, the strongest. It is masked only if every path masks it."""
+    merged: dict[tuple[str, str, Role | None], Input] = {}
+    for table, column, role, masked in sorted(edges):
+        is_direct = role in DIRECT
+        key = (table, column, None if is_direct else role)
+        masked = masked and (key not in merged or merged[key].masking)
+        merged[key] = Input(table, column, "DIRECT" if is_direct else "INDIRECT", _SUBTYPES[role], masked)
+    return tuple(merged.values())

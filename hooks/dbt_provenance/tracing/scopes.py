@@ -1,0 +1,121 @@
+"""What is in view at one place in a statement."""
+
+from __future__ import annotations
+
+from collections import ChainMap
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from sqlglot import Dialect, exp
+
+from dbt_provenance.tracing.catalog import Catalog
+from dbt_provenance.tracing.dialects import Aliases, Rules
+from dbt_provenance.tracing.relations import Field, Name, Relation
+from dbt_provenance.tracing.values import ONE_ROW, Value
+
+
+@dataclass(frozen=True)
+class Context:
+    """What all of a statement's scopes share."""
+
+    dialect: Dialect
+    rules: Rules
+    catalog: Catalog
+    trace_query: Callable[[exp.Expr, Scope], Relation]
+    trace_value: Callable[[exp.Expr, Scope], Value]
+    """Queries and expressions hold each other. Passing these two around keeps imports one way."""
+
+
+class Source(NamedTuple):
+    """One item of a `from` clause."""
+
+    path: Sequence[Name]
+    """Its alias, or else its database, schema and name."""
+    relation: Relation
+    element: Value | None = None
+    """What its bare name means, where that is an array's element rather than a row."""
+
+    def answers_to(self, qualifier: Sequence[Name]) -> bool:
+        return all(map(Name.matches, reversed(self.path), reversed(qualifier))) and (
+            len(qualifier) <= len(self.path)
+        )
+
+
+class Frame(NamedTuple):
+    """A `from` clause, or the part of it that has been read so far."""
+
+    relation: Relation
+    """What `*` gives, and where a name without a qualifier is looked for."""
+    sources: Mapping[str, Sequence[Source]]
+    """By the folded last part of their path."""
+
+    @staticmethod
+    def of(relation: Relation, path: Sequence[Name] = (), element: Value | None = None) -> Frame:
+        return Frame(relation, {path[-1].folded: [Source(path, relation, element)]} if path else {})
+
+    def sources_named(self, qualifier: Sequence[Name]) -> list[Source]:
+        return [each for each in self.sources.get(qualifier[-1].folded, ()) if each.answers_to(qualifier)]
+
+
+NO_TABLES = Frame.of(Relation([], ONE_ROW))
+
+
+@dataclass
+class Cte:
+    name: Name
+    relation: Relation
+    is_used: bool = False
+
+
+class Scope:
+    """One level of names. A name that it lacks is looked for in the scope around it."""
+
+    def __init__(self, context: Context, frame: Frame = NO_TABLES, outer: Scope | None = None) -> None:
+        self.context = context
+        self.rules = context.rules
+        self.frame = frame
+        self.outer = outer
+        self.ctes: ChainMap[str, Cte] = outer.ctes if outer else ChainMap()
+        self.is_last_resort = False
+        """Set where a subquery can see its neighbours without `lateral`, and so seldom means to."""
+        self.aliases: dict[str, Field] = {}
+        self.alias_rule = Aliases.HIDDEN
+        self.grouped: set[str] = set()
+        """The logic of each `group by` key."""
+        self.windows: dict[str, exp.Expr] = {}
+        self.unnested: list[Value] = []
+        """The arrays that multiply this query's rows."""
+        self.matched: Sequence[Field] | None = None
+        """What `columns(...)` matched in the expression that was last read."""
+        self.current_match: Field | None = None
+
+    def inner(self, frame: Frame = NO_TABLES) -> Scope:
+        return Scope(self.context, frame, self)
+
+    def beside(self, frame: Frame) -> Scope:
+        """The same level, with other tables in view."""
+        scope = Scope(self.context, frame, self.outer)
+        scope.ctes, scope.unnested = self.ctes, self.unnested
+        return scope
+
+    def outwards(self) -> Iterator[Scope]:
+        scope: Scope | None = self
+        while scope:
+            yield scope
+            scope = scope.outer
+
+    def query(self, node: exp.Expr) -> Relation:
+        return self.context.trace_query(node, self)
+
+    def value(self, node: exp.Expr) -> Value:
+        return self.context.trace_value(node, self)
+
+    def read(self, field: Field) -> Value:
+        """The value of a column that the SQL names."""
+        if field.base:
+            self.context.catalog.reads.add(field.base)
+        return field.value
+
+    def sql(self, node: exp.Expr) -> str:
+        return node.sql(self.context.dialect, comments=False, normalize_functions="lower")

@@ -1,0 +1,124 @@
+"""One `select`, clause by clause."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from sqlglot import exp
+
+from dbt_provenance.tracing import sources, subqueries
+from dbt_provenance.tracing.dialects import Aliases
+from dbt_provenance.tracing.functions import holds_aggregate, words
+from dbt_provenance.tracing.ordering import key_value, ordered
+from dbt_provenance.tracing.projections import project
+from dbt_provenance.tracing.relations import Field, Relation
+from dbt_provenance.tracing.scopes import Scope
+from dbt_provenance.tracing.shapes import members_of
+from dbt_provenance.tracing.values import Role, Rows, Value
+
+_UNDERSTOOD = words(
+    """with_ expressions from_ joins laterals pivots where prewhere connect group having qualify windows
+    distinct order limit offset sample kind into hint locks cluster distribute sort settings format options
+    operation_modifiers exclude"""
+)
+_GROUPINGS = (exp.Rollup, exp.Cube, exp.GroupingSets, exp.Tuple, exp.Paren)
+
+
+def select_relation(node: exp.Select, outer: Scope) -> Relation:
+    scope = outer.inner()
+    scope.windows = {window.name.lower(): window for window in node.args.get("windows") or ()}
+    scope.frame = sources.from_clause(node, scope)
+    items = _select_list(node, scope)
+    result = _side_by_side(node, items, scope)
+
+    rows = _unnesting(node, result, scope)
+    rows = _filtered(rows, node, ("prewhere", "where"), scope.rules.aliases_in_where, scope)
+    if connect := node.args.get("connect"):
+        rows = rows.then("connect by", [scope.value(connect)], Role.JOIN)
+    rows = _grouped(rows, node, items, result, scope)
+    rows = _filtered(rows, node, ("having",), scope.rules.aliases_in_having, scope)
+    rows = _filtered(rows, node, ("qualify",), scope.rules.aliases_in_qualify, scope)
+    scope.alias_rule = Aliases.AFTER_COLUMNS
+    rows = _distinct(rows, node, result, scope)
+    for clause, argument in node.args.items():
+        if argument and clause not in _UNDERSTOOD:
+            name = "match_recognize" if clause == "match" else clause.strip("_")
+            return Relation.opaque(f"the {name} clause is not supported", rows)
+    return ordered(result.with_rows(rows), node, scope)
+
+
+def _select_list(node: exp.Select, scope: Scope) -> list[Relation]:
+    scope.alias_rule = scope.rules.aliases_in_select
+    items = []
+    for item in node.expressions:
+        items.append(columns := project(item, scope))
+        if isinstance(item, (exp.Alias, exp.Aliases)):
+            for field in columns.fields:
+                scope.aliases[field.name.exact or field.name.folded] = field
+    return items
+
+
+def _side_by_side(node: exp.Select, items: Sequence[Relation], scope: Scope) -> Relation:
+    fields: Sequence[Field] = [field for item in items for field in item.fields]
+    if node.args.get("kind") == "VALUE" and len(fields) == 1 and not subqueries.is_used_as_value(node):
+        members = members_of(fields[0].value)
+        fields = members.fields if members else fields
+    for excluded in node.args.get("exclude") or ():
+        name = scope.rules.name(excluded)
+        fields = [field for field in fields if not field.name.matches(name)]
+    starred = list(dict.fromkeys(table for item in items for table in item.starred))
+    return Relation(fields, scope.frame.relation.rows, starred)
+
+
+def _unnesting(node: exp.Select, result: Relation, scope: Scope) -> Rows:
+    arrays = scope.unnested
+    if arrays and subqueries.is_used_as_value(node):
+        # `(select sum(n) from unnest(scores) n)` adds no row to the statement: it is a function of the array.
+        selected = {edge[:2] for value in result.values for edge in value.edges}
+        arrays = [array for array in arrays if any(edge[:2] not in selected for edge in array.edges)]
+    return result.rows.then("unnest", arrays, Role.JOIN) if arrays else result.rows
+
+
+def _filtered(rows: Rows, node: exp.Select, clauses: Iterable[str], aliases: Aliases, scope: Scope) -> Rows:
+    scope.alias_rule = aliases
+    for clause in clauses:
+        if condition := node.args.get(clause):
+            rows = rows.then(clause, [scope.value(condition.this)])
+    return rows
+
+
+def _grouped(rows: Rows, node: exp.Select, items: Sequence[Relation], result: Relation, scope: Scope) -> Rows:
+    group = node.args.get("group")
+    if not group:
+        return rows
+    scope.alias_rule = scope.rules.aliases_in_group
+    keys: list[Value] = []
+    if group.args.get("all") and not group.expressions:
+        for item, columns in zip(node.expressions, items, strict=True):
+            keys.extend(
+                ()
+                if holds_aggregate(item)
+                else (value for value in columns.values if value.edges or value.doubt)
+            )
+    parts = list(_group_parts(group))
+    keys.extend(key_value(part, result, scope) for part in parts if not isinstance(part, _GROUPINGS))
+    scope.grouped = {key.logic for key in keys}
+    if kinds := [f"{part.key} {len(part.expressions)}" for part in parts if isinstance(part, _GROUPINGS)]:
+        return rows.then(" ".join(kinds), keys, Role.GROUP_BY)
+    return rows.then("group by", sorted(keys, key=lambda key: key.logic), Role.GROUP_BY)
+
+
+def _group_parts(node: exp.Expr) -> Iterator[exp.Expr]:
+    for part in node.iter_expressions():
+        yield part
+        if isinstance(part, _GROUPINGS):
+            yield from _group_parts(part)
+
+
+def _distinct(rows: Rows, node: exp.Select, result: Relation, scope: Scope) -> Rows:
+    distinct = node.args.get("distinct")
+    if not distinct:
+        return rows
+    if on := distinct.args.get("on"):
+        keys = on.expressions if isinstance(on, exp.Tuple) else [on]
+        values = [key_value(key, result, scope, outputs_first=True) for key in keys]
+        return rows.then("distinct on", values, Role.GROUP_BY)
+    return rows.then("distinct", sorted(result.values, key=lambda value: value.logic), Role.GROUP_BY)

@@ -1,0 +1,115 @@
+"""`union`, `intersect` and `except`."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from sqlglot import exp
+
+from dbt_provenance.tracing.relations import Field, Gap, Name, Relation
+from dbt_provenance.tracing.scopes import Scope
+from dbt_provenance.tracing.shapes import either
+from dbt_provenance.tracing.values import Role, Rows, Value, unknown
+
+_OWN_CLAUSES = ("with_", "order", "limit", "offset")
+
+
+def set_relation(node: exp.SetOperation, scope: Scope) -> Relation:
+    """The parser nests a long union to the left. It is taken apart in a loop, and merged in one step."""
+    operations = [node]
+    while isinstance(left := operations[-1].this, exp.SetOperation) and not any(
+        map(left.args.get, _OWN_CLAUSES)
+    ):
+        operations.append(left)
+    operations.reverse()
+    terms = [(operations[0], scope.query(operations[0].this))]
+    for operation in operations:
+        right = scope.query(operation.expression)
+        if isinstance(operation, exp.Intersect):
+            # It binds tighter than the others, which the parser's nesting does not show.
+            before, left_term = terms.pop()
+            terms.append((before, _merged(operation, [left_term, right], scope)))
+        else:
+            terms.append((operation, right))
+    result = terms[0][1]
+    for _, alike in groupby(terms[1:], key=lambda term: _kind(term[0])):
+        run = list(alike)
+        result = _merged(run[0][0], [result, *(relation for _, relation in run)], scope)
+    return result
+
+
+def _kind(operation: exp.Expr) -> str:
+    options = (operation.args.get(key) or "" for key in ("distinct", "by_name", "side", "kind", "on"))
+    return " ".join([operation.key, *map(str, options)])
+
+
+def _merged(operation: exp.Expr, branches: Sequence[Relation], scope: Scope) -> Relation:
+    by_name = operation.args.get("by_name")
+    columns = _by_name(operation, branches, scope) if by_name else _by_position(branches)
+    is_except = isinstance(operation, exp.Except)
+    fields = [first._replace(value=values[0] if is_except else either(values)) for first, values in columns]
+    rows = Rows(_kind(operation), [branch.rows for branch in branches])
+    if not isinstance(operation, exp.Union):
+        rows = rows.then("compared", [value for _, values in columns for value in values])
+    elif operation.args.get("distinct"):
+        rows = rows.then("distinct", [field.value for field in fields], Role.GROUP_BY)
+    return Relation(fields, rows, branches[0].starred)
+
+
+_Column = tuple[Field, list[Value]]
+"""An output column, and what each branch puts in it."""
+
+
+def _by_position(branches: Sequence[Relation]) -> list[_Column]:
+    first, *others = branches
+    if len({len(branch.fields) for branch in branches if not branch.gaps}) > 1:
+        mismatch = unknown("the branches of a set operation differ in their number of columns")
+        return [(Field(field.name, field.value, gap=field.gap), [mismatch]) for field in first.fields]
+    columns: list[_Column] = []
+    unplaced: Value | None = None
+    for position, field in enumerate(first.fields, 1):
+        if field.gap:
+            unplaced = field.value
+            columns.append((_beside_unknown(field.gap).as_field(), [unplaced]))
+        else:
+            rest = [unplaced] if unplaced else [branch.at(position) for branch in others]
+            columns.append((field, [field.value, *rest]))
+    return columns
+
+
+def _beside_unknown(gap: Gap) -> Gap:
+    """Naming a column shows what the first branch puts in it, but not its position in the others."""
+
+    def column(name: Name) -> Field:
+        field = gap.column(name)
+        return field._replace(value=field.value._replace(doubt=gap.reason))
+
+    return gap._replace(column=column)
+
+
+def _by_name(operation: exp.Expr, branches: Sequence[Relation], scope: Scope) -> list[_Column]:
+    def column(name: Name) -> _Column:
+        values = []
+        for branch in branches:
+            found = branch.named(name)[:1]
+            values.extend(
+                [field.value for field in found] or [unknown(g.reason) for g in branch.gaps_for(name)]
+            )
+        values = values or [unknown(f"no branch has a column {name.text}")]
+        return Field(name, values[0]), values
+
+    columns = [column(name) for name in _output_names(operation, branches, scope)]
+    gaps = [Gap.opaque(gap.reason).as_field() for branch in branches for gap in branch.gaps]
+    return [*columns, *((gap, [gap.value]) for gap in gaps[:1])]
+
+
+def _output_names(operation: exp.Expr, branches: Sequence[Relation], scope: Scope) -> list[Name]:
+    """Every branch's names, unless BigQuery's `on (...)`, `left` or `inner` asks for fewer."""
+    if listed := operation.args.get("on"):
+        return [scope.rules.name(column) for column in listed]
+    side, kind = operation.text("side").upper(), operation.text("kind").upper()
+    names: dict[str, Name] = {}
+    for branch in branches[:1] if side == "LEFT" or kind == "INNER" else branches:
+        for field in branch.fields:
+            if not field.gap:
+                names.setdefault(field.name.folded, field.name)
+    return [name for name in names.values() if kind != "INNER" or all(b.named(name) for b in branches)]

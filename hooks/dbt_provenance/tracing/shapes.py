@@ -1,0 +1,145 @@
+"""The inside of structs and arrays, so that a field is traced to its own inputs and `s.*` can be listed."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Protocol
+
+from sqlglot import Dialect, exp
+from sqlglot.errors import SqlglotError
+
+from dbt_provenance.tracing.relations import Field, Name, Relation
+from dbt_provenance.tracing.values import ONE_ROW, Role, Use, Value, combine, derived, digest
+
+
+class Shape(Protocol):
+    """Shapes are worked out on demand: few are ever looked into, and nested ones can be very large."""
+
+    @property
+    def depth(self) -> int:
+        """How many arrays are wrapped around the innermost value."""
+
+    @property
+    def members(self) -> Relation | None:
+        """The fields of the innermost value, if that is a struct."""
+
+    @property
+    def is_map(self) -> bool: ...
+
+
+class Record:
+    """A struct that the statement builds, or a whole row."""
+
+    is_map = False
+
+    def __init__(self, members: Relation, depth: int = 0) -> None:
+        self.members = members
+        self.depth = depth
+
+
+class Declared:
+    """The type that a schema gives to a column. Every field of it maps to that column."""
+
+    def __init__(self, data_type: str | exp.DataType, whole: Value, dialect: Dialect) -> None:
+        self._data_type = data_type
+        self._whole = whole
+        self._dialect = dialect
+
+    @cached_property
+    def _layers(self) -> list[exp.DataType]:
+        try:
+            layers = [exp.DataType.build(self._data_type, dialect=self._dialect, udt=True, copy=False)]
+        except (SqlglotError, ValueError):
+            return [exp.DataType.build("unknown")]
+        while layers[-1].is_type("array", "list") and layers[-1].expressions:
+            layers.append(layers[-1].expressions[0])
+        return layers
+
+    @property
+    def depth(self) -> int:
+        return len(self._layers) - 1
+
+    @property
+    def is_map(self) -> bool:
+        return self._layers[-1].is_type("map")
+
+    @cached_property
+    def members(self) -> Relation | None:
+        innermost = self._layers[-1]
+        if not innermost.is_type("struct") or not innermost.expressions:
+            return None
+        return Relation([self._member(definition) for definition in innermost.expressions], ONE_ROW)
+
+    def _member(self, definition: exp.Expr) -> Field:
+        name = Name.loose(definition.name)
+        value = derived(f".{name.folded}", [self._whole])
+        kind = definition.args.get("kind")
+        return Field(name, value._replace(shape=Declared(kind, value, self._dialect) if kind else None))
+
+
+class Carried:
+    """The shape of whichever of several values is chosen, as by `case`, `union` or `array_agg`."""
+
+    def __init__(self, choices: Sequence[Use], steering: Sequence[Use] = (), wraps: int = 0) -> None:
+        self._choices = choices
+        self._steering = steering
+        self._wraps = wraps
+        self._model = next((value.shape for value, _, _ in choices if value.shape), None)
+
+    @cached_property
+    def depth(self) -> int:
+        return max(0, self._wraps + (self._model.depth if self._model else 0))
+
+    @cached_property
+    def is_map(self) -> bool:
+        return bool(self._model and self._model.is_map)
+
+    @cached_property
+    def members(self) -> Relation | None:
+        if not self._model or not (model := self._model.members):
+            return None
+        fields = [self._member(field.name) for field in model.fields if not field.gap]
+        gaps = [gap._replace(column=self._member).as_field() for gap in model.gaps]
+        return Relation([*fields, *gaps], ONE_ROW)
+
+    def _member(self, name: Name) -> Field:
+        choices = [(member_of(value, name), role, masks) for value, role, masks in self._choices]
+        uses = [*choices, *self._steering]
+        logic = digest(value.logic for value, _, _ in uses)
+        return Field(name, combine(uses, logic, Carried(choices, self._steering), choices[0][0].sql))
+
+
+def members_of(value: Value) -> Relation | None:
+    return value.shape.members if value.shape else None
+
+
+def member_of(value: Value, name: Name) -> Value:
+    """A field of a struct or document. Where the inside is unknown, it maps to the whole."""
+    if members := members_of(value):
+        if found := members.named(name):
+            return found[0].value
+        if len(gaps := members.gaps_for(name)) == 1:
+            return gaps[0].column(name).value
+    return derived(f".{name.folded}", [value])
+
+
+def element_of(array: Value) -> Value:
+    shape = Carried([(array, Role.TRANSFORMATION, False)], wraps=-1) if array.shape else None
+    return derived("element", [array])._replace(shape=shape)
+
+
+def record_of(members: Relation) -> Value:
+    return derived(" ".join(field.name.folded for field in members.fields), members.values)._replace(
+        shape=Record(members)
+    )
+
+
+def either(values: Sequence[Value]) -> Value:
+    """One of several values, unchanged: a column of a union, of `values` or of an unpivot."""
+    if len(values) == 1:
+        return values[0]
+    uses = [(value, Role.IDENTITY, False) for value in values]
+    shown = max(values, key=lambda value: (bool(value.edges), isinstance(value.sql, exp.Expr)))
+    shape = Carried(uses) if any(value.shape for value in values) else None
+    return combine(uses, digest(value.logic for value in values), shape, shown.sql)

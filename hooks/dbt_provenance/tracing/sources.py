@@ -1,0 +1,157 @@
+"""The `from` clause: tables, CTEs, subqueries and whatever else can stand there."""
+
+from collections.abc import Sequence
+
+from sqlglot import exp
+
+from dbt_provenance.tracing import files, names, pivots, table_functions
+from dbt_provenance.tracing.joins import crossed, joined, told_apart
+from dbt_provenance.tracing.relations import Name, Relation
+from dbt_provenance.tracing.scopes import NO_TABLES, Frame, Scope
+
+_JOIN_WORDS = ("on", "using", "side", "kind", "method")
+
+
+def from_clause(select: exp.Expr, scope: Scope) -> Frame:
+    clause = select.args.get("from_")
+    frame = joined_item(clause.this, scope) if clause else NO_TABLES
+    # The parser keeps lateral views apart from joins, and a join's condition may name their columns.
+    joins, views = select.args.get("joins") or [], select.args.get("laterals") or []
+    early = [view for view in views if joins and _position(view) < _position(joins[0])]
+    frame = with_joins(_with_views(frame, early, scope), joins, scope)
+    frame = _with_views(frame, views[len(early) :], scope)
+    return _with_pivots(frame, select, scope)
+
+
+def _position(node: exp.Expr) -> int:
+    return int(min((each.meta.get("start", 0) for each in node.find_all(exp.Identifier)), default=0))
+
+
+def _with_views(frame: Frame, views: Sequence[exp.Expr], scope: Scope) -> Frame:
+    for view in views:
+        frame = crossed(frame, _item(view, frame, scope))
+    return frame
+
+
+def _with_pivots(frame: Frame, node: exp.Expr, scope: Scope) -> Frame:
+    for pivot in node.args.get("pivots") or ():
+        relation = pivots.pivoted(frame, pivot, scope)
+        own = [source.path for sources in frame.sources.values() for source in sources]
+        frame = _aliased(relation, pivot, scope, own[0] if len(own) == 1 else ())
+    return frame
+
+
+def joined_item(node: exp.Expr, scope: Scope, before: Frame = NO_TABLES) -> Frame:
+    """An item, with the joins that the parser hangs on it when they stand in parentheses."""
+    frame = _with_pivots(_item(node, before, scope), node, scope)
+    return with_joins(frame, node.args.get("joins") or (), scope, before)
+
+
+def with_joins(frame: Frame, joins: Sequence[exp.Join], scope: Scope, around: Frame = NO_TABLES) -> Frame:
+    earlier = NO_TABLES
+    seen = {value.logic for value in frame.relation.values} if joins else set()
+    for position, join in enumerate(joins):
+        right = joined_item(join.this, scope, crossed(around, crossed(earlier, frame)))
+        right = told_apart(right, seen, position)
+        if any(map(join.args.get, _JOIN_WORDS)):
+            frame = joined(frame, right, join, earlier, scope)
+        else:
+            earlier, frame = crossed(earlier, frame), right
+        if join.args.get("pivots"):
+            earlier, frame = NO_TABLES, _with_pivots(crossed(earlier, frame), join, scope)
+    return crossed(earlier, frame)
+
+
+def _item(node: exp.Expr, before: Frame, scope: Scope) -> Frame:
+    """`before` is what stands to its left, which a lateral item can read."""
+    if isinstance(node, exp.Table):
+        return _table(node, scope.beside(before))
+    if isinstance(node, exp.Subquery) and _is_parenthesised_join(node):
+        frame = joined_item(node.this, scope, before)
+        return _aliased(frame.relation, node, scope) if node.alias else frame
+    if isinstance(node, (exp.Subquery, exp.Values, exp.Select)):
+        neighbours = scope.beside(before if scope.rules.subqueries_are_lateral else NO_TABLES)
+        neighbours.is_last_resort = True
+        return _aliased(neighbours.query(node), node, scope)
+    if isinstance(node, exp.Lateral) and isinstance(node.this, exp.Subquery):
+        return _aliased(scope.beside(before).query(node.this), node if node.alias else node.this, scope)
+    return table_functions.in_from_clause(node, scope.beside(before))
+
+
+def _is_parenthesised_join(node: exp.Subquery) -> bool:
+    inside = node.this
+    if isinstance(inside, exp.Subquery):
+        return bool(inside.alias or inside.args.get("joins") or inside.args.get("pivots")) or (
+            _is_parenthesised_join(inside)
+        )
+    return isinstance(inside, (exp.Table, exp.Unnest, exp.Lateral))
+
+
+def _table(node: exp.Table, scope: Scope) -> Frame:
+    if paths := files.read_by(node, scope):
+        return _aliased(files.relation_of(paths, node, scope), node, scope, files.implicit_name(paths, node))
+    path = table_path(node, scope)
+    if path is None:
+        return table_functions.in_from_clause(node, scope)
+    if len(path) > 1 and scope.rules.unnests_paths and names.source_named(path[:1], scope):
+        return table_functions.unnested_path(path, node, scope)
+    relation, path = _named(path, scope)
+    if sample := node.args.get("sample"):
+        relation = relation.with_rows(relation.rows.then(scope.sql(sample).lower()))
+    return _aliased(relation, node, scope, path)
+
+
+def table_path(node: exp.Expr, scope: Scope) -> list[Name] | None:
+    """The parts of a table's name, or None if a function stands in its place."""
+    inside = node.this
+    if isinstance(inside, exp.Expr) and "identifier" in (inside.key[-10:], inside.name.lower()):
+        argument = inside.expressions[0] if inside.expressions else inside.this
+        if isinstance(argument, exp.Literal):
+            node = exp.to_table(argument.name, dialect=scope.context.dialect)
+    if not isinstance(node, exp.Table) or not node.this:
+        return None
+    parts = node.parts
+    return (
+        [scope.rules.name(part) for part in parts] if all(type(p) is exp.Identifier for p in parts) else None
+    )
+
+
+def _named(path: list[Name], scope: Scope) -> tuple[Relation, list[Name]]:
+    """A CTE or base table, and the longest name that its columns can be qualified by."""
+    if len(path) == 1 and (cte := scope.ctes.get(path[0].exact or path[0].folded)):
+        cte.is_used = True
+        return cte.relation, path
+    catalog = scope.context.catalog
+    table, *others = catalog.candidates(path)
+    if others:
+        return Relation.opaque(
+            f"table {path[-1].text} is ambiguous: it could be {table} or {others[0]}"
+        ), path
+    implied = table.split(".")[: -len(path)]
+    return catalog.open(table), [*map(Name.loose, implied), *path]
+
+
+def _aliased(relation: Relation, node: exp.Expr, scope: Scope, path: Sequence[Name] = ()) -> Frame:
+    alias = node.args.get("alias")
+    if alias and alias.this:
+        path = [scope.rules.name(alias)]
+    is_listed_table = isinstance(node, exp.Table) and not (alias and alias.args.get("columns"))
+    return Frame.of(relation if is_listed_table else as_table(relation, alias, scope), path)
+
+
+def as_table(relation: Relation, alias: exp.Expr | None, scope: Scope) -> Relation:
+    """A query's result as other queries see it."""
+    relation = relation.renamed(scope.rules.column_list(alias))
+    if not scope.rules.numbers_repeated_names:
+        return relation
+    if len({field.name.folded for field in relation.fields}) == len(relation.fields):
+        return relation
+    fields, counts = [], dict[str, int]()
+    for field in relation.fields:
+        name = field.name
+        while name.folded in counts and not field.gap:
+            counts[field.name.folded] += 1
+            name = Name.loose(f"{field.name.text}_{counts[field.name.folded]}")
+        counts[name.folded] = 0
+        fields.append(field._replace(name=name))
+    return relation.with_fields(fields)

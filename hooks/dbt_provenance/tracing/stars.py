@@ -1,0 +1,178 @@
+"""`*` with its modifiers, and DuckDB's `columns(...)`."""
+
+from collections.abc import Sequence
+
+from sqlglot import exp
+
+from dbt_provenance.tracing import names
+from dbt_provenance.tracing.patterns import name_test
+from dbt_provenance.tracing.relations import Field, Gap, Name, Relation
+from dbt_provenance.tracing.scopes import Scope
+from dbt_provenance.tracing.shapes import member_of, members_of, record_of
+from dbt_provenance.tracing.values import ONE_ROW, Value, constant, derived
+
+_NAME_FILTERS = (exp.Like, exp.ILike, exp.Glob, exp.SimilarTo, exp.RegexpFullMatch, exp.Not, exp.Escape)
+
+
+def is_star(node: exp.Expr) -> bool:
+    """Whether it is `*`, `t.*`, `(expression).*` or `* like 'pattern'`."""
+    while isinstance(node, _NAME_FILTERS):
+        node = node.this
+    return isinstance(_star_in(node), exp.Star)
+
+
+def _star_in(node: exp.Expr) -> exp.Expr:
+    star: exp.Expr = (
+        node.expression if type(node) is exp.Dot else node.this if type(node) is exp.Column else node
+    )
+    return star
+
+
+def qualifier_of(node: exp.Column, scope: Scope) -> list[Name]:
+    return [scope.rules.name(part) for key in ("catalog", "db", "table") if (part := node.args.get(key))]
+
+
+def expand(node: exp.Expr, scope: Scope) -> Relation:
+    """The columns that a star stands for."""
+    if isinstance(node, _NAME_FILTERS):
+        star = node
+        while isinstance(star, _NAME_FILTERS):
+            star = star.this
+        return _filtered(expand(star, scope), node, scope)
+    relation = _everything(node, scope)
+    modifiers = _star_in(node).args
+    if pattern := modifiers.get("ilike"):
+        relation = _filtered(relation, exp.ILike(this=exp.Star(), expression=pattern.copy()), scope)
+    for excluded in modifiers.get("except_") or ():
+        relation = _excluding(relation, excluded, scope)
+    if replacements := modifiers.get("replace"):
+        changes = [(each.args["alias"], each.args["alias"], scope.value(each)) for each in replacements]
+        relation = _changed(relation, changes, scope)
+    if renames := modifiers.get("rename"):
+        relation = _changed(relation, [(each.this, each.args["alias"], None) for each in renames], scope)
+    return relation
+
+
+def _everything(node: exp.Expr, scope: Scope) -> Relation:
+    if isinstance(node, exp.Dot):
+        return _fields_in(scope.value(node.this), scope.sql(node.this))
+    if not isinstance(node, exp.Column) or not (qualifier := qualifier_of(node, scope)):
+        return scope.frame.relation
+    if source := names.source_named(qualifier, scope):
+        return source.relation
+    return _fields_in(names.resolve(qualifier, node, scope).value, qualifier[-1].text)
+
+
+def _fields_in(struct: Value, label: str) -> Relation:
+    gap = Gap(f"the fields of {label} are not known", lambda name: Field(name, member_of(struct, name)))
+    return members_of(struct) or Relation([gap.as_field()], ONE_ROW)
+
+
+def _excluding(relation: Relation, node: exp.Expr, scope: Scope) -> Relation:
+    name = scope.rules.name(node)
+    qualifier = qualifier_of(node, scope) if isinstance(node, exp.Column) else []
+    source = names.source_named(qualifier, scope) if qualifier else None
+    if qualifier and not source:
+        return _without_member(relation, [*qualifier, name], scope)
+    owner = source.relation if source else relation
+    dropped = owner.named(name) or [names.column_of(owner, name, scope)]
+    for field in dropped:
+        scope.read(field)
+    edges = [field.value.edges for field in dropped]
+    kept = [
+        field
+        for field in relation.fields
+        if field.name.folded != name.folded or not any(field.value.edges is each for each in edges)
+    ]
+    if source and len(kept) == len(relation.fields) and len(merged := relation.named(name)) == 1:
+        kept = [field for field in kept if field is not merged[0]]
+    return relation.with_fields(without_in_gaps(kept, [name], owner.gaps))
+
+
+def _without_member(relation: Relation, path: Sequence[Name], scope: Scope) -> Relation:
+    """Databricks's `* except (s.a)` keeps the struct, less that field."""
+    column = names.column_of(relation, path[0], scope)
+    if len(path) == 1:
+        return relation.with_fields([field for field in relation.fields if field is not column])
+    members = members_of(column.value)
+    value = (
+        record_of(_without_member(members, path[1:], scope)) if members else derived("less", [column.value])
+    )
+    return relation.with_fields(
+        [Field(each.name, value) if each is column else each for each in relation.fields]
+    )
+
+
+def without_in_gaps(fields: Sequence[Field], gone: Sequence[Name], gaps: Sequence[Gap]) -> list[Field]:
+    """The same fields, with `gaps` known to hold none of these names."""
+    folded = {name.folded for name in gone}
+    return [
+        field.gap._replace(excluded=field.gap.excluded | folded).as_field()
+        if field.gap and field.gap in gaps
+        else field
+        for field in fields
+    ]
+
+
+def _changed(
+    relation: Relation, changes: Sequence[tuple[exp.Expr, exp.Expr, Value | None]], scope: Scope
+) -> Relation:
+    """Give columns new names or values, all at once so that two can swap."""
+    changed: dict[int, Field] = {}
+    from_gaps: dict[Name, Field] = {}
+    for old, new, value in changes:
+        name = scope.rules.name(old)
+        qualifier = qualifier_of(old, scope) if isinstance(old, exp.Column) else []
+        source = names.source_named(qualifier, scope) if qualifier else None
+        listed = (source.relation if source else relation).named(name)
+        for column in listed or [names.column_of(relation, name, scope)]:
+            field = Field(scope.rules.name(new), value or column.value)
+            scope.read(column)
+            if listed:
+                changed[id(column)] = field
+            else:
+                from_gaps[name] = field
+    fields = [changed.get(id(field), field) for field in relation.fields]
+    return relation.with_fields(
+        [*without_in_gaps(fields, list(from_gaps), relation.gaps), *from_gaps.values()]
+    )
+
+
+def _filtered(relation: Relation, condition: exp.Expr, scope: Scope) -> Relation:
+    test = name_test(condition)
+    if test is None:
+        reason = f"cannot tell which columns match {scope.sql(condition)}"
+        return relation.with_fields([Gap.opaque(reason).as_field()])
+    return relation.with_fields([field for field in relation.fields if field.gap or test(field.name.text)])
+
+
+def matching(node: exp.Columns, scope: Scope) -> Sequence[Field]:
+    """The columns that `columns(...)` picks: by a star, a list, a pattern or a lambda."""
+    chooser, everything = node.this, scope.frame.relation
+    if is_star(chooser):
+        return expand(chooser, scope).fields
+    if isinstance(chooser, exp.Array) and all(each.is_string for each in chooser.expressions):
+        chosen = [names.column_of(everything, Name.loose(each.name), scope) for each in chooser.expressions]
+        order = {id(field): position for position, field in enumerate(everything.fields)}
+        return sorted(chosen, key=lambda field: order.get(id(field), len(order)))
+    return _filtered(everything, chooser, scope).fields
+
+
+def as_value(node: exp.Expr, scope: Scope) -> Value:
+    """A star among a function's arguments is the whole row, except in `count(*)`."""
+    if isinstance(node, exp.Star) and isinstance(node.parent, exp.Count):
+        return constant("*")
+    return record_of(expand(node, scope))
+
+
+def _columns(node: exp.Columns, scope: Scope) -> Value:
+    is_unpacked = node.args.get("unpack") or (node.parent and node.parent.name.lower() == "unpack")
+    if scope.current_match and not is_unpacked:
+        return scope.current_match.value
+    fields = matching(node, scope)
+    if not is_unpacked:
+        scope.matched = fields
+    return derived("columns", [field.value for field in fields])
+
+
+READERS = {exp.Star: as_value, exp.Columns: _columns}

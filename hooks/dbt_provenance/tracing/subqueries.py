@@ -1,0 +1,48 @@
+"""A query that is used as a value."""
+
+from sqlglot import exp
+
+from dbt_provenance.tracing.relations import Relation
+from dbt_provenance.tracing.scopes import Scope
+from dbt_provenance.tracing.shapes import record_of
+from dbt_provenance.tracing.values import Role, Rows, Value, combine, digest
+
+
+def is_used_as_value(query: exp.Expr) -> bool:
+    above = query.parent
+    while isinstance(above, (exp.Subquery, exp.SetOperation)):
+        query, above = above, above.parent
+    if isinstance(above, exp.Select):
+        return query.arg_key == "expressions"
+    return isinstance(above, (exp.Alias, exp.Condition, exp.Where, exp.Having, exp.PropertyEQ))
+
+
+def _selected(node: exp.Expr, scope: Scope) -> Value:
+    """What it selects. Its predicates decide rows, and its order matters only to an array."""
+    relation = scope.query(node)
+    selected = _as_one_value(node, relation)
+    uses = [(selected, Role.IDENTITY, False)]
+    if relation.order and isinstance(node.parent, exp.Array):
+        uses.append((relation.order, Role.SORT, False))
+    logic = digest([relation.rows.logic, *(value.logic for value, _, _ in uses)])
+    value = combine(uses, logic, selected.shape)
+    return value._replace(rows=Rows.of([relation.rows, *filter(None, [value.rows])]))
+
+
+def _as_one_value(node: exp.Expr, relation: Relation) -> Value:
+    is_struct = node.unnest().args.get("kind") == "STRUCT"
+    return record_of(relation) if is_struct or len(relation.fields) != 1 else relation.fields[0].value
+
+
+def _exists(node: exp.Exists, scope: Scope) -> Value | None:
+    """What it selects makes no difference. Spark's `exists(array, test)` is an ordinary function."""
+    if node.expression:
+        return None
+    rows = scope.query(node.this).rows
+    return Value(frozenset(), digest(["exists", rows.logic]), rows=rows)
+
+
+READERS = {
+    **dict.fromkeys((exp.Subquery, exp.Select, exp.Union, exp.Intersect, exp.Except, exp.Values), _selected),
+    exp.Exists: _exists,
+}

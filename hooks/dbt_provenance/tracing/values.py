@@ -1,0 +1,135 @@
+"""What the tracer knows of a value, and of the rows that it sits in."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
+from enum import IntEnum
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from sqlglot import exp
+
+    from dbt_provenance.tracing.shapes import Shape
+
+
+class Role(IntEnum):
+    """OpenLineage's subtypes. Through the first three a value flows; the rest only steer."""
+
+    IDENTITY = 0
+    TRANSFORMATION = 1
+    AGGREGATION = 2
+    CONDITIONAL = 3
+    WINDOW = 4
+    SORT = 5
+    JOIN = 6
+    FILTER = 7
+    GROUP_BY = 8
+
+
+DIRECT = frozenset({Role.IDENTITY, Role.TRANSFORMATION, Role.AGGREGATION})
+
+Edge = tuple[str, str, Role, bool]
+"""A base table, its column, the role that it plays, and whether it is masked on the way."""
+
+
+def chained(outer: Role, inner: Role) -> Role:
+    """The role of two steps together: the outermost that steers, or else the stronger change."""
+    return inner if inner > outer and outer in DIRECT else outer
+
+
+class Value(NamedTuple):
+    """An expression, reduced to the base columns behind it."""
+
+    edges: frozenset[Edge]
+    logic: str
+    """Equal for two values that are computed alike."""
+    doubt: str | None = None
+    """Why some edges may be missing."""
+    rows: Rows | None = None
+    """What decides the rows of its subqueries. It counts only if the value is used."""
+    shape: Shape | None = None
+    sql: exp.Expr | str | None = None
+    """The last expression that did more than pass the value on."""
+
+
+Use = tuple[Value, Role, bool]
+"""A value, the role that it plays in something larger, and whether that masks it."""
+
+
+def digest(parts: Iterable[str]) -> str:
+    return hashlib.blake2b("\0".join(parts).encode(errors="replace"), digest_size=8).hexdigest()
+
+
+def constant(logic: str) -> Value:
+    return Value(frozenset(), logic, sql=logic)
+
+
+def unknown(reason: str) -> Value:
+    return Value(frozenset(), "?", doubt=reason)
+
+
+def combine(
+    uses: Sequence[Use], logic: str, shape: Shape | None = None, sql: exp.Expr | str | None = None
+) -> Value:
+    """The value that is computed from others."""
+    edges: set[Edge] = set()
+    doubt = None
+    subqueries = []
+    for value, role, masks in uses:
+        if role or masks:
+            for table, column, inner, masked in value.edges:
+                edges.add((table, column, chained(role, inner), masks or masked))
+        else:
+            edges |= value.edges
+        doubt = doubt or value.doubt
+        if value.rows:
+            subqueries.append(value.rows)
+    return Value(frozenset(edges), logic, doubt, Rows.of(subqueries), shape, sql)
+
+
+def derived(step: str, values: Sequence[Value], role: Role = Role.TRANSFORMATION) -> Value:
+    """The result of a named step, in which each of `values` plays the same role."""
+    logic = digest([step, *(value.logic for value in values)])
+    sql = values[0].sql if values else None
+    return combine([(value, role, False) for value in values], logic, sql=sql)
+
+
+class Rows:
+    """What decides the rows of a relation: one step, and the steps before it.
+
+    Steps link to each other and are gathered once at the end, so a long chain of CTEs copies nothing.
+    """
+
+    __slots__ = ("before", "deciders", "logic")
+
+    def __init__(self, step: str, before: Sequence[Rows] = (), deciders: Sequence[Value] = ()) -> None:
+        self.before = before
+        self.deciders = deciders
+        self.logic: str = digest([step, *(rows.logic for rows in before), *(each.logic for each in deciders)])
+
+    @staticmethod
+    def of(several: Sequence[Rows]) -> Rows | None:
+        if len(several) > 1:
+            return Rows("all", several)
+        return several[0] if several else None
+
+    def then(self, step: str, values: Sequence[Value] = (), role: Role = Role.FILTER) -> Rows:
+        """These rows after a further step, which `values` decide."""
+        return Rows(step, [self], [derived(step, values, role)] if values else ())
+
+    def doubted(self, reason: str) -> Rows:
+        return self.then("unknown", [unknown(reason)])
+
+    def all_deciders(self) -> Iterator[Value]:
+        seen, pending = {self}, [self]
+        while pending:
+            rows = pending.pop()
+            yield from rows.deciders
+            for earlier in (*rows.before, *(value.rows for value in rows.deciders)):
+                if earlier and earlier not in seen:
+                    seen.add(earlier)
+                    pending.append(earlier)
+
+
+ONE_ROW = Rows("one row")

@@ -1,0 +1,179 @@
+"""Statements that write a table. Their columns are the target's columns that they write."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from sqlglot import exp
+
+from dbt_provenance.tracing import names, sources
+from dbt_provenance.tracing.ctes import with_ctes
+from dbt_provenance.tracing.joins import crossed
+from dbt_provenance.tracing.relations import Field, Name, Relation
+from dbt_provenance.tracing.scopes import Frame, Scope
+from dbt_provenance.tracing.shapes import either
+from dbt_provenance.tracing.values import Role, Rows
+
+WRITES = (exp.Create, exp.Insert, exp.Update, exp.Merge, exp.Delete)
+
+
+def target_of(node: exp.Expr, scope: Scope) -> str | None:
+    holder = node if isinstance(node, WRITES) else node.args.get("into")
+    table = holder.this if holder else None
+    table = table.this if isinstance(table, exp.Schema) else table
+    path = sources.table_path(table, scope) if isinstance(table, exp.Table) else None
+    candidates = scope.context.catalog.candidates(path) if path else []
+    return candidates[0] if len(candidates) == 1 else None
+
+
+def written_by(node: exp.Expr, target: str | None, outer: Scope) -> Relation:
+    scope = with_ctes(node, outer).inner()
+    if target is None:
+        return Relation.opaque("cannot tell which table the statement writes")
+    if isinstance(node, exp.Create):
+        return _create(node, scope)
+    if isinstance(node, exp.Insert):
+        relation = _insert(node, target, scope)
+    else:
+        relation = (
+            _merge(node, target, scope) if isinstance(node, exp.Merge) else _update_or_delete(node, scope)
+        )
+    return relation.with_fields(_each_once(relation.fields, target, scope))
+
+
+def _listed(node: exp.Expr, scope: Scope) -> list[Name]:
+    """The column list after a target's name."""
+    if isinstance(node, exp.Table):
+        return scope.rules.column_list(node.args.get("alias"))
+    columns = (
+        each for each in node.expressions if isinstance(each, (exp.Identifier, exp.ColumnDef, exp.Column))
+    )
+    return [scope.rules.name(column) for column in columns]
+
+
+def _create(node: exp.Create, scope: Scope) -> Relation:
+    clone = node.args.get("clone")
+    query = clone.this if clone else node.expression
+    if not query or node.kind not in ("TABLE", "VIEW"):
+        return Relation.opaque("the statement creates no table or view from a query")
+    return sources.as_table(scope.query(query).renamed(_listed(node.this, scope)), None, scope)
+
+
+def _insert(node: exp.Insert, target: str, scope: Scope) -> Relation:
+    query = node.expression or node.args.get("source")
+    if not query:
+        return Relation([], Rows("default values"))
+    relation = scope.query(query)
+    if not node.args.get("by_name"):
+        partition = node.this.find(exp.Partition) or node.args.get("partition")
+        fixed = [each for each in partition.expressions if isinstance(each, exp.EQ)] if partition else []
+        constants = list(_assignments(fixed, scope))
+        relation = _into_columns(relation, _listed(node.this, scope), target, scope, taken=constants)
+    conflict = node.args.get("conflict")
+    if not conflict or not conflict.expressions:
+        return relation
+    table = node.this.this if isinstance(node.this, exp.Schema) else node.this
+    path = [scope.rules.name(table.args["alias"] if table.alias else table)]
+    scope.frame = Frame.of(scope.context.catalog.open(target), path)
+    excluded = Frame.of(relation, [Name.loose("excluded")])
+    scope.frame = Frame(scope.frame.relation, crossed(scope.frame, excluded).sources)
+    relation = relation.with_fields([*relation.fields, *_assignments(conflict.expressions, scope)])
+    return relation.with_rows(_where(relation.rows, conflict, scope))
+
+
+def _into_columns(
+    relation: Relation, listed: Sequence[Name], target: str, scope: Scope, taken: Sequence[Field] = ()
+) -> Relation:
+    """Values go into the listed columns by position, or else into the table's own."""
+    if not listed:
+        columns = scope.context.catalog.columns(target)
+        if columns is None:
+            return Relation.opaque(f"the columns of {target} are not known", relation.rows)
+        fixed = {field.name.folded for field in taken}
+        free = [Name.loose(column) for column in columns if column.lower() not in fixed]
+        listed = free if relation.gaps else free[: len(relation.fields)]
+    if len(relation.fields) != len(listed) and not relation.gaps:
+        return Relation.opaque(f"{len(relation.fields)} values go into {len(listed)} columns", relation.rows)
+    return relation.with_fields([*relation.renamed(listed).fields[: len(listed)], *taken])
+
+
+def _update_or_delete(node: exp.Expr, scope: Scope) -> Relation:
+    scope.frame = sources.joined_item(node.this, scope)
+    others = [node.args["from_"].this] if node.args.get("from_") else node.args.get("using") or []
+    for other in others:
+        scope.frame = crossed(scope.frame, sources.joined_item(other, scope, scope.frame))
+    fields = list(_assignments(node.expressions, scope))
+    return Relation(fields, _where(scope.frame.relation.rows, node, scope))
+
+
+def _where(rows: Rows, node: exp.Expr, scope: Scope) -> Rows:
+    where = node.args.get("where")
+    return rows.then("where", [scope.value(where.this)]) if where else rows
+
+
+def _merge(node: exp.Merge, target: str, scope: Scope) -> Relation:
+    into, source = sources.joined_item(node.this, scope), sources.joined_item(node.args["using"], scope)
+    both, incoming = scope.beside(crossed(into, source)), scope.beside(source)
+    keys = [scope.rules.name(key) for key in node.args.get("using_cond") or ()]
+    compared = [names.column_of(side.relation, key, scope).value for key in keys for side in (into, source)]
+    if condition := node.args.get("on"):
+        compared.append(both.value(condition))
+    rows = both.frame.relation.rows.then("merge", compared, Role.JOIN)
+    fields: list[Field] = []
+    for when in node.args["whens"].expressions:
+        # Where nothing matched, only one side has a row.
+        visible = (
+            both if when.args.get("matched") else scope.beside(into) if when.args.get("source") else incoming
+        )
+        if condition := when.args.get("condition"):
+            rows = rows.then("when", [visible.value(condition)])
+        action = when.args["then"]
+        fields.extend(_merge_action(action, source.relation, target, visible))
+        rows = _where(rows, action, visible)
+    return Relation(fields, rows)
+
+
+def _merge_action(action: exp.Expr, source: Relation, target: str, scope: Scope) -> Iterable[Field]:
+    if isinstance(action, exp.Update) and action.expressions and not action.expressions[0].is_star:
+        return _assignments(action.expressions, scope)
+    if not isinstance(action, (exp.Update, exp.Insert)):
+        return ()
+    if isinstance(action.expression, exp.Tuple):
+        values = [Field(Name.loose(""), scope.value(each)) for each in action.expression.expressions]
+        listed = _listed(action.this, scope) if action.this else []
+        return _into_columns(source.with_fields(values), listed, target, scope).fields
+    if not action.find(exp.Star):
+        return _into_columns(source, [], target, scope).fields
+    columns = scope.context.catalog.columns(target)
+    return (
+        [names.column_of(source, Name.loose(each), scope) for each in columns] if columns else source.fields
+    )
+
+
+def _assignments(items: Iterable[exp.Expr], scope: Scope) -> Iterator[Field]:
+    for item in items:
+        left, right = item.this, item.expression
+        if not isinstance(left, exp.Tuple):
+            column = left.find(exp.Column) or left
+            yield Field(scope.rules.name(column), scope.value(right))
+            continue
+        whole = None if isinstance(right, exp.Tuple) else scope.query(right)
+        for position, column in enumerate(left.expressions):
+            if whole:
+                value = whole.at(position + 1)._replace(rows=whole.rows)
+            else:
+                value = scope.value(right.expressions[position])
+            yield Field(scope.rules.name(column), value)
+
+
+def _each_once(fields: Sequence[Field], target: str, scope: Scope) -> list[Field]:
+    """One column for all the clauses that write it, spelled as the target spells it."""
+    spellings = {column.lower(): column for column in scope.context.catalog.columns(target) or ()}
+    alike: dict[str, list[Field]] = {}
+    for field in fields:
+        alike.setdefault(field.name.exact or field.name.folded, []).append(field)
+    return [
+        first._replace(
+            name=Name.loose(spellings.get(first.name.folded, first.name.text)),
+            value=either([field.value for field in (first, *others)]),
+        )
+        for first, *others in alike.values()
+    ]
