@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from difflib import unified_diff
 from itertools import pairwise
@@ -120,12 +120,19 @@ def _entries(events: Sequence[Build] | Sequence[SourceRead]) -> Iterator[Entry]:
         if count is not None and (not isinstance(event, Build) or event.mode == "full"):
             change = None if last_count is None else count - last_count
             last_count = count
-        counted = (count, event.row_count_is_estimate, change)
-        if isinstance(event, Build):
-            how = (event.mode, event.duration_seconds, event.transformation_id, event.error)
-            yield Entry(event.run_id, event.executed_at, event.status, *counted, *how)
-        else:
-            yield Entry(event.run_id, event.executed_at, "read", *counted)
+        entry = Entry(event.run_id, event.executed_at, "read", count, event.row_count_is_estimate, change)
+        yield _as_built(entry, event) if isinstance(event, Build) else entry
+
+
+def _as_built(entry: Entry, build: Build) -> Entry:
+    return replace(
+        entry,
+        status=build.status,
+        mode=build.mode,
+        duration_seconds=build.duration_seconds,
+        transformation_id=build.transformation_id,
+        error=build.error,
+    )
 
 
 def _code_changes(store: Store, builds: Sequence[Build]) -> Iterator[Change]:

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import yaml
 from dbt.adapters.factory import FACTORY
 from dbt_common.exceptions import DbtBaseException
 
@@ -35,7 +34,7 @@ def load_config(location: Location) -> Any:
         profile=location.profile,
         target=location.target,
         target_path=str(location.target_path) if location.target_path else None,
-        vars=parse_vars(location.vars),
+        vars=location.variables(),
         threads=1,
         which="run-operation",
         send_anonymous_usage_stats=False,
@@ -50,16 +49,6 @@ def load_config(location: Location) -> Any:
         return RuntimeConfig.from_args(get_flags())
     except DbtBaseException as error:
         raise ProjectError(f"dbt cannot load the project in {project_dir}: {message_of(error)}") from error
-
-
-def parse_vars(written: str | None) -> dict[str, Any]:
-    try:
-        variables = yaml.safe_load(written or "") or {}
-    except yaml.YAMLError as error:
-        raise ProjectError("--vars is not valid YAML.") from error
-    if not isinstance(variables, dict):
-        raise ProjectError("--vars must be a mapping, such as '{provenance: {schema: audit}}'.")
-    return variables
 
 
 def settings_of(config: Any) -> Settings:

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import yaml
 
 from dbt_provenance.errors import ProjectError
+from dbt_provenance.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -36,13 +38,30 @@ class Location:
         project = self.find_project()
         if project is None:
             return (self.project_dir or Path.cwd()) / (self.target_path or "target")
-        return project / (self.target_path or _configured_target_path(project))
+        return project / (self.target_path or str(_project_file(project).get("target-path") or "target"))
+
+    def variables(self) -> dict[str, Any]:
+        try:
+            variables = yaml.safe_load(self.vars or "") or {}
+        except yaml.YAMLError as error:
+            raise ProjectError("--vars is not valid YAML.") from error
+        if not isinstance(variables, dict):
+            raise ProjectError("--vars must be a mapping, such as '{provenance: {schema: audit}}'.")
+        return variables
+
+    def settings_as_written(self) -> Settings:
+        """The settings where there may be no profile, and so no `target` to render their Jinja with."""
+        project = self.find_project()
+        config = _project_file(project) if project else {}
+        written = config.get("vars")
+        layers = [written, written.get(config.get("name"))] if isinstance(written, dict) else []
+        return Settings.from_vars([*(one for one in layers if isinstance(one, dict)), self.variables()])
 
 
-def _configured_target_path(project: Path) -> str:
+def _project_file(project: Path) -> dict[str, Any]:
     file = project / "dbt_project.yml"
     try:
         config = yaml.safe_load(file.read_bytes())
     except yaml.YAMLError as error:
         raise ProjectError(f"{file} is not valid YAML: {error}") from error
-    return str(config.get("target-path") or "target") if isinstance(config, dict) else "target"
+    return config if isinstance(config, dict) else {}

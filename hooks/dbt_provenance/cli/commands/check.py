@@ -69,7 +69,8 @@ def command(
       dbt-provenance check --format input | opa eval -I -d policy.rego data.provenance.deny
     """
     with request.open() as opened:
-        policy = Policy.parse(opened.settings.check, "vars.provenance.check")
+        settings = opened.session.settings if opened.session else request.location.settings_as_written()
+        policy = Policy.parse(settings.check, "vars.provenance.check")
         policy = policy.with_flags(min_resolved, [*schemas, *exposures])
         facts = _facts(opened, live=output_format == "input" or "schema_drift" in policy.rules(rules))
         if output_format == "input":
