@@ -150,3 +150,12 @@ def test_only_what_the_changed_column_leads_to_is_traced(diff):
         diff.both(lambda shop, n=number, parent=parent: shop.model(f"chain{n}", f"select id from @{parent}"))
     diff.after.model("stg", STG.format("amount + 1 as amount"))
     assert diff.answer()["traced"] == len(["stg", "wide", "revenue", "open"])
+
+
+def test_a_table_of_the_same_name_elsewhere_is_another_table(diff):
+    diff.both(lambda shop: shop.model("orders", "select id from @raw.orders where id > 0"))
+    diff.before.model("m", "select id from @raw.orders")
+    diff.after.model("m", "select id from @orders")
+    changes = diff.changes()
+    assert list(changes) == ["m.id recomputed", "m rows_changed"]
+    assert changes["m.id recomputed"]["after"] == "from orders.id"

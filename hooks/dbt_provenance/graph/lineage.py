@@ -71,6 +71,8 @@ class Lineage:
     """Each (table, column) that the SQL names, even where it reaches no output: removing one breaks it."""
     missing: tuple[tuple[str, str], ...] = ()
     """Each (table, column) that the SQL names and the table's known schema lacks."""
+    unbound: tuple[str, ...] = ()
+    """Each column name that nothing in its scope has, be that a table or a CTE."""
     declared_tables: tuple[str, ...] = ()
     """Those of `tables` that only `meta.lineage` names."""
     warnings: tuple[str, ...] = ()

@@ -29,6 +29,7 @@ class Catalog:
         self.opened: dict[str, Relation] = {}
         self.reads: set[tuple[str, str]] = set()
         self.missing: set[tuple[str, str]] = set()
+        self.unbound: set[str] = set()
 
     def candidates(self, path: Sequence[Name]) -> list[str]:
         """The tables that a name could mean. One that is not listed is spelled out in full."""

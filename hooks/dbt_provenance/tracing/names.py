@@ -177,6 +177,7 @@ def _keyword(name: Name, node: exp.Expr, scope: Scope) -> Field | None:
 def _absent(name: Name, relation: Relation, scope: Scope) -> Field:
     if name.folded in scope.rules.pseudocolumns:
         return Field(name, constant(name.folded))
+    scope.context.catalog.unbound.add(name.text)
     scope.context.catalog.missing.update((table, name.text) for table in relation.starred)
     where = f"{' or '.join(relation.starred[:3])}" if relation.starred else "the tables in scope"
     return Field(name, unknown(f"column {name.text} is not in {where}"))

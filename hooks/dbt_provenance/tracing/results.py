@@ -28,6 +28,7 @@ def lineage_of(relation: Relation, target: str | None, context: Context) -> Line
         row_logic=relation.rows.logic,
         reads=tuple(sorted(context.catalog.reads)),
         missing=tuple(sorted(context.catalog.missing)),
+        unbound=tuple(sorted(context.catalog.unbound)),
         target=target,
     )
 

@@ -15,13 +15,14 @@ def encode(lineage: Lineage) -> bytes:
         (each.name, each.status, each.inputs, each.expression, each.reason, each.logic)
         for each in lineage.columns
     ]
-    tables = (lineage.tables, lineage.reads, lineage.missing)
-    fields = (lineage.status, lineage.reason, columns, lineage.rows, lineage.row_logic, *tables)
+    names = (lineage.tables, lineage.reads, lineage.missing, lineage.unbound)
+    fields = (lineage.status, lineage.reason, columns, lineage.rows, lineage.row_logic, *names)
     return zlib.compress(json.dumps(fields).encode(), level=1)
 
 
 def decode(encoded: bytes) -> Lineage:
-    status, reason, columns, rows, row_logic, tables, reads, missing = json.loads(zlib.decompress(encoded))
+    status, reason, columns, rows, row_logic, *names = json.loads(zlib.decompress(encoded))
+    tables, reads, missing, unbound = names
     return Lineage(
         status,
         reason,
@@ -31,6 +32,7 @@ def decode(encoded: bytes) -> Lineage:
         row_logic=row_logic,
         reads=tuple(map(tuple, reads)),
         missing=tuple(map(tuple, missing)),
+        unbound=tuple(unbound),
     )
 
 

@@ -10,7 +10,6 @@ from dbt_provenance.analysis.review.sides import Sides
 from dbt_provenance.graph.consumers import mentions, uses_of_column
 from dbt_provenance.graph.graph import CONSUMER_KINDS, Place
 from dbt_provenance.graph.project import Node
-from dbt_provenance.graph.steps import gap_between
 
 Readers = Iterator[tuple[str, bool]]
 """Nodes, each with whether it certainly breaks."""
@@ -86,20 +85,24 @@ def _still_reading(sides: Sides, parent: Node, column: str) -> Readers:
             yield from _still_reading(sides, child, column)
         elif _names(sides, child, parent, column):
             yield child.id, True
-        elif gap_between(graph, parent.id, child.id) and _may_name(child, column):
+        elif _may_name(Dataset(sides.after, child), column):
             yield child.id, False
 
 
 def _names(sides: Sides, reader: Node, parent: Node, column: str) -> bool:
-    if Dataset(sides.after, reader).names(parent.fqn, column):
+    new = Dataset(sides.after, reader)
+    if parent.is_ephemeral:
+        return column in new.lineage.unbound
+    if new.names(parent.fqn, column):
         return True
     pair = Pair.of(sides, reader.id)
     return pair is not None and not pair.is_rewritten and pair.old.names(parent.fqn, column)
 
 
-def _may_name(reader: Node, column: str) -> bool:
-    """Uncompiled code may name a column through a macro. Compiled code shows every name."""
-    return not reader.compiled or mentions(reader.compiled, column)
+def _may_name(reader: Dataset, column: str) -> bool:
+    """Python, or SQL that is not compiled, may need any column. Compiled SQL shows every name."""
+    sql = reader.node.compiled if reader.node.language == "sql" else None
+    return reader.lineage.status != "resolved" and (not sql or mentions(sql, column))
 
 
 def _consuming(consumer: Node, parent: Node, column: str) -> Readers:

@@ -38,8 +38,7 @@ def column_changes(pair: Pair, renames: Renames) -> Iterator[Change]:
 
 
 def _changes_within(pair: Pair, old: TracedColumn, new: TracedColumn, renames: Renames) -> Iterator[Change]:
-    is_comparable = old.logic and new.logic and (pair.is_rewritten or old.status == new.status == "resolved")
-    is_recomputed = bool(is_comparable) and not _computes_the_same(pair, old, new, renames)
+    is_recomputed = _is_comparable(old, new) and not _computes_the_same(pair, old, new, renames)
     if types := type_change(pair, old, new, is_recomputed=is_recomputed):
         follows = None if pair.is_rewritten else _copied_from(pair.new, new)
         summary = f"retyped from {types[0]} to {types[1]}"
@@ -48,8 +47,13 @@ def _changes_within(pair: Pair, old: TracedColumn, new: TracedColumn, renames: R
         yield Change(pair.place(new.name), "recomputed", "computed differently", *_contrast(pair, old, new))
 
 
+def _is_comparable(old: TracedColumn, new: TracedColumn) -> bool:
+    return all(column.logic and column.status == "resolved" for column in (old, new))
+
+
 def _computes_the_same(pair: Pair, old: TracedColumn, new: TracedColumn, renames: Renames) -> bool:
-    if old.logic and old.logic == new.logic:
+    # A digest tells tables apart by their bare names only.
+    if old.logic == new.logic and (old.inputs == new.inputs or not pair.is_rewritten):
         return True
     source = _copied_from(pair.old, old)
     if source is None or source not in renames:
@@ -62,8 +66,13 @@ def _successor(
 ) -> TracedColumn | None:
     """The new column that is computed as the old one was. Equal constants must share their position too."""
     for column in fresh:
-        if _computes_the_same(pair, gone, column, renames) and (
-            column.inputs or pair.old.lineage.columns.index(gone) == pair.new.lineage.columns.index(column)
+        if (
+            _is_comparable(gone, column)
+            and _computes_the_same(pair, gone, column, renames)
+            and (
+                column.inputs
+                or pair.old.lineage.columns.index(gone) == pair.new.lineage.columns.index(column)
+            )
         ):
             return column
     return None

@@ -5,35 +5,59 @@ from collections.abc import Iterator, Mapping, Sequence
 from dbt_provenance.analysis.review.changes import Change
 from dbt_provenance.analysis.review.pairs import Dataset, Pair
 from dbt_provenance.analysis.review.sides import Sides
+from dbt_provenance.graph.consumers import mentions
 from dbt_provenance.graph.graph import Place
 
 
 def missing_columns(sides: Sides, pairs: Mapping[str, Pair], changes: Sequence[Change]) -> Iterator[Change]:
     """Columns that the new SQL names in vain, and that no change found so far accounts for."""
     known = {_folded(change.place) for change in changes if change.kind in ("removed", "renamed")}
-    graph = sides.after.graph
-    for node_id in graph.in_build_order((sides.touched | pairs.keys()) & graph.nodes.keys()):
-        lineage, pair = graph.lineage.get(node_id), pairs.get(node_id)
-        for table, column in lineage.missing if lineage else ():
-            parent = graph.node_of(table, node_id)
-            if parent is None or (pair and (table, column) in pair.old.lineage.missing):
+    for new, pair in _compared(sides, pairs):
+        for name in new.lineage.unbound:
+            if pair and name in pair.old.lineage.unbound:
                 continue
-            place = Place(parent, column)
-            if _folded(place) in known or not _is_surely_absent(sides, parent):
+            tables = (table for table, column in new.lineage.missing if column == name)
+            homes = [home for table in tables if (home := sides.after.graph.node_of(table, new.node.id))]
+            former = _former_home(pair, name, homes, pairs) if pair else None
+            if any(_folded(Place(home or "", name)) in known for home in (former, *homes)):
                 continue
-            # The parent's earlier columns are unknown, but that it was read shows that it had this one.
-            if pair and pair.old.names(table, column) and parent in pairs:
-                known.add(_folded(place))
-                yield Change(place, "removed", "removed")
-            else:
-                yield Change(Place(node_id), "missing", f"reads {graph.label(place)}, which does not exist")
+            if former:
+                known.add(_folded(Place(former, name)))
+                yield Change(Place(former, name), "removed", "removed")
+            elif all(_has_certain_columns(sides, home) for home in homes):
+                what = (
+                    sides.after.graph.label(Place(homes[0], name)) if len(homes) == 1 else f"a column {name}"
+                )
+                yield Change(Place(new.node.id), "missing", f"reads {what}, which does not exist")
+
+
+def _compared(sides: Sides, pairs: Mapping[str, Pair]) -> Iterator[tuple[Dataset, Pair | None]]:
+    """Each model or snapshot that may differ, in build order."""
+    nodes = sides.after.nodes
+    for node_id in sides.after.graph.in_build_order((sides.touched | pairs.keys()) & nodes.keys()):
+        if nodes[node_id].relation and nodes[node_id].code:
+            yield Dataset(sides.after, nodes[node_id]), pairs.get(node_id)
+
+
+def _former_home(pair: Pair, column: str, homes: Sequence[str], pairs: Mapping[str, Pair]) -> str | None:
+    """The parent that had a column until now, though its earlier columns are not on record."""
+    before, after = pair.old.side.nodes, pair.new.side.nodes
+    for home in homes:
+        if home in pairs and pair.old.names(after[home].fqn, column):
+            return home
+    inlined = (
+        one for one in pair.new.side.graph.declared_parents(pair.new.node.id) if after[one].is_ephemeral
+    )
+    edited = (one for one in inlined if one in before and before[one].code != after[one].code)
+    found = [one for one in edited if mentions(before[one].code, column)]
+    return found[0] if len(found) == 1 else None
 
 
 def _folded(place: Place) -> Place:
     return Place(place.node, place.column and place.column.casefold())
 
 
-def _is_surely_absent(sides: Sides, parent_id: str) -> bool:
+def _has_certain_columns(sides: Sides, parent_id: str) -> bool:
     """An old catalog may lack a column that a source has gained since."""
     parent = sides.after.graph.nodes[parent_id]
     if parent.kind == "seed" or sides.after.version.catalog_is_current:
@@ -43,22 +67,19 @@ def _is_surely_absent(sides: Sides, parent_id: str) -> bool:
 
 def unverified(sides: Sides, pairs: Mapping[str, Pair], changes: Sequence[Change]) -> Iterator[Change]:
     """Models that changed, or whose parents did, in a way that their lineage cannot vouch for."""
-    broken = {node_id for change in changes for node_id in change.breaks}
-    for node_id in sides.after.graph.in_build_order(
-        (sides.touched | pairs.keys()) & sides.after.nodes.keys()
-    ):
-        node, pair = sides.after.nodes[node_id], pairs.get(node_id)
-        if not (node.relation and node.code) or node_id in broken:
-            continue
-        if reason := _doubt(pair) if pair else _gap(Dataset(sides.after, node)):
+    explained = {node_id for change in changes for node_id in change.breaks}
+    for new, pair in _compared(sides, pairs):
+        node_id = new.node.id
+        if pair and not pair.is_rewritten:
+            if explained.intersection(sides.after.graph.parents(node_id)):
+                explained.add(node_id)
+            reason = None if _gap(pair.old) else _gap(new)
+        else:
+            earlier = _gap(pair.old) if pair else None
+            reason = _gap(new) or (earlier and f"in the earlier version, {earlier}")
+        if reason and node_id not in explained:
+            explained.add(node_id)
             yield Change(Place(node_id), "unverified", f"not fully checked: {reason}")
-
-
-def _doubt(pair: Pair) -> str | None:
-    if not pair.is_rewritten:
-        return None if _gap(pair.old) else _gap(pair.new)
-    earlier = _gap(pair.old)
-    return _gap(pair.new) or (earlier and f"in the earlier version, {earlier}")
 
 
 def _gap(dataset: Dataset) -> str | None:

@@ -25,12 +25,27 @@ def row_changes(pair: Pair) -> Iterator[Change]:
         and pair.old.columns.keys() == pair.new.columns.keys()
     ):
         yield Change(pair.place(), "rows_changed", "its file changed")
-    is_comparable = (
-        old.row_logic and new.row_logic and (pair.is_rewritten or old.status == new.status == "resolved")
+    if not (old.row_logic and new.row_logic) or _decides_alike(pair):
+        return
+    clauses = list(_clause_changes(pair)) if pair.is_rewritten else []
+    if clauses or old.status != "resolved" or new.status != "resolved":
+        yield from clauses
+    else:
+        yield Change(pair.place(), "rows_changed", "its rows are decided differently", *_tables(pair))
+
+
+def _decides_alike(pair: Pair) -> bool:
+    """A digest tells tables apart by their bare names only."""
+    return pair.old.lineage.row_logic == pair.new.lineage.row_logic and not all(_tables(pair))
+
+
+def _tables(pair: Pair) -> tuple[str | None, str | None]:
+    """The tables that it has stopped reading, and those that it has started to."""
+    old, new = (set(each.lineage.tables) - set(each.lineage.declared_tables) for each in (pair.old, pair.new))
+    gone, fresh = (
+        f"from {', '.join(sorted(tables))}" if tables else None for tables in (old - new, new - old)
     )
-    if is_comparable and old.row_logic != new.row_logic:
-        unexplained = Change(pair.place(), "rows_changed", "its rows are decided differently")
-        yield from list(_clause_changes(pair)) or [unexplained]
+    return gone, fresh
 
 
 def _clause_changes(pair: Pair) -> Iterator[Change]:

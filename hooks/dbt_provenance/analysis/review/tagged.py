@@ -4,15 +4,18 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from dbt_provenance.analysis.review.changes import Change
 from dbt_provenance.analysis.review.scope import closure
-from dbt_provenance.analysis.review.sides import Side, Sides
+from dbt_provenance.analysis.review.sides import Sides
 from dbt_provenance.graph.graph import Graph, Place
 from dbt_provenance.graph.project import Node
 from dbt_provenance.graph.tags import Spread, TaggedColumn, Tags, clearings_on, tags_on
 
 
 def tag_changes(sides: Sides, changes: Sequence[Change]) -> Iterator[Change]:
-    concerned = _concerned(sides, changes)
-    before, after = _tags_above(sides.before, concerned), _tags_above(sides.after, concerned)
+    graphs = sides.before.graph, sides.after.graph
+    above = closure(
+        _concerned(sides, changes), lambda node: [p for graph in graphs for p in graph.parents(node)]
+    )
+    before, after = (_tags_within(graph, above) for graph in graphs)
     renames = {change.place: change.after for change in changes if change.kind == "renamed"}
     for tag in sorted({*before.names, *after.names}):
         old, new = before.spread(tag), after.spread(tag)
@@ -44,10 +47,8 @@ def _marks(node: Node) -> dict[str, object]:
     return {name: mark for name, mark in marks.items() if any(mark)}
 
 
-def _tags_above(side: Side, concerned: set[str]) -> Tags:
-    graph = side.graph
-    above = closure(concerned & graph.nodes.keys(), graph.parents)
-    nodes = {node_id: node for node_id, node in graph.nodes.items() if node_id in above}
+def _tags_within(graph: Graph, node_ids: set[str]) -> Tags:
+    nodes = {node_id: node for node_id, node in graph.nodes.items() if node_id in node_ids}
     return Tags(Graph(nodes, graph.edges, graph.schemas, graph.lineage))
 
 

@@ -29,6 +29,7 @@ def combined(full: Lineage, later: Lineage, blocks: str) -> Lineage:
         tables=unique(full.tables, later.tables),
         reads=unique(full.reads, later.reads),
         missing=unique(full.missing, later.missing),
+        unbound=unique(full.unbound, later.unbound),
         row_logic=full.row_logic and hashlib.sha256(f"{full.row_logic}{blocks}".encode()).hexdigest()[:16],
     )
     if later.status != "resolved" and later.reason != full.reason:

@@ -30,7 +30,7 @@ def respelled(lineage: Lineage, real: Schema, sql: str) -> Lineage:
     in_order = list(real)
     if len(names) < len(real) == len(lineage.columns) and all(in_order[i] == n for i, n in names.items()):
         for index, column in enumerate(lineage.columns):
-            if index not in names and (column.name in taken or not _is_written(column.name, sql)):
+            if index not in names and (column.name in taken or not _has_a_name(column, sql)):
                 names[index] = in_order[index]
     columns = tuple(
         column if names.get(index, column.name) == column.name else replace(column, name=names[index])
@@ -39,8 +39,13 @@ def respelled(lineage: Lineage, real: Schema, sql: str) -> Lineage:
     return replace(lineage, columns=columns)
 
 
+def _has_a_name(column: TracedColumn, sql: str) -> bool:
+    """Whether the SQL or a star named a column, as opposed to leaving that to the warehouse."""
+    name = column.name.casefold()
+    return any(source.column.casefold() == name for source in column.inputs) or _is_written(name, sql)
+
+
 def _is_written(name: str, sql: str) -> bool:
-    """Whether the SQL could have given a column this name, as opposed to leaving an expression unnamed."""
     return bool(name) and bool(re.search(rf"(?<!\w){re.escape(name)}(?![\w(])", sql, re.IGNORECASE))
 
 

@@ -1,0 +1,102 @@
+"""The cache saves tracing, and never changes an answer."""
+
+import json
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from dbt_provenance.analysis.extraction import batches, cache
+from tests.extraction.targets import Target, run
+
+
+def shop(**columns):
+    target = Target().source("orders", id="INTEGER", **columns).source("people", id="INTEGER")
+    return target.model("a", "select * from @raw.orders").model("b", "select id + 1 as n from @raw.people")
+
+
+@pytest.fixture
+def extract(tmp_path, monkeypatch):
+    """Gives the answer, and the names of the models that had to be traced for it."""
+    traced, trace = [], batches.trace
+    monkeypatch.setattr(batches, "trace", lambda one: traced.append(one.node_id[-1]) or trace(one))
+
+    def extract(target, *options):
+        traced.clear()
+        result = run("extract", "--target-path", target.write(tmp_path), "--format", "json", *options)
+        return json.loads(result.stdout), sorted(traced)
+
+    return extract
+
+
+@pytest.fixture
+def file(tmp_path):
+    return tmp_path / "provenance" / cache.FILE_NAME
+
+
+def test_a_second_run_traces_nothing(extract):
+    answer, traced = extract(shop())
+    assert traced == ["a", "b"]
+    assert extract(shop()) == (answer, [])
+
+
+def test_new_sql_a_new_input_schema_and_a_new_tracer_each_miss(extract, monkeypatch):
+    extract(shop())
+    assert extract(shop().model("b", "select id from @raw.people"))[1] == ["b"]
+    answer, traced = extract(shop(amount="INTEGER"))
+    assert traced == ["a"]
+    assert [column["name"] for column in answer["models"]["model.shop.a"]["columns"]] == ["id", "amount"]
+    monkeypatch.setattr(cache, "TRACER_VERSION", "next")
+    assert extract(shop())[1] == ["a", "b"]
+
+
+def test_no_cache_neither_reads_nor_writes_it(extract, file):
+    extract(shop(), "--no-cache")
+    assert not file.parent.exists()
+    extract(shop())
+    assert extract(shop(), "--no-cache")[1] == ["a", "b"]
+
+
+def executing(sql):
+    def damage(file):
+        with closing(sqlite3.connect(file)) as connection:
+            connection.executescript(sql)
+
+    return damage
+
+
+DAMAGE = {
+    "emptied": lambda file: file.write_bytes(b""),
+    "overwritten": lambda file: file.write_bytes(b"not a database" * 500),
+    "cut short": lambda file: file.write_bytes(file.read_bytes()[:5000]),
+    "entries garbled": executing("update traced set lineage = x'789c00'"),
+    "entries of another type": executing("update traced set lineage = 7"),
+    "another layout": executing("drop table traced; create table traced (x)"),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_cache_is_rebuilt(extract, file, damage):
+    answer, _ = extract(shop())
+    DAMAGE[damage](file)
+    assert extract(shop()) == (answer, ["a", "b"])
+    assert extract(shop()) == (answer, [])
+
+
+def test_a_cache_that_cannot_be_made_or_is_locked_is_skipped(extract, file, monkeypatch):
+    file.parent.write_text("a file is in the way")
+    answer, _ = extract(shop())
+    file.parent.unlink()
+    extract(shop())
+    monkeypatch.setattr(cache, "_WAIT_SECONDS", 0)
+    with closing(sqlite3.connect(file)) as other_run:
+        other_run.execute("begin exclusive")
+        assert extract(shop()) == (answer, ["a", "b"])
+    assert extract(shop()) == (answer, [])
+
+
+def test_sql_that_never_repeats_does_not_grow_it(extract, file):
+    for number in range(cache.ENTRIES_PER_NODE + 3):
+        extract(Target().model("a", f"select {number} as n"))
+    with closing(sqlite3.connect(file)) as connection:
+        assert connection.execute("select count(*) from traced").fetchall() == [(cache.ENTRIES_PER_NODE,)]
