@@ -1,0 +1,52 @@
+import click
+
+from dbt_provenance.cli.options import format_option, location_options, print_json
+from dbt_provenance.cli.render import one_line, show, table, text
+from dbt_provenance.dbt_host.location import Location
+from dbt_provenance.dbt_host.session import open_session
+from dbt_provenance.graph.incidents import Incident
+from dbt_provenance.store.incidents import acknowledge, read_incidents
+
+_STYLES = {"open": "red", "escalated": "bold red", "acknowledged": "yellow", "closed": "green"}
+
+
+@click.command()
+@click.argument("action", type=click.Choice(["list", "ack", "acknowledge"]), default="list")
+@click.argument("names", nargs=-1, metavar="[INCIDENT]...")
+@click.option("--all", "closed_too", is_flag=True, help="List closed incidents too.")
+@click.option("--note", help="Why, or what is being done. It is kept with the acknowledgement.")
+@location_options
+@format_option()
+def command(
+    action: str, names: tuple[str, ...], closed_too: bool, note: str | None, location: Location, output_format: str
+) -> None:
+    """List incidents, or acknowledge some so that they do not escalate.
+
+    INCIDENT is an incident's id, the start of that, or the name of its dataset.
+
+    \b
+    Example:
+      dbt-provenance incidents
+      dbt-provenance incidents ack orders --note "The loader is being fixed"
+    """
+    if (action == "list") == bool(names):
+        raise click.UsageError("`ack` needs the incidents to acknowledge, and `list` takes none.")
+    with open_session(location) as session:
+        if names:
+            actor = session.warehouse.call_macro("current_run")["actor"]
+            incidents = acknowledge(session.store, names, actor, session.warehouse.secrets.mask(note))
+        else:
+            incidents = read_incidents(session.store, closed_too)
+    if output_format == "json":
+        print_json({"incidents": [incident.to_dict() for incident in incidents]})
+    elif incidents:
+        show(table(("Id", "Dataset", "Status", "Opened (UTC)", "Runs", "Reason"), map(_row, incidents), ["Runs"]))
+    else:
+        show("There are no incidents." if closed_too else "No incident is open.")
+
+
+def _row(incident: Incident) -> tuple[object, ...]:
+    by = f" by {incident.acknowledged_by}" if incident.status == "acknowledged" and incident.acknowledged_by else ""
+    status = text(incident.status + by, _STYLES[incident.status])
+    reason = one_line(incident.reason or "", 200)
+    return incident.incident_id[:8], incident.dataset_fqn, status, incident.opened_at, incident.breach_count, reason

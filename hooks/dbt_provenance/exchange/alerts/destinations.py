@@ -1,0 +1,24 @@
+"""Channels as destinations of the outbox."""
+
+from collections.abc import Iterable
+
+from dbt_provenance.exchange.alerts.config import Channel
+from dbt_provenance.exchange.delivery.routes import Destination
+
+
+def outbox_name(channel_name: str) -> str:
+    return f"alerts:{channel_name}"
+
+
+def destinations_of(channels: Iterable[Channel]) -> list[Destination]:
+    return [_destination(channel) for channel in channels]
+
+
+def _destination(channel: Channel) -> Destination:
+    # These import `requests`, which a run with nothing to send should not pay for.
+    from dbt_provenance.exchange.alerts.jira import Jira
+    from dbt_provenance.exchange.alerts.slack import Slack
+    from dbt_provenance.exchange.alerts.webhook import Webhook
+
+    services: dict[str, type[Slack | Jira | Webhook]] = {"slack": Slack, "jira": Jira, "webhook": Webhook}
+    return Destination(outbox_name(channel.name), services[channel.type](channel))
