@@ -84,13 +84,17 @@ def main() -> None:
     parser.add_argument("--only", default="", help="Run the cases whose names hold this.")
     parser.add_argument("--keep", type=Path, help="A new folder in which to leave the projects.")
     options = parser.parse_args()
-    incidents, healthy = ([one for one in group if options.only in one.name] for group in (INCIDENTS, HEALTHY))
+    incidents, healthy = (
+        [one for one in group if options.only in one.name] for group in (INCIDENTS, HEALTHY)
+    )
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.keep or Path(scratch)
         results = {one: _verdicts(folder / one, one, incidents + healthy) for one in options.measure}
     rows = [(case.name, *(found[case] for found in results.values())) for case in incidents + healthy]
     for title, cases in (("True origin first", incidents), ("Nothing reported when healthy", healthy)):
-        rows.append((f"**{title}**", *(f"{_right(found, cases)} of {len(cases)}" for found in results.values())))
+        rows.append(
+            (f"**{title}**", *(f"{_right(found, cases)} of {len(cases)}" for found in results.values()))
+        )
     print_table(("Case", *(f"`measure: {measure}`" for measure in results)), rows)
     has_false_alarm = any(_right(found, healthy) < len(healthy) for found in results.values())
     is_short = "columns" in results and _right(results["columns"], incidents) < TARGET * len(incidents)

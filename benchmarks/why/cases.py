@@ -10,7 +10,7 @@ _TODAY = FIRST_DAYS + GOOD_RUNS - 1
 
 @dataclass(frozen=True)
 class Case:
-    """A day is loaded, then `sql` and `edits` are applied and dbt is run. `later` more days and runs follow."""
+    """A day is loaded, `sql` and `edits` are applied, and dbt is run. `later` more days and runs follow."""
 
     name: str
     ask: str
@@ -36,7 +36,9 @@ _LOST_PRODUCTS = "delete from raw.products where id % 4 = 0"
 _LOST_REVIEWS = "delete from raw.reviews where id % 10 > 0"
 _IN_DOLLARS = "update raw.order_items set price_cents = price_cents / 100"
 _NO_COUNTRY = "update raw.customers set country = null where id % 3 = 0"
-_NEW_PRODUCTS = f"update raw.order_items set product_id = product_id + {PRODUCTS} where order_id > {_TODAY * 100}"
+_NEW_PRODUCTS = (
+    f"update raw.order_items set product_id = product_id + {PRODUCTS} where order_id > {_TODAY * 100}"
+)
 _ONLY_PAID = ("models/kept_orders.sql", "'paid', 'shipped'", "'paid'")
 _REVENUE, _COUNTRY, _PAID = "daily_revenue.revenue", "order_report.country", "country_sales.paid"
 
@@ -59,14 +61,16 @@ INCIDENTS = (
     Case("dimension loses rows in an inner join", _REVENUE, "raw.products", "volume", (_LOST_PRODUCTS,)),
     Case("dimension lacks new keys", _REVENUE, "raw.products", "stale", (_NEW_PRODUCTS,)),
     Case("dimension left out of the run", _REVENUE, "dim_products", "stale",
-         (f"insert into raw.products select id + {PRODUCTS}, category, unit_cost from raw.products", _NEW_PRODUCTS),
+         (f"insert into raw.products select id + {PRODUCTS}, category, unit_cost from raw.products",
+          _NEW_PRODUCTS),
          dbt=("run", "--exclude", "dim_products")),
     Case("duplicate keys fan out an inner join", _REVENUE, "raw.products", "duplicates",
          ("insert into raw.products select * from raw.products where id % 5 = 0",)),
     Case("duplicate keys fan out a left join", _PAID, "raw.customers", "duplicates",
          ("insert into raw.customers select * from raw.customers where id % 8 = 0",)),
     Case("payments repeated under new ids", _PAID, "raw.payments", "duplicates",
-         ("insert into raw.payments select -id, order_id, method, amount_cents from raw.payments where id % 9 = 0",)),
+         ("insert into raw.payments select -id, order_id, method, amount_cents "
+          "from raw.payments where id % 9 = 0",)),
     Case("a table loaded twice", _REVENUE, "raw.order_items", "duplicates",
          ("insert into raw.order_items select * from raw.order_items",)),
     Case("cents become dollars", _REVENUE, "raw.order_items", "value_shift", (_IN_DOLLARS,)),
@@ -83,7 +87,8 @@ INCIDENTS = (
     Case("edited filter in an ephemeral model", _REVENUE, "order_lines", "code_change", edits=(_ONLY_PAID,)),
     Case("edited expression", _REVENUE, "order_lines", "code_change",
          edits=(("models/order_lines.sql", "items.quantity * items.price", "items.price"),)),
-    Case("changed macro", _REVENUE, "stg_items", "code_change", edits=(("macros/to_dollars.sql", "100.0", "10.0"),)),
+    Case("changed macro", _REVENUE, "stg_items", "code_change",
+         edits=(("macros/to_dollars.sql", "100.0", "10.0"),)),
     Case("broken SQL", _REVENUE, "dim_products", "build_failure",
          edits=(("models/dim_products.sql", "category,", "categry,"),)),
     Case("a failing test stops the build", _PAID, "raw.customers", "nulls", (_NO_COUNTRY,),
@@ -96,7 +101,8 @@ INCIDENTS = (
     Case("a fault beside a loud column", _REVENUE, "order_lines", "code_change",
          ("update raw.products set unit_cost = null",), (_ONLY_PAID,), innocent="raw.products"),
     Case("a fault beside an unrelated edit", _REVENUE, "raw.products", "volume", (_LOST_PRODUCTS,),
-         (("models/order_lines.sql", "* products.unit_cost", "* products.unit_cost * 9"),), innocent="order_lines"),
+         (("models/order_lines.sql", "* products.unit_cost", "* products.unit_cost * 9"),),
+         innocent="order_lines"),
 )
 
 HEALTHY = (

@@ -50,7 +50,8 @@ join {{ ref('dim_products') }} as products on products.product_id = items.produc
 left join ratings on ratings.product_id = items.product_id
 """,
     "models/daily_revenue.sql": _TABLE
-    + """select ordered_on, sum(revenue) as revenue, sum(cost) as cost, avg(rating) as rating, count(*) as lines
+    + """select ordered_on, sum(revenue) as revenue, sum(cost) as cost,
+    avg(rating) as rating, count(*) as lines
 from {{ ref('order_lines') }}
 where revenue >= 0
 group by ordered_on
@@ -63,7 +64,8 @@ left join {{ ref('stg_payments') }} as payments on payments.order_id = orders.or
 """,
     "models/order_report.sql": _TABLE + "select * from {{ ref('order_details') }}\n",
     "models/country_sales.sql": _TABLE
-    + "select country, sum(paid) as paid, count(*) as orders from {{ ref('order_report') }} group by country\n",
+    + "select country, sum(paid) as paid, count(*) as orders "
+    + "from {{ ref('order_report') }} group by country\n",
 }
 
 
@@ -89,7 +91,13 @@ def load(day: int, without: tuple[str, ...] = ()) -> list[str]:
         status = chance.choice(["paid", "paid", "shipped", "shipped", "shipped", "returned"])
         rows["orders"].append((order, chance.randint(1, known), status, str(today)))
         items = [
-            (order * 10 + line, order, chance.randint(1, PRODUCTS), chance.randint(1, 4), chance.randint(200, 9000))
+            (
+                order * 10 + line,
+                order,
+                chance.randint(1, PRODUCTS),
+                chance.randint(1, 4),
+                chance.randint(200, 9000),
+            )
             for line in range(chance.randint(1, 3))
         ]
         rows["order_items"] += items

@@ -1,7 +1,7 @@
 """Escalates incidents, and queues and sends the alerts that are due. A run and `flush` both do this."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, suppress
+from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import datetime, timezone
 from functools import cached_property
@@ -59,7 +59,9 @@ class AlertDesk:
             return
         if any(self._is_overdue(one, run_id) for one in unfinished):
             with self.store.lock("alerts"):
-                self.escalated = [one for one in incidents.read_incidents(self.store) if self._is_overdue(one, run_id)]
+                self.escalated = [
+                    one for one in incidents.read_incidents(self.store) if self._is_overdue(one, run_id)
+                ]
                 incidents.escalate(self.store, self.escalated)
             unfinished = incidents.read_unfinished(self.store)
         if not self.alerts.channels:
@@ -93,8 +95,8 @@ class AlertDesk:
             for name in incident.channels:
                 if not self.alerts.named(name):
                     self.warnings.append(
-                        f"The policy on {incident.dataset_fqn} has alert_channel '{name}', which is not under "
-                        "vars.provenance.alerts.channels. The default channels are used instead."
+                        f"The policy on {incident.dataset_fqn} has alert_channel '{name}', which is not "
+                        "under vars.provenance.alerts.channels. The default channels are used."
                     )
             return self.alerts.route(incident.channels, owners_of(affected_by(self._graph, incident)))
         told = [name for names in incidents.read_alerted(self.store, [incident]).values() for name in names]

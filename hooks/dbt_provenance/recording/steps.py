@@ -2,6 +2,7 @@
 
 from datetime import datetime, timezone
 
+from dbt_provenance.recording.alerts import tell
 from dbt_provenance.recording.graph_changes import store_graph_changes
 from dbt_provenance.recording.recording import Recording
 from dbt_provenance.recording.summary import lineage_phrase, log_phrase
@@ -18,6 +19,8 @@ def record_run(recording: Recording) -> None:
     if store:
         with recording.attempt("store the graph"):
             store_graph_changes(recording, store)
+        with recording.attempt("send alerts"):
+            tell(recording, store)
     with recording.attempt("emit OpenLineage events"):
         _emit(recording)
     if store and not recording.failed:

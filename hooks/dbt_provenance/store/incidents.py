@@ -54,7 +54,9 @@ def acknowledge(store: Store, names: Iterable[str], actor: str | None, note: str
     known = read_incidents(store, closed_too=True)
     chosen = {one.incident_id: one for one in (_named(known, name) for name in names)}
     fresh = (one for one in chosen.values() if one.status != "acknowledged")
-    store.append("incident_events", [_event(store, one, "acknowledged", actor=actor, reason=note) for one in fresh])
+    store.append(
+        "incident_events", [_event(store, one, "acknowledged", actor=actor, reason=note) for one in fresh]
+    )
     return _read(store, store.is_among("incident_id", chosen))
 
 
@@ -67,7 +69,9 @@ def _named(incidents: list[Incident], name: str) -> Incident:
     if live:
         return live[0]
     if matches:
-        raise ProvenanceError(f"The incident on {matches[-1].dataset_fqn} has closed, so it needs nothing more.")
+        raise ProvenanceError(
+            f"The incident on {matches[-1].dataset_fqn} has closed, so it needs nothing more."
+        )
     datasets = (one.dataset_fqn.rpartition(".")[2] for one in incidents if one.status != "closed")
     raise UnknownNameError("incident", name, datasets)
 

@@ -11,6 +11,7 @@ from dbt_provenance.analysis.why.findings import Finding, Role
 from dbt_provenance.analysis.why.series import Point, Series, Shift, Window
 from dbt_provenance.graph.figures import Profile
 from dbt_provenance.graph.graph import Place
+from dbt_provenance.words import count
 
 _KEY_NAME = re.compile(r"(?i:(^|_)(id|key|pk|sk|uuid|guid|code|sku|number|no))$|[a-z](Id|ID|Key)$")
 _CLEARLY_BROKEN = 0.2
@@ -56,7 +57,7 @@ def repeated_rows(facts: Facts, node_id: str, window: Window, role: Role) -> Fin
 def repeated_keys(facts: Facts, place: Place, before: Profile, after: Profile, role: Role) -> Finding:
     said = (
         f"{facts.graph.label(place)} stopped being unique{_when(facts, role, after.turn)}: "
-        f"{words.count(after.values, 'row')} share {words.count(after.distinct, 'value')}"
+        f"{count(after.values, 'row')} share {count(after.distinct, 'value')}"
     )
     window, size = Window(before.turn, after.turn), after.repeats / after.values
     return Finding(place, "duplicates", role, window, after.turn, said, size, (Place(place.node), place))
@@ -66,7 +67,7 @@ def more_nulls(facts: Facts, place: Place, before: Profile, after: Profile, role
     was, now = before.nulls / before.rows, after.nulls / after.rows
     said = (
         f"{facts.graph.label(place)} went from {words.percent(was) if was else 'no'} nulls to "
-        f"{words.percent(now)} ({words.number(after.nulls)} of {words.count(after.rows, 'row')})"
+        f"{words.percent(now)} ({words.number(after.nulls)} of {count(after.rows, 'row')})"
         f"{_when(facts, role, after.turn)}"
     )
     return Finding(place, "nulls", role, Window(before.turn, after.turn), after.turn, said, now - was)
@@ -125,7 +126,7 @@ def _flows(facts: Facts, node_id: str) -> Iterator[Finding]:
         was, now = shift.good, shift.first
         driver = facts.graph.label(Place(facts.driver(node_id) or node_id))
         said = (
-            f"{facts.graph.label(Place(node_id))} has {words.count(round(now.value * now.rows), 'row')} for "
+            f"{facts.graph.label(Place(node_id))} has {count(round(now.value * now.rows), 'row')} for "
             f"{words.number(now.rows)} in {driver}, where it had {words.number(round(was.value * was.rows))} "
             f"for {words.number(was.rows)}"
         )

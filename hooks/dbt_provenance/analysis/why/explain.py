@@ -10,6 +10,7 @@ from dbt_provenance.analysis.why.ranking import rank
 from dbt_provenance.analysis.why.scope import Scope, scope_of
 from dbt_provenance.graph.figures import Past
 from dbt_provenance.graph.graph import Graph, Place
+from dbt_provenance.words import count
 
 _SWITCH_ON = "Set `measure: columns` under `vars.provenance` in dbt_project.yml"
 
@@ -30,7 +31,7 @@ def explain(graph: Graph, past: Past, target: Place, scope: Scope | None = None)
         return Explanation(target, "no_history", _too_little(facts, bool(turns)), notes=notes)
     summary = (
         f"Nothing is wrong with {label}, as far as the record shows: no change that can reach it "
-        f"stands out in the {words.count(len(later), 'run')} since the one {words.when(past, first)}."
+        f"stands out in the {count(len(later), 'run')} since the one {words.when(past, first)}."
     )
     return Explanation(target, "healthy", summary, notes=(*_harmless_edits(facts, suspects), *notes))
 

@@ -13,6 +13,7 @@ from dbt_provenance.analysis.why.series import Window
 from dbt_provenance.graph.figures import Reading, Result
 from dbt_provenance.graph.graph import Place, spelling
 from dbt_provenance.graph.runs import Check
+from dbt_provenance.words import count
 
 _LONGEST_ERROR = 200
 _KINDS: dict[str, Kind] = {
@@ -110,7 +111,7 @@ def _check_words(facts: Facts, place: Place, check: Check) -> str:
         return f"{label} is older than its freshness check allows"
     if check.kind == "policy":
         return f"{label} breaches its policy{_gist(check.message or check.name)}"
-    rows = f" on {words.count(check.failures, 'row')}" if check.failures else ""
+    rows = f" on {count(check.failures, 'row')}" if check.failures else ""
     return f"the test {check.name} of {label} {'warns' if check.status == 'warn' else 'fails'}{rows}"
 
 

@@ -10,6 +10,7 @@ from dbt_provenance.analysis.why.findings import Finding, Role
 from dbt_provenance.analysis.why.series import Window
 from dbt_provenance.graph.figures import Profile
 from dbt_provenance.graph.graph import Place
+from dbt_provenance.words import count
 
 _FEWEST_ROWS_A_LOAD = 5
 _MISSED_BY_ALL = 3
@@ -68,11 +69,11 @@ class Loads:
         per_load = (counts.get(last, 0) - next(iter(counts.values()))) / len(loads)
         is_regular = per_load >= _FEWEST_ROWS_A_LOAD or len(loads) > 3 or (not per_load and len(loads) > 1)
         if is_regular and len(missed) > 2 * longest_pause and (len(loads) > 1 or len(missed) <= 3):
-            others = f"{words.count(len(missed), 'run')} in which other sources did load"
+            others = f"{count(len(missed), 'run')} in which other sources did load"
             return self._stale(node_id, last, missed[0], f"nothing new in {others}", per_load, 0.5)
         if len(loads) >= _MISSED_BY_ALL and self._is_overdue(loads, idle) and len(idle) > 2 * longest_pause:
             return self._stale(
-                node_id, last, idle[0], f"nothing new in {words.count(len(idle), 'run')}", per_load, 0
+                node_id, last, idle[0], f"nothing new in {count(len(idle), 'run')}", per_load, 0
             )
         return None
 
@@ -87,9 +88,7 @@ class Loads:
     ) -> Finding:
         facts = self._facts
         habit = (
-            f", where it used to gain about {words.count(round(per_load), 'row')} a run"
-            if per_load >= 1
-            else ""
+            f", where it used to gain about {count(round(per_load), 'row')} a run" if per_load >= 1 else ""
         )
         said = (
             f"{facts.graph.label(Place(node_id))} stopped loading after the run "
@@ -142,7 +141,7 @@ def not_rebuilt(facts: Facts, node_id: str, turn: int, role: Role, though: str =
 
 
 def standing_still(facts: Facts, node_id: str, window: Window, turn: int, though: str) -> Finding:
-    rows = words.count(next(reversed(facts.counts(node_id).values())), "row")
+    rows = count(next(reversed(facts.counts(node_id).values())), "row")
     said = (
         f"{facts.graph.label(Place(node_id))} got no new rows {words.when(facts.past, turn)} (still {rows})"
     )

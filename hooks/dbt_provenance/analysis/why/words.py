@@ -31,10 +31,6 @@ def percent(share: float) -> str:
     return f"{share:.1%}".replace(".0%", "%") if share < 0.1 or 0.99 < share < 1 else f"{share:,.0%}"
 
 
-def count(amount: float, noun: str) -> str:
-    return f"{number(amount)} {noun}{'' if amount == 1 else 's'}"
-
-
 def moment(seconds: float) -> str:
     """A time from a column, without the clock if it is a date."""
     return f"{datetime.fromtimestamp(seconds, timezone.utc):%Y-%m-%d %H:%M}".removesuffix(" 00:00")

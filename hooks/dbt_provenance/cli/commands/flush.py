@@ -6,8 +6,11 @@ from dbt_provenance.cli.options import format_option, location_options, print_js
 from dbt_provenance.cli.render import show, table
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.session import Session, open_session
+from dbt_provenance.exchange.alerts.config import read_alerts
+from dbt_provenance.exchange.alerts.destinations import destinations_of
 from dbt_provenance.exchange.delivery.flush import Flushed, flush
 from dbt_provenance.exchange.delivery.routes import Destination, SendOptions, find_routes
+from dbt_provenance.recording.alerts import AlertDesk
 from dbt_provenance.store.outbox import Outbox
 from dbt_provenance.words import count
 
@@ -29,13 +32,15 @@ from dbt_provenance.words import count
 def command(location: Location, timeout: float, output_format: str, **choices: bool) -> None:
     """Send what waits in the outbox, and list what is left. Exits with 1 if anything still waits.
 
+    It first escalates the incidents that nobody acknowledged in time, and queues any alerts that are due.
+
     \b
     Example:
       OPENLINEAGE_URL=http://localhost:5000 dbt-provenance flush
     """
     with open_session(location) as session:
         options = SendOptions.of(session.settings)
-        destinations = _destinations(session, options)
+        destinations = [*_alert_destinations(session), *_destinations(session, options)]
         flushed = flush(Outbox(session.store), destinations, options.flush_size, timeout, **choices)
     if output_format == "json":
         print_json(flushed.to_dict())
@@ -43,6 +48,15 @@ def command(location: Location, timeout: float, output_format: str, **choices: b
         _show(flushed)
     if flushed.count("waiting"):
         raise SystemExit(1)
+
+
+def _alert_destinations(session: Session) -> list[Destination]:
+    """The alerts that have come due are queued first."""
+    desk = AlertDesk(session.store, read_alerts(session.settings.alerts), session.warehouse.secrets.mask)
+    desk.queue_due()
+    escalations = (f"The incident on {incident.dataset_fqn} is escalated." for incident in desk.escalated)
+    show(*(f"Warning: {warning}" for warning in desk.warnings), *escalations, stderr=True)
+    return destinations_of(desk.alerts.channels.values())
 
 
 def _destinations(session: Session, options: SendOptions) -> list[Destination]:

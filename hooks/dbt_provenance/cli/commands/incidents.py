@@ -18,7 +18,12 @@ _STYLES = {"open": "red", "escalated": "bold red", "acknowledged": "yellow", "cl
 @location_options
 @format_option()
 def command(
-    action: str, names: tuple[str, ...], closed_too: bool, note: str | None, location: Location, output_format: str
+    action: str,
+    names: tuple[str, ...],
+    closed_too: bool,
+    note: str | None,
+    location: Location,
+    output_format: str,
 ) -> None:
     """List incidents, or acknowledge some so that they do not escalate.
 
@@ -40,13 +45,28 @@ def command(
     if output_format == "json":
         print_json({"incidents": [incident.to_dict() for incident in incidents]})
     elif incidents:
-        show(table(("Id", "Dataset", "Status", "Opened (UTC)", "Runs", "Reason"), map(_row, incidents), ["Runs"]))
+        show(
+            table(
+                ("Id", "Dataset", "Status", "Opened (UTC)", "Runs", "Reason"), map(_row, incidents), ["Runs"]
+            )
+        )
     else:
         show("There are no incidents." if closed_too else "No incident is open.")
 
 
 def _row(incident: Incident) -> tuple[object, ...]:
-    by = f" by {incident.acknowledged_by}" if incident.status == "acknowledged" and incident.acknowledged_by else ""
+    by = (
+        f" by {incident.acknowledged_by}"
+        if incident.status == "acknowledged" and incident.acknowledged_by
+        else ""
+    )
     status = text(incident.status + by, _STYLES[incident.status])
     reason = one_line(incident.reason or "", 200)
-    return incident.incident_id[:8], incident.dataset_fqn, status, incident.opened_at, incident.breach_count, reason
+    return (
+        incident.incident_id[:8],
+        incident.dataset_fqn,
+        status,
+        incident.opened_at,
+        incident.breach_count,
+        reason,
+    )

@@ -67,7 +67,9 @@ def _title(incident: Incident, notice: Notice, name: str) -> str:
     if notice == "closed":
         return f"Recovered: {name}"
     if notice == "escalated":
-        return f"Escalated: {name}, unacknowledged for {_since(incident.opened_at, datetime.now(timezone.utc))}"
+        return (
+            f"Escalated: {name}, unacknowledged for {_since(incident.opened_at, datetime.now(timezone.utc))}"
+        )
     return f"Blocked: {name}" if incident.action == "block" else f"Data incident: {name}"
 
 

@@ -47,10 +47,16 @@ class Alerts:
         if asked or self.default is not None:
             return list(dict.fromkeys([*(asked or self.default or ()), *owned]))
         reserved = {*self.escalate_to, *(name for names in self.owners.values() for name in names)}
-        return list(dict.fromkeys(owned)) or [one for one in self.channels if one not in reserved] or [*self.channels]
+        return (
+            list(dict.fromkeys(owned))
+            or [one for one in self.channels if one not in reserved]
+            or [*self.channels]
+        )
 
     def _of_owner(self, owner: str) -> Sequence[str]:
-        return self.owners.get(owner.casefold()) or [one for one in self.channels if one.casefold() == owner.casefold()]
+        return self.owners.get(owner.casefold()) or [
+            one for one in self.channels if one.casefold() == owner.casefold()
+        ]
 
 
 def read_alerts(written: Mapping[str, Any] | None) -> Alerts:
@@ -63,8 +69,12 @@ def read_alerts(written: Mapping[str, Any] | None) -> Alerts:
     default, owners = written.get("default"), reader.mapping(written, "owners")
     return Alerts(
         reader.channels,
-        default=None if default is None else reader.names(default, "default") or ([] if default == [] else None),
-        owners={str(owner).casefold(): reader.names(names, f"owners.{owner}") for owner, names in owners.items()},
+        default=None
+        if default is None
+        else reader.names(default, "default") or ([] if default == [] else None),
+        owners={
+            str(owner).casefold(): reader.names(names, f"owners.{owner}") for owner, names in owners.items()
+        },
         escalate_to=reader.names(written.get("escalate_to") or [], "escalate_to"),
         escalate_after=reader.duration(written.get("escalate_after_minutes")),
         problems=reader.problems,
@@ -108,7 +118,9 @@ class _Reader:
         names = [str(name) for name in (written if isinstance(written, list) else [written])]
         for name in names:
             if name not in self.channels:
-                self.problems.append(f"{_PLACE}.{key} names no channel '{name}'. {_nearest(name, [*self.channels])}".strip())
+                self.problems.append(
+                    f"{_PLACE}.{key} names no channel '{name}'. {_nearest(name, [*self.channels])}".strip()
+                )
         return [name for name in names if name in self.channels]
 
     def duration(self, minutes: Any) -> timedelta:
@@ -117,7 +129,9 @@ class _Reader:
                 return _ESCALATE_AFTER if minutes is None else timedelta(minutes=float(minutes))
         except (TypeError, ValueError):
             pass
-        self.problems.append(f"{_PLACE}.escalate_after_minutes must be a number, zero or more. It is ignored.")
+        self.problems.append(
+            f"{_PLACE}.escalate_after_minutes must be a number, zero or more. It is ignored."
+        )
         return _ESCALATE_AFTER
 
 

@@ -39,7 +39,9 @@ class Jira(Service):
             self._created[label] = self._create(alert, label)
         elif alert["event"] != "opened":
             issue = f"issue/{quote(key, safe='')}"
-            self._call("POST", f"{issue}/comment", json={"body": self._document([alert["title"], *alert["lines"]])})
+            self._call(
+                "POST", f"{issue}/comment", json={"body": self._document([alert["title"], *alert["lines"]])}
+            )
             if alert["event"] == "closed":
                 self._resolve(issue)
 
@@ -66,7 +68,9 @@ class Jira(Service):
         """Workflows differ, and the comment has told of the recovery, so this is only an attempt."""
         with suppress(UndeliveredError):
             transitions = self._call("GET", f"{issue}/transitions").get("transitions", ())
-            done = [one for one in transitions if one.get("to", {}).get("statusCategory", {}).get("key") == "done"]
+            done = [
+                one for one in transitions if one.get("to", {}).get("statusCategory", {}).get("key") == "done"
+            ]
             done.sort(key=lambda one: str(one["to"].get("name")).lower() not in ("done", "resolved"))
             if done:
                 self._call("POST", f"{issue}/transitions", json={"transition": {"id": done[0]["id"]}})
@@ -75,7 +79,9 @@ class Jira(Service):
         """Text that Jira will not read as markup."""
         lines = [cut(line, _LONGEST_LINE) for line in lines]
         if self._is_cloud:
-            paragraphs = [{"type": "paragraph", "content": [{"type": "text", "text": line}]} for line in lines]
+            paragraphs = [
+                {"type": "paragraph", "content": [{"type": "text", "text": line}]} for line in lines
+            ]
             return {"type": "doc", "version": 1, "content": paragraphs}
         return "{noformat}\n" + re.sub(r"(?i)\{(?=noformat)", "{ ", "\n".join(lines)) + "\n{noformat}"
 
@@ -92,4 +98,7 @@ class Jira(Service):
         if self._is_cloud:
             token = b64encode(f"{self.option('user')}:{token}".encode()).decode()
             self._secrets.append(token)
-        return {"Authorization": f"{'Basic' if self._is_cloud else 'Bearer'} {token}", "Accept": "application/json"}
+        return {
+            "Authorization": f"{'Basic' if self._is_cloud else 'Bearer'} {token}",
+            "Accept": "application/json",
+        }

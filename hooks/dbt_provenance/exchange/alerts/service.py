@@ -63,14 +63,20 @@ class Service(ABC):
         if not re.match(r"https?://[^/\s]", url):
             raise misconfigured("its url is empty, or is not http or https")
         # A webhook's path is its password.
-        self._secrets += [part for part in urlsplit(url).path.split("/") if len(part) >= _SHORTEST_SECRET_SEGMENT]
+        self._secrets += [
+            part for part in urlsplit(url).path.split("/") if len(part) >= _SHORTEST_SECRET_SEGMENT
+        ]
         return url
 
-    def request(self, method: str, url: str, allow: Sequence[int] = (), **arguments: Any) -> requests.Response:
+    def request(
+        self, method: str, url: str, allow: Sequence[int] = (), **arguments: Any
+    ) -> requests.Response:
         """A response that is a success, or whose status is among `allow`."""
         try:
             # After a redirect the credentials would reach another host, or a sign-in page would answer 200.
-            response = self._session.request(method, url, timeout=_TIMEOUT_SECONDS, allow_redirects=False, **arguments)
+            response = self._session.request(
+                method, url, timeout=_TIMEOUT_SECONDS, allow_redirects=False, **arguments
+            )
         except requests.RequestException as error:
             raise UndeliveredError(Outcome("unavailable", describe_failure(error))) from None
         if 200 <= response.status_code < 300 or response.status_code in allow:

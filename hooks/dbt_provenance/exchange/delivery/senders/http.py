@@ -7,10 +7,9 @@ from urllib.parse import urljoin
 import requests
 from openlineage.client.transport.http import HttpTransport
 from requests.adapters import HTTPAdapter
-from urllib3.exceptions import InvalidHeader
-from urllib3.util import Retry
 
 from dbt_provenance.exchange.delivery.credentials import as_reason
+from dbt_provenance.exchange.delivery.responses import describe_failure, retry_after
 from dbt_provenance.exchange.delivery.sender import DELIVERED, Outcome, Verdict
 from dbt_provenance.graph.messages import Message
 
@@ -72,7 +71,7 @@ class HttpSender:
                 allow_redirects=self._certificate is None,
             )
         except requests.RequestException as error:
-            return Outcome("unavailable", _describe(error))
+            return Outcome("unavailable", describe_failure(error))
         return self._read(response, (bearer or "").rpartition(" ")[2])
 
     def _read(self, response: requests.Response, token: str) -> Outcome:
@@ -83,24 +82,6 @@ class HttpSender:
             return DELIVERED
         answer = response.content[:_LONGEST_ANSWER].decode(errors="replace")
         reason = as_reason(f"HTTP {response.status_code} {answer}", [*self._credentials, token])
-        if pause := _retry_after(response):
+        if pause := retry_after(response):
             return Outcome("unavailable", f"{reason}, retry after {pause:.0f} s", pause)
         return Outcome(_VERDICTS.get(response.status_code, "unavailable"), reason)
-
-
-def _retry_after(response: requests.Response) -> float:
-    try:
-        return Retry().parse_retry_after(response.headers.get("Retry-After", "0"))
-    except InvalidHeader:
-        return 0.0
-
-
-def _describe(error: requests.RequestException) -> str:
-    """In our own words, since the library's quote the URL and headers."""
-    if isinstance(error, requests.Timeout):
-        return "no answer in time"
-    if isinstance(error, requests.exceptions.SSLError):
-        return "the TLS handshake or certificate check failed"
-    if isinstance(error, requests.ConnectionError):
-        return "could not connect"
-    return f"the request failed with {type(error).__name__}"
