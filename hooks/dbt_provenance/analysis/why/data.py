@@ -134,7 +134,7 @@ def _flows(facts: Facts, node_id: str) -> Iterator[Finding]:
         is_clear = was.rows == now.rows or was.value != 1 or share >= _CLEARLY_BROKEN or shift.size > 0
         yield Finding(
             Place(node_id),
-            "duplicates" if shift.size > 0 and now.value > 1 else "volume",
+            "duplicates" if shift.size > 0 and (now.value > 1 or _has_lookups(facts, node_id)) else "volume",
             "symptom" if is_clear else "sign",
             shift.window,
             now.turn,
@@ -144,6 +144,11 @@ def _flows(facts: Facts, node_id: str) -> Iterator[Finding]:
             share=share,
             is_gain=shift.size > 0,
         )
+
+
+def _has_lookups(facts: Facts, node_id: str) -> bool:
+    lineage = facts.graph.lineage.get(node_id)
+    return lineage is not None and any(one.subtype == "JOIN" for one in lineage.rows)
 
 
 def _nulls(facts: Facts, place: Place, shift: Shift) -> Finding:

@@ -85,6 +85,11 @@ class Facts:
         steps = self._counted_inputs(node_id)[driver] if driver else ()
         return bool(steps) and not any(self.use(*step).collapsed for step in steps)
 
+    def leads(self, input_id: str, node_id: str) -> bool:
+        """Whether a counted input stands after `from` all the way down to a node."""
+        edges = self._counted_inputs(node_id)[input_id]
+        return all(len(self.graph.parents(edge[1])) == 1 or self.use(*edge).leads for edge in edges)
+
     def drivers(self, node_id: str) -> list[str]:
         """The counted datasets, nearest first, whose rows become a node's rows."""
         found: list[str] = []
@@ -147,15 +152,18 @@ class Facts:
         return found
 
     def _driver(self, node_id: str) -> str | None:
-        """The input that has as many rows as the node, or else the largest that is not merely looked up."""
+        """The input whose rows become the node's. It has as many, or leads the joins, or is the largest."""
         inputs, own = self._counted_inputs(node_id), next(iter(self.counts(node_id).values()), 0)
-        sizes = {one: next(iter(self.counts(one).values())) for one in inputs}
-        if len(sizes) > 1:
-            required = {
-                one: size for one, size in sizes.items() if not any(self.is_optional(*s) for s in inputs[one])
-            }
-            sizes = required if required and max(required.values()) >= own else sizes
-        return max(sizes, key=lambda one: (sizes[one] == own, sizes[one]), default=None)
+        if len(inputs) < 2:
+            return next(iter(inputs), None)
+
+        def claim(input_id: str) -> tuple[bool, bool, bool, int]:
+            size = next(iter(self.counts(input_id).values()))
+            is_required = not any(self.is_optional(*edge) for edge in inputs[input_id])
+            leads = self.leads(input_id, node_id)
+            return size == own and is_required, size >= own and leads, size >= own and is_required, size
+
+        return max(inputs, key=claim)
 
     def _rows(self, node_id: str) -> Series:
         points = [Point(turn, rows, rows) for turn, rows in self.counts(node_id).items()]

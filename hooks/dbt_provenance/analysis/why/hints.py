@@ -134,12 +134,15 @@ class Hints:
         facts, symptom = self._facts, self._symptom
         if symptom.is_gain and facts.graph.nodes[symptom.place.node].materialization == "incremental":
             return
+        what = (
+            symptom.kind if symptom.is_check and symptom.kind in ("nulls", "duplicates") else "other values"
+        )
         for node_id in self._origins:
             for column in facts.scope.columns.get(node_id, ()):
                 place = Place(node_id, column)
                 if not any(one.mean is not None for one in facts.profiles(place)[-1:]):
                     said = (
-                        f"{facts.graph.label(place)} most likely has other values since the run "
+                        f"{facts.graph.label(place)} most likely has {what} since the run "
                         f"{words.when(facts.past, symptom.turn)}, as no code changed on the way"
                     )
                     kind = symptom.kind if symptom.is_check else "value_shift"

@@ -125,8 +125,14 @@ def _look_closer(facts: Facts, symptom: Finding) -> list[Suspect]:
         for hints in Hints(facts, symptom).by_likelihood():
             suspects = [Suspect(hint, Spread(facts, hint)) for hint in hints[:_MOST_HINTS_TRIED]]
             if _lay_to(facts, symptom, suspects):
-                return [suspect for suspect in suspects if suspect.symptoms][:_MOST_HINTS]
+                return _most_direct(symptom, [suspect for suspect in suspects if suspect.symptoms])
     return [itself] if symptom.role == "symptom" else []
+
+
+def _most_direct(symptom: Finding, suspects: list[Suspect]) -> list[Suspect]:
+    """What feeds a column's values is likelier than what only decides its rows."""
+    direct = [one for one in suspects if symptom.place in one.spread.effects]
+    return (direct or suspects)[:_MOST_HINTS]
 
 
 def _way_down(facts: Facts, node_id: str) -> list[str]:

@@ -21,6 +21,8 @@ class Use(NamedTuple):
     """Its rows are grouped, made distinct, limited or put in a union, so that counts cannot be compared."""
     confined: frozenset[str] = frozenset()
     """The kinds of clause that are applied to an optional table before it is joined."""
+    leads: bool = True
+    """It stands after `from`, and the others are joined to it."""
 
 
 @dataclass
@@ -68,16 +70,22 @@ def _sources(scope: Scope, use: Use, shape: Shape) -> list[tuple[Scope | exp.Tab
         clauses = {kind for key, kind in _CLAUSES.items() if query.args.get(key)}
         use = use._replace(confined=use.confined | clauses)
     collapsed = use._replace(collapsed=True)
-    found: list[tuple[Scope | exp.Table, Use]] = [(inner, collapsed) for inner in scope.subquery_scopes]
+    found: list[tuple[Scope | exp.Table, Use]] = [
+        (inner, collapsed._replace(leads=False)) for inner in scope.subquery_scopes
+    ]
     if not isinstance(query, exp.Select):
-        return [*found, *((branch, collapsed) for branch in scope.union_scopes)]
+        # sqlglot renamed this within version 30.
+        branches = getattr(scope, "set_operation_scopes", None) or getattr(scope, "union_scopes", ())
+        return [*found, *((branch, collapsed) for branch in branches)]
     joins = query.args.get("joins") or []
     shape.joins |= bool(joins)
     shape.keys.update(pair for join in joins for pair in _keys(join))
     optional = _optional_aliases(scope, joins)
     use = collapsed if _collapses(query) else use
+    joined = {join.alias_or_name for join in joins}
     for alias, (_, source) in scope.selected_sources.items():
-        found.append((source, use._replace(optional=use.optional or alias in optional)))
+        leads = use.leads and alias not in joined
+        found.append((source, use._replace(optional=use.optional or alias in optional, leads=leads)))
     return found
 
 
@@ -113,5 +121,8 @@ def _keys(join: exp.Join) -> list[frozenset[str]]:
 def _both(one: Use, other: Use) -> Use:
     """A table that is read twice matters in the ways of each."""
     return Use(
-        one.optional and other.optional, one.collapsed or other.collapsed, one.confined | other.confined
+        one.optional and other.optional,
+        one.collapsed or other.collapsed,
+        one.confined | other.confined,
+        one.leads or other.leads,
     )
