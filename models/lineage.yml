@@ -181,3 +181,14 @@ sources:
       - {name: outbox_messages, description: Every message that entered `outbox`.}
       - {name: outbox_receipts, description: "What became of each message: `delivered`, `refused` or `requeued`."}
       - {name: outbox_batches, description: "When a run's messages were `queued`, and when the last had left (`emptied`)."}
+
+      - name: seals
+        description: The hash chain. One row for each recorded run, restore, accepted change and prune.
+        columns:
+          - {name: ordinal, description: "Its place in the environment's chain, from 1."}
+          - {name: subject_id, description: The run's or the action's id.}
+          - {name: digests, description: JSON. A hash of the subject's rows in each table.}
+          - {name: seal_hash, description: "SHA-256 of the other columns, `previous_hash` among them."}
+          - {name: signature, description: "HMAC of `seal_hash`, if a key was set."}
+
+      - {name: seal_contents, description: "The hashes behind each digest, so that what `prune` leaves can still be checked."}

@@ -50,5 +50,8 @@
     'run_id': run_id, 'actor': person.actor, 'warehouse_user': person.warehouse_user, 'occurred_at': provenance.utc(),
     'reason': provenance.without_secrets(reason), 'details': details,
   } %}
-  {% do return(provenance.inserts('actions', [dict(row, action_id=local_md5(tojson(row)))])[0]) %}
+  {% set action_id = local_md5(tojson(row)) %}
+  {# Python, where it is installed, seals these when dbt ends. #}
+  {% do provenance.run_state().setdefault('action_ids', []).append(action_id) %}
+  {% do return(provenance.inserts('actions', [dict(row, action_id=action_id)])[0]) %}
 {% endmacro %}

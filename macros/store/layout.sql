@@ -27,6 +27,7 @@
   {% do tables.update(provenance.outbox_tables()) %}
   {% do tables.update(provenance.audit_tables()) %}
   {% do tables.update(provenance.fingerprint_tables()) %}
+  {% do tables.update(provenance.seal_tables()) %}
   {% do return(tables) %}
 {% endmacro %}
 

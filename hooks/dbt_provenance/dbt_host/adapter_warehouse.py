@@ -34,14 +34,18 @@ class AdapterWarehouse:
     def query(self, sql: str) -> list[Row]:
         with self._refusals():
             cursor = self._run(sql)
-            names = [column[0].lower() for column in cursor.description]
-            return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
+            return _named(cursor, cursor.fetchall())
 
     def stream(self, sql: str) -> Iterator[tuple[Any, ...]]:
         """Other statements may run while the rows are being read."""
         with self._refusals():
-            for rows in self._batches(sql):
+            for _, rows in self._batches(sql):
                 yield from rows
+
+    def records(self, sql: str) -> Iterator[Row]:
+        with self._refusals():
+            for cursor, rows in self._batches(sql):
+                yield from _named(cursor, rows)
 
     def execute(self, sql: str) -> None:
         with self._refusals():
@@ -107,21 +111,28 @@ class AdapterWarehouse:
             self.adapter.connections.clear_transaction()
             self._autocommits = True
 
-    def _batches(self, sql: str) -> Iterator[list[Any]]:
+    def _batches(self, sql: str) -> Iterator[tuple[Any, list[Any]]]:
+        """Each batch of rows, with the cursor that describes them."""
         if self.adapter_type == "postgres":
             # psycopg2 would hold the whole result in memory.
             name = f"provenance_{next(_cursor_numbers)}"
-            self._run(f"declare {name} no scroll cursor with hold for {sql}")
-            yield from iter(lambda: self._run(f"fetch {_ROWS_A_FETCH} from {name}").fetchall(), [])
+            fetch = f"fetch {_ROWS_A_FETCH} from {name}"
+            cursor = self._run(f"declare {name} no scroll cursor with hold for {sql}\n; {fetch}")
+            while len(rows := cursor.fetchall()) == _ROWS_A_FETCH:
+                yield cursor, rows
+                cursor = self._run(fetch)
             self._run(f"close {name}")
+            yield cursor, rows
         elif self.adapter_type == "duckdb" and not self._connection.transaction_open:
             # The adapter has one cursor, and its next statement would cut this result short.
             with closing(self._connection.handle.cursor().cursor()) as cursor:
                 with self.adapter.connections.exception_handler(sql):
                     cursor.execute(sql)
-                yield from iter(lambda: cursor.fetchmany(_ROWS_A_FETCH), [])
+                while rows := cursor.fetchmany(_ROWS_A_FETCH):
+                    yield cursor, rows
         else:
-            yield [tuple(row) for row in self._run(sql).fetchall()]
+            cursor = self._run(sql)
+            yield cursor, [tuple(row) for row in cursor.fetchall()]
 
     def _roll_back(self) -> None:
         self._autocommits = False
@@ -136,6 +147,11 @@ class AdapterWarehouse:
         except DbtBaseException as error:
             self._roll_back()
             raise WarehouseError(self.secrets.mask(message_of(error))) from error
+
+
+def _named(cursor: Any, rows: Iterable[Any]) -> list[Row]:
+    names = [column[0].lower() for column in cursor.description]
+    return [dict(zip(names, row, strict=True)) for row in rows]
 
 
 def message_of(error: BaseException) -> str:

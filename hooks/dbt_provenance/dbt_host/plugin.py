@@ -41,6 +41,10 @@ class ProvenancePlugin(dbtPlugin):  # type: ignore[misc]
                 from dbt_provenance.dbt_host.docs_site import add_lineage_to_docs
 
                 add_lineage_to_docs()
+            elif name == "CommandCompleted" and event.data.command.endswith("run-operation"):
+                from dbt_provenance.dbt_host.operations import seal_operation
+
+                seal_operation()
         except Exception as error:
             self._give_up(error)
         if self._run and name == "CommandCompleted":

@@ -17,6 +17,7 @@ from dbt_provenance.graph.runs import Run, RunRecord
 from dbt_provenance.recording.recording import Recording
 from dbt_provenance.recording.steps import record_run
 from dbt_provenance.store.run_reader import read_builds, read_checks, read_runs
+from dbt_provenance.store.seals.chain import seal_actions
 from dbt_provenance.store.store import Store
 
 _GRAPH_SECTIONS = ("nodes", "sources", "exposures", "metrics", "groups", "semantic_models")
@@ -46,6 +47,7 @@ def replay(finished: FinishedRun, session: Session) -> Recording | None:
     store = session.create_store()
     run = _logged_run(finished, store)
     if run and run.is_recorded:
+        seal_actions(store, session.settings.retention_days)
         return None
     if run is None or run.ended_at is None:
         _log(finished, session, is_started=run is not None)

@@ -5,10 +5,12 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar
 
+from dbt_provenance.store.seals.keys import KEY_VARIABLE
+
 T = TypeVar("T")
 
 MASK = "*****"
-_SECRET_PREFIX = "DBT_ENV_SECRET"
+_SECRET_PREFIXES = ("DBT_ENV_SECRET", KEY_VARIABLE)
 _is_secret_name = re.compile(r"(?i)passw|secret|token|credential|(api|private|access).?key").search
 # Such variables say where a secret is or how it is used. Their values are often ordinary words.
 _is_about_a_secret = re.compile(
@@ -22,7 +24,7 @@ class Secrets:
     def __init__(self, config: Any) -> None:
         """`config` is dbt's RuntimeConfig."""
         credentials = config.credentials
-        certain = {value for name, value in os.environ.items() if name.startswith(_SECRET_PREFIX)}
+        certain = {value for name, value in os.environ.items() if name.startswith(_SECRET_PREFIXES)}
         named = (vars(credentials), config.vars.to_dict(), config.cli_vars)
         likely = {value for mapping in named for value in _secret_values(mapping)}
         likely.update(

@@ -1,13 +1,14 @@
-"""The steps that follow a run, in order. One that fails is a warning, and the others go on."""
+"""The steps that follow a run, in order. One that fails is a warning, and the others go on.
 
-from datetime import datetime, timezone
+Until the run is sealed, `record` repeats them all, so each adds only what is missing.
+"""
 
 from dbt_provenance.recording.alerts import tell
 from dbt_provenance.recording.graph_changes import store_graph_changes
 from dbt_provenance.recording.recording import Recording
 from dbt_provenance.recording.summary import lineage_phrase, log_phrase
 from dbt_provenance.recording.tracing import add_lineage
-from dbt_provenance.store.store import Store
+from dbt_provenance.store.seals.chain import seal_actions, seal_run
 
 
 def record_run(recording: Recording) -> None:
@@ -24,8 +25,9 @@ def record_run(recording: Recording) -> None:
     with recording.attempt("emit OpenLineage events"):
         _emit(recording)
     if store and not recording.failed:
-        with recording.attempt("mark the run as recorded"):
-            _mark_recorded(recording, store)
+        with recording.attempt("seal the run"):
+            seal_actions(store, recording.settings.retention_days)
+            seal_run(store, recording.record.run)
     if store and recording.failed:
         recording.warnings[-1] += "\nRun `dbt-provenance record` to complete this run's record."
 
@@ -37,10 +39,3 @@ def _emit(recording: Recording) -> None:
         recording.failed.append("keep OpenLineage events")
     if emitted.summary:
         recording.phrases.append(emitted.summary)
-
-
-def _mark_recorded(recording: Recording, store: Store) -> None:
-    """Until this row exists, `record` repeats the steps before it, which add only what is missing."""
-    run = recording.record.run
-    event = {"event": "recorded", "occurred_at": datetime.now(timezone.utc)}
-    store.append("run_events", [{"run_id": run.id, "environment": run.environment, **event}])

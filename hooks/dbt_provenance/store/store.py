@@ -67,6 +67,16 @@ class Store:
                 self.warehouse.query(f"select pg_advisory_xact_lock(hashtext({key}))")
             yield
 
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """See nothing that other runs commit meanwhile. On DuckDB there are none."""
+        if self.warehouse.adapter_type != "postgres":
+            yield
+            return
+        with self.warehouse.transaction():
+            self.warehouse.execute("set transaction isolation level repeatable read")
+            yield
+
     def format_version(self) -> int | None:
         """None if the schema holds no store. One from a newer release is refused."""
         try:

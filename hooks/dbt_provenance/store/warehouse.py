@@ -22,6 +22,9 @@ class Warehouse(Protocol):
     def stream(self, sql: str) -> Iterator[tuple[Any, ...]]:
         """The rows of a query that may be large, as tuples, in bounded memory."""
 
+    def records(self, sql: str) -> Iterator[Row]:
+        """As `stream`, by column name."""
+
     def execute(self, sql: str) -> None:
         """Run a statement, and commit it unless `transaction` is open."""
 

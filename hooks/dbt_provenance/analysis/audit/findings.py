@@ -1,0 +1,23 @@
+"""What verification finds."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+Severity = Literal["failure", "warning", "note"]
+"""A failure is evidence of a change. A warning is something that could not be proven."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    severity: Severity
+    kind: str
+    message: str
+    run_id: str | None = None
+    table: str | None = None
+    """One of our tables by name, or a dataset by fqn."""
+    rows: Sequence[dict[str, Any]] = field(default_factory=tuple)
+    """For a changed dataset with audit columns: the keys and stored hashes of the first changed rows."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)

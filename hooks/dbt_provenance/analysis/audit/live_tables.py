@@ -1,0 +1,56 @@
+"""Checks datasets as they are now against their last fingerprints."""
+
+from collections.abc import Iterable, Iterator
+
+from dbt_provenance.analysis.audit.findings import Finding
+from dbt_provenance.errors import WarehouseError
+from dbt_provenance.graph.project import Node, Relation
+from dbt_provenance.store.fingerprints import Content, Fingerprint, changed_rows, live_content
+from dbt_provenance.store.store import Store
+from dbt_provenance.words import count
+
+
+def check_datasets(store: Store, datasets: Iterable[tuple[Node, Fingerprint]]) -> Iterator[Finding]:
+    for node, taken in datasets:
+        if node.relation is None:
+            continue
+        try:
+            yield from _check(store, node, node.relation, taken)
+        except WarehouseError as error:
+            message = f"{taken.dataset_fqn} could not be read: {error}"
+            yield Finding("warning", "unreadable", message, taken.run_id, taken.dataset_fqn)
+        if taken.differs_from_run_id:
+            message = (
+                f"{taken.dataset_fqn} is non-deterministic: run {taken.differs_from_run_id} had the same "
+                f"inputs and logic as run {taken.run_id}, and gave other rows."
+            )
+            yield Finding("warning", "non_deterministic", message, taken.run_id, taken.dataset_fqn)
+
+
+def _check(store: Store, node: Node, relation: Relation, taken: Fingerprint) -> Iterator[Finding]:
+    fqn, live = taken.dataset_fqn, live_content(store, relation, node.quoted)
+    if live is not None and live.exact_hash == taken.content.exact_hash:
+        return
+    change = _change(taken.content, live)
+    if taken.may_change_between_runs:
+        yield Finding(
+            "note",
+            "stale",
+            f"{fqn} {change} since run {taken.run_id}: stale, as it is loaded from outside.",
+            taken.run_id,
+            fqn,
+        )
+        return
+    keys = node.details.get("primary_key") or ()
+    changed = changed_rows(store, relation, taken, keys) if live else None
+    where = f" Its audit columns show {count(changed.total, 'row')} edited or added." if changed else ""
+    message = f"{fqn} {change} since run {taken.run_id} built it.{where}"
+    yield Finding("failure", "table_changed", message, taken.run_id, fqn, changed.rows if changed else ())
+
+
+def _change(before: Content, now: Content | None) -> str:
+    if now is None:
+        return "has been dropped"
+    if now.row_count != before.row_count:
+        return f"has gone from {before.row_count:,} to {count(now.row_count, 'row')}"
+    return "has had its audit columns changed" if now.content_hash == before.content_hash else "has changed"

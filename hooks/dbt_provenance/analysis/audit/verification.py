@@ -1,0 +1,87 @@
+"""Verifies an environment's history, and its datasets against that history."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+from dbt_provenance.analysis.audit.findings import Finding
+from dbt_provenance.analysis.audit.head import Head
+from dbt_provenance.analysis.audit.links import check_links, check_signatures
+from dbt_provenance.analysis.audit.live_tables import check_datasets
+from dbt_provenance.analysis.audit.sealed_rows import SealedRows
+from dbt_provenance.analysis.reach import upstream
+from dbt_provenance.errors import ProvenanceError
+from dbt_provenance.graph.graph import Graph, Place
+from dbt_provenance.store.fingerprints import current_fingerprints
+from dbt_provenance.store.seals.chain import read_chain
+from dbt_provenance.store.seals.keys import Keys
+from dbt_provenance.store.store import Store
+
+
+@dataclass(frozen=True)
+class Verification:
+    findings: list[Finding]
+    seals: int
+    is_signed: bool
+    """Whether signatures were checked."""
+    head: Head | None
+    datasets: int = 0
+    """How many were compared with a fingerprint."""
+    without_fingerprint: int = 0
+
+    def passes(self, strict: bool = False) -> bool:
+        failing = ("failure", "warning") if strict else ("failure",)
+        return not any(finding.severity in failing for finding in self.findings)
+
+    def to_dict(self, strict: bool = False) -> dict[str, Any]:
+        return {
+            **vars(self),
+            "passed": self.passes(strict),
+            "head": self.head.model_dump() if self.head else None,
+            "findings": [finding.to_dict() for finding in self.findings],
+        }
+
+
+def verify_chain(store: Store, retention_days: int, exported: Head | None = None) -> Verification:
+    if exported and exported.environment != store.environment:
+        raise ProvenanceError(
+            f"That head is of {exported.environment}, and this target is {store.environment}."
+        )
+    keys = Keys.from_environment()
+    # A run that is sealed while we read must be seen whole or not at all.
+    with store.snapshot():
+        chain = read_chain(store)
+        findings = [
+            *check_links(chain),
+            *check_signatures(chain, keys),
+            *(exported.check(chain) if exported else ()),
+            *SealedRows(store, chain, retention_days, is_signed=bool(keys.current)).check(),
+        ]
+    is_intact = bool(chain) and all(finding.severity != "failure" for finding in findings)
+    return Verification(findings, len(chain), bool(keys.current), Head.of(chain[-1]) if is_intact else None)
+
+
+def verify_datasets(
+    store: Store, graph: Graph, chain: Verification, node_id: str | None = None
+) -> Verification:
+    """Add the live check of one dataset and all behind it, or of every dataset."""
+    wanted: Collection[str] = graph.nodes.keys()
+    if node_id is not None:
+        wanted = {node_id, *(reached.node.id for reached in upstream(graph, Place(node_id)).nodes)}
+    nodes = (graph.nodes[one] for one in graph.in_build_order(wanted))
+    by_fqn = {node.fqn: node for node in nodes if node.fqn}
+    fingerprints = current_fingerprints(store)
+    datasets = [(node, fingerprints[fqn]) for fqn, node in by_fqn.items() if fqn in fingerprints]
+    findings = list(check_datasets(store, datasets))
+    if any(finding.severity == "failure" for finding in findings):
+        # dbt may have built a table again while we were hashing.
+        latest = current_fingerprints(store)
+        findings = [one for one in findings if latest.get(one.table or "") == fingerprints[one.table or ""]]
+    return Verification(
+        [*chain.findings, *findings],
+        chain.seals,
+        chain.is_signed,
+        chain.head,
+        len(datasets),
+        len(by_fqn) - len(datasets),
+    )

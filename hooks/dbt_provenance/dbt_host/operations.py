@@ -1,0 +1,23 @@
+"""Seals what a `dbt run-operation` of ours did, such as a prune or an accepted change."""
+
+from dbt.adapters.factory import FACTORY
+
+
+def seal_operation() -> None:
+    adapter = next(iter(FACTORY.adapters.values()), None)
+    graph = getattr(adapter and adapter.get_macro_resolver(), "flat_graph", {})
+    if adapter is None or not (action_ids := graph.get("provenance", {}).get("action_ids")):
+        return
+
+    from dbt_provenance.dbt_host.adapter_warehouse import AdapterWarehouse
+    from dbt_provenance.dbt_host.configuration import settings_of, store_of
+    from dbt_provenance.dbt_host.macros import Macros
+    from dbt_provenance.dbt_host.secrets import Secrets
+    from dbt_provenance.store.seals.chain import seal_actions
+
+    settings = settings_of(adapter.config)
+    with adapter.connection_named("provenance"):
+        warehouse = AdapterWarehouse(
+            adapter, Macros(adapter, adapter.get_macro_resolver), Secrets(adapter.config)
+        )
+        seal_actions(store_of(adapter.config, settings, warehouse), settings.retention_days, action_ids)

@@ -1,0 +1,98 @@
+"""What a seal covers, and how its rows are hashed.
+
+The rows of a table that share a key form a member, which `prune` removes whole or not at all. A seal
+holds a digest of each table's members. Stored seals depend on every detail here: change none.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from hashlib import sha256
+from itertools import groupby
+from operator import itemgetter
+from typing import NamedTuple
+
+from dbt_provenance.store.store import Store
+from dbt_provenance.store.warehouse import Row
+
+_MEMBER_HASH_LENGTH = 32
+_encode = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=str).encode
+
+
+class SealedTable(NamedTuple):
+    name: str
+    key: str
+    time: str | None
+    """None for the content of graph versions, which belongs to the run of its version."""
+    subject: str = "run_id"
+    only: str = "1 = 1"
+
+
+ACTIONS = SealedTable("actions", "action_id", "occurred_at", subject="action_id")
+RUN_TABLES = (
+    # Another run writes `interrupted`, and `finished` overrules it.
+    SealedTable("run_events", "run_id", "occurred_at", only="event <> 'interrupted'"),
+    SealedTable("provenance_log", "node_id", "execution_ts"),
+    SealedTable("pipeline_audit", "node_id", "execution_ts"),
+    SealedTable("source_reads", "node_id", "execution_ts"),
+    SealedTable("column_profiles", "node_id", "execution_ts"),
+    SealedTable("fingerprints", "node_id", "taken_at"),
+    SealedTable("transformation_log", "node_id", "recorded_at"),
+    SealedTable(
+        "incident_events", "incident_id", "occurred_at", only="event in ('opened', 'breached', 'closed')"
+    ),
+    SealedTable("graph_versions", "version_id", "valid_from"),
+)
+VERSION_TABLES = tuple(
+    SealedTable(f"{content}_versions", "version_id", None)
+    for content in ("edge", "node", "column", "column_tag", "trace", "column_trace", "column_edge")
+)
+
+Members = dict[str, str]
+"""Each member's hash, with its key."""
+
+
+def members_by_subject(
+    store: Store, table: SealedTable, subject: str | None = None, since: datetime | None = None
+) -> Iterator[tuple[str, Members]]:
+    """A table's members for each run or action in turn, or for one whose rows are no older than `since`."""
+    source, owner, time = f"{store.table(table.name)} as entry", f"entry.{table.subject}", table.time
+    if table.time is None:
+        source += (
+            f" left join {store.table('graph_versions')} as version"
+            " on version.version_id = entry.version_id and version.environment = entry.environment"
+        )
+        owner, time = "version.run_id", "version.valid_from"
+    conditions = [f"entry.{store.in_environment}", table.only]
+    if subject is not None:
+        conditions += [store.equals(owner, subject), f"{time} >= {store.warehouse.literal(since)}"]
+    rows = store.warehouse.records(
+        f"select coalesce({owner}, '') as sealed_under, entry.* from {source} "
+        f"where {' and '.join(conditions)} order by 1"
+    )
+    for found, its_rows in groupby(rows, itemgetter("sealed_under")):
+        yield found, _members(its_rows, table.key)
+
+
+def digest(member_hashes: Iterable[str]) -> str:
+    return sha256(listing(member_hashes).encode()).hexdigest()
+
+
+def listing(member_hashes: Iterable[str]) -> str:
+    """The members as `seal_contents` holds them."""
+    return " ".join(sorted(member_hashes))
+
+
+def hash_of(values: Row) -> str:
+    """Nulls are left out, so a column that a later release adds changes no old hash."""
+    return sha256(
+        _encode({name: value for name, value in values.items() if value is not None}).encode()
+    ).hexdigest()
+
+
+def _members(rows: Iterable[Row], key: str) -> Members:
+    row_hashes = defaultdict(list)
+    for row in rows:
+        row_hashes[row[key]].append(hash_of(row))
+    return {digest(hashes)[:_MEMBER_HASH_LENGTH]: name for name, hashes in row_hashes.items()}

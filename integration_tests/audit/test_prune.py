@@ -1,0 +1,109 @@
+from unittest.mock import patch
+
+import pytest
+from pyarrow import parquet
+
+from dbt_provenance.store.graph_reader import load_graph
+from dbt_provenance.store.seals.contents import ACTIONS, RUN_TABLES, VERSION_TABLES
+from integration_tests.audit.test_verify import failures
+from integration_tests.harness.session import session_of
+from integration_tests.log.shop import row_counts
+
+EVERYTHING = ("--retention-days", "0", "--format", "json")
+BY_MACRO = ("run-operation", "provenance.prune", "--args", "{retention_days: 0}")
+
+
+def current_graph(project):
+    with session_of(project) as session:
+        graph = load_graph(session.store)
+    return graph.nodes, graph.edges, graph.schemas, dict(graph.lineage)
+
+
+def logged(project):
+    return set(project.warehouse.rows("select table_name, run_id from lineage.provenance_log"))
+
+
+def latest_builds(history):
+    tables = ("countries", "stg_orders", "orders", "ledger", "history", "stamped")
+    return {("apart", history.runs[2]), *((table, history.runs[1]) for table in tables)}
+
+
+def test_young_history_stays(project):
+    before = row_counts(project)
+    assert "nothing to remove" in project.provenance("prune").stdout
+    assert row_counts(project) == before
+
+
+def test_it_removes_what_a_dry_run_counts_and_the_rest_verifies(project, history, tmp_path):
+    before, graph = row_counts(project), current_graph(project)
+    planned = project.provenance("prune", "--dry-run", *EVERYTHING).json["rows"]
+    assert row_counts(project) == before
+
+    pruned = project.provenance("prune", "--archive", tmp_path, *EVERYTHING).json
+    after = row_counts(project)
+    added = {"actions": 1, "seals": 1, "seal_contents": 1}
+    removed = {table: before[table] + added.get(table, 0) - after[table] for table in before}
+    archived = {file.stem: parquet.read_table(file).num_rows for file in tmp_path.glob("pruned-*/*.parquet")}
+    assert planned == pruned["rows"] == archived == {table: rows for table, rows in removed.items() if rows}
+    assert {"provenance_log", "pipeline_audit", "graph_versions", "column_versions"} <= planned.keys()
+    assert logged(project) == latest_builds(history)
+    assert current_graph(project) == graph
+    assert project.provenance("verify", "--strict", "--format", "json").json["findings"] == []
+
+    project.warehouse.query("update lineage.provenance_log set row_count = 9 where table_name = 'orders'")
+    assert failures(project) == {("rows_changed", history.runs[1], "provenance_log")}
+
+
+def test_an_archive_that_cannot_be_written_loses_nothing(project, tmp_path):
+    before = row_counts(project)
+    (tmp_path / "file").touch()
+    result = project.provenance("prune", "--archive", tmp_path / "file" / "archive", *EVERYTHING, code=2)
+    assert "nothing was pruned" in result.stderr
+    assert row_counts(project) == before
+
+
+def test_a_prune_that_fails_half_way_loses_nothing(project):
+    if project.warehouse.name != "postgres":
+        pytest.skip("DuckDB has no triggers to fail a statement with.")
+    before = row_counts(project)
+    project.warehouse.query(
+        "create function refuse() returns trigger language plpgsql as 'begin raise exception ''no''; end';"
+        "create trigger refuse before delete on lineage.graph_versions execute function refuse()"
+    )
+    project.provenance("prune", *EVERYTHING, code=2)
+    assert row_counts(project) == before
+
+
+def test_the_macro_prunes_and_python_seals_it(project, history):
+    project.dbt(*BY_MACRO)
+    assert logged(project) == latest_builds(history)
+    assert project.warehouse.value("select action from lineage.seals where ordinal = 4") == "prune"
+    assert failures(project) == set()
+
+
+def test_under_a_key_an_unsealed_prune_counts_only_within_the_retention(project):
+    with patch.object(project, "macros_only", True):
+        project.dbt(*BY_MACRO)
+    assert ("unsealed", None, "actions") in failures(project)
+    project.provenance("verify", "--vars", "{provenance: {retention_days: 0}}")
+
+
+def test_quiet_environments_are_dropped_whole(project):
+    for schema in ("ci_17", "staging"):
+        project.dbt("run", "--select", "apart", env={"PROVENANCE_SCHEMA": schema})
+    project.provenance("prune", "--quiet-environments", "ci_*", *EVERYTHING)
+    for table in ("runs", "graph_versions", "seals"):
+        left = project.warehouse.rows(f"select distinct split_part(environment, '/', 3) from lineage.{table}")
+        assert sorted(left) == [("analytics",), ("staging",)]
+
+
+def test_every_table_is_sealed_and_pruned_or_known_not_to_be(project):
+    with session_of(project) as session:
+        tables = set(session.warehouse.call_macro("table_definitions"))
+        pruned = {step["table"] for step in session.warehouse.call_macro("prune_plan")["steps"]}
+    assert tables - pruned == {"store_format", "actions", "seals", "audit_ledger"}
+    sealed = {table.name for table in (*RUN_TABLES, *VERSION_TABLES, ACTIONS)}
+    assert {table for table in tables - sealed if not table.startswith(("outbox", "seal"))} == {
+        "store_format",
+        "audit_ledger",
+    }
