@@ -22,7 +22,9 @@ def history(make_project, warehouse_name):
     project.write(
         {
             "models/stamped.sql": STAMPED,
-            "models/stamped.yml": "models: [{name: stamped, columns: [{name: id, data_tests: [unique, not_null]}]}]",
+            "models/stamped.yml": """
+                models: [{name: stamped, columns: [{name: id, data_tests: [unique, not_null]}]}]
+            """,
             "models/apart.sql": "{{ config(materialized='table') }} select 1 as id",
         }
     )

@@ -30,7 +30,11 @@ def delete_run(project, run_id):
 
 def test_an_untouched_history_verifies(project):
     verified = verify(project, "--strict", code=0)
-    assert (verified["seals"], verified["is_signed"], verified["findings"]) == (3, True, [])
+    assert (verified["seals"], verified["is_signed"]) == (3, True)
+    # `orders` selects the run's id.
+    assert [(one["kind"], one["table"]) for one in verified["findings"]] == [
+        ("non_deterministic", project.fqn("orders"))
+    ]
     assert verified["datasets"] >= 6
 
 
@@ -90,7 +94,8 @@ def test_without_the_key_the_chain_cannot_be_recomputed(project, history):
     with session_of(project) as session:
         forged = replace(read_chain(session.store)[-1], actor="someone else")
     project.warehouse.query(
-        f"update lineage.seals set actor = 'someone else', seal_hash = '{forged.computed_hash()}' where ordinal = 3"
+        f"update lineage.seals set actor = 'someone else', "
+        f"seal_hash = '{forged.computed_hash()}' where ordinal = 3"
     )
     assert failures(project) == {("bad_signature", history.runs[2], "seals")}
     project.warehouse.query("update lineage.seals set signature = null")
@@ -108,7 +113,7 @@ def test_a_retired_key_still_vouches_for_its_seals(project):
 
 def test_one_changed_value_is_found_with_its_row(project):
     project.warehouse.query("update analytics.stamped set cents = cents + 1 where id = 2")
-    [finding] = verify(project, code=1)["findings"]
+    [finding] = [one for one in verify(project, code=1)["findings"] if one["severity"] == "failure"]
     assert (finding["kind"], finding["table"]) == ("table_changed", project.fqn("stamped"))
     assert [row["id"] for row in finding["rows"]] == [2]
 

@@ -37,7 +37,7 @@ def prune(
         "prune_plan", retention_days=retention_days, quiet_environments=quiet_environments
     )
     folder = None
-    # In one view of the store, so that a run which ends meanwhile makes nothing prunable that was not archived.
+    # One view of the store, or a run that ends meanwhile could make rows expire that were not archived.
     with store.snapshot():
         counts = [(step, warehouse.query(step["count"])[0]["row_count"]) for step in plan["steps"]]
         steps = [step for step, rows in counts if rows]

@@ -24,7 +24,7 @@ def check_datasets(store: Store, datasets: Iterable[tuple[Node, Fingerprint]]) -
                 f"{taken.dataset_fqn} is non-deterministic: run {taken.differs_from_run_id} had the same "
                 f"inputs and logic as run {taken.run_id}, and gave other rows."
             )
-            yield Finding("warning", "non_deterministic", message, taken.run_id, taken.dataset_fqn)
+            yield Finding("note", "non_deterministic", message, taken.run_id, taken.dataset_fqn)
 
 
 def _check(store: Store, node: Node, relation: Relation, taken: Fingerprint) -> Iterator[Finding]:

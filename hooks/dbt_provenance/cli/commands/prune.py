@@ -19,7 +19,7 @@ from dbt_provenance.words import count
 @click.option(
     "--quiet-environments",
     metavar="PATTERN",
-    help="Also drop other environments, or target schemas, that match and had no run in that time. * is any text.",
+    help="Also drop the environments or target schemas that match, if they had no run in that time.",
 )
 @click.option(
     "--archive",
