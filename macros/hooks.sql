@@ -3,6 +3,8 @@
 {% macro on_run_start() %}
   {% if provenance.is_recording() %}
     {% do provenance.guarded('record the start of the run', provenance.start_run) %}
+    {# Not guarded: a run must not go on without the gates that the user wrote. #}
+    {% do provenance.arm_gates() %}
     {% do provenance.guarded('follow audit columns downstream', provenance.warn_of_stamps_downstream) %}
     {% do provenance.guarded('fingerprint the inputs', provenance.start_fingerprints) %}
   {% endif %}

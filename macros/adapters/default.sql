@@ -29,7 +29,7 @@
 {% endmacro %}
 
 
-{% macro default__create_indexes(table, indexes) %}
+{% macro default__index_statements(table, indexes) %}
   {% do return([]) %}
 {% endmacro %}
 

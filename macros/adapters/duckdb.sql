@@ -21,8 +21,9 @@
 {% endmacro %}
 
 
+{# `dbt.type_float` warns here that it means four bytes, which would fail a run under --warn-error. #}
 {% macro duckdb__column_types() %}
-  {% do return(dict(provenance.default__column_types(), number='double')) %}
+  {% do return({'text': 'text', 'integer': 'bigint', 'number': 'double', 'boolean': 'boolean', 'timestamp': 'timestamp'}) %}
 {% endmacro %}
 
 

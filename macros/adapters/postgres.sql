@@ -91,7 +91,7 @@
 {% endmacro %}
 
 
-{% macro postgres__create_indexes(table, indexes) %}
+{% macro postgres__index_statements(table, indexes) %}
   {% set statements = [] %}
   {% for columns in indexes if target.type != 'redshift' %}
     {% do statements.append('create index on ' ~ provenance.table(table) ~ ' (' ~ columns | join(', ') ~ ')') %}

@@ -3,7 +3,7 @@
   (again, in a later run), `acknowledged`, `escalated` and `closed`. Each needs only the first four columns.
 
   `breaches` is a JSON list of the conditions that failed, each with its `policy_node_id` (where the policy
-  is written), `metric`, `column`, `condition`, `observed`, `row_count`, `action`, `alert_channel` and `message`.
+  is written), `metric`, `condition`, `columns`, `observed`, `row_count`, `action`, `alert_channel` and `message`.
 #}
 {% macro incident_tables() %}
   {% do return({

@@ -10,6 +10,7 @@
   {% do run.update({'ended_at': provenance.utc(ended_at), 'status': status or ('error' if failed else 'success')}) %}
 
   {% set builds = provenance.builds_from(results, run) %}
+  {% do provenance.guarded('finish with the gates', provenance.disarm_gates, [builds]) %}
   {% set entries = {
     'provenance_log': builds | map(attribute='row') | list,
     'pipeline_audit': provenance.checks_from(results, run),
@@ -21,6 +22,7 @@
 
   {% do provenance.note_input_builds(builds, run) %}
   {% do entries.update(provenance.measure_builds(builds, run)) %}
+  {% do provenance.guarded('check the policies', provenance.settle_policies, [builds, run, entries]) %}
   {% do entries.update({'transformation_log': provenance.new_transformations(builds, run)}) %}
   {% do entries.update(provenance.edge_changes(builds, run)) %}
   {% do entries.update({'fingerprints': provenance.guarded('take fingerprints', provenance.finish_fingerprints, [builds, run]) or []}) %}

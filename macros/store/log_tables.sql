@@ -24,7 +24,7 @@
         'run_id': 'text', 'dataset_fqn': 'text', 'status': 'text', 'environment': 'text', 'node_id': 'text',
         'check_id': 'text', 'check_type': 'text', 'check_name': 'text', 'column_name': 'text',
         'severity': 'text', 'failures': 'integer', 'message': 'text', 'execution_ts': 'timestamp',
-        'max_loaded_at': 'timestamp',
+        'max_loaded_at': 'timestamp', 'policy_node_id': 'text', 'metric': 'text', 'observed': 'number', 'row_count': 'integer',
       },
       'indexes': [['run_id'], ['dataset_fqn', 'execution_ts']],
     },

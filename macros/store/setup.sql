@@ -89,7 +89,7 @@
       {% endfor %}
     {% else %}
       {% do statements.append('create table if not exists ' ~ provenance.table(name) ~ ' (' ~ additions | join(', ') ~ ')') %}
-      {% do statements.extend(adapter.dispatch('create_indexes', 'provenance')(name, definition.get('indexes', []))) %}
+      {% do statements.extend(adapter.dispatch('index_statements', 'provenance')(name, definition.get('indexes', []))) %}
     {% endif %}
   {% endfor %}
 

@@ -27,7 +27,7 @@
 {# Whether one of `builds_from` changed its dataset. A microbatch model that fails keeps the batches that did not. #}
 {% macro has_written(build) %}
   {% set status = build['row']['status'] %}
-  {% do return(status == 'success' or (status == 'error' and build.node.config.get('incremental_strategy') == 'microbatch')) %}
+  {% do return(status == 'success' or (status in ['error', 'blocked'] and build.node.config.get('incremental_strategy') == 'microbatch')) %}
 {% endmacro %}
 
 
