@@ -1,0 +1,68 @@
+import type { Origin, Place, Step } from "../data/contract";
+import { linkKey } from "../model/catalog";
+import { describeStep } from "../parts/format";
+import { selected } from "../state/shown";
+import type { Drawing } from "./drawing";
+import { CARD_WIDTH, curve, HEADER_HEIGHT, portOf, type Point } from "./geometry";
+
+/** Each has its own dashes as well as its own colour. */
+export type LineStyle =
+  "value" | "rows" | "declared" | "unresolved" | "table" | "cause" | "added" | "removed";
+
+export function styleOf(step: Step): LineStyle {
+  if (step.effect === "unresolved") return "unresolved";
+  if (step.origin !== "parsed") return "declared";
+  return step.effect === "rows" ? "rows" : step.effect === "value" ? "value" : "table";
+}
+
+export function Lines({ drawing }: { drawing: Drawing }) {
+  const cards = new Map(drawing.cards.map((card) => [card.node.id, card]));
+  const chosen = selected.value?.id;
+  const way = (parent: string, from: number, child: string, to: number): Point[] => {
+    const [start, end] = [drawing.boxes.get(parent)!, drawing.boxes.get(child)!];
+    const detour = drawing.detours.get(linkKey({ parent, child })) ?? [];
+    return [[start.x + CARD_WIDTH, start.y + from], ...detour, [end.x - 5, end.y + to]];
+  };
+  const port = ({ node, column }: Place, decidesRows = false) =>
+    portOf(cards.get(node)!, column, decidesRows);
+  const tableStyle = (origin: Origin) => (origin === "parsed" ? "table" : "declared");
+  const links = drawing.links.filter((link) => link.emphasis !== "wired");
+  const wires = drawing.wires.filter((step) => step.parent.node !== step.child.node);
+
+  return (
+    <svg class="lines" aria-hidden="true">
+      {links.map(({ parent, child, origin, fate, emphasis }) => (
+        <Line
+          key={linkKey({ parent, child })}
+          points={way(parent, HEADER_HEIGHT / 2, child, HEADER_HEIGHT / 2)}
+          look={emphasis === "cause" ? "cause" : (fate ?? tableStyle(origin))}
+          class={`link ${emphasis ?? (parent === chosen || child === chosen ? "near" : "")}`}
+        />
+      ))}
+      {wires.map((step) => (
+        <Line
+          points={way(
+            step.parent.node,
+            port(step.parent),
+            step.child.node,
+            port(step.child, step.effect === "rows"),
+          )}
+          look={styleOf(step)}
+          class="wire"
+          title={[describeStep(step), step.expression ?? step.reason].filter(Boolean).join(": ")}
+        />
+      ))}
+    </svg>
+  );
+}
+
+export function Line(props: { points: Point[]; look: LineStyle; class?: string; title?: string }) {
+  const [x, y] = props.points.at(-1)!;
+  return (
+    <g class={`line ${props.class ?? ""}`} data-look={props.look}>
+      {props.title && <title>{props.title}</title>}
+      <path d={curve(props.points)} />
+      <polygon points={`${x - 2},${y - 3.5} ${x + 5},${y} ${x - 2},${y + 3.5}`} />
+    </g>
+  );
+}

@@ -1,0 +1,78 @@
+/** The scene that the route asks for, and that scene once it is laid out. */
+import { computed, effect, signal } from "@preact/signals";
+import { linkKey } from "../model/catalog";
+import { compose, type Scene } from "../model/scene";
+import { route } from "../state/route";
+import { catalog, cause, changes, selected, selectedColumn, trail } from "../state/shown";
+import { heightOf, type Box, type Point } from "./geometry";
+import type { Layout, Request } from "./layout.worker";
+
+declare const LAYOUT_WORKER: string;
+
+export interface Drawing extends Scene {
+  boxes: Map<string, Box>;
+  detours: Map<string, Point[]>;
+}
+
+export const drawing = signal<Drawing | undefined>(undefined);
+export const isArranging = signal(false);
+export const layoutFault = signal<string | undefined>(undefined);
+
+const scene = computed(() => {
+  // Drawing the graph without its path first would make it jump twice.
+  const isWaiting = trail.value && !trail.value.content && !trail.value.error && drawing.peek();
+  if (!catalog.value || isWaiting) return undefined;
+  return compose(catalog.value, route.value, {
+    selected: selected.value?.id,
+    column: selectedColumn.value?.[0],
+    trail: trail.value?.content,
+    cause: cause.value,
+    changes: changes.value?.content,
+  });
+});
+
+const workerUrl = URL.createObjectURL(new Blob([LAYOUT_WORKER], { type: "text/javascript" }));
+let worker = new Worker(workerUrl);
+let last = {
+  request: JSON.stringify({ heights: [], links: [] }),
+  layout: { boxes: [], detours: [] } as Layout,
+};
+const NOTHING = last;
+
+/** Keeps `drawing` up to date, until the function that it returns is called. */
+export function keepDrawing(): () => void {
+  return effect(() => scene.value && arrange(scene.value));
+}
+
+function arrange(scene: Scene): void {
+  const positions = new Map(scene.cards.map((card, index) => [card.node.id, index]));
+  const request: Request = {
+    heights: scene.cards.map(heightOf),
+    links: scene.links.map((link) => [positions.get(link.parent)!, positions.get(link.child)!]),
+  };
+  const text = JSON.stringify(request);
+  const finish = (layout: Layout) => {
+    last = { request: text, layout };
+    isArranging.value = false;
+    layoutFault.value = undefined;
+    drawing.value = {
+      ...scene,
+      boxes: new Map(scene.cards.map((card, index) => [card.node.id, layout.boxes[index]!])),
+      detours: new Map(scene.links.map((link, index) => [linkKey(link), layout.detours[index]!])),
+    };
+  };
+
+  if (isArranging.peek()) {
+    worker.terminate();
+    worker = new Worker(workerUrl);
+  }
+  const known = [last, NOTHING].find((one) => one.request === text);
+  if (known) return finish(known.layout);
+  isArranging.value = true;
+  worker.onmessage = (event: MessageEvent<Layout>) => finish(event.data);
+  worker.onerror = (event) => {
+    isArranging.value = false;
+    layoutFault.value = event.message;
+  };
+  worker.postMessage(request);
+}

@@ -1,0 +1,56 @@
+import { CircleCheck, GitCompareArrows } from "lucide-preact";
+import type { Change, Run } from "../data/contract";
+import { Await, Notice, Some } from "../parts/controls";
+import { moment, words } from "../parts/format";
+import { StatusPill } from "../parts/marks";
+import { PlaceLink } from "../parts/PlaceLink";
+import { go } from "../state/route";
+import { changes, shownRun } from "../state/shown";
+import { Panel } from "./Panel";
+
+export function ChangesPanel({ since }: { since: Run }) {
+  const kicker = (
+    <>
+      <GitCompareArrows size={14} />
+      {moment(since.started_at)} → {shownRun.value ? moment(shownRun.value.started_at) : "now"}
+    </>
+  );
+  return (
+    <Panel kicker={kicker} title="What changed" onClose={() => go({ since: "" })}>
+      <Await loaded={changes.value ?? {}}>
+        {(all) =>
+          all.length ? (
+            <Some items={[...Map.groupBy(all, (change) => change.node)]} first={30}>
+              {([node, own]) => <NodeChanges key={node} node={node} changes={own} />}
+            </Some>
+          ) : (
+            <Notice icon={CircleCheck} title="The graph is the same">
+              <p>No dataset, edge, column or computation differs between these runs.</p>
+            </Notice>
+          )
+        }
+      </Await>
+    </Panel>
+  );
+}
+
+function NodeChanges({ node, changes }: { node: string; changes: Change[] }) {
+  return (
+    <article class="changes">
+      <PlaceLink node={node} />
+      <Some items={changes} first={10}>
+        {(change) => (
+          <div class="change">
+            <div class="line-item">
+              <span>
+                <span class="chip">{words(change.kind)}</span> <b>{change.column}</b>
+              </span>
+              {change.breaking && <StatusPill status="breaking" state="failed" />}
+            </div>
+            {change.detail && <p class="muted">{change.detail}</p>}
+          </div>
+        )}
+      </Some>
+    </article>
+  );
+}

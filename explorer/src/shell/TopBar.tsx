@@ -1,0 +1,75 @@
+import { Keyboard, LogOut, Moon, PanelLeft, Search, Sun } from "lucide-preact";
+import { source, staleness } from "../data/documents";
+import { token } from "../data/live";
+import { IconButton, Link } from "../parts/controls";
+import { dark, dialog, switchTheme, treeIsOpen } from "../state/preferences";
+import { catalog, overview } from "../state/shown";
+
+export function TopBar({ view }: { view: string }) {
+  const about = overview.value.content;
+  const signOut = () => {
+    token.clear();
+    location.reload();
+  };
+  return (
+    <header class="top-bar">
+      <div class="brand">
+        <Logo />
+        <b>Provenance</b>
+        {about && <span class="clip">{about.project}</span>}
+      </div>
+      <nav aria-label="Views">
+        <Link to={{ view: "overview", at: "", since: "" }} current={view === "overview"}>
+          Overview {!!about?.incidents.length && <span class="alarm">{about.incidents.length}</span>}
+        </Link>
+        <Link to={{ view: "graph" }} current={view === "graph"}>
+          Lineage
+        </Link>
+        {source.live && (
+          <Link to={{ view: "api" }} current={view === "api"}>
+            API
+          </Link>
+        )}
+      </nav>
+      <button class="search-button" disabled={!catalog.value} onClick={() => (dialog.value = "search")}>
+        <Search size={15} /> <span class="clip">Search datasets, columns, tags, owners</span> <kbd>/</kbd>
+      </button>
+      {about && <Liveness />}
+      {view === "graph" && (
+        <IconButton
+          icon={PanelLeft}
+          label="Show or hide the project tree"
+          onClick={() => (treeIsOpen.value = !treeIsOpen.value)}
+        />
+      )}
+      <IconButton icon={Keyboard} label="Keyboard shortcuts" onClick={() => (dialog.value = "keys")} />
+      <IconButton
+        icon={dark.value ? Sun : Moon}
+        label="Switch between light and dark"
+        onClick={switchTheme}
+      />
+      {source.live && token.get() && <IconButton icon={LogOut} label="Sign out" onClick={signOut} />}
+    </header>
+  );
+}
+
+function Liveness() {
+  const [state, label] = staleness.value ? ["warning", "Out of date"] : ["healthy", "Live"];
+  return (
+    <span class="liveness" data-health={source.live ? state : "unknown"}>
+      {source.live ? label : "Offline file"}
+    </span>
+  );
+}
+
+function Logo() {
+  return (
+    <svg class="logo" viewBox="0 0 24 24" aria-hidden="true">
+      <rect width="24" height="24" rx="6.5" />
+      <path d="M7 7.5c6 0 4 4.5 10 4.5M7 16.5c6 0 4-4.5 10-4.5" />
+      <circle cx="7" cy="7.5" r="2" />
+      <circle cx="7" cy="16.5" r="2" />
+      <circle cx="17" cy="12" r="2.4" />
+    </svg>
+  );
+}

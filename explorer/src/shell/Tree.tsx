@@ -1,0 +1,106 @@
+/** The project's folders. A folder's content exists only while it is open. */
+import { ChevronRight } from "lucide-preact";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import type { NodeOutline } from "../data/contract";
+import type { Catalog } from "../model/catalog";
+import { Link, Some } from "../parts/controls";
+import { HEALTH, StageIcon } from "../parts/marks";
+import { centredOn } from "../state/route";
+import { healthOf, selected } from "../state/shown";
+
+/** A project this small starts with every folder open. */
+const MOST_TO_OPEN = 40;
+
+interface Folder {
+  name: string;
+  ids: Set<string>;
+  folders: Map<string, Folder>;
+  nodes: NodeOutline[];
+}
+
+export function Tree({ catalog }: { catalog: Catalog }) {
+  const root = useMemo(() => foldersOf([...catalog.nodes.values()]), [catalog]);
+  return (
+    <nav class="tree" aria-label="Project">
+      <Content folder={root} startOpen={root.ids.size <= MOST_TO_OPEN} />
+    </nav>
+  );
+}
+
+function foldersOf(nodes: NodeOutline[]): Folder {
+  const empty = (name: string): Folder => ({ name, ids: new Set(), folders: new Map(), nodes: [] });
+  const root = empty("");
+  const hasPackages = new Set(nodes.map((node) => node.package).filter(Boolean)).size > 1;
+  for (const node of nodes) {
+    let folder = root;
+    root.ids.add(node.id);
+    for (const name of [hasPackages ? node.package : "", ...node.folder.split("/")].filter(Boolean)) {
+      if (!folder.folders.has(name)) folder.folders.set(name, empty(name));
+      folder = folder.folders.get(name)!;
+      folder.ids.add(node.id);
+    }
+    folder.nodes.push(node);
+  }
+  return root;
+}
+
+function Content({ folder, startOpen }: { folder: Folder; startOpen: boolean }) {
+  const folders = [...folder.folders.values()].sort((one, other) => one.name.localeCompare(other.name));
+  return (
+    <>
+      {folders.map((inner) => (
+        <Branch key={inner.name} folder={inner} startOpen={startOpen} />
+      ))}
+      <Some items={folder.nodes} first={100}>
+        {(node) => (
+          <Leaf
+            key={node.id}
+            node={node}
+            isCurrent={selected.value === node}
+            state={healthOf(node.id).state}
+          />
+        )}
+      </Some>
+    </>
+  );
+}
+
+function Branch({ folder, startOpen }: { folder: Folder; startOpen: boolean }) {
+  const [choice, setChoice] = useState<boolean | undefined>(undefined);
+  const isOpen = choice ?? (startOpen || folder.ids.has(selected.value?.id ?? ""));
+  return (
+    <div>
+      <button class="tree-row folder" aria-expanded={isOpen} onClick={() => setChoice(!isOpen)}>
+        <ChevronRight size={13} /> <span class="clip">{folder.name}</span> <small>{folder.ids.size}</small>
+      </button>
+      {isOpen && (
+        <div class="branch">
+          <Content folder={folder} startOpen={startOpen} />
+        </div>
+      )}
+    </div>
+  );
+}
+
+function Leaf({
+  node,
+  isCurrent,
+  state,
+}: {
+  node: NodeOutline;
+  isCurrent: boolean;
+  state: keyof typeof HEALTH;
+}) {
+  const label = useRef<HTMLSpanElement>(null);
+  useEffect(() => void (isCurrent && label.current?.scrollIntoView({ block: "nearest" })), [isCurrent]);
+  const { Icon, label: word } = HEALTH[state];
+  return (
+    <Link class="tree-row" to={centredOn(node.id)} current={isCurrent}>
+      <StageIcon stage={node.stage} />
+      <span ref={label} class="clip" title={node.name}>
+        {node.name}
+      </span>
+      {state !== "healthy" && state !== "unknown" && <Icon size={13} data-health={state} aria-label={word} />}
+    </Link>
+  );
+}
