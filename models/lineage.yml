@@ -192,3 +192,15 @@ sources:
           - {name: signature, description: "HMAC of `seal_hash`, if a key was set."}
 
       - {name: seal_contents, description: "The hashes behind each digest, so that what `prune` leaves can still be checked."}
+
+      - name: access_log
+        description: One row for each question put to the server, and for each export of the graph.
+        columns:
+          - {name: actor, description: "A token's name, or the machine's user. Null if the request had no valid token."}
+          - {name: role, description: The token's roles.}
+          - {name: client, description: The address that the request came from.}
+          - {name: action, description: "The request's method and path, or the command."}
+          - {name: parameters, description: "The request's parameters, or its GraphQL query."}
+          - {name: status, description: The HTTP status of the answer.}
+
+      - {name: spool_batches, description: "The server's spooled writes that have reached a DuckDB file, so that none arrives twice."}

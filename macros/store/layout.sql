@@ -28,6 +28,7 @@
   {% do tables.update(provenance.audit_tables()) %}
   {% do tables.update(provenance.fingerprint_tables()) %}
   {% do tables.update(provenance.seal_tables()) %}
+  {% do tables.update(provenance.server_tables()) %}
   {% do return(tables) %}
 {% endmacro %}
 

@@ -77,9 +77,13 @@ def recorded_project() -> tuple[Any, Settings] | None:
 
 def store_of(config: Any, settings: Settings, warehouse: Warehouse) -> Store:
     """The macros `environment` and `store_schema` name the same."""
+    database = settings.database or config.to_target_dict().get("database")
+    return Store(warehouse, environment_of(config), database, settings.schema)
+
+
+def environment_of(config: Any) -> str:
     target = config.to_target_dict()
-    environment = "/".join(filter(None, [config.project_name, target.get("database"), target["schema"]]))
-    return Store(warehouse, environment, settings.database or target.get("database"), settings.schema)
+    return "/".join(filter(None, [config.project_name, target.get("database"), target["schema"]]))
 
 
 def make_emitter(run: Run, config: Any, settings: Settings) -> Emitter:

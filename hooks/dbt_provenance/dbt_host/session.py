@@ -4,7 +4,7 @@ import logging
 import re
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.util import find_spec
@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.errors import MissingExtraError, StoreError, WarehouseBusyError, WarehouseError
 from dbt_provenance.settings import Settings
+from dbt_provenance.store.snapshot.writer import publish
 from dbt_provenance.store.store import FORMAT_VERSION, Store
 
 if TYPE_CHECKING:
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
 _LOCK_WAIT_SECONDS = 5.0
 _LOCK_POLL_SECONDS = 0.1
 _is_lock_conflict = re.compile(r"Could not set lock|being used by another process|already open in").search
-_is_no_file = re.compile(r":|\w\w+:").match
 _RUN_DBT_FIRST = "Run dbt first (`dbt run`)."
 
 
@@ -68,9 +68,7 @@ def open_session(
 
     dbt cannot open a DuckDB file while a session has it, so keep sessions short.
     """
-    if find_spec("dbt") is None or find_spec("dbt.cli") is None:
-        raise MissingExtraError("Reaching the warehouse needs dbt and its adapter, so this", "duckdb")
-
+    require_dbt()
     from dbt_provenance.dbt_host.adapter_warehouse import AdapterWarehouse
     from dbt_provenance.dbt_host.bridge import Bridge
     from dbt_provenance.dbt_host.configuration import load_config, settings_of, store_of
@@ -90,7 +88,27 @@ def open_session(
             raise type(error)(secrets.mask(str(error))) from None
         Bridge(adapter, secrets).attach()
         warehouse = AdapterWarehouse(adapter, Macros(adapter, lambda: parse_macros(config)), secrets)
-        yield Session(location, config, settings, warehouse, store_of(config, settings, warehouse))
+        store = store_of(config, settings, warehouse)
+        yield Session(location, config, settings, warehouse, store)
+        if warehouse.adapter_type == "duckdb":
+            _publish(store)
+
+
+def require_dbt() -> None:
+    if find_spec("dbt") is None or find_spec("dbt.cli") is None:
+        raise MissingExtraError("Reaching the warehouse needs dbt and its adapter, so this", "duckdb")
+
+
+def is_duckdb_file(path: str) -> bool:
+    """False for memory, and for a service such as `md:`."""
+    return not re.match(r":|\w\w+:", path)
+
+
+def _publish(store: Store) -> None:
+    """What a command has written reaches the server as what a run writes does."""
+    with suppress(StoreError, WarehouseError):
+        if store.format_version() == FORMAT_VERSION and (warning := publish(store)):
+            logging.getLogger("dbt_provenance").warning("Warning: %s", warning)
 
 
 @contextmanager
@@ -116,7 +134,7 @@ def _duckdb_file_found(config: Any, may_create: bool) -> Iterator[None]:
     """dbt takes a relative path from where it is run, and that is nearly always the project's folder."""
     credentials = config.credentials
     path = credentials.path if credentials.type == "duckdb" else None
-    if path is None or _is_no_file(path) or Path(path).exists():
+    if path is None or not is_duckdb_file(path) or Path(path).exists():
         yield
         return
     beside_project = Path(config.project_root, path)

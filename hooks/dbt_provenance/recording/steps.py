@@ -9,6 +9,7 @@ from dbt_provenance.recording.recording import Recording
 from dbt_provenance.recording.summary import lineage_phrase, log_phrase
 from dbt_provenance.recording.tracing import add_lineage
 from dbt_provenance.store.seals.chain import seal_actions, seal_run
+from dbt_provenance.store.snapshot.writer import publish
 
 
 def record_run(recording: Recording) -> None:
@@ -30,6 +31,8 @@ def record_run(recording: Recording) -> None:
             seal_run(store, recording.record.run)
     if store and recording.failed:
         recording.warnings[-1] += "\nRun `dbt-provenance record` to complete this run's record."
+    if store and (warning := publish(store)):
+        recording.warnings.append(warning)
 
 
 def _emit(recording: Recording) -> None:

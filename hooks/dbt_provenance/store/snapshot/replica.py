@@ -1,0 +1,171 @@
+"""A store in memory, loaded from the snapshot, which also holds what still waits in the spool."""
+
+import json
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any, NoReturn
+
+import duckdb
+
+from dbt_provenance.errors import StoreError, WarehouseError
+from dbt_provenance.graph.project import Relation, Schema
+from dbt_provenance.store.literals import literal_writer
+from dbt_provenance.store.snapshot.folder import Contents, SnapshotFolder
+from dbt_provenance.store.snapshot.spool import Batch, Spool
+from dbt_provenance.store.store import Store
+from dbt_provenance.store.warehouse import Row
+
+_ROWS_A_FETCH = 20_000
+_MEMORY_LIMIT = "300MB"
+
+
+class Replica:
+    """A `StoreLink` to a DuckDB file that is never opened."""
+
+    def __init__(self, folder: SnapshotFolder, environment: str, database: str, schema: str) -> None:
+        self.environment = environment
+        self._folder = folder
+        self._spool = Spool(folder)
+        self._overflow = tempfile.TemporaryDirectory(prefix="dbt-provenance-")
+        self._warehouse = MemoryWarehouse(self._overflow.name)
+        self._store = Store(self._warehouse, environment, database, schema)
+        self._loaded = Contents({}, {})
+        self._overlaid: dict[str, list[str]] = {}
+        """The spooled batches that were appended here, each with its tables."""
+        name = self._warehouse.quote(database)
+        self._warehouse.execute(f"attach if not exists ':memory:' as {name}")
+        self._warehouse.execute(f"create schema if not exists {name}.{self._warehouse.quote(schema)}")
+
+    def store(self) -> Store:
+        """The store as the last run left it."""
+        try:
+            self._catch_up()
+        except WarehouseError:
+            # A run may have replaced a file between our reading the index and our reading the file.
+            self._catch_up()
+        return self._store
+
+    def append(self, batch: Batch) -> None:
+        try:
+            self._spool.put(batch)
+        except OSError as error:
+            raise WarehouseError(f"{self._folder.spool} cannot be written: {error.strerror}.") from error
+
+    def close(self) -> None:
+        self._warehouse.close()
+        self._overflow.cleanup()
+
+    def _catch_up(self) -> None:
+        # A batch leaves the spool only once the snapshot has it, so in this order none is missed.
+        waiting = self._spool.waiting()
+        contents = self._folder.read()
+        if contents is None or not self._folder.database_file.exists():
+            raise StoreError(
+                f"There is no snapshot of {self._folder.database_file.name} yet. Run dbt first (`dbt run`), "
+                "or `dbt-provenance record` if dbt runs without the Python package."
+            )
+        if contents != self._loaded:
+            self._load(contents)
+        self._overlay([file for file in waiting if file.stem not in self._overlaid])
+
+    def _load(self, contents: Contents) -> None:
+        store, warehouse = self._store, self._warehouse
+        tainted = {table for tables in self._overlaid.values() for table in tables}
+        with warehouse.transaction():
+            for name, copy in contents.tables.items():
+                if name in tainted or copy != self._loaded.tables.get(name):
+                    files = ", ".join(warehouse.literal(str(self._folder.path / one)) for one in copy.files)
+                    rows = f"read_parquet([{files}], hive_partitioning = false)"
+                    warehouse.execute(f"create or replace table {store.table(name)} as from {rows}")
+        for name, sql in contents.views.items() if contents.views != self._loaded.views else ():
+            # Some views read tables that the snapshot leaves out.
+            with suppress(WarehouseError):
+                warehouse.execute(f"create or replace view {store.table(name)} as {sql}")
+        store.format_version()
+        self._loaded, self._overlaid = contents, {}
+
+    def _overlay(self, files: list[Path]) -> None:
+        if not files:
+            return
+        store = self._store
+        listed = store.is_among("batch_id", (file.stem for file in files))
+        arrived = store.query(f"select batch_id from {store.table('spool_batches')} where {listed}")
+        self._overlaid.update({row["batch_id"]: [] for row in arrived})
+        for file in (one for one in files if one.stem not in self._overlaid):
+            self._overlaid[file.stem] = []
+            # It may have been taken in meanwhile, or be one that will be refused.
+            with suppress(OSError, ValueError, WarehouseError), self._warehouse.transaction():
+                for table, rows in json.loads(file.read_bytes()).items():
+                    if table in self._loaded.tables:
+                        self._overlaid[file.stem].append(table)
+                        store.append(table, rows)
+
+
+class MemoryWarehouse:
+    """The `Warehouse` behind a replica. It has no macros, and none of the user's tables."""
+
+    adapter_type = "duckdb"
+
+    def __init__(self, overflow_folder: str) -> None:
+        limits = {"memory_limit": _MEMORY_LIMIT, "temp_directory": overflow_folder, "threads": "2"}
+        self._connection = duckdb.connect(config={**limits, "autoinstall_known_extensions": "false"})
+        self._literal = literal_writer(self.adapter_type)
+        self._depth = 0
+
+    def query(self, sql: str) -> list[Row]:
+        with _refusals():
+            cursor = self._connection.execute(sql)
+            names = [column[0].lower() for column in cursor.description]
+            return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
+
+    def stream(self, sql: str) -> Iterator[tuple[Any, ...]]:
+        with _refusals(), closing(self._connection.cursor()) as cursor:
+            cursor.execute(sql)
+            while rows := cursor.fetchmany(_ROWS_A_FETCH):
+                yield from rows
+
+    def execute(self, sql: str) -> None:
+        with _refusals():
+            self._connection.execute(sql)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        if not self._depth:
+            self.execute("begin")
+        self._depth += 1
+        ending = "rollback"
+        try:
+            yield
+            ending = "commit"
+        finally:
+            self._depth -= 1
+            if not self._depth:
+                self.execute(ending)
+
+    def call_macro(self, name: str, /, **arguments: Any) -> NoReturn:
+        raise WarehouseError(f"The macro {name} cannot run on a snapshot.")
+
+    def literal(self, value: object) -> str:
+        return self._literal(value)
+
+    def quote(self, identifier: str) -> str:
+        return '"' + identifier.replace('"', '""') + '"'
+
+    def render(self, relation: Relation) -> str:
+        return ".".join(self.quote(part) for part in relation if part)
+
+    def columns(self, relations: Iterable[Relation]) -> dict[str, Schema]:
+        return {}
+
+    def close(self) -> None:
+        self._connection.close()
+
+
+@contextmanager
+def _refusals() -> Iterator[None]:
+    try:
+        yield
+    except duckdb.Error as error:
+        raise WarehouseError(f"The snapshot cannot be read: {error}") from error

@@ -1,0 +1,72 @@
+"""Rows that wait in files until someone who has the DuckDB file open appends them."""
+
+import json
+import time
+import uuid
+from collections.abc import Mapping, Sequence
+from datetime import datetime, timezone
+from pathlib import Path
+
+from dbt_provenance.errors import WarehouseError
+from dbt_provenance.store.literals import utc_text
+from dbt_provenance.store.snapshot.folder import SnapshotFolder, write_json
+from dbt_provenance.store.store import Store
+from dbt_provenance.store.warehouse import Row
+
+Batch = Mapping[str, Sequence[Row]]
+"""Rows by table. They arrive together or not at all."""
+
+
+class Spool:
+    def __init__(self, folder: SnapshotFolder) -> None:
+        self._folder = folder
+
+    def put(self, batch: Batch) -> None:
+        self._folder.create()
+        self._folder.spool.mkdir(exist_ok=True)
+        plain = {table: [_plain(row) for row in rows] for table, rows in batch.items()}
+        write_json(self._folder.spool / f"{time.time_ns()}-{uuid.uuid4().hex}.json", plain)
+
+    def waiting(self) -> list[Path]:
+        """Oldest first."""
+        return sorted(self._folder.spool.glob("*.json"))
+
+
+def take_in(store: Store, files: Sequence[Path]) -> None:
+    """Append each batch that has not arrived yet. If some are unusable, they are renamed `.refused`."""
+    if not files:
+        return
+    listed = store.is_among("batch_id", (file.stem for file in files))
+    arrived = store.query(f"select batch_id from {store.table('spool_batches')} where {listed}")
+    known = {row["batch_id"] for row in arrived}
+    fresh = [file for file in files if file.stem not in known]
+    try:
+        _append(store, fresh)
+    except (WarehouseError, ValueError):
+        # A store that takes no row at all is at fault itself, and then the files must stay.
+        store.warehouse.execute(f"delete from {store.table('spool_batches')} where false")
+        for file in fresh:
+            try:
+                _append(store, [file])
+            except (WarehouseError, ValueError):
+                file.replace(file.with_suffix(".refused"))
+
+
+def _append(store: Store, files: Sequence[Path]) -> None:
+    """An idle server leaves many small batches, so rows of one shape share their statements."""
+    shapes: dict[tuple[str, ...], list[Row]] = {}
+    for file in files:
+        receipt = {"batch_id": file.stem, "environment": store.environment}
+        receipts = [{**receipt, "arrived_at": datetime.now(timezone.utc)}]
+        for table, rows in {**json.loads(file.read_bytes()), "spool_batches": receipts}.items():
+            for row in rows:
+                shapes.setdefault((table, *row), []).append(row)
+    with store.warehouse.transaction():
+        for (table, *columns), rows in shapes.items():
+            if not all(name.isidentifier() for name in (table, *columns)):
+                raise ValueError(f"{table} is not one of our tables")
+            store.append(table, rows)
+
+
+def _plain(row: Row) -> Row:
+    return {name: utc_text(value) if isinstance(value, datetime) else value for name, value in row.items()}

@@ -1,0 +1,119 @@
+"""Brings the snapshot up to date. Tables only grow, so it copies just the rows that are new."""
+
+import uuid
+from collections.abc import Mapping
+from pathlib import Path
+
+from dbt_provenance.errors import WarehouseError
+from dbt_provenance.store.snapshot.folder import Contents, SnapshotFolder, TableCopy
+from dbt_provenance.store.snapshot.spool import Spool, take_in
+from dbt_provenance.store.store import Store
+from dbt_provenance.store.warehouse import Row
+
+_LEFT_OUT = ("access_log", "audit_ledger", "outbox_", "seal_contents")
+"""The beginnings of the names of large tables that the server does not read."""
+_MOST_ROWS_TO_MERGE = 20_000
+"""Small files are merged so that they stay few. This bounds what that can cost any one run."""
+
+
+def publish(store: Store) -> str | None:
+    """Take in the spool and update the snapshot, if the store is in a DuckDB file.
+
+    It returns a warning if that failed and a server has used this store. Nobody else needs to hear of it.
+    """
+    folder = None
+    try:
+        if folder := _folder_of(store):
+            waiting = Spool(folder).waiting()
+            take_in(store, waiting)
+            _update(store, folder)
+            for file in waiting:
+                file.unlink(missing_ok=True)
+    except (OSError, WarehouseError) as error:
+        if folder and folder.spool.is_dir():
+            return f"Could not update the snapshot that `dbt-provenance serve` reads: {error}"
+    return None
+
+
+def _folder_of(store: Store) -> SnapshotFolder | None:
+    if store.warehouse.adapter_type != "duckdb" or store.database is None:
+        return None
+    named = store.equals("lower(database_name)", store.database.lower())
+    found = store.query(f"select path from duckdb_databases() where {named} and type = 'duckdb'")
+    file = Path(found[0]["path"]) if found and found[0]["path"] else None
+    return SnapshotFolder(file, store.schema) if file and file.is_file() else None
+
+
+def _update(store: Store, folder: SnapshotFolder) -> None:
+    contents = folder.read()
+    states = _states(store, contents) if contents and _is_whole(folder, contents) else None
+    # A migration adds a row to store_format, and may have changed any table or view.
+    if not (contents and states) or _has_changed(contents.tables["store_format"], states["store_format"]):
+        contents = _blank(store)
+        states = _inspect(store, contents.tables)
+    changed = {name: copy for name, copy in contents.tables.items() if _has_changed(copy, states[name])}
+    if not changed:
+        return
+    folder.create()
+    for name, copy in changed.items():
+        _extend(store, folder, name, copy, states[name])
+    for name, state in _inspect(store, changed, hashes_only=True).items():
+        changed[name].last_hash = state["last_hash"]
+    folder.write(contents)
+
+
+def _is_whole(folder: SnapshotFolder, contents: Contents) -> bool:
+    return folder.files() >= {file for copy in contents.tables.values() for file in copy.files}
+
+
+def _states(store: Store, contents: Contents) -> dict[str, Row] | None:
+    """None if the snapshot is of another database, which had other tables."""
+    try:
+        return _inspect(store, contents.tables)
+    except WarehouseError:
+        return None
+
+
+def _blank(store: Store) -> Contents:
+    """Only our own tables: the schema may also hold copies of users' rows."""
+    tables = store.warehouse.call_macro("table_definitions")
+    views = store.warehouse.call_macro("view_definitions")
+    return Contents({name: TableCopy() for name in tables if not name.startswith(_LEFT_OUT)}, dict(views))
+
+
+def _inspect(store: Store, copies: Mapping[str, TableCopy], *, hashes_only: bool = False) -> dict[str, Row]:
+    """For each table: its size, what lies after the last row that was copied, and that row's hash."""
+
+    def select(name: str, last: int) -> str:
+        table = store.table(name)
+        last_hash = f"(select hash(entry) from {table} as entry where rowid = {last:d}) as last_hash"
+        sizes = f"count(*) as total, count(*) filter (rowid > {last:d}) as fresh, max(rowid) as last_rowid"
+        return f"select '{name}' as name, {last_hash}" + ("" if hashes_only else f", {sizes} from {table}")
+
+    selects = (select(name, copy.last_rowid) for name, copy in copies.items())
+    return {row["name"]: row for row in store.query(" union all ".join(selects))}
+
+
+def _is_intact(copy: TableCopy, state: Row) -> bool:
+    """False after `prune`, or when DuckDB has numbered the rows anew."""
+    return bool(state["total"] - state["fresh"] == copy.rows and state["last_hash"] == copy.last_hash)
+
+
+def _has_changed(copy: TableCopy, state: Row) -> bool:
+    return not copy.parts or state["fresh"] > 0 or not _is_intact(copy, state)
+
+
+def _extend(store: Store, folder: SnapshotFolder, name: str, copy: TableCopy, state: Row) -> None:
+    start, rows = copy.last_rowid + 1, state["fresh"]
+    if not _is_intact(copy, state):
+        copy.parts, start, rows = [], 0, state["total"]
+    while copy.parts and copy.parts[-1]["rows"] <= min(2 * rows, _MOST_ROWS_TO_MERGE - rows):
+        merged = copy.parts.pop()
+        start, rows = merged["start"], rows + merged["rows"]
+    file = f"{name}-{uuid.uuid4().hex}.parquet"
+    store.warehouse.execute(
+        f"copy (select * from {store.table(name)} where rowid >= {start:d}) "
+        f"to {store.warehouse.literal(str(folder.path / file))} (format parquet)"
+    )
+    copy.parts.append({"file": file, "start": start, "rows": rows})
+    copy.last_rowid = state["last_rowid"] if state["total"] else -1
