@@ -1,6 +1,6 @@
 """How fast events leave the outbox, and what a receiver in trouble adds to a run.
 
-    python -m benchmarks.delivery kafka --events 20000 100000
+    python -m benchmarks.delivery kafka --events 50000 200000
     python -m benchmarks.delivery http --models 1000
 
 The receivers are the tests' stand-ins on loopback, and share the machine with what is measured.
@@ -30,6 +30,7 @@ from integration_tests.openlineage.shop import http, outbox, send_to
 
 _DBT = Path(sys.executable).with_name("dbt")
 _SAMPLE_MODELS = 50
+_OFFICIAL_EVENTS = 10_000
 _REFILL = Path(__file__).with_name("refill_outbox.sql")
 
 
@@ -56,10 +57,10 @@ def kafka(project: DbtProject, sizes: Sequence[int], rounds: int) -> None:
         return measure(sys.executable, "-m", "benchmarks.official_kafka", "sample.jsonl", events)
 
     rows = []
-    for name, send in (("flush", ours), ("openlineage-python", official)):
-        costs = medians({str(size): partial(send, size) for size in (1, *sizes)}, rounds)
+    for name, send, tried in (("flush", ours, sizes), ("openlineage-python", official, [_OFFICIAL_EVENTS])):
+        costs = medians({str(size): partial(send, size) for size in (1, *tried)}, rounds)
         start = costs["1"]
-        for size in sizes:
+        for size in tried:
             cost = costs[str(size)]
             rates = (size / (cost.wall - start.wall), size / (cost.cpu - start.cpu))
             rows.append((name, f"{size:,}", *(f"{rate:,.0f}" for rate in rates), f"{cost.megabytes:.0f}"))
@@ -123,7 +124,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("transport", choices=["kafka", "http"])
     parser.add_argument("--warehouse", choices=["postgres", "duckdb"], default="postgres")
-    parser.add_argument("--events", type=int, nargs="+", default=[20_000, 100_000])
+    parser.add_argument("--events", type=int, nargs="+", default=[50_000, 200_000])
     parser.add_argument("--models", type=int, default=1000)
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
