@@ -54,6 +54,11 @@ FILES = {
         with final as (select * from {{ ref('stamped') }})
         {{ provenance.with_audit_columns('final') }}
     """,
+    "models/passed.sql": "{{ config(materialized='ephemeral') }} select * from {{ ref('stamped') }}",
+    "models/through.sql": """
+        with final as (select p.* from {{ ref('passed') }} as p, (select 1) as one)
+        {{ provenance.with_audit_columns('final') }}
+    """,
     "models/by_name.sql": """
         -- depends_on: {{ ref('named') }}
         select i.*, r.rate from analytics.inlined as i join raw.rates as r on r.id = i.id
@@ -121,11 +126,11 @@ def test_edges_pass_through_ephemeral_models(models):
     assert edges(models["inlined"]) == ({"id": {"orders.id"}, "twice": {"orders.amount"}}, {"orders.status"})
 
 
-@pytest.mark.parametrize("name", ["appended", "running"])
+@pytest.mark.parametrize("name", ["appended", "running", "restamped"])
 def test_an_incremental_model_has_one_lineage_on_first_and_later_runs(stages, name):
     first, later, _ = stages
     assert edges(first[name]) == edges(later[name])
-    assert [table.rpartition(".")[2] for table in later[name]["tables"]] == ["orders"]
+    assert name not in [table.rpartition(".")[2] for table in later[name]["tables"]]
 
 
 def test_what_only_later_runs_read_counts(models):
@@ -144,6 +149,9 @@ def test_a_snapshots_added_columns_come_from_its_key_and_its_clock(models):
 def test_audit_columns_are_made_afresh_and_the_hash_reads_the_business_columns(models):
     assert inputs(models["stamped"], "_row_hash") == {"orders.id", "orders.amount"}
     assert inputs(models["restamped"], "_row_hash") == {"stamped.id", "stamped.amount"}
+    assert inputs(models["through"], "_row_hash") == {"stamped.amount", "stamped.id"}
+    assert inputs(models["through"], "_run_id") == inputs(models["restamped"], "_created_at") == set()
+    assert models["restamped"]["rows"] == []
     assert inputs(models["restamped"], "amount") == {"stamped.amount"}
     assert inputs(models["stamped"], "_run_id") == inputs(models["restamped"], "_run_id") == set()
 

@@ -71,10 +71,12 @@ def test_another_run_on_an_empty_warehouse_with_new_comments_is_no_change(projec
     assert changes(project) == {}
 
 
-@pytest.mark.parametrize("command", [["compile"], ["parse"], ["compile", "--select", "stg"]], ids=" ".join)
+@pytest.mark.parametrize(
+    "command", ["compile", "parse", pytest.param("compile --select stg", marks=pytest.mark.slow)]
+)
 def test_a_removed_column_breaks_its_untouched_reader_behind_a_star(project, command):
     project.write(WITHOUT_AMOUNT)
-    project.dbt(*command)
+    project.dbt(*command.split())
     found = changes(project, code=1)
     removed = found["stg", "amount", "removed"]
     assert list(map(name, removed["impact"])) == ["wide", "revenue", "board"]

@@ -166,13 +166,20 @@ def as_value(node: exp.Expr, scope: Scope) -> Value:
 
 
 def _columns(node: exp.Columns, scope: Scope) -> Value:
-    is_unpacked = node.args.get("unpack") or (node.parent and node.parent.name.lower() == "unpack")
+    is_unpacked = node.args.get("unpack") or _is_within_unpack(node)
     if scope.current_match and not is_unpacked:
         return scope.current_match.value
     fields = matching(node, scope)
     if not is_unpacked:
         scope.matched = fields
     return derived("columns", [field.value for field in fields])
+
+
+def _is_within_unpack(node: exp.Expr) -> bool:
+    call = node.find_ancestor(exp.Anonymous, exp.Select)
+    while isinstance(call, exp.Anonymous) and call.name.lower() != "unpack":
+        call = call.find_ancestor(exp.Anonymous, exp.Select)
+    return isinstance(call, exp.Anonymous)
 
 
 READERS = {exp.Star: as_value, exp.Columns: _columns}

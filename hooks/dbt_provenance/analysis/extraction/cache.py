@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from importlib.metadata import version
 from pathlib import Path
 
 from dbt_provenance.analysis.extraction.codec import DAMAGE, decode
@@ -28,10 +29,8 @@ _EVICT = f"""
 
 class Cache:
     def __init__(self, folder: Path) -> None:
-        import sqlglot
-
         self._path = folder / FILE_NAME
-        self._version = f"{__version__} {TRACER_VERSION} {sqlglot.__version__} "
+        self._version = f"{__version__} {TRACER_VERSION} {version('sqlglot')} "
         self._connection: sqlite3.Connection | None = None
         self._attempts_left = 2
 

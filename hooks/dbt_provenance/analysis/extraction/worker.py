@@ -1,17 +1,16 @@
 """A worker process: it reads statements from standard input and answers each with its encoded lineage."""
 
-import gc
 import pickle
 import signal
 import sys
 
 from dbt_provenance import tracing
 from dbt_provenance.analysis.extraction.codec import encode
+from dbt_provenance.analysis.extraction.garbage import rare_collections
 from dbt_provenance.graph.lineage import Lineage
 from dbt_provenance.tracing.project.statement import Statement
 
 READY = b"ready"
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 def trace(statement: Statement) -> Lineage:
@@ -25,14 +24,12 @@ def trace(statement: Statement) -> Lineage:
     )
 
 
+@rare_collections()
 def serve() -> None:
     # Ctrl-C is the parent's to handle. A worker ends when its input does.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     requests, answers = sys.stdin.buffer, sys.stdout.buffer
     sys.stdout = sys.stderr
-    # Syntax trees are large and full of cycles, so frequent collections would walk them again and again.
-    gc.freeze()
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     answers.write(READY)
     answers.flush()
     while requests.peek(1):  # type: ignore[union-attr]

@@ -12,6 +12,7 @@ _TIME = r"'\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(?:\.\d+)?\+00:00'"
 _ALIAS = r"(?: _dbt_(?:limit|et_filter)_subq_\w+)?"
 _REFERENCE = re.compile(r"(?:ref|source)\s*\((?P<arguments>[^()]*)\)(?:\.render\(\s*\))?")
 _QUOTED_TEXT = re.compile(r"""(?<![=\w])\s*['"]([^'"]+)['"]""")
+_QUOTED_RELATION = re.compile(r'"([^"\n]+)"\."([^"\n]+)"\."([^"\n]+)"(?!\.)')
 _CTE_PREFIX = "__dbt__cte__"
 
 
@@ -71,6 +72,11 @@ def name_in(sql: str, parent: Node) -> str:
         if found := re.search(pattern, sql):
             return found[0]
     return parent.quoted or parent.name
+
+
+def quoted_relations(sql: str) -> list[str]:
+    """The fqn of each name that is written in three quoted parts."""
+    return [".".join(parts) for parts in dict.fromkeys(_QUOTED_RELATION.findall(sql))]
 
 
 def is_read_from_file(node: Node) -> bool:

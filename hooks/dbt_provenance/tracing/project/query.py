@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from dbt_provenance.graph.lineage import Lineage
 from dbt_provenance.graph.project import Node, Schema
-from dbt_provenance.tracing.project import compiled, incremental, outputs, snapshots, template
+from dbt_provenance.tracing.project import audit, compiled, incremental, outputs, snapshots, template
 from dbt_provenance.tracing.project.datasets import Columns, Datasets, deferred_reads, relation_named
 from dbt_provenance.tracing.project.edits import spelling_in, with_tables_renamed
 from dbt_provenance.tracing.project.statement import Statement, Steps
@@ -50,6 +50,11 @@ class Query:
                 self.tables[parent.fqn] = self._datasets.columns(parent)
             if parent.deferred and compiled.name_in(sql, parent) != parent.quoted:
                 self.tables[parent.deferred.fqn] = self._columns_elsewhere(parent.deferred.fqn, parent)
+        # Macros write such names for relations that they look up. Knowing them now saves a second trace.
+        for table in compiled.quoted_relations(sql):
+            node = None if table in self.tables or table == self._own else self._datasets.at(table)
+            if node and node.fqn == table:
+                self.tables[table] = self._columns_of(node)
 
     def _trace_both_runs(self, sql: str) -> Steps:
         node = self._node
@@ -77,6 +82,8 @@ class Query:
 
     def _trace(self, sql: str) -> Steps:
         sql = compiled.with_batch_filters(sql, self._node, self._project)
+        if "with_audit_columns" in self._node.code:
+            sql = audit.simplified(sql)
         lineage = yield self._statement(sql)
         spellings, has_learned = self._learn(lineage.tables)
         if has_learned:
@@ -85,7 +92,7 @@ class Query:
             lineage = with_tables_renamed(lineage, spellings)
         if self._built and lineage.status != "resolved" and not outputs.lists_every_column(lineage):
             lineage = yield from self._open_star(sql, lineage, self._built)
-        return lineage
+        return audit.completed(lineage)
 
     def _learn(self, read: tuple[str, ...]) -> tuple[dict[str, str], bool]:
         """Look up tables named without `ref`. Gives their nodes' spellings, and if any has columns."""

@@ -1,0 +1,75 @@
+"""What `with_audit_columns` means, without the SQL by which it gets there.
+
+Its hash inspects every column's type, and on later runs it joins the model's own table to keep
+`_created_at`. Traced as written, these would show stamps as inputs and keys as deciding rows. The patterns
+follow the layout of macros/audit_columns/, and an integration test holds the two together.
+"""
+
+import re
+from dataclasses import replace
+
+from dbt_provenance.graph.lineage import Input, Lineage, Status, TracedColumn
+from dbt_provenance.graph.project import AUDIT_COLUMNS
+from dbt_provenance.tracing.project.edits import unique
+
+_RESERVED = frozenset({*AUDIT_COLUMNS, "_source_file", "_source_batch", "_source_loaded_at"})
+_PLACEHOLDER = "'a hash of the business columns'"
+
+_PREVIOUS_ROWS = re.compile(
+    r"\nleft join \(\n  select \* from \(\n    select [^\n]* as _previous_key_1,"
+    r".*?\n\) as previous on [^\n]*",
+    re.S,
+)
+_KEPT = re.compile(r"coalesce\(previous\._previous_\w+, ")
+_RESTAMPED = re.compile(
+    r"select \(restamped\.fields\)\.\*\nfrom \(\n  select \* from (?P<rows>[^\n]*) natural left join .*?"
+    r"jsonb_build_object\(\n    '(?P<stamps>.*?)\n  \)\)\n\) as restamped",
+    re.S,
+)
+_NEXT_STAMP = re.compile(r",\n    '(?=_\w+', )")
+_HASH = re.compile(r"^  cast\(.*(?:\n(?:   |  \)).*)* as _row_hash\b", re.M)
+
+
+def simplified(sql: str) -> str:
+    if "_row_hash" not in sql:
+        return sql
+    sql = _KEPT.sub("(", _PREVIOUS_ROWS.sub("", sql))
+    sql = _RESTAMPED.sub(_as_select, sql)
+    for found in _HASH.finditer(sql):
+        rest = sql[found.end() :]
+        # Only in the closing select are the business columns the model's own. In a CTE the hash is traced.
+        if rest.count("(") == rest.count(")"):
+            return f"{sql[: found.start()]}  {_PLACEHOLDER} as _row_hash{rest}"
+    return sql
+
+
+def _as_select(restamped: re.Match[str]) -> str:
+    """Postgres overwrites a parent's stamps through JSON. Here the new ones simply come later."""
+    stamps = (stamp.split("', ", 1) for stamp in _NEXT_STAMP.split(restamped["stamps"]))
+    listed = ",\n".join(f"  {value} as {name}" for name, value in stamps)
+    return f"select *,\n{listed}\nfrom {restamped['rows']}"
+
+
+def completed(lineage: Lineage) -> Lineage:
+    """Give the hash its inputs, and let each new stamp replace the parent's."""
+    if not any(column.expression == _PLACEHOLDER for column in lineage.columns):
+        return lineage
+    business = [column for column in lineage.columns if column.name.lower() not in _RESERVED]
+    columns: dict[object, TracedColumn] = {}
+    for position, column in enumerate(lineage.columns):
+        key = column.name.lower() if column.name.lower() in _RESERVED else position
+        columns[key] = _hash_of(business, column) if column.expression == _PLACEHOLDER else column
+    return replace(lineage, columns=tuple(columns.values()))
+
+
+def _hash_of(business: list[TracedColumn], column: TracedColumn) -> TracedColumn:
+    inputs = unique(_hashed(source) for each in business for source in each.inputs)
+    doubt = next((each.reason for each in business if each.status != "resolved"), None)
+    status: Status = "resolved" if doubt is None else "partial" if inputs else "unresolved"
+    return replace(column, status=status, inputs=inputs, expression=_PLACEHOLDER.strip("'"), reason=doubt)
+
+
+def _hashed(source: Input) -> Input:
+    return source._replace(
+        subtype="TRANSFORMATION" if source.subtype == "IDENTITY" else source.subtype, masking=True
+    )
