@@ -15,6 +15,8 @@ from dbt_provenance.words import count
 
 _KEY_NAME = re.compile(r"(?i:(^|_)(id|key|pk|sk|uuid|guid|code|sku|number|no))$|[a-z](Id|ID|Key)$")
 _CLEARLY_BROKEN = 0.2
+_FEWEST_ROWS = 10
+_FAR_OFF = 2 / 3
 
 
 def data_findings(facts: Facts, node_id: str) -> Iterator[Finding]:
@@ -28,7 +30,9 @@ def data_findings(facts: Facts, node_id: str) -> Iterator[Finding]:
         shifts = [one for one in shifts if one.size < 0 and not _during(one, flows)]
     for shift in shifts:
         if shift.size < 0 or not _during(shift, duplicates):
-            yield repeated_rows(facts, node_id, shift.window, "origin") or _volume(facts, node_id, shift)
+            yield repeated_rows(facts, node_id, shift.window, _role(facts, node_id)) or _volume(
+                facts, node_id, shift
+            )
     for column in facts.scope.columns.get(node_id, ()):
         place = Place(node_id, column)
         if facts.profiles(place) and facts.graph.nodes[node_id].kind != "snapshot":
@@ -36,7 +40,7 @@ def data_findings(facts: Facts, node_id: str) -> Iterator[Finding]:
             yield from (_values(facts, place, shift) for shift in facts.means(place).shifts)
 
 
-def is_key_name(column: str) -> bool:
+def _is_key_name(column: str) -> bool:
     return bool(_KEY_NAME.search(column))
 
 
@@ -70,7 +74,11 @@ def more_nulls(facts: Facts, place: Place, before: Profile, after: Profile, role
         f"{words.percent(now)} ({words.number(after.nulls)} of {count(after.rows, 'row')})"
         f"{_when(facts, role, after.turn)}"
     )
-    return Finding(place, "nulls", role, Window(before.turn, after.turn), after.turn, said, now - was)
+    window, in_new_rows = (
+        Window(before.turn, after.turn),
+        after.nulls - before.nulls <= after.rows - before.rows,
+    )
+    return Finding(place, "nulls", role, window, after.turn, said, now - was, in_new_rows=in_new_rows)
 
 
 def other_count(facts: Facts, node_id: str, before: Point, after: Point, role: Role) -> Finding:
@@ -86,7 +94,12 @@ def other_count(facts: Facts, node_id: str, before: Point, after: Point, role: R
 
 
 def _volume(facts: Facts, node_id: str, shift: Shift) -> Finding:
-    return _lasting(other_count(facts, node_id, shift.good, shift.first, _role(facts, node_id)), shift)
+    role = _role(facts, node_id)
+    # As data moves on, a model such as `open_orders` shrinks and swells.
+    is_slight = -shift.size < max(_CLEARLY_BROKEN * shift.good.rows, _FEWEST_ROWS)
+    if role == "symptom" and is_slight and facts.growth(shift.window):
+        role = "sign"
+    return _lasting(other_count(facts, node_id, shift.good, shift.first, role), shift)
 
 
 def _duplicates(facts: Facts, node_id: str) -> Iterator[Finding]:
@@ -110,9 +123,9 @@ def _key_of(facts: Facts, node_id: str) -> Place | None:
     declared = facts.graph.nodes[node_id].details.get("primary_key", ())
     first = next(iter(facts.graph.columns(node_id)), None)
     keys = [column for column in unique if [column] == list(declared) or column.lower() == "id"]
-    keys += [column for column in unique if column == first and is_key_name(column)]
+    keys += [column for column in unique if column == first and _is_key_name(column)]
     if facts.is_origin(node_id):
-        keys += [column for column in unique if is_key_name(column) or column == first]
+        keys += [column for column in unique if _is_key_name(column) or column == first]
     return Place(node_id, keys[0]) if keys else None
 
 
@@ -131,17 +144,18 @@ def _flows(facts: Facts, node_id: str) -> Iterator[Finding]:
             f"for {words.number(was.rows)}"
         )
         share = abs(now.value / was.value - 1)
-        is_clear = was.rows == now.rows or was.value != 1 or share >= _CLEARLY_BROKEN or shift.size > 0
+        in_new_rows = shift.size < 0 and round(now.value * now.rows) >= round(was.value * was.rows)
         yield Finding(
             Place(node_id),
             "duplicates" if shift.size > 0 and (now.value > 1 or _has_lookups(facts, node_id)) else "volume",
-            "symptom" if is_clear else "sign",
+            "sign" if in_new_rows and share < _CLEARLY_BROKEN else "symptom",
             shift.window,
             now.turn,
             said,
             min(share, 1),
             flow="lost" if shift.size < 0 else "multiplied",
             share=share,
+            in_new_rows=in_new_rows,
             is_gain=shift.size > 0,
         )
 
@@ -154,11 +168,9 @@ def _has_lookups(facts: Facts, node_id: str) -> bool:
 def _nulls(facts: Facts, place: Place, shift: Shift) -> Finding:
     before, after = shift.good.profile, shift.first.profile
     assert before and after
-    role = _role(facts, place.node)
+    found = _lasting(more_nulls(facts, place, before, after, _role(facts, place.node)), shift)
     # New rows that have no match yet, such as customers who have not ordered, are no fault.
-    if role == "symptom" and after.nulls - before.nulls <= after.rows - before.rows:
-        role = "sign"
-    return _lasting(more_nulls(facts, place, before, after, role), shift)
+    return replace(found, role="sign") if found.role == "symptom" and found.in_new_rows else found
 
 
 def _values(facts: Facts, place: Place, shift: Shift) -> Finding:
@@ -176,6 +188,8 @@ def _values(facts: Facts, place: Place, shift: Shift) -> Finding:
         unit = _as_unit(before.mean, after.mean) if role == "origin" else ""
         said = f"the mean of {label} {words.went(before.mean, after.mean)}{when}{unit}"
     size = min(abs(after.mean - before.mean) / max(abs(after.mean), abs(before.mean)), 1)
+    if role == "symptom" and size < _FAR_OFF and facts.growth(shift.window):
+        role = "sign"
     return Finding(place, "value_shift", role, shift.window, after.turn, said, size)
 
 

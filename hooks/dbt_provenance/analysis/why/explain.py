@@ -1,13 +1,15 @@
 """The analysis as a whole, and what to say when it finds nothing."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from dbt_provenance.analysis.why import words
 from dbt_provenance.analysis.why.answer import Cause, Explanation
 from dbt_provenance.analysis.why.facts import Facts
-from dbt_provenance.analysis.why.inquiry import Suspect, find_suspects
+from dbt_provenance.analysis.why.inquiry import find_suspects
 from dbt_provenance.analysis.why.ranking import rank
 from dbt_provenance.analysis.why.scope import Scope, scope_of
+from dbt_provenance.analysis.why.suspects import Suspect
 from dbt_provenance.graph.figures import Past
 from dbt_provenance.graph.graph import Graph, Place
 from dbt_provenance.words import count
@@ -33,7 +35,9 @@ def explain(graph: Graph, past: Past, target: Place, scope: Scope | None = None)
         f"Nothing is wrong with {label}, as far as the record shows: no change that can reach it "
         f"stands out in the {count(len(later), 'run')} since the one {words.when(past, first)}."
     )
-    return Explanation(target, "healthy", summary, notes=(*_harmless_edits(facts, suspects), *notes))
+    return Explanation(
+        target, "healthy", summary, notes=(*_harmless_edits(facts, suspects), *_no_new_rows(facts), *notes)
+    )
 
 
 def _headline(facts: Facts, causes: Sequence[Cause]) -> str:
@@ -69,6 +73,15 @@ def _blind_spots(facts: Facts) -> Iterator[str]:
     models = [one for one in nodes if facts.graph.nodes[one].kind == "model" and facts.builds(one)]
     if untraced := [label(Place(one)) for one in models if one not in facts.graph.lineage]:
         yield f"No column lineage is recorded for {words.listed(untraced)}, so any input was taken to matter."
+
+
+def _no_new_rows(facts: Facts) -> Iterator[str]:
+    """One run without a load is no fault, but it is often the answer to why a number has not moved."""
+    series = (facts.counts(node_id) for node_id in facts.scope.nodes if facts.is_origin(node_id))
+    turns = [(b, counts[a] != counts[b]) for counts in series for a, b in pairwise(counts)]
+    last_load = max((turn for turn, has_moved in turns if has_moved), default=None)
+    if last_load is not None and last_load < max(turns)[0]:
+        yield f"No source upstream has gained rows since the run {words.when(facts.past, last_load)}."
 
 
 def _harmless_edits(facts: Facts, suspects: Sequence[Suspect]) -> Iterator[str]:

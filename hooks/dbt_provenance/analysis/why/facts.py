@@ -10,6 +10,7 @@ from dbt_provenance.analysis.why.series import Move, Point, Series, Verdict, Win
 from dbt_provenance.analysis.why.shapes import Shape, Use, shape_of
 from dbt_provenance.graph.figures import Past, Profile, Reading
 from dbt_provenance.graph.graph import Graph, Place, spelling
+from dbt_provenance.graph.project import BUILT_KINDS
 
 _DIGITS = 10
 """Sums of floats depend on the order of the rows, so means are compared to this many digits."""
@@ -25,6 +26,7 @@ class Facts:
         self.counts = cache(self._counts)
         self.shape = cache(self._shape)
         self.driver = cache(self._driver)
+        self.growth = cache(self._growth)
         self.rows = cache(self._rows)
         self.yields = cache(self._yields)
         self.nulls = cache(self._nulls)
@@ -46,7 +48,7 @@ class Facts:
     def is_live(self, node_id: str) -> bool:
         """Whether it shows a change in its inputs without being built again."""
         node = self.graph.nodes[node_id]
-        return node.materialization in ("view", "ephemeral") or node.kind in ("source", "external")
+        return node.materialization in ("view", "ephemeral") or node.kind not in BUILT_KINDS
 
     def latest(self, node_id: str) -> Reading | None:
         readings = self.past.readings.get(node_id)
@@ -114,12 +116,10 @@ class Facts:
         is_rearranged = before.rows == after.rows and before[3:6] != after[3:6]
         return "moved" if is_rearranged and _rounded(before.mean) == _rounded(after.mean) else verdict
 
-    def growth(self, node_id: str, window: Window) -> float:
-        """The logarithm of the most that any source of a node's rows grew."""
-        counts = (self.counts_around(driver, window) for driver in self.drivers(node_id)[-1:])
-        inputs = (self.counts_around(one, window) for one in self._counted_inputs(node_id))
-        ends = [pair for pair in (*counts, *inputs) if pair and pair[1] > pair[0] > 0]
-        return max((log(after / before) for before, after in ends), default=0.0)
+    def _growth(self, window: Window) -> float:
+        """The logarithm of the most that any source upstream grew."""
+        counts = (self.counts_around(one, window) for one in self.scope.nodes if self.is_origin(one))
+        return max((log(new / old) for old, new in filter(None, counts) if new > old > 0), default=0.0)
 
     def _builds(self, node_id: str) -> list[Reading]:
         """The readings that say something of the data. A blocked build was measured before it was undone."""
@@ -204,9 +204,7 @@ class Facts:
             return gauges.source_mean_break
         return lambda move: (
             gauges.mean_break(move)
-            and gauges.mean_break(
-                move, 2 * self.growth(place.node, Window(move.before.turn, move.after.turn))
-            )
+            and gauges.mean_break(move, 2 * self.growth(Window(move.before.turn, move.after.turn)))
         )
 
 

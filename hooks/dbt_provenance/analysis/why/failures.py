@@ -67,6 +67,14 @@ def _is_news(facts: Facts, failed: Sequence[Result], has_passed: bool) -> bool:
     latest = failed[0].check
     if latest.kind == "test" and latest.check_id not in facts.graph.nodes and failed[0].turn < facts.now:
         return False
+    builds = facts.builds(latest.node_id or "")
+    if (
+        latest.kind == "policy"
+        and builds
+        and builds[-1].status == "success"
+        and builds[-1].turn > failed[0].turn
+    ):
+        return False
     return failed[-1].turn > facts.past.since and (has_passed or latest.status == "fail")
 
 
@@ -79,16 +87,9 @@ def _failed_check(facts: Facts, node_id: str, result: Result, window: Window) ->
     name = test.details.get("test", "") if test and check.kind == "test" else check.name.split(" ")[0]
     kind = _KINDS.get(name, "test_failure")
     target = facts.latest(facts.scope.target.node)
-    stops = (
-        check.status == "fail"
-        and target is not None
-        and target.turn == result.turn
-        and target.status != "success"
-    )
-    is_origin = facts.is_origin(node_id)
-    said = _check_words(facts, place, check) + (
-        f", first {words.when(facts.past, window.seen)}" if is_origin else ""
-    )
+    is_skipped = target is not None and target.turn == result.turn and target.status != "success"
+    stops = check.status == "fail" and (is_skipped or check.kind == "policy")
+    said = _check_words(facts, place, check)
     others = [parent for parent in (test.parents if test else ()) if parent != node_id]
     return Finding(
         place,
@@ -102,6 +103,7 @@ def _failed_check(facts: Facts, node_id: str, result: Result, window: Window) ->
         stops,
         joined=others[0] if others else None,
         is_check=True,
+        in_new_rows=kind in ("nulls", "test_failure") and bool(facts.growth(window)),
     )
 
 

@@ -37,6 +37,8 @@ class Finding:
     stops_builds: bool = False
     is_check: bool = False
     is_gain: bool = False
+    in_new_rows: bool = False
+    """It may concern only rows that have just arrived, so figures downstream may simply stand still."""
     flow: Flow | None = None
     share: float = 0.0
     """With `flow`, the share of the rows that came in."""

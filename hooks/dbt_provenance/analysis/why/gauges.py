@@ -12,6 +12,7 @@ _FEWEST_NEW_ROWS = 10
 _SHARE_FROM_NONE = 0.005
 _FEWEST_FROM_NONE = 3
 _SHARE = 0.05
+_FEW_OF_THE_NEW = 0.3
 _MEAN = log(1.1)
 _NEW_ROWS_MEAN = log(8)
 _FEWEST_VALUES = 10
@@ -23,6 +24,9 @@ def rows_break(move: Move) -> bool:
     before, step = move.before.value, move.step
     if step < 0:
         falls = [-one for one in move.usual if one < 0]
+        if len(move.usual) > 1 and not falls:
+            # In a table that has only ever grown, the usual growth hides some of a loss.
+            return move.trend - step >= _FALL * before and -step >= _SHARE_FROM_NONE * before
         return -step >= max(_FALL * before, 2.5 * max(falls, default=0)) and move.trend - step > move.noise
     rises = [one for one in move.usual if one > 0]
     share = _RISE if len(rises) > 1 else _RISE_WITHOUT_HABIT
@@ -34,6 +38,16 @@ def yield_break(move: Move) -> bool:
     before, after, step = move.before, move.after, abs(move.step)
     if before.value == 1 and not move.usual:
         return step >= _SHARE_FROM_NONE and step * after.rows >= 1
+    gained = after.value * after.rows - before.value * before.rows
+    if (
+        move.step > 0
+        and after.rows > before.rows
+        and gained <= max(before.value, 1) * (after.rows - before.rows)
+    ):
+        return False
+    expected = before.value * (after.rows - before.rows)
+    if len(move.usual) > 1 and expected >= _FEWEST_NEW_ROWS and gained < _FEW_OF_THE_NEW * expected:
+        return step > 2 * max(map(abs, move.usual))
     return before.value > 0 and step / before.value > _SHARE + _new_share(move) and _is_unusual(move)
 
 

@@ -43,7 +43,10 @@ class Hints:
             self._nulls,
             self._falls,
         ]
-        sorts += [self._growing_lookups, self._rewritten, self._left_behind]
+        sorts += [self._growing_lookups, self._rewritten]
+        if self._symptom.flow == "lost":
+            sorts.append(self._new_categories)
+        sorts.append(self._left_behind)
         if self._symptom.role == "symptom":
             sorts += [self._new_categories, self._variables, self._unseen]
         return (sorted(sort(), key=lambda hint: -hint.size) for sort in sorts)
@@ -98,7 +101,7 @@ class Hints:
         """The side of a join that stood still while the other went on."""
         facts, window = self._facts, self._window
         ends = facts.counts_around(self._drivers[-1], window) if self._drivers else None
-        if not self._is_loss or not ends or ends[1] <= ends[0] or not self._may_be_a_join():
+        if not self._symptom.in_new_rows or not ends or ends[1] <= ends[0] or not self._may_be_a_join():
             return
         though = f", while {facts.graph.label(Place(self._drivers[-1]))} {words.went(*ends)} rows"
         for node_id in self._upstream:

@@ -67,6 +67,7 @@ def _outgrown(facts: Facts, node_id: str, key: Place, reference: Place) -> Itera
             touches,
             flow="unmatched",
             joined=key.node,
+            in_new_rows=bool(facts.growth(window)),
         )
 
 

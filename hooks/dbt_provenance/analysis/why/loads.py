@@ -1,6 +1,7 @@
 """Findings of data that did not arrive: a source that stopped loading, a table that was not rebuilt."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from itertools import groupby, pairwise
 
@@ -13,7 +14,8 @@ from dbt_provenance.graph.graph import Place
 from dbt_provenance.words import count
 
 _FEWEST_ROWS_A_LOAD = 5
-_MISSED_BY_ALL = 3
+_OVERDUE = 1.25
+_A_DAY = 86_400
 _USUALLY = 0.8
 
 
@@ -40,7 +42,9 @@ class Loads:
 
     @cached_property
     def _loading_turns(self) -> set[int]:
-        return {turn for gains in self._gains.values() for turn, gained in gains.items() if gained}
+        """The runs that found new data in a source that gets some regularly."""
+        loads = ([turn for turn, gained in gains.items() if gained] for gains in self._gains.values())
+        return {turn for turns in loads if len(turns) > 1 for turn in turns}
 
     def _gains_of(self, node_id: str) -> dict[int, bool]:
         counts = self._facts.counts(node_id)
@@ -51,50 +55,54 @@ class Loads:
                 gains[turn] = counts[turn] > most
         for _, times in _time_columns(self._facts, node_id):
             gains.update({b.turn: True for a, b in pairwise(times) if (b.high or 0) > (a.high or 0)})
+        for profiles in self._facts.past.profiles.get(node_id, {}).values():
+            gains.update({b.turn: False for a, b in pairwise(profiles) if _are_copies(a, b)})
         shifts = self._facts.rows(node_id)
         ordinary = (turn for turn in sorted(gains) if not gains[turn] or not shifts.is_upset(turn))
         return {turn: gains[turn] for turn in ordinary}
 
     def _stopped(self, node_id: str) -> Finding | None:
-        facts, gains = self._facts, self._gains.get(node_id, {})
-        loads = [turn for turn, gained in gains.items() if gained]
-        last = loads[-1] if loads else facts.now
-        idle = [turn for turn in facts.counts(node_id) if turn > last]
-        if not idle or not is_unchanged(facts, node_id, Window(last, facts.now)):
+        facts = self._facts
+        loads = [turn for turn, gained in self._gains.get(node_id, {}).items() if gained]
+        idle = [turn for turn in facts.counts(node_id) if turn > loads[-1]] if loads else []
+        if not idle or not is_unchanged(facts, node_id, Window(loads[-1], facts.now)):
             return None
-        missed = [turn for turn in idle if turn in self._loading_turns]
-        earlier = [gained for turn, gained in gains.items() if turn <= last and turn in self._loading_turns]
-        longest_pause = max((len(list(run)) for gained, run in groupby(earlier) if not gained), default=0)
         counts = facts.counts(node_id)
-        per_load = (counts.get(last, 0) - next(iter(counts.values()))) / len(loads)
-        is_regular = per_load >= _FEWEST_ROWS_A_LOAD or len(loads) > 3 or (not per_load and len(loads) > 1)
-        if is_regular and len(missed) > 2 * longest_pause and (len(loads) > 1 or len(missed) <= 3):
-            others = f"{count(len(missed), 'run')} in which other sources did load"
-            return self._stale(node_id, last, missed[0], f"nothing new in {others}", per_load, 0.5)
-        if len(loads) >= _MISSED_BY_ALL and self._is_overdue(loads, idle) and len(idle) > 2 * longest_pause:
-            return self._stale(
-                node_id, last, idle[0], f"nothing new in {count(len(idle), 'run')}", per_load, 0
-            )
+        per_load = round((counts.get(loads[-1], 0) - next(iter(counts.values()))) / len(loads))
+        missed = [turn for turn in idle if turn in self._loading_turns]
+        is_regular = per_load >= _FEWEST_ROWS_A_LOAD or len(loads) > (3 if per_load else 1)
+        is_a_habit = len(loads) > 1 or (len(missed) <= 3 and facts.graph.nodes[node_id].kind != "seed")
+        tolerated = 2 * self._longest_pause(node_id, loads[-1])
+        if is_regular and is_a_habit and len(missed) > tolerated:
+            runs = f"{count(len(missed), 'run')} in which other sources did load"
+            return self._stale(node_id, Window(loads[-1], missed[0]), runs, per_load)
+        if is_regular and len(idle) > tolerated and self._is_overdue(loads, idle):
+            found = self._stale(node_id, Window(loads[-1], idle[0]), count(len(idle), "run"), per_load)
+            return replace(found, size=0)
         return None
 
+    def _longest_pause(self, node_id: str, until: int) -> int:
+        """The most runs in a row in which others loaded and this source did not."""
+        gains = self._gains[node_id]
+        earlier = (gains[turn] for turn in gains if turn <= until and turn in self._loading_turns)
+        return max((len(list(run)) for gained, run in groupby(earlier) if not gained), default=0)
+
     def _is_overdue(self, loads: list[int], idle: list[int]) -> bool:
+        """By the clock, so that running dbt a few times between nightly loads raises nothing."""
+        if len(loads) < 2 or len(idle) < 2:
+            return False
         runs = self._facts.past.runs
         longest = max(runs[b].started_at - runs[a].started_at for a, b in pairwise(loads))
-        waited = runs[idle[-1]].started_at - runs[loads[-1]].started_at
-        return waited > (2 if len(idle) >= _MISSED_BY_ALL - 1 else 30) * longest or len(idle) >= len(loads)
+        return runs[idle[-1]].started_at - runs[loads[-1]].started_at > _OVERDUE * longest
 
-    def _stale(
-        self, node_id: str, last: int, first: int, since: str, per_load: float, size: float
-    ) -> Finding:
+    def _stale(self, node_id: str, onset: Window, runs: str, per_load: int) -> Finding:
         facts = self._facts
-        habit = (
-            f", where it used to gain about {count(round(per_load), 'row')} a run" if per_load >= 1 else ""
-        )
+        habit = f", where it used to gain about {count(per_load, 'row')} a run" if per_load > 0 else ""
         said = (
             f"{facts.graph.label(Place(node_id))} stopped loading after the run "
-            f"{words.when(facts.past, last)}: {since}{habit}{_newest(facts, node_id)}"
+            f"{words.when(facts.past, onset.good)}: nothing new in {runs}{habit}{_newest(facts, node_id)}"
         )
-        return Finding(Place(node_id), "stale", "origin", Window(last, facts.now), first, said, size)
+        return Finding(Place(node_id), "stale", "origin", Window(onset.good, facts.now), onset.seen, said)
 
     def _gone_back(self, node_id: str) -> Finding | None:
         """The newest rows are gone, as when an old copy was loaded. A large loss is told as one of volume."""
@@ -104,7 +112,7 @@ class Loads:
             peak = max(reversed(times), key=lambda one: one.high or 0)
             later = [one for one in times if one.turn > peak.turn]
             earlier = [one.high or 0 for one in times if one.turn <= peak.turn]
-            if later and later[0].rows < peak.rows and earlier == sorted(earlier):
+            if later and _has_receded(peak, later[0]) and earlier == sorted(earlier):
                 said = (
                     f"the newest {column} in {facts.graph.label(Place(node_id))} went back from "
                     f"{words.moment(peak.high or 0)} to {words.moment(later[0].high or 0)} "
@@ -152,6 +160,17 @@ def is_unchanged(facts: Facts, node_id: str, window: Window) -> bool:
     counts = facts.counts_around(node_id, window)
     ends = (facts.around(Place(node_id, column), window) for column in facts.past.profiles.get(node_id, ()))
     return bool(counts and counts[0] == counts[1]) and all(a[1:6] == b[1:6] for a, b in filter(None, ends))
+
+
+def _are_copies(before: Profile, after: Profile) -> bool:
+    """Whether the rows that a key gained all repeat old values."""
+    return before.values > 1 and not before.repeats and after.repeats == after.rows - before.rows > 0
+
+
+def _has_receded(peak: Profile, later: Profile) -> bool:
+    setback, span = (peak.high or 0) - (later.high or 0), (peak.high or 0) - (peak.low or 0)
+    is_shifted = (peak.mean or 0) - (later.mean or 0) > setback / 2 or setback > span / 10
+    return later.rows < peak.rows or (setback >= _A_DAY and is_shifted)
 
 
 def _time_columns(facts: Facts, node_id: str) -> Iterator[tuple[str, list[Profile]]]:

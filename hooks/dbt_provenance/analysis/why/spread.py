@@ -8,7 +8,7 @@ from typing import NamedTuple
 from dbt_provenance.analysis.why.edits import is_lost
 from dbt_provenance.analysis.why.facts import Facts
 from dbt_provenance.analysis.why.findings import Finding
-from dbt_provenance.analysis.why.joins import fed_by, partners
+from dbt_provenance.analysis.why.joins import fed_by, join_keys, partners
 from dbt_provenance.analysis.why.series import Window
 from dbt_provenance.graph.graph import Place
 from dbt_provenance.graph.steps import Step
@@ -42,8 +42,9 @@ class Spread:
         self._facts = facts
         self._finding = finding
         self._pending: deque[Effect] = deque()
+        self._is_absence = finding.kind in ("stale", "build_failure")
         # Figures that stand still are just what missing data looks like.
-        self._trusts_figures = finding.kind not in ("stale", "build_failure")
+        self._trusts_figures = not (self._is_absence or finding.in_new_rows)
         may_multiply = finding.kind in ("duplicates", "code_change") or finding.is_gain
         for place in finding.places:
             start = Effect(place, finding.window, may_multiply)
@@ -91,10 +92,12 @@ class Spread:
         turns = [build.turn for build in facts.builds(node_id) if build.turn > window.good]
         if turns:
             return Window(window.good, next((turn for turn in turns if turn >= window.seen), window.seen))
-        return window if facts.is_live(node_id) or not self._trusts_figures else None
+        return window if facts.is_live(node_id) or self._is_absence else None
 
     def _places_after(self, step: Step, effect: Effect) -> Iterator[Place]:
         facts, parent, child = self._facts, step.parent.node, step.child.node
+        if step.effect == "dataset" and self._only_adds_keys(parent, child):
+            return
         if step.effect not in ("dataset", "rows"):
             yield step.child
         elif facts.is_optional(parent, child):
@@ -103,6 +106,15 @@ class Spread:
             yield from (place for side in sides for place in self._looked_up(side, child))
         else:
             yield step.child
+
+    def _only_adds_keys(self, parent_id: str, child_id: str) -> bool:
+        """New rows in a table that is looked up by a unique key spoil nothing."""
+        facts = self._facts
+        if self._finding.kind != "volume" or not self._finding.is_gain or facts.driver(child_id) == parent_id:
+            return False
+        keys = [facts.profiles(key) for key in join_keys(facts, child_id) if key.node == parent_id]
+        is_unique = bool(keys) and all(one and not one[-1].repeats for one in keys)
+        return is_unique and not facts.use(parent_id, child_id).leads
 
     def _optional_partners(self, step: Step) -> list[str]:
         facts, child = self._facts, step.child.node

@@ -63,7 +63,7 @@ def _row(incident: Incident) -> tuple[object, ...]:
     status = text(incident.status + by, _STYLES[incident.status])
     reason = one_line(incident.reason or "", 200)
     return (
-        incident.incident_id[:8],
+        incident.incident_id,
         incident.dataset_fqn,
         status,
         incident.opened_at,

@@ -15,7 +15,6 @@ from dbt_provenance.words import count
 Alert = dict[str, Any]
 _MOST_NAMED = 10
 _MOST_LISTED = 200
-_SHORT_ID = 8
 
 
 def affected_by(graph: Graph, incident: Incident) -> list[Node]:
@@ -39,9 +38,9 @@ def make_alert(
     name = graph.label(Place(affected[0].id)) if affected else incident.dataset_fqn
     title = _title(incident, notice, name)
     lines = list(_recovery(incident) if notice == "closed" else _trouble(graph, incident, affected, cause))
-    lines.append(f"Incident {incident.incident_id[:_SHORT_ID]} in {environment}.")
+    lines.append(f"Incident {incident.incident_id} in {environment}.")
     if notice != "closed":
-        lines[-1] += f" To acknowledge it: dbt-provenance incidents ack {incident.incident_id[:_SHORT_ID]}"
+        lines[-1] += f" To acknowledge it: dbt-provenance incidents ack {incident.incident_id}"
     downstream = [{"node": one.id, "kind": one.kind, "owners": list(one.owners)} for one in affected[1:]]
     return {
         "id": f"{incident.incident_id}:{notice}",
@@ -65,7 +64,7 @@ def to_message(alert: Alert) -> Message:
 
 def _title(incident: Incident, notice: Notice, name: str) -> str:
     if notice == "closed":
-        return f"Recovered: {name}"
+        return f"{'Recovered' if 'recovered' in (incident.resolution or 'recovered') else 'Closed'}: {name}"
     if notice == "escalated":
         return (
             f"Escalated: {name}, unacknowledged for {_since(incident.opened_at, datetime.now(timezone.utc))}"
@@ -91,8 +90,7 @@ def _trouble(
 
 def _recovery(incident: Incident) -> Iterator[str]:
     lasted = _since(incident.opened_at, incident.closed_at or incident.opened_at)
-    resolution = f" ({incident.resolution.rstrip('.')})" if incident.resolution else ""
-    yield f"The incident on {incident.dataset_fqn} closed after {lasted}{resolution}."
+    yield f"The incident on {incident.dataset_fqn} closed after {lasted}. {incident.resolution or ''}".strip()
     if incident.reason:
         yield f"It was: {incident.reason.rstrip('.')}."
 
