@@ -68,7 +68,7 @@
 
 {#
   The selects of one query of an outline, as a list with one entry for each side of a set operation:
-  its select `list`, the `inputs` in its from clause, those of them that a star brings in whole,
+  its select `items`, its `from` clause, the `inputs` in that, those of them that a star brings in whole,
   and whether it is `distinct` or has a `natural` join.
 #}
 {% macro selects_of(text) %}
@@ -95,7 +95,7 @@
       {% endif %}
     {% endfor %}
     {% do selects.append({
-      'items': items, 'inputs': inputs, 'starred': starred,
+      'items': items, 'from': from_clause | trim, 'inputs': inputs, 'starred': starred,
       'distinct': re.match('\\s*select distinct\\b(?! on\\b)', side), 'natural': re.search('\\bnatural\\b', from_clause),
     }) %}
   {% endfor %}
@@ -136,7 +136,8 @@
   {% set chain = [name] %}
   {% for step in chain if step in outline %}
     {% set selects = provenance.selects_of(outline[step]) %}
-    {% if selects | length == 1 and selects[0]['items'] == ['*'] and selects[0].inputs | length == 1 %}
+    {% set reads_one = selects | length == 1 and modules.re.fullmatch('[@#\\w/]+( +as)?( +\\w+)?', selects[0]['from']) %}
+    {% if reads_one and selects[0]['items'] == ['*'] %}
       {% do chain.extend(selects[0].inputs | reject('in', chain) | list) %}
     {% endif %}
   {% endfor %}

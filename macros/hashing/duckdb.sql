@@ -7,13 +7,16 @@
 {% endmacro %}
 
 
-{# DuckDB repeats the expression for each column, and keeps only the branch for that column's type. #}
+{#
+  DuckDB repeats the expression for each column, and keeps only the branch for that column's type.
+  `without` is a pattern because it would plan `in (...)` as a join for each column.
+#}
 {% macro duckdb_untyped_row_hash(value, without) %}
   {%- set name = "translate(alias(" ~ value ~ "), 'ABCDEFGHIJKLMNOPQRSTUVWXYZ', 'abcdefghijklmnopqrstuvwxyz')" -%}
   {%- set text -%}
     case
     {%- if without %}
-      when lower(alias({{ value }})) in ({{ provenance.literals(without) | join(', ') }}) then null
+      when regexp_full_match(alias({{ value }}), '(?i){{ without | join('|') }}') then null
     {%- endif %}
     {%- for pattern, sql in provenance.duckdb_value_texts(value) %}
       when regexp_full_match(typeof({{ value }}), '{{ pattern }}') then {{ sql }}

@@ -30,7 +30,8 @@
 {#
   Postgres cannot loop over a row's columns. This reads their names and values from the row as JSON, and
   their types from the binary form of a row of nulls: a count, then a type and a length for each column.
-  `offset 0` keeps that from being computed again for each column.
+  `offset 0` keeps that from being computed again for each column. With `is not null` for `num_nonnulls`,
+  the planner would expect 100 columns, and spend a second on JIT compilation for a table of 1,000 rows.
 #}
 {% macro postgres_untyped_row_hash(alias, without) %}
   {%- set text -%}
@@ -54,7 +55,7 @@
       from (select) as one left join (select {{ alias }}.*) as nulls on false
       offset 0
     ) as blank, json_each_text(to_json({{ alias }}.*)) with ordinality as field (name, text, place)
-    where field.text is not null
+    where num_nonnulls(field.text) = 1
     {%- if without %}
       and lower(field.name) not in ({{ provenance.literals(without) | join(', ') }})
     {%- endif %}
