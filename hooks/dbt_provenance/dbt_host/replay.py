@@ -6,7 +6,7 @@ from typing import Any
 import yaml
 
 from dbt_provenance.dbt_host.bridge import Bridge
-from dbt_provenance.dbt_host.configuration import make_emitter, parse_vars, target_dir_of
+from dbt_provenance.dbt_host.configuration import make_emitter, target_dir_of
 from dbt_provenance.dbt_host.finished_run import FinishedRun
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.macros import PACKAGE
@@ -28,7 +28,7 @@ def location_of(finished: FinishedRun, location: Location) -> Location:
 
     A run may have had recording switched off so that it could be recorded later.
     """
-    theirs, ours = dict(finished.arguments.get("vars") or {}), parse_vars(location.vars)
+    theirs, ours = dict(finished.arguments.get("vars") or {}), location.variables()
     layers = [layer for layer in (theirs.get(PACKAGE), ours.get(PACKAGE)) if isinstance(layer, dict)]
     settings = {key: value for layer in layers for key, value in layer.items()}
     if theirs.get(PACKAGE) in layers and "enabled" not in (ours.get(PACKAGE) or {}):
