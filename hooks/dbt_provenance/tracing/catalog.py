@@ -34,12 +34,16 @@ class Catalog:
     def candidates(self, path: Sequence[Name]) -> list[str]:
         """The tables that a name could mean. One that is not listed is spelled out in full."""
         written = ".".join(part.text for part in path)
-        defaults = [self._database, self._schema][: max(0, 3 - len(path))]
-        full = ".".join([*(defaults if all(defaults) else defaults[1:] if defaults[-1] else ()), written])  # type: ignore[list-item]
+        missing_parts = [self._database, self._schema][: max(0, 3 - len(path))]
+        # A default database is of no use without the schema that follows it.
+        defaults = [part for part in missing_parts if part] if all(missing_parts[-1:]) else []
+        full = ".".join([*defaults, written])
         listed = self._by_last_part.get(_last_part(written), [])
         found = (
             [table for table in listed if table.lower() == full.lower()]
             or [table for table in listed if _ends_with(table, full)]
+            # DuckDB reads `a.b` as database and table, if there is no such schema.
+            or [table for table in listed if table.lower() == written.lower().replace(".", ".main.", 1)]
             or [table for table in listed if _ends_with(full, table)]
         )
         return [table for table in found if f".{table}".endswith(f".{written}")] or found or [full]
@@ -85,10 +89,8 @@ class Catalog:
 
 
 def _is_nested(data_type: str) -> bool:
-    return (
-        data_type.endswith((">", "]"))
-        or data_type[:3].lower() in ("arr", "map", "row", "rec")
-        or (data_type[:6].lower() == "struct")
+    return data_type.endswith((">", "]")) or data_type[:6].lower().startswith(
+        ("array", "map", "row", "struct")
     )
 
 

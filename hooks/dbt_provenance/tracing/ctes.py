@@ -5,7 +5,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from sqlglot import exp
 
-from dbt_provenance.tracing.relations import Relation
+from dbt_provenance.tracing.relations import Gap, Relation
 from dbt_provenance.tracing.scopes import Cte, Scope
 from dbt_provenance.tracing.sources import as_table
 
@@ -24,7 +24,10 @@ def with_ctes(node: exp.Expr, outer: Scope) -> Scope:
     for definition in _dependencies_first(clause.expressions) if is_recursive else clause.expressions:
         may_recurse = is_recursive or not scope.rules.recursion_needs_keyword
         if may_recurse and isinstance(definition.this.unnest(), exp.Union):
-            _define_recursively(definition, scope)
+            cte = _define_recursively(definition, scope)
+            if clause.args.get("search"):
+                added = Gap.opaque("search and cycle clauses are not supported").as_field()
+                cte.relation = cte.relation.with_fields([*cte.relation.fields, added])
         else:
             _define(definition, scope.query(definition.this), scope)
     return scope
@@ -33,11 +36,11 @@ def with_ctes(node: exp.Expr, outer: Scope) -> Scope:
 def _define(definition: exp.CTE, relation: Relation, scope: Scope) -> Cte:
     alias = definition.args["alias"]
     name = scope.rules.name(alias)
-    cte = scope.ctes[name.exact or name.folded] = Cte(name, as_table(relation, alias, scope))
+    cte = scope.ctes[name.key] = Cte(name, as_table(relation, alias, scope))
     return cte
 
 
-def _define_recursively(definition: exp.CTE, scope: Scope) -> None:
+def _define_recursively(definition: exp.CTE, scope: Scope) -> Cte:
     """Start from the first branch, and go round until no column gains an input."""
     union = anchor = definition.this.unnest()
     while isinstance(anchor, exp.SetOperation):
@@ -46,9 +49,10 @@ def _define_recursively(definition: exp.CTE, scope: Scope) -> None:
     for _ in range(MAX_ROUNDS):
         before, cte = cte, _define(definition, scope.query(definition.this), scope)
         if not before.is_used or _inputs(before.relation) == _inputs(cte.relation):
-            return
+            return cte
     reason = f"the recursive CTE {cte.name.text} moves values through more than {MAX_ROUNDS} columns"
     cte.relation = Relation.opaque(reason, cte.relation.rows)
+    return cte
 
 
 def _inputs(relation: Relation) -> list[object]:

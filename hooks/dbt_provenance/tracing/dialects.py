@@ -33,6 +33,8 @@ class Rules:
     aliases_in_group: Aliases = Aliases.AFTER_COLUMNS
     aliases_in_having: Aliases = Aliases.UNLESS_GROUPED
     aliases_in_qualify: Aliases = Aliases.AFTER_COLUMNS
+    aliases_in_order: Aliases = Aliases.AFTER_COLUMNS
+    """Inside an expression. A bare name in `order by` is an output column first, everywhere."""
     has_row_values: bool = False
     """Whether a table's name, used as a value, means its whole row."""
     rows_before_columns: bool = False
@@ -66,6 +68,7 @@ _STRICT = Rules(aliases_in_select=Aliases.HIDDEN, aliases_in_where=Aliases.HIDDE
 _SPARK = Rules(
     family="spark",
     aliases_in_where=Aliases.HIDDEN,
+    aliases_in_order=Aliases.BEFORE_COLUMNS,
     first_values_column=("col", 1),
     pseudocolumns=words("_metadata grouping__id"),
 )
@@ -101,6 +104,7 @@ _RULES = {
         aliases_in_group=Aliases.BEFORE_COLUMNS,
         aliases_in_having=Aliases.BEFORE_COLUMNS,
         aliases_in_qualify=Aliases.BEFORE_COLUMNS,
+        aliases_in_order=Aliases.BEFORE_COLUMNS,
         has_row_values=True,
         rows_before_columns=True,
         unnests_paths=True,

@@ -1,25 +1,24 @@
 """Reduces an expression to a `Value`, in one walk that does not recurse along chains of operators."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from sqlglot import exp
 
 from dbt_provenance.tracing import nested, references, stars, subqueries
 from dbt_provenance.tracing.functions import effect_of
-from dbt_provenance.tracing.scopes import Scope
+from dbt_provenance.tracing.scopes import Readers, Scope
 from dbt_provenance.tracing.shapes import Carried, Shape
 from dbt_provenance.tracing.values import Role, Use, Value, chained, combine, digest
 
-Reader = Callable[[Any, Scope], Value | None]
-"""Gives the value of a node that is more than the sum of its arguments, or None to have it walked."""
-
-_READERS: Mapping[type[exp.Expr], Reader] = {
+_READERS: Readers = {
     **references.READERS,
     **nested.READERS,
     **stars.READERS,
     **subqueries.READERS,
 }
+_CALL_READERS = {name: _READERS[name] for name in ("identifier", *nested.CALLS)}
+"""A user's function may be named like any class of node, so only these are read by name."""
 _TRANSPARENT = (exp.Paren, exp.Alias)
 
 _Step = tuple[exp.Expr, Role, bool, int | None]
@@ -29,9 +28,14 @@ _Step = tuple[exp.Expr, Role, bool, int | None]
 def value_of(root: exp.Expr, scope: Scope) -> Value:
     while type(root) in _TRANSPARENT:
         root = root.this
-    if (reader := _READERS.get(type(root))) and (value := reader(root, scope)):
+    if value := _read(root, scope):
         return value if isinstance(root, exp.Column) else value._replace(sql=root)
     return _Walk(scope).value(root)
+
+
+def _read(node: exp.Expr, scope: Scope) -> Value | None:
+    reader = _CALL_READERS.get(node.name.lower()) if type(node) is exp.Anonymous else _READERS.get(node.key)
+    return reader(node, scope) if reader else None
 
 
 class _Walk:
@@ -50,7 +54,7 @@ class _Walk:
             node, role, masked, wraps = self._pending.pop()
             while type(node) in _TRANSPARENT:
                 node = node.this
-            if (reader := _READERS.get(type(node))) and (value := reader(node, self._scope)):
+            if value := _read(node, self._scope):
                 self._logic.append(value.logic)
                 if wraps is None:
                     self._others.append((value, role, masked))
@@ -59,6 +63,7 @@ class _Walk:
                     self._wraps = wraps
             else:
                 self._expand(node, role, masked, wraps)
+        self._carried.reverse()  # The stack gave them last first, and the first names a struct's fields.
         return combine([*self._carried, *self._others], digest(self._logic), self._shape(), root)
 
     def _expand(self, node: exp.Expr, role: Role, masked: bool, wraps: int | None) -> None:

@@ -43,7 +43,7 @@ def _paths(table: exp.Table, family: str) -> list[str]:
     return texts if len(texts) == len(paths) else []
 
 
-def implicit_name(paths: Sequence[str], table: exp.Table) -> list[Name]:
+def implicit_name(paths: Sequence[str]) -> list[Name]:
     """DuckDB lets `orders.id` refer to a column of `'data/orders.csv'`."""
     return [Name.loose(paths[0].rpartition("/")[2].partition(".")[0])]
 

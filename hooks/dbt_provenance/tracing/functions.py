@@ -31,7 +31,8 @@ DATE_PARTS = words(
     """year years yy yyyy quarter quarters qtr month months mm mon week weeks wk isoweek isoyear weekiso
     day days dd dayofweek dayofweekiso dayofyear dow doy hour hours hh minute minutes mi second seconds ss
     millisecond milliseconds ms microsecond microseconds nanosecond nanoseconds epoch epoch_second
-    epoch_millisecond decade century millennium monday tuesday wednesday thursday friday saturday sunday"""
+    epoch_millisecond y yr yrs q qtrs mons w d h hr hrs m min mins s sec secs us ns julian timezone
+    decade century millennium monday tuesday wednesday thursday friday saturday sunday"""
 )
 KEYWORDS = words(
     """current_catalog current_date current_role current_schema current_time current_timestamp current_user
@@ -63,6 +64,7 @@ _BY_NAMES: Mapping[str, Effect] = {
     "array list": Effect(carried=("expressions",), wraps=1),
     "bracket": Effect(carried=("this",), wraps=-1),
     "arrayconcat": Effect(carried=("this", "expressions")),
+    "to_json to_jsonb row_to_json jsonformat tovariant": Effect(carried=("this", 0)),
     # Aggregates.
     "arrayagg arrayuniqueagg": Effect(Role.AGGREGATION, carried=("this",), wraps=1),
     "anyvalue first last arrayconcatagg": Effect(Role.AGGREGATION, carried=("this",)),
@@ -91,9 +93,14 @@ def function_name(node: exp.Expr) -> str:
 def effect_of(node: exp.Expr) -> Effect:
     kind = type(node)
     if kind is exp.Anonymous:
-        effect = _EFFECTS.get(node.name.lower(), _TRANSFORMS)
-        is_windowed = effect is _TRANSFORMS and isinstance(node.parent, (exp.Filter, exp.WithinGroup))
-        return _AGGREGATES if is_windowed else effect
+        effect = _effect_of_name(node.name)
+        # Only an aggregate can have a `filter` or a `within group`.
+        is_filtered = effect is _TRANSFORMS and isinstance(node.parent, (exp.Filter, exp.WithinGroup))
+        return _AGGREGATES if is_filtered else effect
+    if kind is exp.Dot and isinstance(node.expression, exp.Anonymous):
+        # DuckDB's `a.f(x)`.
+        call = _effect_of_name(node.expression.name)
+        return Effect(call.role, masks=call.masks)
     if kind is exp.DecodeCase:
         # decode(x, search, result, ..., default)
         searches = range(1, len(node.expressions) - 1, 2)
@@ -103,6 +110,13 @@ def effect_of(node: exp.Expr) -> Effect:
     if kind is exp.Order and _orders_its_own_values(node):
         return _AGGREGATES
     return _effect_of_class(kind)
+
+
+def _effect_of_name(name: str) -> Effect:
+    if name.lower() in _EFFECTS:
+        return _EFFECTS[name.lower()]
+    kind = exp.FUNCTION_BY_NAME.get(name.upper())
+    return _effect_of_class(kind) if kind else _TRANSFORMS
 
 
 @cache

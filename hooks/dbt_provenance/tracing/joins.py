@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from dbt_provenance.tracing import names
 from dbt_provenance.tracing.dialects import Aliases
-from dbt_provenance.tracing.relations import Field, Name, Relation
+from dbt_provenance.tracing.relations import Field, Gap, Name, Relation
 from dbt_provenance.tracing.scopes import NO_TABLES, Frame, Scope
 from dbt_provenance.tracing.stars import without_in_gaps
 from dbt_provenance.tracing.values import Role, Rows, Value, derived, digest, unknown
@@ -55,7 +55,12 @@ def joined(left: Frame, right: Frame, join: exp.Join, earlier: Frame, scope: Sco
     rows = both.relation.rows.then(f"{join.method} {join.side} {kind} join", conditions, Role.JOIN)
     if kind in ("SEMI", "ANTI"):
         kept = right if join.side == "RIGHT" else left
-        return Frame(kept.relation.with_rows(rows), kept.sources)
+        fields = fields[: len(left.relation.fields)] if kept is left else []
+        return Frame(Relation(fields or kept.relation.fields, rows, kept.relation.starred), kept.sources)
+    if join.method == "NATURAL" and (gaps := both.relation.gaps):
+        fields = _maybe_keys(
+            fields or both.relation.fields, left.relation, right.relation, join.side, gaps[0]
+        )
     return Frame(Relation(fields or both.relation.fields, rows, both.relation.starred), both.sources)
 
 
@@ -71,7 +76,7 @@ def _offer_aliases(clauses: Sequence[exp.Expr], join: exp.Join, scope: Scope) ->
     for item in join.parent.expressions if wanted else ():
         if isinstance(item, exp.Alias) and item.alias.lower() in wanted:
             name = scope.rules.name(item.args["alias"])
-            scope.aliases[name.exact or name.folded] = Field(name, scope.value(item))
+            scope.aliases[name.key] = Field(name, scope.value(item))
 
 
 def _merge_keys(
@@ -98,6 +103,20 @@ def _merge_keys(
         first = [merged.pop(id(field), field) for field in left.fields]
         first.extend(merged.values())
     return _closed_to([*first, *(field for field in right.fields if id(field) not in hidden)], keys), compared
+
+
+def _maybe_keys(fields: Sequence[Field], left: Relation, right: Relation, side: str, gap: Gap) -> list[Field]:
+    """In a natural join with unknown columns, any column may be a key that the other side supplies."""
+    reason = f"natural join: {gap.reason}"
+    yielding = [*(left.fields if right.gaps and side in ("RIGHT", "FULL") else ())]
+    yielding.extend(right.fields if left.gaps and side != "RIGHT" else ())
+    in_doubt = {id(field) for field in yielding}
+    return [
+        (Gap.opaque(reason).as_field() if field.gap else Field(field.name, unknown(reason)))
+        if id(field) in in_doubt
+        else field
+        for field in fields
+    ]
 
 
 def _key(left: Field, right: Field, side: str) -> Field:

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from sqlglot import exp
 
 from dbt_provenance.tracing.dialects import Aliases
-from dbt_provenance.tracing.functions import DATE_PARTS, KEYWORDS, is_aggregate
+from dbt_provenance.tracing.functions import DATE_PARTS, KEYWORDS, function_name, is_aggregate
 from dbt_provenance.tracing.relations import Field, Name, Relation
 from dbt_provenance.tracing.scopes import Scope, Source
 from dbt_provenance.tracing.shapes import member_of, record_of
 from dbt_provenance.tracing.values import Value, constant, unknown
 
 _LONGEST_QUALIFIER = 3
+_TIME_WORDS = ("date", "time", "day")
 
 
 def resolve(path: Sequence[Name], node: exp.Expr, scope: Scope) -> Field:
@@ -70,11 +71,11 @@ def _qualified(path: Sequence[Name], scope: Scope) -> Field | None:
 
 
 def _unqualified(name: Name, node: exp.Expr, scope: Scope) -> Field | None:
-    if scope.rules.rows_before_columns and (row := _whole_row(name, scope, node)):
-        return row
     for level in scope.outwards():
         relation = level.frame.relation
         column, alias = _listed(name, relation), _alias(name, level)
+        if scope.rules.rows_before_columns and level.frame.sources_named([name]):
+            column = _whole_row(name, level, node)
         if column:
             return alias if alias and _alias_wins(column, node, level) else column
         if relation.gaps and relation.gaps_for(name):
@@ -135,7 +136,7 @@ def _may_be_outside(name: Name, level: Scope) -> bool:
 def _alias(name: Name, level: Scope) -> Field | None:
     if level.alias_rule is Aliases.HIDDEN:
         return None
-    alias = level.aliases.get(name.exact or name.folded)
+    alias = level.aliases.get(name.key)
     return alias if alias and alias.name.matches(name) else None
 
 
@@ -166,12 +167,17 @@ def _keyword(name: Name, node: exp.Expr, scope: Scope) -> Field | None:
     """A word that the parser takes for a column, such as `current_user`, or `day` in a function's call."""
     if isinstance(node.this, exp.Identifier) and node.this.args.get("quoted") and name.text[:1] != "$":
         return None
-    is_date_part = name.folded in DATE_PARTS and isinstance(node.parent, exp.Func)
-    if is_date_part and scope.frame.relation.gaps:
-        is_date_part = node.arg_key == "unit"
+    is_date_part = name.folded in DATE_PARTS and (
+        node.arg_key == "unit" or (_takes_unit(node.parent) and not scope.frame.relation.gaps)
+    )
     if is_date_part or name.folded in KEYWORDS or name.folded in scope.rules.pseudocolumns:
         return Field(name, constant(name.folded))
     return None
+
+
+def _takes_unit(call: exp.Expr | None) -> bool:
+    """In a function of dates that the parser does not know, it cannot tell which argument is the unit."""
+    return isinstance(call, exp.Anonymous) and any(word in function_name(call) for word in _TIME_WORDS)
 
 
 def _absent(name: Name, relation: Relation, scope: Scope) -> Field:

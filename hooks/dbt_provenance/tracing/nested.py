@@ -7,14 +7,24 @@ from sqlglot import exp
 from dbt_provenance.tracing import names, stars
 from dbt_provenance.tracing.functions import function_name
 from dbt_provenance.tracing.relations import Field, Name, Relation
-from dbt_provenance.tracing.scopes import Frame, Scope
-from dbt_provenance.tracing.shapes import Declared, element_of, member_of, members_of, record_of
+from dbt_provenance.tracing.scopes import Frame, Readers, Scope
+from dbt_provenance.tracing.shapes import (
+    Carried,
+    Declared,
+    Record,
+    element_of,
+    member_of,
+    members_of,
+    record_of,
+)
 from dbt_provenance.tracing.values import ONE_ROW, Role, Value, combine, constant, derived, digest
 
+_BUILD_OBJECTS = ("json_build_object", "jsonb_build_object", "named_struct")
+CALLS = (*_BUILD_OBJECTS, "from_json")
 _TAKE_LAMBDAS = ("list", "array", "transform", "apply", "filter", "reduce", "map")
 
 
-def _struct(node: exp.Struct, scope: Scope) -> Value:
+def _struct(node: exp.Expr, scope: Scope) -> Value:
     fields: list[Field] = []
     keys: list[Value] = []
     for position, item in enumerate(node.expressions, 1):
@@ -25,10 +35,56 @@ def _struct(node: exp.Struct, scope: Scope) -> Value:
             if not isinstance(item.this, (exp.Identifier, exp.Literal)):
                 keys.append(scope.value(item.this))
         else:
-            fields.append(Field(Name.loose(item.output_name or f"col{position}"), scope.value(item)))
+            name = (
+                item.output_name if isinstance(item, (exp.Alias, exp.Column, exp.Dot)) else f"col{position}"
+            )
+            fields.append(Field(Name.loose(name), scope.value(item)))
     record = record_of(Relation(fields, ONE_ROW))
     # With keys that are computed, any entry could be the one that is asked for.
     return derived("object", [record, *keys]) if keys else record
+
+
+def _object(node: exp.Expr, scope: Scope) -> Value | None:
+    keys, values = node.expressions[::2], node.expressions[1::2]
+    if len(keys) != len(values) or not all(key.is_string for key in keys):
+        return None
+    fields = [Field(Name.loose(key.name), scope.value(each)) for key, each in zip(keys, values, strict=True)]
+    return record_of(Relation(fields, ONE_ROW))
+
+
+def _zipped(node: exp.Expr, scope: Scope) -> Value:
+    fields = [
+        Field(Name.loose(array.output_name or str(position)), element_of(scope.value(array)))
+        for position, array in enumerate(node.expressions)
+    ]
+    members = Relation(fields, ONE_ROW)
+    return record_of(members)._replace(shape=Record(members, depth=1))
+
+
+def _from_json(node: exp.Expr, scope: Scope) -> Value | None:
+    """Spark's `from_json(text, 'a int, b int')`."""
+    arguments = list(node.iter_expressions())
+    if scope.rules.family != "spark" or len(arguments) < 2 or not arguments[1].is_string:
+        return None
+    schema = arguments[1].name
+    value = derived(f"from_json {schema}", [scope.value(arguments[0])])
+    is_type = schema.lower().partition("<")[0].strip() in ("array", "struct", "map")
+    shape = Declared(schema if is_type else f"struct<{schema}>", value, scope.context.dialect)
+    return value._replace(shape=shape)
+
+
+def _json_path(node: exp.Expr, scope: Scope) -> Value | None:
+    """A path of plain keys picks fields, which matters in a document that the statement built."""
+    path = node.expression
+    steps = path.expressions[1:] if isinstance(path, exp.JSONPath) and not node.expressions else []
+    if not steps or not all(
+        isinstance(step, exp.JSONPathKey) and isinstance(step.this, str) for step in steps
+    ):
+        return None
+    value = scope.value(node.this)
+    for step in steps:
+        value = member_of(value, Name.loose(step.this))
+    return derived(f"{node.key} {[step.this for step in steps]}", [value])._replace(shape=value.shape)
 
 
 def _subscript(node: exp.Bracket, scope: Scope) -> Value | None:
@@ -49,8 +105,10 @@ def _struct_extract(node: exp.StructExtract, scope: Scope) -> Value | None:
 def _cast(node: exp.Cast, scope: Scope) -> Value | None:
     if not node.to.args.get("nested"):
         return None
-    value = derived(f"cast {scope.sql(node.to).lower()}", [scope.value(node.this)])
-    return value._replace(shape=Declared(node.to, value, scope.context.dialect))
+    source = scope.value(node.this)
+    value = derived(f"cast {scope.sql(node.to).lower()}", [source])
+    declared = Declared(node.to, value, scope.context.dialect)
+    return value._replace(shape=Carried([(source, Role.TRANSFORMATION, False)], cast=declared))
 
 
 def _explode(node: exp.Expr, scope: Scope) -> Value:
@@ -89,16 +147,17 @@ def _is_json_arrow(node: exp.Lambda) -> bool:
     """The parser reads `f(payload -> 'a')` as a lambda."""
     if len(node.expressions) != 1 or node.args.get("colon") or not node.parent:
         return False
-    is_first = node.arg_key == "this" or (node.index == 0 and not isinstance(node.parent.this, exp.Expr))
-    if function_name(node.parent).startswith(_TAKE_LAMBDAS) and not is_first:
+    call = node.parent
+    is_chained = isinstance(call.parent, exp.Dot) and call.arg_key == "expression"
+    is_first = node is next(call.iter_expressions()) and not is_chained
+    if function_name(call).startswith(_TAKE_LAMBDAS) and not is_first:
         return False
     key = node.this
     while isinstance(key, (exp.Binary, exp.Cast, exp.In, exp.Not, exp.Between)):
         key = key.this
     variable = node.expressions[0].name
     is_used = any(each.name == variable for each in node.this.find_all(exp.Identifier))
-    is_chained = isinstance(node.parent.parent, exp.Dot)
-    return isinstance(key, exp.Literal) and not (is_chained and is_used) and (key.is_string or not is_used)
+    return isinstance(key, exp.Literal) and (key.is_string or not is_used)
 
 
 def _comprehension(node: exp.Comprehension, scope: Scope) -> Value:
@@ -125,15 +184,20 @@ def flattened(value: Value) -> list[Field] | None:
     return fields
 
 
-READERS = {
-    exp.Struct: _struct,
-    exp.Bracket: _subscript,
-    exp.StructExtract: _struct_extract,
-    exp.Cast: _cast,
-    exp.Explode: _explode,
-    exp.ExplodeOuter: _explode,
-    exp.Unnest: _explode,
-    exp.ExplodingGenerateSeries: _series,
-    exp.Lambda: _lambda,
-    exp.Comprehension: _comprehension,
+READERS: Readers = {
+    "struct": _struct,
+    "tuple": _struct,
+    **dict.fromkeys(_BUILD_OBJECTS, _object),
+    "arrayszip": _zipped,
+    "fromjson": _from_json,
+    "from_json": _from_json,
+    "jsonextract": _json_path,
+    "jsonextractscalar": _json_path,
+    "bracket": _subscript,
+    "structextract": _struct_extract,
+    "cast": _cast,
+    **dict.fromkeys(("explode", "explodeouter", "unnest"), _explode),
+    "explodinggenerateseries": _series,
+    "lambda": _lambda,
+    "comprehension": _comprehension,
 }

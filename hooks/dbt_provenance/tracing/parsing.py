@@ -9,6 +9,8 @@ from sqlglot import Dialect, exp
 from sqlglot.errors import ParseError, TokenError
 from sqlglot.tokens import Token, TokenType
 
+from dbt_provenance.tracing.repairs import repaired
+
 MAX_CHARACTERS = 5_000_000
 MAX_DEPTH = 200
 
@@ -25,14 +27,11 @@ class DeclinedError(Exception):
     """The statement cannot be traced at all. The message is the reason."""
 
 
-def parse(sql: str, dialect: Dialect) -> exp.Expr:
+def parse(sql: str, dialect: Dialect, family: str) -> exp.Expr:
     if len(sql) > MAX_CHARACTERS:
         raise DeclinedError(f"the statement is longer than the limit of {MAX_CHARACTERS:,} characters")
-    sql = sql.removeprefix("\ufeff")
     try:
-        tokens = dialect.tokenize(sql)
-        _check_depth(tokens)
-        trees = dialect.parser().parse(tokens, sql)
+        trees = _trees(sql.removeprefix("\ufeff"), dialect, family)
     except TokenError:
         raise DeclinedError("cannot parse the SQL: a string, quoted name or comment is not closed") from None
     except ParseError as error:
@@ -41,6 +40,17 @@ def parse(sql: str, dialect: Dialect) -> exp.Expr:
     if len(statements) != 1:
         raise DeclinedError(f"expected one statement, and found {len(statements)}")
     return statements[0]
+
+
+def _trees(sql: str, dialect: Dialect, family: str) -> list[exp.Expr | None]:
+    tokens = dialect.tokenize(sql)
+    _check_depth(tokens)
+    try:
+        return dialect.parser().parse(tokens, sql)
+    except ParseError:
+        if respelled := repaired(sql, tokens, family):
+            return dialect.parse(respelled)
+        raise
 
 
 def _check_depth(tokens: Sequence[Token]) -> None:

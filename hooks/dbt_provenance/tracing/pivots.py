@@ -54,7 +54,9 @@ def _pivot(node: exp.Pivot, scope: Scope) -> Relation:
         reason = "a dynamic pivot takes its columns from the data"
         gap = Gap.opaque(reason)
         if len(measures) == 1:
-            gap = Gap(reason, lambda name: Field(name, cell(name.text, measures[0][1])))
+            gap = Gap(
+                reason, lambda name: Field(name, cell(name.text, measures[0][1])._replace(doubt=reason))
+            )
         return Relation([*kept, gap.as_field()], rows)
     cells = [
         Field(

@@ -24,6 +24,8 @@ def project(item: exp.Expr, scope: Scope) -> Relation:
     if type(node) is exp.Column and not stars.is_star(node):
         field = references.field_of(node, scope)
         return _only(Field(aliases[0] if aliases else _own_name(node, field, scope), field.value))
+    if isinstance(node, exp.QueryTransform):
+        return Relation.opaque("a transform script is not supported")
     if generated := table_functions.in_select_list(node, aliases, scope):
         return generated
     scope.matched = None

@@ -4,8 +4,8 @@ from sqlglot import exp
 
 from dbt_provenance.tracing import names, stars
 from dbt_provenance.tracing.functions import DATE_PARTS
-from dbt_provenance.tracing.relations import Field, Name
-from dbt_provenance.tracing.scopes import Scope
+from dbt_provenance.tracing.relations import Field, Name, Relation
+from dbt_provenance.tracing.scopes import Readers, Scope
 from dbt_provenance.tracing.shapes import member_of
 from dbt_provenance.tracing.values import Value, derived, unknown
 
@@ -28,8 +28,8 @@ def field_of(node: exp.Column, scope: Scope) -> Field:
         path = [name(part) for part in node.parts] if node.args.get("table") else [name(node.this)]
         return names.resolve(path, node, scope)
     source = names.source_named(stars.qualifier_of(node, scope), scope) if node.table else None
-    if source and isinstance(node.this, exp.Parameter) and node.name.isdigit():
-        return Field(Name.loose(f"${node.name}"), source.relation.at(int(node.name)))
+    if source and isinstance(node.this, exp.Parameter) and (position := node.this.name).isdigit():
+        return Field(Name.loose(f"${position}"), _at(source.relation, position))
     return Field(Name.loose(node.name), unknown(f"cannot tell which column {scope.sql(node)} is"))
 
 
@@ -41,65 +41,76 @@ def _dot(node: exp.Dot, scope: Scope) -> Value | None:
     if isinstance(node.expression, exp.Star):
         return stars.as_value(node, scope)
     if isinstance(node.expression, exp.Identifier):
-        return member_of(scope.value(node.this), scope.rules.name(node.expression))
+        return _in_receiver(node, scope) or member_of(
+            scope.value(node.this), scope.rules.name(node.expression)
+        )
     path = path_of(node.this, scope)
-    if path is None:
-        return None
     # `a.f(x)` calls a function of schema `a`, unless it is DuckDB's way to write `f(a, x)`.
+    if path is None or (scope.rules.family == "duckdb" and names.listed_column(path, scope)):
+        return None
     call = scope.value(node.expression)
-    if scope.rules.family == "duckdb":
-        if names.listed_column(path, scope):
-            return scope.value(_as_call(node))
-        if gaps := scope.frame.relation.gaps_for(path[0]):
-            return derived("call", [call, unknown(f"{path[0].text} may be a column: {gaps[0].reason}")])
+    if scope.rules.family == "duckdb" and (gaps := scope.frame.relation.gaps_for(path[0])):
+        return derived("call", [call, unknown(f"{path[0].text} may be a column: {gaps[0].reason}")])
     return call
 
 
-def _as_call(node: exp.Dot) -> exp.Expr:
-    """A new tree for `f(a, x)`, so that what is known of `f` applies."""
-    *qualifier, column = [part.copy() for part in node.this.find_all(exp.Identifier, bfs=False)]
-    receiver = exp.Column(this=column, **dict(zip(("table", "db", "catalog"), qualifier[::-1], strict=False)))
-    call = node.expression
-    name = call.name if isinstance(call, exp.Anonymous) else call.key
-    return exp.Anonymous(
-        this=name, expressions=[receiver, *(each.copy() for each in call.iter_expressions())]
-    )
+def _in_receiver(node: exp.Expr, scope: Scope) -> Value | None:
+    """Left of a chained call such as `(a + b).abs()`, the parser leaves columns as bare identifiers."""
+    is_key = isinstance(node.parent, (exp.PropertyEQ, exp.Kwarg, exp.ColumnDef)) and node.arg_key == "this"
+    if scope.rules.family != "duckdb" or is_key or not (path := path_of(node, scope)):
+        return None
+    below = node
+    while above := below.parent:
+        if isinstance(above, exp.Dot) and below.arg_key == "this" and isinstance(above.expression, exp.Func):
+            return names.resolve(path, node, scope).value
+        below = above
+    return None
 
 
 def _position(node: exp.Expr, scope: Scope) -> Value | None:
     """DuckDB's `#2` and Snowflake's `$2`. Elsewhere `$2` is a bound parameter."""
     is_column = isinstance(node, exp.PositionalColumn) or scope.rules.family == "snowflake"
-    return scope.frame.relation.at(int(node.name)) if is_column and node.name.isdigit() else None
+    return _at(scope.frame.relation, node.name) if is_column and node.name.isdigit() else None
+
+
+def _at(relation: Relation, position: str) -> Value:
+    if len(relation.fields) == 1 and relation.gaps:
+        column = relation.gaps[0].column(Name.loose(f"${position}"))
+        # The columns of a staged file have no other names.
+        if column.base and column.base[0].startswith("@"):
+            return column.value
+    return relation.at(int(position))
 
 
 def _unit(node: exp.Var, scope: Scope) -> Value | None:
-    """The parser takes any word for a unit in `date_trunc(grain, day)`, even a column's name."""
-    if node.arg_key != "unit" or node.name.lower() in DATE_PARTS:
+    """The parser takes any word for a unit in `date_part(grain, d)`, even a column's name."""
+    takes_columns = scope.rules.family in ("duckdb", "postgres", "redshift")
+    is_unit = node.arg_key == "unit" or isinstance(node.parent, exp.Extract)
+    if not takes_columns or not is_unit or node.name.lower() in DATE_PARTS:
         return None
     field = names.listed_column([Name.loose(node.name)], scope)
     return field.value if field else None
 
 
-def identifier_call(node: exp.Expr, scope: Scope) -> Value | None:
+def _identifier_call(node: exp.Expr, scope: Scope) -> Value:
     """`identifier('a')`, in Snowflake and Databricks."""
-    if not isinstance(node, exp.Anonymous):
-        argument = node.this
-    elif node.name.lower() == "identifier" and node.expressions:
-        argument = node.expressions[0]
-    else:
-        return None
+    argument = next(node.iter_expressions())
     if not argument.is_string:
         return unknown("identifier() names a column only when the statement runs")
     return scope.value(exp.to_column(argument.name, dialect=scope.context.dialect))
 
 
-READERS = {
-    exp.Column: _column,
-    exp.Dot: _dot,
-    exp.PositionalColumn: _position,
-    exp.Parameter: _position,
-    exp.Var: _unit,
-    exp.Anonymous: identifier_call,
-    # Older parsers have no class for it.
-    getattr(exp, "DynamicIdentifier", exp.Anonymous): identifier_call,
+def _bare_identifier(node: exp.Expr, scope: Scope) -> Value | None:
+    """Older parsers give the call `identifier('a')` no class of its own, so the two share a name."""
+    return _identifier_call(node, scope) if isinstance(node, exp.Anonymous) else _in_receiver(node, scope)
+
+
+READERS: Readers = {
+    "column": _column,
+    "dot": _dot,
+    "identifier": _bare_identifier,
+    "dynamicidentifier": _identifier_call,
+    "positionalcolumn": _position,
+    "parameter": _position,
+    "var": _unit,
 }

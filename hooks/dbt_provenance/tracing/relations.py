@@ -25,6 +25,11 @@ class Name(NamedTuple):
         """A name that matches in any case: a schema may not be spelled as the warehouse stores it."""
         return Name(text, text.lower())
 
+    @property
+    def key(self) -> str:
+        """Equal for two spellings of one name in a statement."""
+        return self.exact or self.folded
+
     def matches(self, other: Name) -> bool:
         return self.folded == other.folded and (
             self.exact is None or other.exact is None or self.exact == other.exact

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlglot import Dialect, exp
 
@@ -119,3 +119,7 @@ class Scope:
 
     def sql(self, node: exp.Expr) -> str:
         return node.sql(self.context.dialect, comments=False, normalize_functions="lower")
+
+
+Readers = Mapping[str, Callable[[Any, Scope], Value | None]]
+"""For nodes that are more than the sum of their arguments, by `function_name`. None has the node walked."""

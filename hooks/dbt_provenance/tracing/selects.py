@@ -36,7 +36,7 @@ def select_relation(node: exp.Select, outer: Scope) -> Relation:
     rows = _grouped(rows, node, items, result, scope)
     rows = _filtered(rows, node, ("having",), scope.rules.aliases_in_having, scope)
     rows = _filtered(rows, node, ("qualify",), scope.rules.aliases_in_qualify, scope)
-    scope.alias_rule = Aliases.AFTER_COLUMNS
+    scope.alias_rule = scope.rules.aliases_in_order
     rows = _distinct(rows, node, result, scope)
     for clause, argument in node.args.items():
         if argument and clause not in _UNDERSTOOD:
@@ -52,7 +52,7 @@ def _select_list(node: exp.Select, scope: Scope) -> list[Relation]:
         items.append(columns := project(item, scope))
         if isinstance(item, (exp.Alias, exp.Aliases)):
             for field in columns.fields:
-                scope.aliases[field.name.exact or field.name.folded] = field
+                scope.aliases[field.name.key] = field
     return items
 
 
@@ -92,18 +92,25 @@ def _grouped(rows: Rows, node: exp.Select, items: Sequence[Relation], result: Re
     scope.alias_rule = scope.rules.aliases_in_group
     keys: list[Value] = []
     if group.args.get("all") and not group.expressions:
-        for item, columns in zip(node.expressions, items, strict=True):
-            keys.extend(
-                ()
-                if holds_aggregate(item)
-                else (value for value in columns.values if value.edges or value.doubt)
-            )
+        keys.extend(_unaggregated(node, items, scope))
     parts = list(_group_parts(group))
     keys.extend(key_value(part, result, scope) for part in parts if not isinstance(part, _GROUPINGS))
     scope.grouped = {key.logic for key in keys}
     if kinds := [f"{part.key} {len(part.expressions)}" for part in parts if isinstance(part, _GROUPINGS)]:
         return rows.then(" ".join(kinds), keys, Role.GROUP_BY)
     return rows.then("group by", sorted(keys, key=lambda key: key.logic), Role.GROUP_BY)
+
+
+def _unaggregated(node: exp.Select, items: Sequence[Relation], scope: Scope) -> Iterator[Value]:
+    """The keys of `group by all`: each item that holds no aggregate, nor names the alias of one."""
+    aggregates: set[str] = set()
+    for item, columns in zip(node.expressions, items, strict=True):
+        named = (scope.rules.name(column) for column in item.find_all(exp.Column) if not column.table)
+        aliases = (name.folded for name in named if not scope.frame.relation.named(name))
+        if holds_aggregate(item) or not aggregates.isdisjoint(aliases):
+            aggregates.add(item.alias.lower())
+        else:
+            yield from (value for value in columns.values if value.edges or value.doubt)
 
 
 def _group_parts(node: exp.Expr) -> Iterator[exp.Expr]:

@@ -81,11 +81,13 @@ class Declared:
 class Carried:
     """The shape of whichever of several values is chosen, as by `case`, `union` or `array_agg`."""
 
-    def __init__(self, choices: Sequence[Use], steering: Sequence[Use] = (), wraps: int = 0) -> None:
+    def __init__(
+        self, choices: Sequence[Use], steering: Sequence[Use] = (), wraps: int = 0, cast: Shape | None = None
+    ) -> None:
         self._choices = choices
         self._steering = steering
         self._wraps = wraps
-        self._model = next((value.shape for value, _, _ in choices if value.shape), None)
+        self._model = cast or next((value.shape for value, _, _ in choices if value.shape), None)
 
     @cached_property
     def depth(self) -> int:
@@ -99,12 +101,12 @@ class Carried:
     def members(self) -> Relation | None:
         if not self._model or not (model := self._model.members):
             return None
-        fields = [self._member(field.name) for field in model.fields if not field.gap]
+        fields = [self._member(field.name, n) for n, field in enumerate(model.fields, 1) if not field.gap]
         gaps = [gap._replace(column=self._member).as_field() for gap in model.gaps]
         return Relation([*fields, *gaps], ONE_ROW)
 
-    def _member(self, name: Name) -> Field:
-        choices = [(member_of(value, name), role, masks) for value, role, masks in self._choices]
+    def _member(self, name: Name, position: int | None = None) -> Field:
+        choices = [(member_of(value, name, position), role, masks) for value, role, masks in self._choices]
         uses = [*choices, *self._steering]
         logic = digest(value.logic for value, _, _ in uses)
         return Field(name, combine(uses, logic, Carried(choices, self._steering), choices[0][0].sql))
@@ -114,13 +116,15 @@ def members_of(value: Value) -> Relation | None:
     return value.shape.members if value.shape else None
 
 
-def member_of(value: Value, name: Name) -> Value:
-    """A field of a struct or document. Where the inside is unknown, it maps to the whole."""
+def member_of(value: Value, name: Name, position: int | None = None) -> Value:
+    """A field of a struct or document, by name or else by position. An unknown one maps to the whole."""
     if members := members_of(value):
         if found := members.named(name):
             return found[0].value
         if len(gaps := members.gaps_for(name)) == 1:
             return gaps[0].column(name).value
+        if position and position <= len(members.fields):
+            return members.at(position)
     return derived(f".{name.folded}", [value])
 
 
@@ -130,9 +134,8 @@ def element_of(array: Value) -> Value:
 
 
 def record_of(members: Relation) -> Value:
-    return derived(" ".join(field.name.folded for field in members.fields), members.values)._replace(
-        shape=Record(members)
-    )
+    names = " ".join(field.name.folded for field in members.fields)
+    return derived(names, members.values)._replace(shape=Record(members))
 
 
 def either(values: Sequence[Value]) -> Value:

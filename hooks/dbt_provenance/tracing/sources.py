@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from sqlglot import exp
 
 from dbt_provenance.tracing import files, names, pivots, table_functions
+from dbt_provenance.tracing.functions import function_name
 from dbt_provenance.tracing.joins import crossed, joined, told_apart
 from dbt_provenance.tracing.relations import Name, Relation
 from dbt_provenance.tracing.scopes import NO_TABLES, Frame, Scope
 
+_NAME_TABLES = ("identifier", "dynamicidentifier", "query_table")
 _JOIN_WORDS = ("on", "using", "side", "kind", "method")
 
 
@@ -64,7 +66,7 @@ def with_joins(frame: Frame, joins: Sequence[exp.Join], scope: Scope, around: Fr
 
 def _item(node: exp.Expr, before: Frame, scope: Scope) -> Frame:
     """`before` is what stands to its left, which a lateral item can read."""
-    if isinstance(node, exp.Table):
+    if isinstance(node, (exp.Table, exp.TableFromRows)):
         return _table(node, scope.beside(before))
     if isinstance(node, exp.Subquery) and _is_parenthesised_join(node):
         frame = joined_item(node.this, scope, before)
@@ -87,9 +89,9 @@ def _is_parenthesised_join(node: exp.Subquery) -> bool:
     return isinstance(inside, (exp.Table, exp.Unnest, exp.Lateral))
 
 
-def _table(node: exp.Table, scope: Scope) -> Frame:
-    if paths := files.read_by(node, scope):
-        return _aliased(files.relation_of(paths, node, scope), node, scope, files.implicit_name(paths, node))
+def _table(node: exp.Table | exp.TableFromRows, scope: Scope) -> Frame:
+    if isinstance(node, exp.Table) and (paths := files.read_by(node, scope)):
+        return _aliased(files.relation_of(paths, node, scope), node, scope, files.implicit_name(paths))
     path = table_path(node, scope)
     if path is None:
         return table_functions.in_from_clause(node, scope)
@@ -104,13 +106,15 @@ def _table(node: exp.Table, scope: Scope) -> Frame:
 def table_path(node: exp.Expr, scope: Scope) -> list[Name] | None:
     """The parts of a table's name, or None if a function stands in its place."""
     inside = node.this
-    if isinstance(inside, exp.Expr) and "identifier" in (inside.key[-10:], inside.name.lower()):
-        argument = inside.expressions[0] if inside.expressions else inside.this
-        if isinstance(argument, exp.Literal):
-            node = exp.to_table(argument.name, dialect=scope.context.dialect)
+    if isinstance(inside, exp.Func) and function_name(inside) in _NAME_TABLES:
+        inside = next(inside.iter_expressions(), None)
+    if isinstance(inside, exp.Literal):
+        node = exp.to_table(inside.name, dialect=scope.context.dialect)
     if not isinstance(node, exp.Table) or not node.this:
         return None
     parts = node.parts
+    if node.catalog and not node.db:
+        parts.insert(1, exp.to_identifier("public" if scope.rules.family == "snowflake" else "dbo"))
     return (
         [scope.rules.name(part) for part in parts] if all(type(p) is exp.Identifier for p in parts) else None
     )
@@ -118,7 +122,8 @@ def table_path(node: exp.Expr, scope: Scope) -> list[Name] | None:
 
 def _named(path: list[Name], scope: Scope) -> tuple[Relation, list[Name]]:
     """A CTE or base table, and the longest name that its columns can be qualified by."""
-    if len(path) == 1 and (cte := scope.ctes.get(path[0].exact or path[0].folded)):
+    is_bare = len(path) == 1 or (len(path) == 2 and path[0].folded == "recurring")
+    if is_bare and (cte := scope.ctes.get(path[-1].key)):
         cte.is_used = True
         return cte.relation, path
     catalog = scope.context.catalog

@@ -7,7 +7,7 @@ from sqlglot import exp
 from dbt_provenance.tracing import names
 from dbt_provenance.tracing.patterns import name_test
 from dbt_provenance.tracing.relations import Field, Gap, Name, Relation
-from dbt_provenance.tracing.scopes import Scope
+from dbt_provenance.tracing.scopes import Readers, Scope
 from dbt_provenance.tracing.shapes import member_of, members_of, record_of
 from dbt_provenance.tracing.values import ONE_ROW, Value, constant, derived
 
@@ -182,4 +182,4 @@ def _is_within_unpack(node: exp.Expr) -> bool:
     return isinstance(call, exp.Anonymous)
 
 
-READERS = {exp.Star: as_value, exp.Columns: _columns}
+READERS: Readers = {"star": as_value, "columns": _columns}

@@ -3,7 +3,7 @@
 from sqlglot import exp
 
 from dbt_provenance.tracing.relations import Relation
-from dbt_provenance.tracing.scopes import Scope
+from dbt_provenance.tracing.scopes import Readers, Scope
 from dbt_provenance.tracing.shapes import record_of
 from dbt_provenance.tracing.values import Role, Rows, Value, combine, digest
 
@@ -42,7 +42,7 @@ def _exists(node: exp.Exists, scope: Scope) -> Value | None:
     return Value(frozenset(), digest(["exists", rows.logic]), rows=rows)
 
 
-READERS = {
-    **dict.fromkeys((exp.Subquery, exp.Select, exp.Union, exp.Intersect, exp.Except, exp.Values), _selected),
-    exp.Exists: _exists,
+READERS: Readers = {
+    **dict.fromkeys(("subquery", "select", "union", "intersect", "except", "values"), _selected),
+    "exists": _exists,
 }

@@ -36,6 +36,7 @@ _SPARK_GENERATORS = words(
     """explode explodeouter explode_outer posexplode posexplodeouter posexplode_outer inline inline_outer
     stack json_tuple"""
 )
+_TABLE_VALUED = (exp.Anonymous, exp.JSONTable, exp.XMLTable)
 _SCALAR_ARRAYS = (exp.Array, exp.Split, exp.JSONExtractArray, exp.JSONValueArray, exp.RegexpExtractAll)
 
 
@@ -51,8 +52,12 @@ def in_from_clause(node: exp.Expr, scope: Scope) -> Frame:
         array = call.expressions[0]
         is_opaque = not isinstance(array, _SCALAR_ARRAYS) and not array.key.startswith("generate")
         return _elements(scope.value(array), (listed or path)[-1:], call, scope, may_hold_structs=is_opaque)
-    calls = [each.this or each for each in node.args.get("rows_from") or ()] or [call]
-    fields = [field for each in calls for field in _columns(each, path, listed, scope)]
+    calls = [
+        each.this if isinstance(each, exp.Table) else each for each in node.args.get("rows_from") or ()
+    ] or [call]
+    fields = [
+        field for each in calls for field in _columns(each, path, listed if len(calls) == 1 else [], scope)
+    ]
     if ordinal := call.args.get("offset") or node.args.get("ordinality"):
         name = scope.rules.name(ordinal) if isinstance(ordinal, exp.Identifier) else Name.loose("ordinality")
         fields.append(Field(name, derived("position", [field.value for field in fields])))
@@ -81,7 +86,7 @@ def in_select_list(node: exp.Expr, aliases: Sequence[Name], scope: Scope) -> Rel
     return None
 
 
-def unnested_path(path: Sequence[Name], node: exp.Table, scope: Scope) -> Frame:
+def unnested_path(path: Sequence[Name], node: exp.Expr, scope: Scope) -> Frame:
     """`from t.items as item`, where `t` belongs to an outer query."""
     alias = scope.rules.name(node.args["alias"]) if node.alias else path[-1]
     return _elements(names.resolve(path, node, scope).value, [alias], node, scope, may_hold_structs=True)
@@ -174,6 +179,8 @@ def _columns(call: exp.Expr, alias: Sequence[Name], listed: Sequence[Name], scop
         return [Field(own, element_of(array)) for array in arrays]
     if name in _ONE_COLUMN:
         return [Field(Name.loose("id") if family == "spark" else own, _unnested(call, scope))]
+    if family == "postgres" and isinstance(call, exp.Func) and not isinstance(call, _TABLE_VALUED):
+        return [Field(own, scope.value(call))]
     _unnested(call, scope)
     return [Gap.opaque(f"the table function {name} is not known").as_field()]
 

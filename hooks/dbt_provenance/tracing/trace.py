@@ -45,7 +45,9 @@ def trace_sql(
         catalog = Catalog(tables or {}, open_tables, (default_database, default_schema), parser)
         token = is_tracing.set(True)
         try:
-            return _trace(parse(sql, parser), Context(parser, rules, catalog, relation_of, value_of))
+            return _trace(
+                parse(sql, parser, rules.family), Context(parser, rules, catalog, relation_of, value_of)
+            )
         finally:
             is_tracing.reset(token)
 
@@ -64,6 +66,9 @@ def _trace(statement: exp.Expr, context: Context) -> Lineage:
     target = writes.target_of(statement, scope)
     if isinstance(statement, writes.WRITES):
         return lineage_of(writes.written_by(statement, target, scope), target, context)
-    if isinstance(statement, _QUERIES):
-        return lineage_of(scope.query(statement), target, context)
-    raise DeclinedError("the statement is not a query, and does not write one to a table")
+    if not isinstance(statement, _QUERIES):
+        raise DeclinedError("the statement is not a query, and does not write one to a table")
+    relation = scope.query(statement)
+    if not relation.fields:
+        raise DeclinedError("the query gives no columns")
+    return lineage_of(relation, target, context)

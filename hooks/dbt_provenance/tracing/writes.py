@@ -169,7 +169,7 @@ def _each_once(fields: Sequence[Field], target: str, scope: Scope) -> list[Field
     spellings = {column.lower(): column for column in scope.context.catalog.columns(target) or ()}
     alike: dict[str, list[Field]] = {}
     for field in fields:
-        alike.setdefault(field.name.exact or field.name.folded, []).append(field)
+        alike.setdefault(field.name.key, []).append(field)
     return [
         first._replace(
             name=Name.loose(spellings.get(first.name.folded, first.name.text)),

@@ -1,0 +1,70 @@
+-- Create table as [all]
+create table out as with p as (select a + b as w from t) select w from p
+--> w: t.a t.b
+
+-- Create a view with a column list [all]
+create or replace view out (p, q) as (select a, b from t where c > 0)
+--> p: t.a | q: t.b | rows: t.c
+
+-- Clone [snowflake bigquery]
+create table out clone u
+--> k: u.k | x: u.x | y: u.y
+
+-- Insert into listed columns [all]
+insert into u (y, x) select a, b from t
+--> y: t.a | x: t.b
+
+-- Insert by position [all]
+insert into u select * from v
+--> k: v.z | x: v.k | y: v.a
+
+-- Insert into an unknown table [all]
+insert into other select a from t
+--> *?: | doubt: the columns of db.raw.other are not known
+
+-- Insert values [all]
+insert into u (k, x) values (1, (select max(a) from t))
+--> k: | x: t.a
+
+-- Insert by name [duckdb databricks]
+insert into u by name select a as y from t
+--> y: t.a
+
+-- Insert into a partition [databricks spark]
+insert overwrite table u partition (k = 1) select a, b from t
+--> x: t.a | y: t.b | k:
+
+-- Insert or update [duckdb postgres]
+with p as (select * from t) insert into u (k, x) select k, a from p on conflict (k) do update set y =
+excluded.x + u.y
+--> k: t.k | x: t.a | y: t.a u.y
+
+-- Update from another table [duckdb postgres snowflake bigquery redshift]
+update u set x = a + y from t where t.k = u.k
+--> x: t.a u.y | rows: t.k u.k
+
+-- Update two columns at once [duckdb postgres]
+update u set (x, y) = (select a, b from t where t.k = u.k)
+--> x: t.a | y: t.b | rows: t.k u.k
+
+-- Delete [duckdb postgres snowflake redshift]
+delete from u using t where t.a = u.k
+--> rows: t.a u.k
+
+-- Merge [all]
+merge into u as d using (select * from t where c > 0) as p on d.k = p.k when matched and b > 0 then update
+set x = a when not matched then insert (k, x) values (k, b)
+--> x: t.a t.b | k: t.k | rows: t.b t.c t.k u.k
+
+-- Merge with stars [databricks spark]
+merge into v using (select *, b as z from t) p on v.k = p.k when matched then update set * when not matched
+then insert *
+--> z: t.b | k: t.k | a: t.a | rows: t.k v.k
+
+-- Merge a whole row [bigquery]
+merge u using v on false when not matched by source and x > 0 then delete when not matched then insert row
+--> k: v.z | x: v.k | y: v.a | rows: u.x
+
+-- Select into [postgres redshift]
+select a into out from t
+--> a: t.a
