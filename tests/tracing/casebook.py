@@ -19,7 +19,7 @@ _CASE = re.compile(r"^-- ([^\n]+) \[([a-z ]+)\]\n(.+?)\n--> ([^\n]*)$", re.MULTI
 _FLAT = {"t": "k a b c", "u": "k x y", "v": "z k a"}
 _NESTED = {
     "duckdb": ("int[]", "struct(p int, q int)", "struct(sku int, qty int)[]", "json", "map(int, int)"),
-    "postgres": ("integer[]", "pair", "item[]", "jsonb", "jsonb"),
+    "postgres": ("integer[]", "pair", "item[]", "jsonb", "json"),
     "snowflake": ("array", "object", "array", "variant", "object"),
     "redshift": ("super",) * 5,
 }

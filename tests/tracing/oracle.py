@@ -46,7 +46,9 @@ class Oracle:
                 return draw.choice([str(one)] * 9 + ["null"])
             if kind.endswith("[]"):
                 return f"array[{f'{one}, {two}' if kind.startswith('int') else struct}]::{kind}"
-            if kind.startswith("json"):
+            if kind == "jsonb":
+                return f"""'[{{"sku": {one}}}]'"""
+            if kind == "json":
                 return f"""'{{"a": {one}}}'"""
             return f"map([{one}], [{two}])" if kind.startswith("map") else struct
 

@@ -81,8 +81,8 @@ select w from t, unnest(array[a, b]) as e(w)
 --> w: t.a t.b | rows: t.a t.b
 
 -- Keys and values [postgres]
-select e.key, value from n, jsonb_each_text(doc) e
---> key: n.doc | value: n.doc | rows: n.doc
+select e.key, value from n, json_each_text(m) e
+--> key: n.m | value: n.m | rows: n.m
 
 -- Elements of elements [postgres]
 select q.value ->> 'id' as w from n, jsonb_array_elements(doc) p, jsonb_array_elements(p -> 'more') q
