@@ -1,0 +1,76 @@
+"""Finds the schemas and edges that a run changed though no code did."""
+
+from collections.abc import Collection
+from datetime import timedelta
+
+from dbt_provenance.analysis.drift.notices import Notice
+from dbt_provenance.analysis.drift.shapes import column_edge_change, input_change, schema_change
+from dbt_provenance.graph.project import Node
+from dbt_provenance.graph.runs import Build, RunRecord
+from dbt_provenance.recording.recording import Recording
+from dbt_provenance.store.count_history import read_previous_builds
+from dbt_provenance.store.graph_reader import StoredLineage, Versions
+from dbt_provenance.store.store import Store, as_utc
+
+
+def unedited_changes(recording: Recording, store: Store, node_ids: Collection[str]) -> list[Notice]:
+    """Among these models and sources."""
+    record = recording.record
+    versions = store.query(
+        f"select distinct node_id from {store.table('graph_versions')} where {store.in_environment} "
+        f"and {store.equals('run_id', record.run.id)} and facet in ('schema', 'lineage', 'edges')"
+    )
+    changed = {row["node_id"] for row in versions}.intersection(node_ids)
+    changed = {node_id for node_id in changed if (node_id, "schema") in recording.versions}
+    return _Comparison(record, store, changed).notices() if changed else []
+
+
+class _Comparison:
+    def __init__(self, record: RunRecord, store: Store, changed: Collection[str]) -> None:
+        self._record = record
+        self._nodes = [record.project.nodes[node_id] for node_id in sorted(changed)]
+        self._builds = {build.node_id: build for build in record.builds}
+        self._previous = read_previous_builds(store, changed, record.run.started_at)
+        just_before = (record.run.ended_at or record.run.started_at) - timedelta(microseconds=1)
+        before = Versions(store, just_before, changed)
+        self._schemas, self._lineage = before.schemas(), StoredLineage(before)
+
+        parents = (parent.id for node_id in changed for parent in record.project.inputs_of(node_id))
+        latest = Versions(store, node_ids=parents)
+        latest.narrow("graph_versions", "facet = 'schema'")
+        self._reshaped = {row["node_id"]: row for row in latest.rows("graph_versions")}
+
+    def notices(self) -> list[Notice]:
+        changes = ((node, self._change(node)) for node in self._nodes)
+        return [Notice(node.id, node.name, change) for node, change in changes if change]
+
+    def _change(self, node: Node) -> str:
+        if node.kind == "source":
+            return (change := self._schema_change(node)) and f"its schema changed: {change}"
+        build, last = self._builds[node.id], self._previous.get(node.id)
+        if last is None or build.transformation_id != last.transformation_id:
+            return ""
+        change = input_change(_input_names(last), _input_names(build))
+        if not change and not self._follows_a_parent(build, last):
+            change = "; ".join(filter(None, [self._schema_change(node), self._edge_change(node)]))
+        return change and f"its schema or edges changed with no code change: {change}"
+
+    def _schema_change(self, node: Node) -> str:
+        before, after = self._schemas.get(node.id), self._record.schemas.get(node.fqn or "")
+        return schema_change(before, after) if before and after else ""
+
+    def _edge_change(self, node: Node) -> str:
+        before, after = self._lineage.get(node.id), self._record.lineage.get(node.id)
+        return column_edge_change(before, after, node.fqn) if before and after else ""
+
+    def _follows_a_parent(self, build: Build, last: Build) -> bool:
+        """Whether a parent's columns changed since the last build. That was an edit, or had its own notice."""
+        versions = filter(None, (self._reshaped.get(parent.node_id) for parent in build.inputs))
+        return any(
+            one["run_id"] != last.run_id and as_utc(one["valid_from"]) > last.executed_at for one in versions
+        )
+
+
+def _input_names(build: Build) -> list[str]:
+    """By node, since --defer moves a relation and changes no edge."""
+    return [parent.node_id.split(".", 2)[2] for parent in build.inputs]
