@@ -14,6 +14,7 @@
     'count_limit': {'default': 50000000, 'kind': 'count', 'per_node': true},
     'audit': {'default': false, 'kind': 'boolean', 'per_node': true},
     'fingerprint': {'default': false, 'kind': 'boolean', 'per_node': true},
+    'warnings': {'default': true, 'kind': 'boolean', 'per_node': true},
     'keep': {'default': 0, 'kind': 'count', 'per_node': true},
     'reporting_views': {'default': false, 'kind': 'boolean'},
     'docs': {'default': true, 'kind': 'boolean'},

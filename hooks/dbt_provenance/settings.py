@@ -31,6 +31,7 @@ class Settings:
     count_limit: int = _setting(50_000_000, "count", per_node=True)
     audit: bool = _setting(False, "boolean", per_node=True)
     fingerprint: bool = _setting(False, "boolean", per_node=True)
+    warnings: bool = _setting(True, "boolean", per_node=True)
     keep: int = _setting(0, "count", per_node=True)
     reporting_views: bool = _setting(False, "boolean")
     docs: bool = _setting(True, "boolean")

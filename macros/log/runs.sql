@@ -18,7 +18,7 @@
     {% do provenance.run_state().update({'is_started': not error}) %}
   {% endif %}
   {% if provenance.python_hook() %}
-    {% do provenance.python_hook().run_started() %}
+    {% do provenance.python_hook().run_started(selected_resources) %}
   {% endif %}
 {% endmacro %}
 

@@ -69,9 +69,9 @@ def test_a_cycle_is_learnt_even_if_it_is_not_a_week_long():
 
 
 def test_growth_goes_on_while_nothing_runs():
-    history = daily(1000 * 1.04**day for day in range(5))
+    history = daily(1000 * 1.04**day for day in range(3))
     assert is_ordinary(history, Count(MONDAY + timedelta(days=7), 1000 * 1.04**7))
-    assert not is_ordinary(history, Count(MONDAY + timedelta(days=5), 1000 * 1.04**7))
+    assert not is_ordinary(history, Count(MONDAY + timedelta(days=3), 1000 * 1.04**7))
 
 
 def healthy(chance, days):

@@ -20,7 +20,7 @@ class Bridge:
         adapter: Any,
         secrets: Secrets,
         facts: Mapping[str, Any] | None = None,
-        on_start: Callable[[], None] = lambda: None,
+        on_start: Callable[[list[str]], None] = lambda selected: None,
     ) -> None:
         """`facts` stand in for what `machine` would find out."""
         self._adapter = adapter
@@ -52,5 +52,5 @@ class Bridge:
     def is_running(self, process_id: int) -> bool:
         return is_running(process_id)
 
-    def run_started(self) -> None:
-        self._on_start()
+    def run_started(self, selected: list[str]) -> None:
+        self._on_start(selected)

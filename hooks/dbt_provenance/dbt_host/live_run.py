@@ -22,6 +22,7 @@ from dbt_provenance.exchange.openlineage.emitter import Emitter
 from dbt_provenance.graph.project import BUILT_KINDS, Project
 from dbt_provenance.graph.runs import Run, RunRecord
 from dbt_provenance.recording.recording import Recording
+from dbt_provenance.recording.source_columns import source_column_warnings
 from dbt_provenance.recording.steps import record_run
 from dbt_provenance.settings import Settings
 from dbt_provenance.store.run_reader import build_from_row, check_from_row, run_from_row
@@ -92,12 +93,15 @@ class LiveRun:
         say(recording.summary)
         return recording.is_whole
 
-    def _run_started(self) -> None:
+    def _run_started(self, selected: list[str]) -> None:
         """The macros call this from on-run-start, on dbt's own connection."""
         self._project_at_start = project_from_manifest(self._manifest())
         self._emitter = make_emitter(self._run(), self._config, self.settings)
         store = store_of(self._config, self.settings, self._warehouse())
         self._emitter.run_started(store if self._state.get("is_started") else None)
+        if self._state.get("is_started"):
+            for warning in source_column_warnings(store, self._project_at_start, selected, self.settings):
+                warn(warning)
 
     def _log_for_macros(self, warehouse: AdapterWarehouse) -> None:
         """dbt runs no end hook after Ctrl-C, for a clone, for an empty selection, or for freshness in 1.9."""

@@ -64,7 +64,7 @@ class _Comparison:
         return column_edge_change(before, after, node.fqn) if before and after else ""
 
     def _follows_a_parent(self, build: Build, last: Build) -> bool:
-        """Whether a parent's columns changed since the last build. That was an edit, or had its own notice."""
+        """Whether a parent's columns changed since the last build. That was an edit, or had a notice."""
         versions = filter(None, (self._reshaped.get(parent.node_id) for parent in build.inputs))
         return any(
             one["run_id"] != last.run_id and as_utc(one["valid_from"]) > last.executed_at for one in versions

@@ -19,6 +19,7 @@ _ANCHORS = 3
 """A count near any of this many last ones is ordinary, so that a recovery is no second alarm."""
 _FIRST_FALL, _FIRST_RISE = 0.1, 0.5
 """One count says nothing of variance or growth, so the second may differ by this much."""
+_LEVEL_TO_STEP = 1.4
 _WEEK = timedelta(days=7)
 
 
@@ -69,6 +70,9 @@ def _step(before: float, after: float) -> float:
 def _fits(counts: Sequence[float], steps: Sequence[float], rows: float, loads: float = 1) -> bool:
     """Whether one of the last counts leads to `rows`, by standing still or by going on as it has."""
     trend, spread = median(steps), _spread(steps)
+    if len(counts) > len(steps) > 2:
+        # Where counts hover about one level, their own spread is the steadier measure.
+        spread = min(spread, _LEVEL_TO_STEP * _spread([_step(0, earlier) for earlier in counts]))
     # The fewer the steps, the less their spread can be trusted.
     noise = min(spread * (3 + 16 / len(steps)), max(4 * spread, 0.5))
     # Runs may be more frequent than loads, so that most steps are nothing.

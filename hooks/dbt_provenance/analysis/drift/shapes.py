@@ -32,7 +32,7 @@ def column_edge_change(before: Lineage, after: Lineage, own_fqn: str | None) -> 
 
 
 def _value_edges(lineage: Lineage, own_fqn: str | None) -> dict[str, set[tuple[str, str]]]:
-    """An incremental model reads itself on all runs but the first. --defer moves a table but keeps its name."""
+    """An incremental model reads itself after its first run. --defer moves a table but keeps its name."""
     return {
         column.name: {
             (source.table.rpartition(".")[2], source.column)

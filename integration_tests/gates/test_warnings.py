@@ -1,0 +1,96 @@
+"""The warnings that need no policy, and the one about source columns, through real dbt."""
+
+import re
+from types import SimpleNamespace
+
+import pytest
+
+TABLE = "{{ config(materialized='table') }} "
+FILES = {
+    "models/schema.yml": """
+        sources:
+          - name: raw
+            tables: [{name: orders}, {name: products}, {name: visits}, {name: wide}]
+        models:
+          - {name: muted, meta: {provenance: {warnings: false}}}
+        """,
+    "models/staged.sql": "select id, product_id from {{ source('raw', 'orders') }}",
+    "models/lines.sql": TABLE
+    + "select o.id from {{ ref('staged') }} as o "
+    + "join {{ source('raw', 'products') }} as p on p.id = o.product_id",
+    "models/report.sql": TABLE + "select id from {{ ref('lines') }}",
+    "models/muted.sql": TABLE + "select id from {{ ref('lines') }} where id > {{ var('least', 0) }}",
+    "models/growing.sql": TABLE + "select id from {{ source('raw', 'visits') }}",
+    "models/by_var.sql": TABLE + "select 1 as {{ var('name', 'first_name') }}",
+    "models/by_ref.sql": TABLE + "select max(id) as id from {{ ref(var('parent', 'lines')) }}",
+    "models/edited.sql": TABLE + "select 1 as a",
+    "models/after_edited.sql": TABLE + "select * from {{ ref('edited') }}",
+    "models/narrow.sql": TABLE + "select id, price, note from {{ source('raw', 'wide') }}",
+    "models/mended.sql": TABLE + "select note from {{ source('raw', 'wide') }}",
+}
+
+
+@pytest.fixture(scope="module", params=["duckdb", pytest.param("postgres", marks=pytest.mark.slow)])
+def story(request, make_project):
+    project = make_project(request.param)
+    query = project.warehouse.query
+    query("""
+        create schema raw;
+        create table raw.orders as
+        select i as id, i % 10 as product_id from generate_series(1, 1000) as numbers (i);
+        create table raw.products as select i as id from generate_series(0, 9) as numbers (i);
+        create table raw.visits as select i as id from generate_series(1, 1000) as numbers (i);
+        create table raw.wide as select 1 as id, 2 as price, 3 as note, 4 as unread
+        """)
+    project.write(FILES)
+    first = project.dbt("run").output
+
+    query("insert into raw.visits select id from raw.visits where id <= 100")
+    project.write({"models/edited.sql": TABLE + "select 1 as a, 2 as b"})
+    healthy = project.dbt("run").output
+
+    query("""
+        insert into raw.visits select id from raw.visits limit 110;
+        delete from raw.products where id < 3;
+        alter table raw.wide rename column note to remark;
+        alter table raw.wide alter column price type text;
+        alter table raw.wide drop column unread
+        """)
+    project.write({"models/mended.sql": TABLE + "select remark from {{ source('raw', 'wide') }}"})
+    faulty = project.dbt("run", "--vars", "{name: surname, parent: growing, least: 900}", code=1).output
+    before, _, after = faulty.partition("START sql")
+    summary = re.search(r"provenance: \d+ unusual changes.*(\n  .*)*", after).group()
+    return SimpleNamespace(project=project, quiet=first + healthy, at_start=before, summary=summary)
+
+
+def test_growth_and_edits_are_no_alarm(story):
+    assert "[WARNING] provenance" not in story.quiet
+    assert "growing:" not in story.summary
+
+
+def test_lost_rows_are_told_once_at_the_step_that_lost_them(story):
+    assert (
+        "lines: row count fell from 1,000 to 700 (-30%), and the ratio of rows out to rows in went from "
+        "100% to 70% (700 of 1,000 in raw.orders); report followed"
+    ) in story.summary
+    assert "report:" not in story.summary
+
+
+def test_schemas_and_edges_that_change_without_an_edit(story):
+    changed = "its schema or edges changed with no code change"
+    assert f"by_var: {changed}: lost column first_name; gained column surname" in story.summary
+    assert f"by_ref: {changed}: now reads growing; no longer reads lines" in story.summary
+    assert "raw.wide: its schema changed: lost column note and unread" in story.summary
+
+
+def test_they_can_be_muted_and_open_no_incident(story):
+    assert "4 unusual changes" in story.summary
+    assert "muted" not in story.summary
+    assert story.project.warehouse.rows("select * from lineage.incidents") == []
+
+
+def test_source_columns_that_are_read_are_checked_before_anything_builds(story):
+    warnings = re.findall(r"provenance: (The source .*)", story.at_start)
+    assert len(warnings) == 2
+    assert "The source raw.wide has lost column note, which is read by narrow." in warnings
+    assert re.search(r"(?i)retyped column price from integer to (text|varchar), .* narrow", story.at_start)
