@@ -122,6 +122,25 @@ sources:
           - *dataset_fqn
           - *environment
 
+      - name: fingerprints
+        description: A hash of the content of each dataset that a run built or read, under `fingerprint`.
+        columns:
+          - *node_id
+          - {name: role, description: "`built`, or `read` for an input."}
+          - {name: content_hash, description: Of the business columns.}
+          - {name: exact_hash, description: "Of every column, audit columns too."}
+          - {name: changed_during_run, description: "The input changed while the run read it. The hashes are from its start."}
+          - {name: row_hashes, description: "Where each row's hash is kept: `column`, `ledger` or null."}
+          - {name: input_hashes, description: "JSON: each input's `content_hash` by fqn, null where unknown."}
+          - {name: recipe_hash, description: Of the inputs and logic together. Null if the build cannot be compared.}
+          - {name: differs_from_run_id, description: An earlier run that got other rows from the same recipe.}
+
+      - name: audit_ledger
+        description: The first run in which each row's content was seen. Audited views take their stamps from it.
+        columns:
+          - {name: row_hash, description: The row's `_row_hash`.}
+          - {name: key_hash, description: "A hash of its `unique_key`, by which `created_at` survives an update."}
+
       - name: column_traces
         description: How each current column is computed, or why that is not known.
         columns:
