@@ -107,7 +107,8 @@ def impact(graph: Graph, start: Place, depth: int | None = None) -> Reach:
 
 def upstream(graph: Graph, start: Place, depth: int | None = None, rows: bool = False) -> Reach:
     """Where a column or a dataset comes from. `rows` adds what decides a column's rows, as for a dataset."""
-    walk = walk_up(graph, _with_columns(graph, start), depth, rows or start.column is None)
+    is_dataset = start.column is None and graph.nodes[start.node].kind not in CONSUMER_KINDS
+    walk = walk_up(graph, _with_columns(graph, start), depth, rows or is_dataset)
     return _sum_up(graph, start, walk)
 
 

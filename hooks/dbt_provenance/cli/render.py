@@ -25,10 +25,17 @@ _STATUS_STYLES = {
 def show(*parts: RenderableType, stderr: bool = False) -> None:
     """Print each part on its own lines. In a pipe nothing is wrapped, so that a name can be searched for."""
     console = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
-    if not console.is_terminal:
-        console.width = _WIDTH_IN_A_PIPE
-    for part in parts:
-        console.print(text(part) if isinstance(part, str) else part, crop=False)
+    renderables = [text(part) if isinstance(part, str) else part for part in parts]
+    if console.is_terminal:
+        for part in renderables:
+            console.print(part, crop=False)
+        return
+    console.width = _WIDTH_IN_A_PIPE
+    with console.capture() as captured:
+        for part in renderables:
+            console.print(part, crop=False)
+    console.file.write("".join(f"{line.rstrip()}\n" for line in captured.get().splitlines()))
+    console.file.flush()
 
 
 def text(value: object, style: str = "") -> Text:
@@ -54,10 +61,26 @@ def status(word: str) -> Text:
 
 
 def table(
-    headers: Sequence[str], rows: Iterable[Sequence[object]], right: Sequence[str] = ()
+    headers: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    right: Sequence[str] = (),
+    optional: Sequence[str] = (),
 ) -> RenderableType:
-    """A table whose cells pass through `text`. `right` names the columns to align right."""
+    """A table whose cells pass through `text`.
+
+    `right` names the columns to align right, and `optional` those to leave out if they are blank.
+    """
     cells = [[text(cell) for cell in row] for row in rows]
+    if optional:
+        shown = [
+            index
+            for index, header in enumerate(headers)
+            if header not in optional or any(row[index].plain for row in cells)
+        ]
+        headers, cells = (
+            [headers[index] for index in shown],
+            [[row[index] for index in shown] for row in cells],
+        )
     if len(cells) > _MOST_ROWS_TO_LAY_OUT:
         return _aligned(headers, [[cell.plain for cell in row] for row in cells], right)
     result = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)

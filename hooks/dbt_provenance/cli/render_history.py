@@ -42,7 +42,7 @@ def _builds(history: History) -> Iterator[RenderableType]:
     )
     yield ""
     headers = ["Time (UTC)", "Status", "Rows", "Change", "Took", "Run", "By", "Commit", "Note"]
-    yield table(headers, rows, right=["Rows", "Change", "Took"])
+    yield table(headers, rows, right=["Rows", "Change", "Took"], optional=headers)
 
 
 def _counts(entry: Entry) -> tuple[str, Text]:

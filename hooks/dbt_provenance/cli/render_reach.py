@@ -51,6 +51,10 @@ def _tree_lines(reach: Reach) -> Iterator[Text]:
     while pending:
         place, steps, twig, indent = pending.pop()
         line = Text.assemble((twig, "dim"), _describe(reach, place, steps))
+        if place.column is not None and walk.direction == "upstream":
+            # What decides a dataset's rows hangs under the first of its columns that the tree shows.
+            for far, leading in branches.pop(Place(place.node), {}).items():
+                branches[place][far] += leading
         if not branches[place] or (steps and all(step.effect == "named" for step in steps)):
             yield line
         elif place in unfolded:
@@ -89,7 +93,7 @@ def _origins(reach: Reach) -> Iterator[RenderableType]:
         return
     yield heading(f"Comes from {count(len(reach.nodes), 'dataset')}, in build order")
     rows = ((*_who(reach, one), _names(one.columns) if one.certain else "possibly") for one in reach.nodes)
-    yield table(["Name", "Kind", "Owners", "Columns"], rows)
+    yield table(["Name", "Kind", "Owners", "Columns"], rows, optional=["Owners", "Columns"])
 
 
 def _consequences(reach: Reach) -> Iterator[RenderableType]:
@@ -103,7 +107,7 @@ def _consequences(reach: Reach) -> Iterator[RenderableType]:
         if group:
             yield heading(f"{title} ({len(group):,})")
             rows = ((*_who(reach, one), _effect(reach, one)) for one in group)
-            yield table(["Name", "Kind", "Owners", "Effect"], rows)
+            yield table(["Name", "Kind", "Owners", "Effect"], rows, optional=["Owners"])
     if tests:
         yield heading(f"Tests ({len(tests):,})")
         yield table(["Name", "Effect"], ((one.node.name, _effect(reach, one)) for one in tests))

@@ -27,6 +27,7 @@ class Names:
             raise ProvenanceError(f"A name can have at most {MAX_NAME_LENGTH} characters.")
         name = name.strip()
         places = self._places(name) or self._places(name.translate(_UNQUOTE))
+        places = places or self._unrecorded_columns(name)
         if len(places) > 1:
             raise AmbiguousNameError(name, [_unique_name(place) for place in places])
         if not places:
@@ -59,6 +60,12 @@ class Names:
             for node_id in self._matching(dataset):
                 places.extend(Place(node_id, one) for one in self._matching_columns(node_id, column))
         return places
+
+    def _unrecorded_columns(self, name: str) -> list[Place]:
+        """An ephemeral model's columns are not recorded, so any name may be one of them."""
+        dataset, _, column = name.rpartition(".")
+        found = (self._graph.nodes[node_id] for node_id in self._matching(dataset))
+        return [Place(node.id, column) for node in found if node.is_ephemeral and column]
 
     def _matching(self, name: str) -> list[str]:
         """The nodes with the best claim to a name."""

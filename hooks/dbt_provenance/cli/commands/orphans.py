@@ -12,6 +12,7 @@ from dbt_provenance.graph.graph import Graph, Place
 from dbt_provenance.store.build_summaries import build_times
 
 _TIMES = ("Each build", "All builds")
+_FEEDERS = "Built only for it"
 
 
 @click.command()
@@ -55,7 +56,9 @@ def _unread(graph: Graph, orphans: Orphans) -> Iterator[RenderableType]:
             )
             for one in orphans.models
         )
-        yield table(["Model", "Builds", *_TIMES, "Built only for it"], rows, right=["Builds", *_TIMES])
+        yield table(
+            ["Model", "Builds", *_TIMES, _FEEDERS], rows, right=["Builds", *_TIMES], optional=[_FEEDERS]
+        )
     yield heading(f"Columns that nothing reads, in models that are read ({len(orphans.columns):,})")
     columns = defaultdict(list)
     for one in orphans.columns:
