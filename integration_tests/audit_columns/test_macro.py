@@ -45,6 +45,7 @@ MODELS = {
     "inlined": "{{ config(materialized='ephemeral') }} select * from {{ ref('orders') }}",
     "via_ephemeral": stamped("select * from {{ ref('inlined') }}"),
     "via_macro": stamped("select {{ every_column() }} from {{ ref('orders') }}"),
+    "joined_by_macro": stamped("select * from {{ ref('orders') }} {{ 'cross join (select 1 as one) as t' }}"),
     "wrapped": "with final as (" + ORDERS + ") {{ closing_select() }}",
     "on_wrapped": stamped("select * from {{ ref('wrapped') }}"),
     "landed": stamped("select * from {{ source('till', 'orders') }}", arguments=ORIGIN),
@@ -150,6 +151,12 @@ def shop(make_shop):
     )
 
 
+@pytest.fixture(scope="module")
+def traces(shop):
+    shop.project.dbt("docs", "generate")
+    return shop.project.provenance("extract", "--format", "json").json["models"]
+
+
 @pytest.mark.parametrize("model", ["orders", "restamped"])
 def test_the_columns_follow_the_business_columns(shop, model):
     assert columns_of(shop.warehouse, model) == ["id", "customer_id", "amount", "day", *AUDIT_COLUMNS]
@@ -185,6 +192,54 @@ def test_stamping_a_stamped_parent_gives_one_set(shop, model):
     parent, child = by_id(shop.warehouse, "orders")[1], by_id(shop.warehouse, model)[1]
     assert sorted(columns_of(shop.warehouse, model)) == sorted(parent)
     assert [name for name in parent if parent[name] != child[name]] == ["_transformation_id"]
+
+
+def test_columns_that_jinja_adds_to_a_star_are_kept(shop):
+    assert set(columns_of(shop.warehouse, "joined_by_macro")) == {*shop.before[1], "one"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "model",
+    [
+        "orders",
+        "wrapped",
+        "on_stamped_inline",
+        "restamped",
+        "widened",
+        "named",
+        "via_ephemeral",
+        "via_macro",
+        "merged_restamped",
+        "of_two",
+    ],
+)
+def test_business_columns_keep_their_exact_lineage(shop, traces, model):
+    inputs = {
+        column["name"]: {(source["column"], source["subtype"]) for source in column["inputs"]}
+        for column in traces[f"model.shop.{model}"]["columns"]
+    }
+    assert {column for column, _ in inputs["_row_hash"]} == {"id", "customer_id", "amount", "day"}
+    assert list(inputs) == columns_of(shop.warehouse, model)
+    for name in ("id", "customer_id", "amount", "day"):
+        assert inputs[name] == {(name, "IDENTITY")}
+    assert not inputs["_run_id"]
+
+
+@pytest.mark.slow
+def test_every_stamped_model_is_resolved(traces):
+    doubted = {node: trace["reason"] for node, trace in traces.items() if trace["status"] != "resolved"}
+    assert "which the relation lacks" in doubted.pop("model.shop.adopted")
+    assert not doubted, "\n".join(map(str, doubted.items()))
+
+
+def test_new_stamps_are_no_change_of_lineage(shop):
+    if shop.project.macros_only:
+        pytest.skip("Python stores column lineage.")
+    changed = shop.warehouse.rows(f"""
+        select node_id from lineage.graph_versions
+        where facet = 'lineage' and run_id = '{shop.run_ids[1]}'""")
+    assert changed == [("model.shop.adopted",)]
 
 
 @pytest.mark.parametrize("model", ["landed", "carried", "carried_named"])

@@ -7,7 +7,7 @@
     {% do return(provenance.typed_row_hash(alias, columns, provenance.postgres_value_text)) %}
   {% endif %}
   (select {{ provenance.postgres_untyped_row_hash('hashed', without) }}
-  from (select {% for name in columns -%}
+    from (select {% for name in columns -%}
     {{ alias }}.{{ provenance.quote(name) }}{{ ', ' if not loop.last }}
   {%- endfor %}) as hashed)
 {% endmacro %}
@@ -70,7 +70,9 @@
             select 0, bytea '', substring(record_send({{ alias }}.*) from 5)
             union all
             select walk.place + 1, substring(rest from 9 for size), substring(rest from 9 + size)
-            from walk, greatest(cast(cast('x' || encode(substring(rest from 5 for 4), 'hex') as bit(32)) as integer), 0) as size
+            from walk, lateral (
+              select greatest(cast(cast('x' || encode(substring(rest from 5 for 4), 'hex') as bit(32)) as integer), 0) as size
+            ) as sized
             where walk.place < field.place
           ) select walk.bytes from walk where walk.place = field.place
         ) end

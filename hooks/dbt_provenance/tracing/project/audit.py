@@ -20,7 +20,12 @@ _PREVIOUS_ROWS = re.compile(
     r".*?\n\) as previous on [^\n]*",
     re.S,
 )
-_KEPT = re.compile(r"coalesce\(previous\._previous_\w+, ")
+_RUN_VALUE = re.compile(
+    r"^  (?:coalesce\(previous\._previous_\w+, )?cast\(E?'.*' as (?P<type>\w+)\)\)? "
+    r"as (?P<name>_run_id|_transformation_id|_execution_ts|_created_at|_created_by_job)\b",
+    re.M,
+)
+_IS_STAMPED = re.compile(r"cast\('[0-9a-f]{32}' as \w+\)(?: as _transformation_id|,\n    '_)")
 _RESTAMPED = re.compile(
     r"select \(restamped\.fields\)\.\*\nfrom \(\n  select \* from (?P<rows>[^\n]*) natural left join .*?"
     r"jsonb_build_object\(\n    '(?P<stamps>.*?)\n  \)\)\n\) as restamped",
@@ -31,10 +36,12 @@ _HASH = re.compile(r"^  cast\(.*(?:\n(?:   |  \)).*)* as _row_hash\b", re.M)
 
 
 def simplified(sql: str) -> str:
-    if "_row_hash" not in sql:
+    """The SQL is the test, not the model's code: a project's own macro or an ephemeral model may stamp."""
+    if "_transformation_id" not in sql or not _IS_STAMPED.search(sql):
         return sql
-    sql = _KEPT.sub("(", _PREVIOUS_ROWS.sub("", sql))
-    sql = _RESTAMPED.sub(_as_select, sql)
+    sql = _RESTAMPED.sub(_as_select, _PREVIOUS_ROWS.sub("", sql))
+    # A new run id is no change of logic.
+    sql = _RUN_VALUE.sub(r"  cast('set by the run' as \g<type>) as \g<name>", sql)
     for found in _HASH.finditer(sql):
         rest = sql[found.end() :]
         # Only in the closing select are the business columns the model's own. In a CTE the hash is traced.

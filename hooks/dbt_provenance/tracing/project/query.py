@@ -81,9 +81,7 @@ class Query:
         return incremental.combined(full, later, template.incremental_text(node.code))
 
     def _trace(self, sql: str) -> Steps:
-        sql = compiled.with_batch_filters(sql, self._node, self._project)
-        if "with_audit_columns" in self._node.code:
-            sql = audit.simplified(sql)
+        sql = audit.simplified(compiled.with_batch_filters(sql, self._node, self._project))
         lineage = yield self._statement(sql)
         spellings, has_learned = self._learn(lineage.tables)
         if has_learned:
