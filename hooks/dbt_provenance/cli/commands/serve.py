@@ -1,0 +1,62 @@
+"""`dbt-provenance serve`: the explorer and the API, on the live store."""
+
+import webbrowser
+from contextlib import suppress
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+
+import click
+
+from dbt_provenance.cli.options import location_options
+from dbt_provenance.dbt_host.location import Location
+from dbt_provenance.errors import MissingExtraError, ProvenanceError
+
+
+@click.command("serve")
+@click.option("--port", type=click.IntRange(0, 65535), default=8581, show_default=True, help="0 picks a free one.")
+@click.option("--host", default="127.0.0.1", show_default=True, help="Any but loopback needs --tokens.")
+@click.option(
+    "--tokens",
+    "tokens_file",
+    type=click.Path(dir_okay=False, path_type=Path),
+    envvar="DBT_PROVENANCE_TOKENS",
+    help="A YAML file of tokens and their roles. Every question then needs one.",
+)
+@click.option("--allow-host", multiple=True, metavar="NAME", help="A name that the Host header may have.")
+@click.option("--open", "opens_browser", is_flag=True, help="Open the page in a browser.")
+@location_options
+def command(
+    location: Location, port: int, host: str, tokens_file: Path | None, allow_host: tuple[str, ...], opens_browser: bool
+) -> None:
+    """Serve the lineage explorer, with a REST and a GraphQL API. It shows each new run within seconds.
+
+    It never opens a DuckDB file, so dbt can run meanwhile. It prints a line of JSON for each question.
+
+    \b
+    Example:
+      dbt-provenance serve --open
+      curl 'localhost:8581/lineage/table/orders?depth=2'
+    """
+    if not all(map(find_spec, ("fastapi", "strawberry", "uvicorn"))):
+        raise MissingExtraError("The server", "server")
+
+    from dbt_provenance.dbt_host.links import open_link
+    from dbt_provenance.web.feed import Feed
+    from dbt_provenance.web.guard import Rules, is_loopback
+    from dbt_provenance.web.server import create_app, listen, run
+    from dbt_provenance.web.tokens import Tokens
+
+    names = {name.lower() for name in allow_host}
+    if tokens_file is None and not all(map(is_loopback, (host, *names))):
+        raise ProvenanceError("Other machines could reach this server, so it needs --tokens. See docs/api.md.")
+    rules = Rules(Tokens.read(tokens_file) if tokens_file else None, names if names or is_loopback(host) else None)
+    feed = Feed(partial(open_link, location))
+    with listen(host, port) as listener:
+        address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        app = create_app(feed, rules)
+        click.echo(f"Serving {feed.environment} at {address} (the API is at /docs). Ctrl-C stops it.")
+        if opens_browser:
+            webbrowser.open(address)
+        with suppress(KeyboardInterrupt):
+            run(app, listener)

@@ -1,0 +1,1 @@
+"""The routes. Each is thin: `answers` holds what REST and GraphQL share."""

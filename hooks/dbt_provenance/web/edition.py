@@ -1,0 +1,106 @@
+"""One version of the graph as one kind of caller may see it, with the indexes that many requests share."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+from functools import cached_property
+
+from dbt_provenance.graph.consumers import uses_of_column
+from dbt_provenance.graph.graph import CONSUMER_KINDS, Graph, Place
+from dbt_provenance.graph.lineage import Lineage
+from dbt_provenance.graph.names import Names
+from dbt_provenance.graph.project import Node
+from dbt_provenance.graph.steps import StepsDown
+from dbt_provenance.graph.tags import TaggedColumn, Tags
+
+WITHHELD = "The details need the role 'sensitive'."
+
+
+class Edition:
+    """If it is restricted, its graph simply lacks SQL and tagged columns, so no answer can hold them."""
+
+    def __init__(self, graph: Graph, hidden: Collection[Place] | None = None) -> None:
+        self.is_restricted = hidden is not None
+        self._hidden = {(node, column.casefold()) for node, column in hidden or () if column}
+        self.graph = self._restricted(graph) if self.is_restricted else graph
+
+    @cached_property
+    def names(self) -> Names:
+        return Names(self.graph)
+
+    @cached_property
+    def steps_down(self) -> StepsDown:
+        return StepsDown(self.graph)
+
+    @cached_property
+    def tags(self) -> Mapping[Place, list[TaggedColumn]]:
+        return Tags(self.graph).by_column()
+
+    def hides(self, node_id: str | None, column: str | None) -> bool:
+        return column is not None and (node_id, column.casefold()) in self._hidden
+
+    def mentions_hidden(self, text: str) -> bool:
+        """For words that come from the log and not from the graph."""
+        return bool(self._hidden) and self._hidden_name.search(text) is not None
+
+    def screened(self, text: str | None) -> str | None:
+        return WITHHELD if text and self.mentions_hidden(text) else text
+
+    @cached_property
+    def _hidden_name(self) -> re.Pattern[str]:
+        """An underscore ends a word here, since tests are named after their columns."""
+        names = "|".join(map(re.escape, {column for _, column in self._hidden}))
+        return re.compile(rf"(?<![^\W_])(?:{names})(?![^\W_])", re.IGNORECASE)
+
+    def _restricted(self, graph: Graph) -> Graph:
+        nodes = {
+            node.id: self._restricted_node(node)
+            for node in graph.nodes.values()
+            if not (node.kind == "test" and self._tests_hidden(graph, node))
+        }
+        schemas = {
+            node_id: {name: kind for name, kind in schema.items() if not self.hides(node_id, name)}
+            for node_id, schema in graph.schemas.items()
+        }
+        lineage = {node_id: self._restricted_lineage(graph, node_id) for node_id in graph.lineage}
+        return Graph(nodes, graph.edges, schemas, lineage)
+
+    def _restricted_node(self, node: Node) -> Node:
+        columns = {key: doc for key, doc in node.columns.items() if not self.hides(node.id, doc.name.strip('"`'))}
+        # The details of semantic models and metrics are SQL.
+        details = {} if node.kind in CONSUMER_KINDS - {"test", "exposure"} else node.details
+        return replace(node, columns=columns, details=details, code="", compiled=None, config={})
+
+    def _tests_hidden(self, graph: Graph, test: Node) -> bool:
+        return any(
+            use.doubt is None or self.mentions_hidden(test.name)
+            for parent in graph.parents(test.id)
+            for column in graph.columns(parent)
+            if self.hides(parent, column)
+            for use in uses_of_column(test, graph.nodes[parent], column)
+        )
+
+    def _restricted_lineage(self, graph: Graph, node_id: str) -> Lineage:
+        """A reason may quote SQL, so it goes too."""
+        lineage = graph.lineage[node_id]
+
+        def shown(table: str, column: str, *_: object) -> bool:
+            return not self.hides(graph.node_of(table, node_id), column)
+
+        def pairs(named: Iterable[tuple[str, str]]) -> tuple[tuple[str, str], ...]:
+            return tuple(pair for pair in named if shown(*pair))
+
+        columns = tuple(
+            replace(one, inputs=tuple(i for i in one.inputs if shown(*i)), expression=None, reason=None)
+            for one in lineage.columns
+            if not self.hides(node_id, one.name)
+        )
+        return replace(
+            lineage,
+            columns=columns,
+            rows=tuple(source for source in lineage.rows if shown(*source)),
+            reads=pairs(lineage.reads),
+            missing=pairs(lineage.missing),
+            reason=None,
+            warnings=(),
+        )

@@ -1,0 +1,117 @@
+"""The questions that both the page and the API put to the store, answered for one kind of caller."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
+
+from dbt_provenance.analysis.health import Health, read_health
+from dbt_provenance.analysis.history import Change, History, read_history
+from dbt_provenance.analysis.why import Cause, Explanation, why, why_at
+from dbt_provenance.errors import ProvenanceError, UnknownNameError
+from dbt_provenance.graph.graph import Place
+from dbt_provenance.graph.incidents import Incident
+from dbt_provenance.store.incidents import read_incidents
+from dbt_provenance.store.moments import parse_time, resolve_moment
+from dbt_provenance.store.node_history import last_built_as
+from dbt_provenance.web.edition import WITHHELD, Edition
+from dbt_provenance.web.revision import Revision
+
+_KINDS_THAT_QUOTE_SQL = ("code_change", "build_failure")
+
+
+@dataclass(frozen=True)
+class Viewer:
+    """A `restricted` viewer sees no SQL, no database error and no tagged column."""
+
+    revision: Revision
+    restricted: bool = False
+
+    def edition(self, version: str | None = None) -> Edition:
+        return self.revision.edition(version, restricted=self.restricted)
+
+    def moment(self, as_of: str | None) -> datetime | None:
+        if as_of is None:
+            return None
+        return parse_time(as_of.strip()) or self.revision.ask(lambda store: resolve_moment(store, as_of))
+
+    def edition_at(self, moment: datetime | None) -> Edition:
+        version = self.revision.version_at(moment)
+        if version is None:
+            raise ProvenanceError(f"Nothing had been recorded by {moment:%Y-%m-%d %H:%M:%S} UTC.")
+        return self.edition(version)
+
+    def health(self, moment: datetime | None = None) -> dict[str, Health]:
+        if not self.revision.has_store or not (version := self.revision.version_at(moment)):
+            return {}
+        edition = self.edition(version)
+        # A dataset is no sounder because the test that it failed is hidden.
+        graph = self.revision.edition(version).graph
+
+        def read() -> dict[str, Health]:
+            found = self.revision.ask(lambda store: read_health(store, graph, moment))
+            return {key: replace(one, reason=edition.screened(one.reason)) for key, one in found.items()}
+
+        return self.revision.results.get(("health", moment, self.restricted), read)
+
+    def incidents(self, closed_too: bool = False) -> list[Incident]:
+        """Newest first."""
+        if not self.revision.has_store:
+            return []
+        found = self.revision.ask(lambda store: read_incidents(store, closed_too))
+        return [self._screened_incident(incident) for incident in reversed(found)]
+
+    def history(self, name: str, as_of: str | None = None) -> History:
+        moment = self.moment(as_of)
+        edition = self.edition_at(moment)
+        try:
+            place = edition.names.place(name)
+        except UnknownNameError:
+            if not (gone := self.revision.ask(lambda store: last_built_as(store, name))):
+                raise
+            place = Place(gone)
+        history = self.revision.ask(lambda store: read_history(store, place, moment))
+        if not self.restricted:
+            return history
+        builds = [replace(build, error=build.error and WITHHELD) for build in history.builds]
+        return replace(history, builds=builds, changes=[_screened(edition, one) for one in history.changes])
+
+    def why(self, name: str, since: str | None = None) -> Explanation:
+        if self.restricted:
+            return self.why_at(self.edition().names.place(name), since)
+        graph = self.edition().graph
+        return self.revision.ask(lambda store: why(store, graph, name, since))
+
+    def why_at(self, place: Place, since: str | None = None) -> Explanation:
+        """A fault may pass through a hidden column, so it is sought in the whole graph."""
+        edition, graph = self.edition(), self.revision.edition().graph
+        found = self.revision.ask(lambda store: why_at(store, graph, place, since))
+        if not self.restricted:
+            return found
+        causes = tuple(_screened_cause(edition, cause) for cause in found.causes)
+        is_open = [one.evidence for one in causes] == [one.evidence for one in found.causes]
+        summary = edition.screened(found.summary) if is_open else WITHHELD
+        notes = tuple(note for note in found.notes if not edition.mentions_hidden(note))
+        return replace(found, summary=summary or "", causes=causes, notes=notes)
+
+    def _screened_incident(self, incident: Incident) -> Incident:
+        edition = self.edition()
+        said: list[Any] = [incident.reason, incident.column_name, incident.breaches, incident.resolution]
+        if not edition.mentions_hidden(str(said)):
+            return incident
+        return replace(incident, reason=WITHHELD, column_name=None, breaches=[], resolution=None)
+
+
+def _screened(edition: Edition, change: Change) -> Change:
+    def shown(texts: Any) -> tuple[str, ...]:
+        return tuple(text for text in texts if not edition.mentions_hidden(text))
+
+    diff = "" if change.kind == "sql" else "\n".join(shown(change.diff.splitlines()))
+    lists = {key: shown(getattr(change, key)) for key in ("added", "removed", "retyped")}
+    return Change(change.run_id, change.at, change.kind, diff or WITHHELD, **lists)
+
+
+def _screened_cause(edition: Edition, cause: Cause) -> Cause:
+    is_hidden = edition.hides(cause.node, cause.column)
+    is_open = not (is_hidden or cause.kind in _KINDS_THAT_QUOTE_SQL or edition.mentions_hidden(cause.evidence))
+    column = None if is_hidden else cause.column
+    return replace(cause, column=column, evidence=cause.evidence if is_open else WITHHELD, diff=None)
