@@ -24,7 +24,7 @@ export interface Run {
   /** How many builds ended in each status. */
   builds: Record<string, number>;
   /** Runs that saw the same graph share a version. */
-  version: string;
+  version: string | null;
 }
 
 export interface Incident {
@@ -39,7 +39,6 @@ export interface Incident {
 export interface Overview {
   project: string;
   environment: string | null;
-  origin: "store" | "artifacts";
   written_at: string;
   /** The current graph's version. */
   version: string;
@@ -150,18 +149,23 @@ export interface Activity {
 export interface Cause extends Place {
   kind: string;
   evidence: string;
+  confidence: string;
+  changed_at: string;
+  diff: string | null;
   path: string[];
 }
 
 export interface Explanation {
+  status: "explained" | "healthy" | "no_history";
+  summary: string;
   causes: Cause[];
   notes: string[];
 }
 
 export interface Change extends Place {
   kind: string;
-  detail: string;
-  breaking: boolean;
+  before: string | null;
+  after: string | null;
 }
 
 type Versioned = { version: string };

@@ -29,7 +29,7 @@ const entries = new Map<string, Entry>();
 /** After a new run, the old content stays on show until the new has come. */
 export function read<K extends Kind>(kind: K, query: Query<K>): Loaded<Content<K>> {
   const key = keyOf(kind, query);
-  const entry = entries.get(key) ?? { state: signal({}), generation: -1 };
+  const entry: Entry = entries.get(key) ?? { state: signal({}), generation: -1 };
   entries.set(key, entry);
   const asked = generation.value;
   const lasts = LASTING.includes(kind) && entry.state.peek().content !== undefined;

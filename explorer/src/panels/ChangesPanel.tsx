@@ -2,7 +2,7 @@ import { CircleCheck, GitCompareArrows } from "lucide-preact";
 import type { Change, Run } from "../data/contract";
 import { Await, Notice, Some } from "../parts/controls";
 import { moment, words } from "../parts/format";
-import { StatusPill } from "../parts/marks";
+import { Diff } from "../parts/Code";
 import { PlaceLink } from "../parts/PlaceLink";
 import { go } from "../state/route";
 import { changes, shownRun } from "../state/shown";
@@ -45,12 +45,17 @@ function NodeChanges({ node, changes }: { node: string; changes: Change[] }) {
               <span>
                 <span class="chip">{words(change.kind)}</span> <b>{change.column}</b>
               </span>
-              {change.breaking && <StatusPill status="breaking" state="failed" />}
             </div>
-            {change.detail && <p class="muted">{change.detail}</p>}
+            {(change.before || change.after) && <Diff text={diffOf(change)} />}
           </div>
         )}
       </Some>
     </article>
   );
+}
+
+function diffOf({ before, after }: Change): string {
+  const marked = (mark: string, text: string | null) =>
+    text?.split("\n").map((line) => `${mark} ${line}`) ?? [];
+  return [...marked("-", before), ...marked("+", after)].join("\n");
 }

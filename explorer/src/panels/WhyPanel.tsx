@@ -1,7 +1,8 @@
-import { CircleCheck, SearchCheck } from "lucide-preact";
+import { CircleCheck, History, SearchCheck } from "lucide-preact";
 import type { Cause } from "../data/contract";
 import { Await, Notice } from "../parts/controls";
-import { words } from "../parts/format";
+import { Diff } from "../parts/Code";
+import { moment, words } from "../parts/format";
 import { PlaceLink } from "../parts/PlaceLink";
 import { adjust, go, route } from "../state/route";
 import { catalog, explanation } from "../state/shown";
@@ -16,12 +17,19 @@ export function WhyPanel({ subject }: { subject: string }) {
   return (
     <Panel kicker={kicker} title={`Why did ${subject} change?`} onClose={() => go({ why: "" })}>
       <Await loaded={explanation.value ?? {}}>
-        {({ causes, notes }) => (
+        {({ status, summary, causes, notes }) => (
           <>
             {causes.map((cause, index) => (
               <CauseCard key={index} cause={cause} rank={index + 1} />
             ))}
-            {!causes.length && <Notice icon={CircleCheck} title="No cause was found" />}
+            {!causes.length && (
+              <Notice
+                icon={status === "healthy" ? CircleCheck : History}
+                title={status === "healthy" ? "Nothing is wrong" : "There is too little history"}
+              >
+                <p>{summary}</p>
+              </Notice>
+            )}
             {notes.map((note) => (
               <p class="hint">{note}</p>
             ))}
@@ -41,7 +49,7 @@ function CauseCard({ cause, rank }: { cause: Cause; rank: number }) {
           <span>{rank}</span> {words(cause.kind)}
         </b>
         {isDrawn ? (
-          rank === 1 && <span class="muted">Likeliest</span>
+          <span class="chip">{cause.confidence} confidence</span>
         ) : (
           <button class="quiet" onClick={() => adjust({ why: String(rank) })}>
             Draw it
@@ -50,6 +58,8 @@ function CauseCard({ cause, rank }: { cause: Cause; rank: number }) {
       </div>
       <PlaceLink node={cause.node} column={cause.column} />
       <p class="description">{cause.evidence}</p>
+      {cause.diff && <Diff text={cause.diff} />}
+      <p class="muted">First seen {moment(cause.changed_at)} UTC</p>
       {cause.path.length > 1 && (
         <p class="muted">{cause.path.map((id) => catalog.value!.nameOf(id)).join(" → ")}</p>
       )}

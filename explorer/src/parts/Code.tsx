@@ -33,3 +33,13 @@ export function Code({ text, class: extra = "" }: { text: string; class?: string
     </pre>
   );
 }
+
+export function Diff({ text }: { text: string }) {
+  return (
+    <pre class="code inline diff" tabIndex={0}>
+      {text.split("\n").map((line) => (
+        <span data-sign={line[0]}>{line}</span>
+      ))}
+    </pre>
+  );
+}

@@ -51,6 +51,7 @@ const STATUSES: Record<string, HealthState> = {
   blocked: "blocked",
   warn: "warning",
   interrupted: "warning",
+  escalated: "failed",
   acknowledged: "warning",
   skipped: "skipped",
 };

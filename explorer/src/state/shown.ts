@@ -30,8 +30,8 @@ function findRun(id: string): Run | undefined {
 
 export const outline = computed(() => (version.value ? read("outline", { version: version.value }) : {}));
 const outlineNow = computed(() => outline.value.content);
-const outlineBefore = computed(
-  () => comparedRun.value && read("outline", { version: comparedRun.value.version }).content,
+const outlineBefore = computed(() =>
+  comparedRun.value?.version ? read("outline", { version: comparedRun.value.version }).content : undefined,
 );
 
 let lastCatalog: Catalog | undefined;
@@ -68,7 +68,7 @@ export const explanation = computed(() => {
 export const cause = computed(() => explanation.value?.content?.causes[Number(why.value) - 1]);
 
 export const changes = computed(() => {
-  if (!comparedRun.value || !version.value) return undefined;
+  if (!comparedRun.value?.version || !version.value) return undefined;
   if (comparedRun.value.version === version.value) return { content: [] };
   return read("changes", { since: comparedRun.value.version, version: version.value });
 });

@@ -5,7 +5,7 @@ import { getJson, send } from "../data/live";
 import { Await } from "../parts/controls";
 
 const MOST_TO_SHOW = 50_000;
-const EXAMPLE_QUERY = '{ search(text: "a", limit: 5) { items { name category } } }';
+const EXAMPLE_QUERY = "{ datasets(limit: 5) { name upstream(depth: 1) { name } } }";
 
 interface Operation {
   summary: string;

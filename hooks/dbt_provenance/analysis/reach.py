@@ -9,7 +9,7 @@ from typing import Any
 from dbt_provenance.graph.graph import CONSUMER_KINDS, Graph, Place
 from dbt_provenance.graph.project import BUILT_KINDS, Node
 from dbt_provenance.graph.steps import Step
-from dbt_provenance.graph.walks import Arrival, Walk, walk_down, walk_up
+from dbt_provenance.graph.walks import Arrival, Direction, Walk, walk_down, walk_up
 
 MAX_PATH_IN_JSON = 100
 """Paths along a chain take space in the square of its length. Beyond this, `steps` still lead back."""
@@ -110,6 +110,12 @@ def upstream(graph: Graph, start: Place, depth: int | None = None, rows: bool = 
     is_dataset = start.column is None and graph.nodes[start.node].kind not in CONSUMER_KINDS
     walk = walk_up(graph, _with_columns(graph, start), depth, rows or is_dataset)
     return _sum_up(graph, start, walk)
+
+
+def table_reach(graph: Graph, node_id: str, direction: Direction, depth: int | None = None) -> Reach:
+    """The nodes that `upstream` or `impact` gives for a dataset, without their columns, and far sooner."""
+    walk = walk_up if direction == "upstream" else walk_down
+    return _sum_up(graph, Place(node_id), walk(graph, [Place(node_id)], depth))
 
 
 def selector_for(graph: Graph, node_ids: Iterable[str]) -> str:

@@ -11,7 +11,7 @@ from typing import Any
 
 def describe_machine(project_dir: Path) -> dict[str, Any]:
     return {
-        "user": _user(),
+        "user": user_name(),
         "git_commit": git_commit(project_dir),
         "host": socket.gethostname(),
         "process_id": os.getpid(),
@@ -41,7 +41,7 @@ def is_running(process_id: int) -> bool:
     return True
 
 
-def _user() -> str | None:
+def user_name() -> str | None:
     # A container's user often has no name.
     with suppress(KeyError, OSError):
         return getpass.getuser()

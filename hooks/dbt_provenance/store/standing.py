@@ -11,7 +11,11 @@ class Latest:
     """Each method gives the last `count` rows of each node, oldest first, of all nodes or of some."""
 
     def __init__(
-        self, store: Store, node_ids: Iterable[str] | None = None, until: datetime | None = None, count: int = 1
+        self,
+        store: Store,
+        node_ids: Iterable[str] | None = None,
+        until: datetime | None = None,
+        count: int = 1,
     ) -> None:
         self._store = store
         self._count = count

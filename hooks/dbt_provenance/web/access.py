@@ -48,5 +48,7 @@ class AccessLog:
         except ProvenanceError as error:
             self._waiting.extendleft(reversed(batch))
             if self._problem is None:
-                logging.getLogger("dbt_provenance").warning("Warning: access_log cannot be written: %s", error)
+                logging.getLogger("dbt_provenance").warning(
+                    "Warning: access_log cannot be written: %s", error
+                )
             self._problem = str(error)

@@ -12,6 +12,7 @@ from dbt_provenance.graph.names import Names
 from dbt_provenance.graph.project import Node
 from dbt_provenance.graph.steps import StepsDown
 from dbt_provenance.graph.tags import TaggedColumn, Tags
+from dbt_provenance.web.memo import Memo
 
 WITHHELD = "The details need the role 'sensitive'."
 
@@ -23,6 +24,7 @@ class Edition:
         self.is_restricted = hidden is not None
         self._hidden = {(node, column.casefold()) for node, column in hidden or () if column}
         self.graph = self._restricted(graph) if self.is_restricted else graph
+        self.results = Memo(2)
 
     @cached_property
     def names(self) -> Names:
@@ -66,7 +68,9 @@ class Edition:
         return Graph(nodes, graph.edges, schemas, lineage)
 
     def _restricted_node(self, node: Node) -> Node:
-        columns = {key: doc for key, doc in node.columns.items() if not self.hides(node.id, doc.name.strip('"`'))}
+        columns = {
+            key: doc for key, doc in node.columns.items() if not self.hides(node.id, doc.name.strip('"`'))
+        }
         # The details of semantic models and metrics are SQL.
         details = {} if node.kind in CONSUMER_KINDS - {"test", "exposure"} else node.details
         return replace(node, columns=columns, details=details, code="", compiled=None, config={})

@@ -1,12 +1,10 @@
 """The store between two changes. What is worked out from it is kept until the next."""
 
 from bisect import bisect_right
-from collections import OrderedDict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from datetime import datetime, timezone
 from itertools import accumulate
-from threading import RLock
-from typing import Any, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 from dbt_provenance.errors import ProvenanceError
 from dbt_provenance.graph.graph import Graph
@@ -14,6 +12,7 @@ from dbt_provenance.store.graph_reader import load_graph
 from dbt_provenance.store.standing import count_graph_changes
 from dbt_provenance.store.store import Store
 from dbt_provenance.web.edition import Edition
+from dbt_provenance.web.memo import Memo
 
 T = TypeVar("T")
 
@@ -25,25 +24,6 @@ class Ask(Protocol):
     """Runs a function of the store on the thread that owns the connection."""
 
     def __call__(self, question: Callable[[Store], T], /) -> T: ...
-
-
-class Memo:
-    """Keeps the results that were used last. Each is worked out once, however many ask at the same time."""
-
-    def __init__(self, size: int) -> None:
-        self._size = size
-        self._results: OrderedDict[Hashable, Any] = OrderedDict()
-        self._lock = RLock()
-
-    def get(self, key: Hashable, work: Callable[[], T]) -> T:
-        with self._lock:
-            if key not in self._results:
-                self._results[key] = work()
-            self._results.move_to_end(key)
-            result: T = self._results[key]
-            while len(self._results) > self._size:
-                self._results.popitem(last=False)
-            return result
 
 
 class Revision:
@@ -66,7 +46,7 @@ class Revision:
         self._ask = ask
         self._current = current
         self._versions = versions
-        self._restricted = Memo(1)
+        self._restricted = Memo()
         self._earlier = Memo(_MOST_EARLIER_EDITIONS)
 
     @classmethod
@@ -107,7 +87,11 @@ class Revision:
         current = self._current
         began = self._start_of(version or self.version)
         if began == self._versions[self.version]:
-            return self._restricted.get(None, lambda: Edition(current.graph, current.tags)) if restricted else current
+            return (
+                self._restricted.get(None, lambda: Edition(current.graph, current.tags))
+                if restricted
+                else current
+            )
 
         def load() -> Edition:
             then = Edition(self.ask(lambda store: load_graph(store, began)))

@@ -50,7 +50,9 @@ def create_app(feed: Feed, rules: Rules) -> FastAPI:
 
 def listen(host: str, port: int) -> socket.socket:
     try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
     except OSError as error:
         raise ProvenanceError(
             f"Cannot listen on {host} port {port}: {error.strerror}. Pass another --port or --host."

@@ -27,7 +27,9 @@ _PACK_CHARACTERS = 400_000
 
 def render_site(viewer: Viewer, most_runs: int) -> str:
     about = overview(viewer, most_runs)
-    versions = list(dict.fromkeys([about["version"], *filter(None, (run["version"] for run in about["runs"]))]))
+    versions = list(
+        dict.fromkeys([about["version"], *filter(None, (run["version"] for run in about["runs"]))])
+    )
     versions = versions[:MOST_VERSIONS]
     about["runs"] = [run for run in about["runs"] if run["version"] in (None, *versions)]
     shelves = _Shelves()
@@ -59,7 +61,9 @@ class _Shelves:
         packs = list(self._packs())
         numbers = {shelf: number for number, shelves in enumerate(packs) for shelf in shelves}
         # With no `<` in it, no text of the user's can end the element.
-        index = to_json({"plain": plain, "shelves": numbers, "trail_limit": MOST_DATASETS}).replace("<", r"\u003c")
+        index = to_json({"plain": plain, "shelves": numbers, "trail_limit": MOST_DATASETS}).replace(
+            "<", r"\u003c"
+        )
         elements = [f'<script type="application/json" id="contents">{index}</script>']
         for number, shelves in enumerate(packs):
             elements.append(f'<script type="text/plain" id="pack-{number}">{self._packed(shelves)}</script>')

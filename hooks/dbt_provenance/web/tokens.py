@@ -71,7 +71,9 @@ def _entries(path: Path) -> list[Any]:
     except (yaml.YAMLError, RecursionError) as error:
         # The parser's own message would quote the line, and with it a token.
         mark = getattr(error, "problem_mark", None)
-        raise ProvenanceError(f"{path} is not valid YAML{f' at line {mark.line + 1}' if mark else ''}.") from None
+        raise ProvenanceError(
+            f"{path} is not valid YAML{f' at line {mark.line + 1}' if mark else ''}."
+        ) from None
     entries = document.get("tokens") if isinstance(document, dict) else None
     if not entries or not isinstance(entries, list):
         raise ProvenanceError(f"{path} must hold a list under `tokens:`, with entries such as `{_EXAMPLE}`.")

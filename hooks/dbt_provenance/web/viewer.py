@@ -34,11 +34,11 @@ class Viewer:
             return None
         return parse_time(as_of.strip()) or self.revision.ask(lambda store: resolve_moment(store, as_of))
 
-    def edition_at(self, moment: datetime | None) -> Edition:
+    def version_at(self, moment: datetime | None) -> str:
         version = self.revision.version_at(moment)
         if version is None:
             raise ProvenanceError(f"Nothing had been recorded by {moment:%Y-%m-%d %H:%M:%S} UTC.")
-        return self.edition(version)
+        return version
 
     def health(self, moment: datetime | None = None) -> dict[str, Health]:
         if not self.revision.has_store or not (version := self.revision.version_at(moment)):
@@ -62,7 +62,7 @@ class Viewer:
 
     def history(self, name: str, as_of: str | None = None) -> History:
         moment = self.moment(as_of)
-        edition = self.edition_at(moment)
+        edition = self.edition(self.version_at(moment))
         try:
             place = edition.names.place(name)
         except UnknownNameError:
@@ -112,6 +112,8 @@ def _screened(edition: Edition, change: Change) -> Change:
 
 def _screened_cause(edition: Edition, cause: Cause) -> Cause:
     is_hidden = edition.hides(cause.node, cause.column)
-    is_open = not (is_hidden or cause.kind in _KINDS_THAT_QUOTE_SQL or edition.mentions_hidden(cause.evidence))
+    is_open = not (
+        is_hidden or cause.kind in _KINDS_THAT_QUOTE_SQL or edition.mentions_hidden(cause.evidence)
+    )
     column = None if is_hidden else cause.column
     return replace(cause, column=column, evidence=cause.evidence if is_open else WITHHELD, diff=None)

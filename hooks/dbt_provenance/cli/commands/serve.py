@@ -14,7 +14,9 @@ from dbt_provenance.errors import MissingExtraError, ProvenanceError
 
 
 @click.command("serve")
-@click.option("--port", type=click.IntRange(0, 65535), default=8581, show_default=True, help="0 picks a free one.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=8581, show_default=True, help="0 picks a free one."
+)
 @click.option("--host", default="127.0.0.1", show_default=True, help="Any but loopback needs --tokens.")
 @click.option(
     "--tokens",
@@ -27,7 +29,12 @@ from dbt_provenance.errors import MissingExtraError, ProvenanceError
 @click.option("--open", "opens_browser", is_flag=True, help="Open the page in a browser.")
 @location_options
 def command(
-    location: Location, port: int, host: str, tokens_file: Path | None, allow_host: tuple[str, ...], opens_browser: bool
+    location: Location,
+    port: int,
+    host: str,
+    tokens_file: Path | None,
+    allow_host: tuple[str, ...],
+    opens_browser: bool,
 ) -> None:
     """Serve the lineage explorer, with a REST and a GraphQL API. It shows each new run within seconds.
 
@@ -49,8 +56,12 @@ def command(
 
     names = {name.lower() for name in allow_host}
     if tokens_file is None and not all(map(is_loopback, (host, *names))):
-        raise ProvenanceError("Other machines could reach this server, so it needs --tokens. See docs/api.md.")
-    rules = Rules(Tokens.read(tokens_file) if tokens_file else None, names if names or is_loopback(host) else None)
+        raise ProvenanceError(
+            "Other machines could reach this server, so it needs --tokens. See docs/api.md."
+        )
+    rules = Rules(
+        Tokens.read(tokens_file) if tokens_file else None, names if names or is_loopback(host) else None
+    )
     feed = Feed(partial(open_link, location))
     with listen(host, port) as listener:
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"

@@ -8,7 +8,7 @@ from typing import TypeVar
 import click
 
 from dbt_provenance.cli.options import location_options
-from dbt_provenance.dbt_host.links import open_link
+from dbt_provenance.dbt_host.links import SessionLink, open_link
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.machine import user_name
 from dbt_provenance.dbt_host.session import open_session
@@ -69,7 +69,10 @@ def command(location: Location, output: Path | None, artifacts: bool, runs: int,
 
 def _from_store(location: Location, runs: int, restricted: bool) -> str:
     with closing(open_link(location)) as link:
-        link.refresh()
+        if not isinstance(link, SessionLink):
+            # A session updates DuckDB's snapshot as it closes. If dbt has the file, its last one will do.
+            with suppress(WarehouseBusyError), open_session(location, lock_wait=0):
+                pass
         store = link.store()
 
         def ask(question: Callable[[Store], T], /) -> T:

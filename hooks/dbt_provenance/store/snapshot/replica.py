@@ -120,6 +120,9 @@ class MemoryWarehouse:
             names = [column[0].lower() for column in cursor.description]
             return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
 
+    def records(self, sql: str) -> Iterator[Row]:
+        return iter(self.query(sql))
+
     def stream(self, sql: str) -> Iterator[tuple[Any, ...]]:
         with _refusals(), closing(self._connection.cursor()) as cursor:
             cursor.execute(sql)

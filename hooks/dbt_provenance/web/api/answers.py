@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from dbt_provenance.analysis.reach import Reach, Reached, impact, upstream
+from dbt_provenance.analysis.reach import Reach, Reached, impact, table_reach, upstream
 from dbt_provenance.errors import ProvenanceError
 from dbt_provenance.graph.graph import Graph, Place
 from dbt_provenance.graph.project import Node
@@ -42,10 +42,13 @@ class Page(NamedTuple):
         }
 
 
-def reach(graph: Graph, place: Place, direction: Direction, depth: int | None, rows: bool = False) -> Reach:
+def reach(graph: Graph, place: Place, direction: Direction, depth: int | None) -> Reach:
+    """From a dataset, table by table. From a column, column by column."""
     if depth is not None and not 1 <= depth <= MOST_DEPTH:
         raise ProvenanceError(f"depth must be from 1 to {MOST_DEPTH}.")
-    return upstream(graph, place, depth, rows) if direction == "upstream" else impact(graph, place, depth)
+    if place.column is None:
+        return table_reach(graph, place.node, direction, depth)
+    return (upstream if direction == "upstream" else impact)(graph, place, depth)
 
 
 def of_kinds(found: Reach, kinds: Collection[str] | None) -> Sequence[Reached]:

@@ -31,14 +31,18 @@ _schema = _Schema(Query)
 
 
 @router.post("/graphql", summary="GraphQL")
-def run_query(request: Request, viewer: Viewing, body: Annotated[bytes, Depends(body_up_to(LARGEST_BODY))]) -> Json:
+def run_query(
+    request: Request, viewer: Viewing, body: Annotated[bytes, Depends(body_up_to(LARGEST_BODY))]
+) -> Json:
     """The same graph through GraphQL. The body is JSON with `query`, and optionally `variables`."""
     try:
         query, variables, operation = _read(body)
         request.state.asked = json.dumps({"query": query, "variables": variables})
         _check_size(graphql.parse(query, max_tokens=MOST_TOKENS))
     except (GraphQLError, RecursionError) as error:
-        problem = error if isinstance(error, GraphQLError) else GraphQLError("The query is nested too deeply.")
+        problem = (
+            error if isinstance(error, GraphQLError) else GraphQLError("The query is nested too deeply.")
+        )
         return Json({"errors": [problem.formatted]}, 400)
     result = _schema.execute_sync(query, variables, Context(viewer), operation_name=operation)
     if not result.errors:
@@ -66,7 +70,9 @@ class _Size(NamedTuple):
 
 def _check_size(document: graphql.DocumentNode) -> None:
     definitions = document.definitions
-    fragments = {one.name.value: one for one in definitions if isinstance(one, graphql.FragmentDefinitionNode)}
+    fragments = {
+        one.name.value: one for one in definitions if isinstance(one, graphql.FragmentDefinitionNode)
+    }
     operations = [one for one in definitions if isinstance(one, graphql.OperationDefinitionNode)]
     if not operations or any(one.operation != graphql.OperationType.QUERY for one in operations):
         raise GraphQLError("Send a query. There are no mutations or subscriptions.")
@@ -76,7 +82,9 @@ def _check_size(document: graphql.DocumentNode) -> None:
         if size.levels > MOST_LEVELS and definition in operations:
             raise GraphQLError(f"The query is {size.levels} levels deep. The most is {MOST_LEVELS}.")
         if size.fields > MOST_FIELDS:
-            raise GraphQLError(f"The query asks for over {MOST_FIELDS} fields, with its fragments spelled out.")
+            raise GraphQLError(
+                f"The query asks for over {MOST_FIELDS} fields, with its fragments spelled out."
+            )
 
 
 def _measure(
@@ -89,7 +97,9 @@ def _measure(
     for one in selections.selections if selections else ():
         if isinstance(one, graphql.FieldNode):
             inner = _measure(one.selection_set, fragments, known)
-            sizes.append(_Size(1 + (0 if one.name.value.startswith("__") else inner.levels), 1 + inner.fields))
+            sizes.append(
+                _Size(1 + (0 if one.name.value.startswith("__") else inner.levels), 1 + inner.fields)
+            )
         elif isinstance(one, graphql.InlineFragmentNode):
             sizes.append(_measure(one.selection_set, fragments, known))
         elif isinstance(one, graphql.FragmentSpreadNode) and (name := one.name.value) in fragments:

@@ -94,7 +94,9 @@ def _place(edition: Edition, node_id: str, column: str | None = None) -> Place:
 
 def _kept(request: Request, viewer: Viewer, key: str, make: Callable[[], object]) -> Response:
     """A large document that every visitor needs is made once for each revision."""
-    return _compressed(request, viewer.revision.results.get((key, viewer.restricted), lambda: _packed(make())))
+    return _compressed(
+        request, viewer.revision.results.get((key, viewer.restricted), lambda: _packed(make()))
+    )
 
 
 def _packed(document: object) -> bytes:

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Path, Query
 
-from dbt_provenance.analysis.reach import Reached
+from dbt_provenance.analysis.reach import Reached, impact, upstream
 from dbt_provenance.graph.graph import Place
 from dbt_provenance.graph.incidents import Incident
 from dbt_provenance.graph.project import Kind
@@ -47,7 +47,7 @@ async def _page(
 
 
 def _edition(viewer: Viewing, as_of: AsOf = None) -> Edition:
-    return viewer.edition_at(viewer.moment(as_of))
+    return viewer.edition(viewer.version_at(viewer.moment(as_of)))
 
 
 Paged = Annotated[Page, Depends(_page)]
@@ -64,19 +64,30 @@ def table(
     def describe(reached: Reached) -> Document:
         node, depth = reached.node, reached.arrival.depth
         facts = {"name": node.name, "kind": node.kind, "fqn": node.fqn, "owners": node.owners}
-        return {"node": node.id, **facts, "depth": depth, "certain": reached.certain, "parents": [*graph.parents(node.id)]}
+        return {
+            "node": node.id,
+            **facts,
+            "depth": depth,
+            "certain": reached.certain,
+            "parents": [*graph.parents(node.id)],
+        }
 
-    sides = _both_sides(edition, Place(node_id), direction, depth, kind, by_column=False)
+    sides = _both_sides(edition, Place(node_id), direction, depth, kind)
     return Json({**describe_node(graph.nodes[node_id]), **page.listing(describe, **sides)})
 
 
 @router.get("/column/{name:path}", response_model=shapes.ColumnLineage, summary="A column's lineage")
 def column(
-    name: NameOrColumn, edition: Dated, page: Paged, depth: Depth = None, direction: Way = "both", kind: Kinds = None
+    name: NameOrColumn,
+    edition: Dated,
+    page: Paged,
+    depth: Depth = None,
+    direction: Way = "both",
+    kind: Kinds = None,
 ) -> Json:
     """The columns upstream and downstream of dataset.column, with the expression at each step."""
     place = column_named(edition, name)
-    sides = _both_sides(edition, place, direction, depth, kind, by_column=True)
+    sides = _both_sides(edition, place, direction, depth, kind)
     return Json({**place._asdict(), **page.listing(Reached.to_dict, **sides)})
 
 
@@ -89,28 +100,39 @@ def columns(name: Name, edition: Dated, page: Paged) -> Json:
         steps = steps_up(edition.graph, Place(node.id, details["name"]))
         return {**details, "inputs": [step.to_dict() for step in steps]}
 
-    return Json({**describe_node(node), **page.listing(describe, columns=list(column_details(edition, node)))})
+    return Json(
+        {**describe_node(node), **page.listing(describe, columns=list(column_details(edition, node)))}
+    )
 
 
 @router.get("/upstream/{name:path}", response_model=shapes.Reach, summary="Where it comes from")
-def upstream(
-    name: NameOrColumn, edition: Dated, page: Paged, depth: Depth = None, rows: Rows = False, kind: Kinds = None
+def sources_of(
+    name: NameOrColumn,
+    edition: Dated,
+    page: Paged,
+    depth: Depth = None,
+    rows: Rows = False,
+    kind: Kinds = None,
 ) -> Json:
     """What `dbt-provenance upstream` prints."""
-    found = reach(edition.graph, edition.names.place(name), "upstream", depth, rows=rows)
+    found = upstream(edition.graph, edition.names.place(name), depth, rows)
     return Json({**found.start._asdict(), **page.listing(Reached.to_dict, nodes=of_kinds(found, kind))})
 
 
 @router.get("/impact/{name:path}", response_model=shapes.Impact, summary="What a change would reach")
-def impact(name: NameOrColumn, edition: Dated, page: Paged, depth: Depth = None, kind: Kinds = None) -> Json:
+def impact_of(
+    name: NameOrColumn, edition: Dated, page: Paged, depth: Depth = None, kind: Kinds = None
+) -> Json:
     """What `dbt-provenance impact` prints. The owners and the selector cover all pages."""
-    found = reach(edition.graph, edition.names.place(name), "downstream", depth)
+    found = impact(edition.graph, edition.names.place(name), depth)
     owners = [{"owner": owner, "nodes": nodes} for owner, nodes in found.owners.items()]
     listing = page.listing(Reached.to_dict, nodes=of_kinds(found, kind))
     return Json({**found.start._asdict(), **listing, "owners": owners, "selector": found.selector})
 
 
-@router.get("/sql/{name:path}", response_model=shapes.Sql, summary="A model's SQL", dependencies=[needs("sensitive")])
+@router.get(
+    "/sql/{name:path}", response_model=shapes.Sql, summary="A model's SQL", dependencies=[needs("sensitive")]
+)
 def sql(name: Name, viewer: Viewing, as_of: AsOf = None) -> Json:
     """The code that last built a model. It needs the role `sensitive`."""
     version = viewer.version_at(viewer.moment(as_of))
@@ -159,13 +181,11 @@ def find(
 
 
 def _both_sides(
-    edition: Edition, place: Place, wanted: Sides, depth: int | None, kinds: list[Kind] | None, *, by_column: bool
+    edition: Edition, place: Place, wanted: Sides, depth: int | None, kinds: list[Kind] | None
 ) -> dict[str, Any]:
     directions: tuple[Direction, ...] = ("upstream", "downstream")
     return {
-        one: of_kinds(reach(edition.graph, place, one, depth, by_column=by_column), kinds)
-        if wanted in (one, "both")
-        else []
+        one: of_kinds(reach(edition.graph, place, one, depth), kinds) if wanted in (one, "both") else []
         for one in directions
     }
 

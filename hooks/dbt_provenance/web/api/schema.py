@@ -75,9 +75,11 @@ class View:
             for one in details
         ]
 
-    def walk(self, place: Place, direction: Direction, depth: int | None, kinds: list[str] | None) -> list[Any]:
+    def walk(
+        self, place: Place, direction: Direction, depth: int | None, kinds: list[str] | None
+    ) -> list[Any]:
         self.context.spend(1)
-        found = reach(self.edition.graph, place, direction, depth, by_column=place.column is not None)
+        found = reach(self.edition.graph, place, direction, depth)
         self.context.spend(len(found.walk.steps))
         return list(of_kinds(found, kinds))
 
@@ -151,13 +153,21 @@ class Walkable:
 
     @strawberry.field(description="Where it comes from, in build order.")
     def upstream(
-        self, depth: int | None = None, kinds: list[str] | None = None, limit: int = DEFAULT_LIMIT, offset: int = 0
+        self,
+        depth: int | None = None,
+        kinds: list[str] | None = None,
+        limit: int = DEFAULT_LIMIT,
+        offset: int = 0,
     ) -> list[Reached]:
         return self.view.reached(self.view.walk(self.place(), "upstream", depth, kinds), limit, offset)
 
     @strawberry.field(description="What a change to it would reach, in build order.")
     def downstream(
-        self, depth: int | None = None, kinds: list[str] | None = None, limit: int = DEFAULT_LIMIT, offset: int = 0
+        self,
+        depth: int | None = None,
+        kinds: list[str] | None = None,
+        limit: int = DEFAULT_LIMIT,
+        offset: int = 0,
     ) -> list[Reached]:
         return self.view.reached(self.view.walk(self.place(), "downstream", depth, kinds), limit, offset)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
-from weakref import WeakKeyDictionary
 
 from dbt_provenance.errors import ProvenanceError
 from dbt_provenance.graph.graph import Place
@@ -21,20 +20,16 @@ class Hit(NamedTuple):
     column: str | None = None
 
 
-_indexes: WeakKeyDictionary[Edition, list[tuple[str, Hit]]] = WeakKeyDictionary()
-
-
 def search(edition: Edition, text: str, category: str | None = None) -> list[Hit]:
     """Exact matches first, then beginnings, then the rest. `orders.amo` looks among one dataset's columns."""
     wanted = text.strip().casefold()
     if not 0 < len(wanted) <= LONGEST_TEXT:
         raise ProvenanceError(f"Search for 1 to {LONGEST_TEXT} characters.")
-    if edition not in _indexes:
-        _indexes[edition] = [(hit.name.casefold(), hit) for hit in _entries(edition)]
+    index = edition.results.get("search", lambda: [(hit.name.casefold(), hit) for hit in _entries(edition)])
     dataset, _, column = wanted.rpartition(".")
     within = {node.id for node in edition.graph.nodes.values() if dataset and dataset in node.name.casefold()}
     ranks: tuple[list[Hit], ...] = ([], [], [])
-    for name, hit in _indexes[edition]:
+    for name, hit in index:
         part = column if within and hit.category == "column" and hit.node in within else wanted
         if part in name and category in (None, hit.category):
             ranks[0 if name == part else 1 if name.startswith(part) else 2].append(hit)

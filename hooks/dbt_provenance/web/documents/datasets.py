@@ -56,7 +56,9 @@ def activities(viewer: Viewer, node_ids: Collection[str], count: int) -> dict[st
             "builds": _builds(builds[node_id], viewer.restricted),
             "rows": _row_counts(builds[node_id], reads[node_id], profiles[node_id]),
             "nulls": _null_shares(edition, profiles[node_id]),
-            "checks": {r["check_id"]: r["status"] for r in checks[node_id] if r["check_id"] in edition.graph.nodes},
+            "checks": {
+                r["check_id"]: r["status"] for r in checks[node_id] if r["check_id"] in edition.graph.nodes
+            },
         }
         for node_id in node_ids
     }
@@ -114,7 +116,9 @@ def _by_node(rows: Sequence[Row]) -> Mapping[str, list[Row]]:
 
 def _builds(builds: Sequence[Row], restricted: bool) -> list[Document]:
     tried = (row for row in builds if row["status"] != "skipped")
-    edited = {new["run_id"] for old, new in pairwise(tried) if old["transformation_id"] != new["transformation_id"]}
+    edited = {
+        new["run_id"] for old, new in pairwise(tried) if old["transformation_id"] != new["transformation_id"]
+    }
     return [
         {
             "run_id": row["run_id"],
@@ -130,7 +134,9 @@ def _builds(builds: Sequence[Row], restricted: bool) -> list[Document]:
     ]
 
 
-def _row_counts(builds: Sequence[Row], reads: Sequence[Row], profiles: Sequence[Row]) -> list[tuple[datetime, int]]:
+def _row_counts(
+    builds: Sequence[Row], reads: Sequence[Row], profiles: Sequence[Row]
+) -> list[tuple[datetime, int]]:
     """A view is counted only where it is profiled. An empty or sampled build says nothing of the data."""
     full = (row for row in builds if row["build_mode"] == "full")
     by_run = {row["run_id"]: row for row in (*profiles, *reads, *full) if row["row_count"] is not None}

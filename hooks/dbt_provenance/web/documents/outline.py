@@ -45,7 +45,9 @@ def stage_of(node: Node) -> str:
     """A model's stage follows dbt's conventions for folders and names."""
     if node.kind != "model":
         return "consumer" if node.kind in CONSUMER_KINDS else node.kind
-    fitting = (stage for stage, patterns in _STAGE_PATTERNS.items() if matches(patterns, node.path, node.name))
+    fitting = (
+        stage for stage, patterns in _STAGE_PATTERNS.items() if matches(patterns, node.path, node.name)
+    )
     return next(fitting, "model")
 
 

@@ -42,7 +42,9 @@ class _Trail:
         self._nodes = {start.node}
         places, seen, aside = [start], {start}, []
         for place in places:
-            found = steps_up(edition.graph, place, rows=True) if self._is_upstream else edition.steps_down(place)
+            found = (
+                steps_up(edition.graph, place, rows=True) if self._is_upstream else edition.steps_down(place)
+            )
             for step in _drawn(edition, found):
                 if step.effect != "value":
                     aside.append(step)
