@@ -149,7 +149,7 @@ class Hints:
                         f"{words.when(facts.past, symptom.turn)}, as no code changed on the way"
                     )
                     kind = symptom.kind if symptom.is_check else "value_shift"
-                    size = 0.1 * (node_id in self._drivers) + 0.05 * (not self._is_joined_on(place))
+                    size = 0.04 * (node_id in self._drivers) + 0.1 * (not self._is_joined_on(place))
                     yield Finding(place, kind, "guess", self._window, symptom.turn, said, size)
 
     def _value_hint(self, place: Place, difference: str) -> Finding:

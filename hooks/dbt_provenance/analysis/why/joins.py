@@ -31,8 +31,8 @@ def unmatched_keys(facts: Facts, node_id: str) -> Iterator[Finding]:
     for key in join_keys(facts, node_id):
         if not any(one.values and not one.repeats for one in facts.profiles(key)[-1:]):
             continue
-        matched = partners(facts, node_id, key)
-        if len(matched) == 1 and not facts.is_optional(matched[0].node, node_id):
+        matched = [one for one in partners(facts, node_id, key) if not facts.is_optional(one.node, node_id)]
+        if len(matched) == 1:
             yield from _outgrown(facts, node_id, key, matched[0])
 
 
