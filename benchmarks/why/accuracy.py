@@ -1,9 +1,10 @@
-"""Plants each incident in a copy of a project with a healthy history, runs real dbt, and asks `why`.
+"""Plants each incident in a project with a healthy history, runs real dbt, and asks `why`.
 
 python -m benchmarks.why.accuracy [--measure columns rows] [--only WORD] [--keep FOLDER]
 """
 
 import argparse
+import re
 import shutil
 import sys
 import tempfile
@@ -51,26 +52,23 @@ def verdict(case: Case, causes: Causes) -> str:
     return "right" if causes[0]["kind"] == case.kind else f"right, as {causes[0]['kind']}"
 
 
-def _project(folder: Path, measure: str) -> DbtProject:
+def _verdicts(folder: Path, measure: str, cases: list[Case]) -> dict[Case, str]:
+    """The cases share one project, which saves dbt from parsing it for each. Each leaves its database."""
     folder.mkdir(parents=True)
     project = DbtProject(folder, DuckDB(folder))
-    project.write(shop.FILES)
-    project.settings(measure=measure)
-    return project
-
-
-def _verdicts(folder: Path, measure: str, cases: list[Case]) -> dict[Case, str]:
-    healthy = _project(folder / "history", measure)
-    build_history(healthy, measure)
+    build_history(project, measure)
+    healthy = shutil.copy(project.warehouse.path, folder / "healthy")
     verdicts = {}
     for case in cases:
-        project = _project(folder / case.name.replace(" ", "_").replace("*", "star"), measure)
-        shutil.copy(healthy.warehouse.path, project.warehouse.path)
-        shutil.copytree(healthy.folder / "target", project.folder / "target")
+        project.write(shop.FILES)
+        shutil.copy(healthy, project.warehouse.path)
         plant(project, case)
         causes = project.provenance("why", case.ask, "--format", "json").json["causes"]
         verdicts[case] = verdict(case, causes)
         print(f"{measure}, {case.name}: {causes[0]['evidence'] if causes else 'no cause'}", file=sys.stderr)
+        kept = folder / "cases" / re.sub(r"\W+", "_", case.name)
+        kept.mkdir(parents=True)
+        shutil.move(project.warehouse.path, kept)
     return verdicts
 
 
@@ -82,7 +80,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--measure", nargs="+", default=["columns", "rows"], choices=["columns", "rows"])
     parser.add_argument("--only", default="", help="Run the cases whose names hold this.")
-    parser.add_argument("--keep", type=Path, help="A new folder in which to leave the projects.")
+    parser.add_argument("--keep", type=Path, help="A new folder in which to leave the databases.")
     options = parser.parse_args()
     incidents, healthy = (
         [one for one in group if options.only in one.name] for group in (INCIDENTS, HEALTHY)
