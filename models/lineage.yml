@@ -78,6 +78,46 @@ sources:
           - {name: column_name, description: The column that was checked.}
           - {name: failures, description: How many rows failed.}
           - {name: max_loaded_at, description: A source's newest row.}
+          - {name: policy_node_id, description: The node on which the policy is written.}
+          - {name: observed, description: "The policy's metric: a share, a count, or an age in seconds."}
+
+      - name: column_profiles
+        description: "One row for each column of each dataset that a run measured under `measure: columns`."
+        columns:
+          - *run_id
+          - *dataset_fqn
+          - {name: distinct_count, description: "Exact, and without nulls."}
+          - {name: mean_value, description: "With `min_value` and `max_value`, for numbers that are not personal."}
+          - {name: mean_time, description: "With `min_time` and `max_time`, for times that are not personal."}
+          - {name: is_rejected, description: Whether a gate rolled this build back.}
+
+      - name: incidents
+        description: One row for each spell in which a dataset breached its policies.
+        columns:
+          - *dataset_fqn
+          - {name: status, description: "`open`, `acknowledged`, `escalated` or `closed`."}
+          - {name: reason, description: "The latest breach, in words."}
+          - {name: breaches, description: "JSON. Each condition that failed, with its figures."}
+          - {name: breach_count, description: How many runs found a breach.}
+          - {name: resolution, description: "Why it closed: recovery, an accepted change, or the policy's removal."}
+
+      - {name: incident_events, description: The facts behind `incidents`.}
+
+      - name: trust
+        description: One row for each dataset. It is suspect while it or anything upstream has an incident.
+        columns:
+          - *dataset_fqn
+          - {name: status, description: "`trusted` or `suspect`."}
+          - {name: reason, description: "The nearest incident's breach, in words."}
+          - {name: origin_dataset, description: The dataset that has that incident.}
+          - {name: depth, description: How many steps upstream it is.}
+          - {name: incident_count, description: How many incidents reach this dataset.}
+
+      - name: actions
+        description: One row for each accepted change, restore and prune, with who did it and why.
+
+      - name: current_builds
+        description: The build that each dataset holds now, be it the last good one or one that was restored.
 
       - name: source_reads
         description: The row count of each source that a run read.

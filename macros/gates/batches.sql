@@ -3,8 +3,8 @@
   `apply_grants` before it commits, so for this run we put ours ahead of the project's and dbt's.
 #}
 {% macro intercept_batches() %}
-  {% set order = adapter.config.get_macro_search_order('dbt') or [project_name, 'dbt'] %}
-  {% if order[0] != 'provenance' %}
+  {% set order = (adapter.config.get_macro_search_order('dbt') or [project_name, 'dbt']) | reject('eq', 'provenance') | list %}
+  {% if not adapter.config.get_macro_search_order('behind_provenance') %}
     {% do adapter.config.dispatch.insert(0, {'macro_namespace': 'dbt', 'search_order': ['provenance'] + order}) %}
     {% do adapter.config.dispatch.append({'macro_namespace': 'behind_provenance', 'search_order': order}) %}
   {% endif %}

@@ -5,6 +5,7 @@ from dbt_provenance.cli.options import format_option, location_options, print_js
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.session import open_session
 from dbt_provenance.errors import ProvenanceError
+from dbt_provenance.store.seals.chain import seal_actions
 
 
 @click.command("accept")
@@ -25,8 +26,9 @@ def command(location: Location, name: str, reason: str, in_advance: bool, output
     with open_session(location) as session:
         warehouse = session.store.warehouse
         outcome = warehouse.call_macro("accept_change", name=name, reason=reason, in_advance=in_advance)
-    if outcome["problem"]:
-        raise ProvenanceError(outcome["problem"])
+        if outcome["problem"]:
+            raise ProvenanceError(outcome["problem"])
+        seal_actions(session.store, session.settings.retention_days)
     if output_format == "json":
         print_json({"accepted": outcome["accepted"]})
     else:
