@@ -1,6 +1,7 @@
 """The base tables: which one a name means, and a record of what the statement read from each."""
 
 from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
 
 from sqlglot import Dialect
 
@@ -80,14 +81,14 @@ class Catalog:
 
     def _field(self, table: str, label: str, column: str, data_type: str) -> Field:
         name = Name.loose(column)
-        value = Value(
-            frozenset({(table, column, Role.IDENTITY, False)}), f"{label}.{name.folded}", sql=column
-        )
+        edges = frozenset([(table, column, Role.IDENTITY, False)])
+        value = Value(edges, f"{label}.{name.folded}", sql=column)
         if _is_nested(data_type):
             value = value._replace(shape=Declared(data_type, value, self._dialect))
         return Field(name, value, (table, column))
 
 
+@lru_cache(maxsize=1024)
 def _is_nested(data_type: str) -> bool:
     return data_type.endswith((">", "]")) or data_type[:6].lower().startswith(
         ("array", "map", "row", "struct")

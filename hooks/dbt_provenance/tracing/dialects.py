@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from functools import cache
+from functools import cache, lru_cache
 
 from sqlglot import Dialect, exp
 
@@ -48,20 +48,23 @@ class Rules:
     pseudocolumns: frozenset[str] = frozenset()
 
     def name(self, node: exp.Expr) -> Name:
-        identifier = node if isinstance(node, exp.Identifier) else node.this
-        is_quoted = isinstance(identifier, exp.Identifier) and bool(identifier.args.get("quoted"))
-        return self.spelled(node.name, is_quoted=is_quoted)
-
-    def spelled(self, text: str, *, is_quoted: bool = False) -> Name:
-        folded = text.lower()
-        if not self.unquoted_case:
-            return Name(text, folded)
-        if not is_quoted:
-            text = folded if self.unquoted_case == "lower" else text.upper()
-        return Name(text, folded, text)
+        """The name in an identifier, or in a node that holds one."""
+        identifier = node if type(node) is exp.Identifier else node.this
+        if type(identifier) is not exp.Identifier:
+            return _spelled(node.name, self.unquoted_case, False)
+        return _spelled(identifier.args["this"], self.unquoted_case, identifier.args.get("quoted"))
 
     def column_list(self, alias: exp.Expr | None) -> list[Name]:
         return [self.name(column) for column in alias.args.get("columns") or ()] if alias else []
+
+
+@lru_cache(maxsize=16_384)
+def _spelled(text: str, unquoted_case: str | None, is_quoted: bool | None) -> Name:
+    if not unquoted_case:
+        return Name.loose(text)
+    if not is_quoted:
+        text = text.lower() if unquoted_case == "lower" else text.upper()
+    return Name(text, text.lower(), text)
 
 
 _STRICT = Rules(aliases_in_select=Aliases.HIDDEN, aliases_in_where=Aliases.HIDDEN)

@@ -52,40 +52,47 @@ class _Walk:
         self._expand(root, Role.IDENTITY, False, 0)
         while self._pending:
             node, role, masked, wraps = self._pending.pop()
-            while type(node) in _TRANSPARENT:
-                node = node.this
-            if value := _read(node, self._scope):
-                self._logic.append(value.logic)
-                if wraps is None:
-                    self._others.append((value, role, masked))
-                else:
-                    self._carried.append((value, role, masked))
-                    self._wraps = wraps
-            else:
+            if type(node) in _TRANSPARENT:
+                self._pending.append((node.this, role, masked, wraps))
+            elif type(node) is exp.Literal:
+                self._logic.append(f"'{node.this}" if node.is_string else str(node.this))
+                self._has_shape &= wraps is None
+            elif not (value := _read(node, self._scope)):
                 self._expand(node, role, masked, wraps)
+            else:
+                self._use((value, role, masked), wraps)
         self._carried.reverse()  # The stack gave them last first, and the first names a struct's fields.
         return combine([*self._carried, *self._others], digest(self._logic), self._shape(), root)
 
+    def _use(self, use: Use, wraps: int | None) -> None:
+        self._logic.append(use[0].logic)
+        if wraps is None:
+            self._others.append(use)
+        else:
+            self._carried.append(use)
+            self._wraps = wraps
+
     def _expand(self, node: exp.Expr, role: Role, masked: bool, wraps: int | None) -> None:
-        effect = effect_of(node)
-        masked = masked or effect.masks
-        if wraps is not None and not effect.carried and not isinstance(node, exp.Null):
-            self._has_shape = False
-        arguments = self._window(node) if type(node) is exp.Window else node.args
-        self._logic.append(node.key)
-        for key, argument in arguments.items():
+        flowing, steering, carried, added_wraps, masks = effect_of(node)
+        masked = masked or masks
+        inside = wraps + added_wraps if carried and wraps is not None else None
+        self._has_shape &= wraps is None or inside is not None or type(node) is exp.Null
+        note, push = self._logic.append, self._pending.append
+        note(node.key)
+        for key, argument in (self._window(node) if type(node) is exp.Window else node.args).items():
             if not argument:
                 continue
-            self._logic.append(key)
-            for position, child in enumerate(argument if type(argument) is list else (argument,)):
-                if not isinstance(child, exp.Expr):
-                    self._logic.append(str(child) if type(node) is exp.Literal else str(child).lower())
-                    continue
-                place = position if key == "expressions" and position in effect.steering else key
-                is_carried = wraps is not None and (key in effect.carried or position in effect.carried)
-                inner = chained(role, effect.steering.get(place, effect.role))
-                self._logic.append(",")
-                self._pending.append((child, inner, masked, wraps + effect.wraps if is_carried else None))  # type: ignore[operator]
+            note(key)
+            inner = chained(role, steering.get(key, flowing))
+            if isinstance(argument, exp.Expr):
+                push((argument, inner, masked, inside if key in carried else None))
+            elif type(argument) is not list or not isinstance(argument[0], exp.Expr):
+                note(str(argument).lower())
+            else:
+                note(str(len(argument)))
+                for position, child in enumerate(argument):
+                    own = chained(role, steering[position]) if position in steering else inner
+                    push((child, own, masked, inside if key in carried or position in carried else None))
 
     def _window(self, node: exp.Expr) -> Mapping[str, Any]:
         """A window's parts, with those that it inherits from named windows."""

@@ -67,7 +67,7 @@ _BY_NAMES: Mapping[str, Effect] = {
     "to_json to_jsonb row_to_json jsonformat tovariant": Effect(carried=("this", 0)),
     # Aggregates.
     "arrayagg arrayuniqueagg": Effect(Role.AGGREGATION, carried=("this",), wraps=1),
-    "anyvalue first last arrayconcatagg": Effect(Role.AGGREGATION, carried=("this",)),
+    "anyvalue first last arrayconcatagg withingroup": Effect(Role.AGGREGATION, carried=("this",)),
     "argmax argmin": Effect(Role.AGGREGATION, {"expression": _SORT}, ("this",)),
     "arg_max_null arg_min_null": Effect(Role.AGGREGATION, {1: _SORT}, (0,)),
     "count approxdistinct hll hashagg hash_agg count_big": Effect(Role.AGGREGATION, masks=True),
@@ -83,6 +83,7 @@ _BY_NAMES: Mapping[str, Effect] = {
     digest hmac crypt mask""": Effect(masks=True),
 }
 _EFFECTS = {name: effect for names, effect in _BY_NAMES.items() for name in names.split()}
+_DEPEND_ON_USE = frozenset({exp.Anonymous, exp.Dot, exp.DecodeCase, exp.Order})
 
 
 def function_name(node: exp.Expr) -> str:
@@ -92,6 +93,8 @@ def function_name(node: exp.Expr) -> str:
 
 def effect_of(node: exp.Expr) -> Effect:
     kind = type(node)
+    if kind not in _DEPEND_ON_USE:
+        return _effect_of_class(kind)
     if kind is exp.Anonymous:
         effect = _effect_of_name(node.name)
         # Only an aggregate can have a `filter` or a `within group`.
@@ -105,8 +108,7 @@ def effect_of(node: exp.Expr) -> Effect:
         # decode(x, search, result, ..., default)
         searches = range(1, len(node.expressions) - 1, 2)
         return Effect(steering=dict.fromkeys([0, *searches], _IF))
-    if kind is exp.WithinGroup:
-        return Effect(Role.AGGREGATION, carried=("this",))
+
     if kind is exp.Order and _orders_its_own_values(node):
         return _AGGREGATES
     return _effect_of_class(kind)

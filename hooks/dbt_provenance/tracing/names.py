@@ -17,6 +17,9 @@ _TIME_WORDS = ("date", "time", "day")
 
 def resolve(path: Sequence[Name], node: exp.Expr, scope: Scope) -> Field:
     """The column that a name means. If that cannot be proven, its value carries the doubt."""
+    if field := _usual_case(path, scope):
+        scope.read(field)
+        return field
     if len(path) > 1 and (field := _qualified(path, scope)):
         return field
     if field := _unqualified(path[0], node, scope):
@@ -24,6 +27,19 @@ def resolve(path: Sequence[Name], node: exp.Expr, scope: Scope) -> Field:
     if len(path) == 1:
         return _absent(path[0], scope.frame.relation, scope)
     return Field(path[-1], unknown(f"no table or column is named {_dotted(path[:-1])}"))
+
+
+def _usual_case(path: Sequence[Name], scope: Scope) -> Field | None:
+    """A short cut for nine names in ten: one listed column of this level, with no rival."""
+    first, frame = path[0], scope.frame
+    sources = frame.sources.get(first.folded)
+    if len(path) == 1 and not sources and first.key not in scope.aliases:
+        found = frame.relation.named(first)
+    elif len(path) == 2 and sources and len(sources) == 1 and sources[0].path[-1].matches(first):
+        found = sources[0].relation.named(path[1])
+    else:
+        return None
+    return found[0] if len(found) == 1 else None
 
 
 def listed_column(path: Sequence[Name], scope: Scope) -> Field | None:
@@ -136,8 +152,7 @@ def _may_be_outside(name: Name, level: Scope) -> bool:
 def _alias(name: Name, level: Scope) -> Field | None:
     if level.alias_rule is Aliases.HIDDEN:
         return None
-    alias = level.aliases.get(name.key)
-    return alias if alias and alias.name.matches(name) else None
+    return level.aliases.get(name.key)
 
 
 def _alias_wins(column: Field, node: exp.Expr, level: Scope) -> bool:

@@ -90,9 +90,7 @@ def _json_path(node: exp.Expr, scope: Scope) -> Value | None:
 def _subscript(node: exp.Bracket, scope: Scope) -> Value | None:
     """`s['a']` picks a field. Any other subscript is walked like a function."""
     if len(node.expressions) == 1 and node.expressions[0].is_string:
-        return member_of(
-            scope.value(node.this), scope.rules.spelled(node.expressions[0].name, is_quoted=True)
-        )
+        return member_of(scope.value(node.this), Name.loose(node.expressions[0].name))
     return None
 
 

@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Sequence
 from contextvars import ContextVar
+from operator import attrgetter
 
 from sqlglot import Dialect, exp
 from sqlglot.errors import ParseError, TokenError
@@ -13,10 +14,14 @@ from dbt_provenance.tracing.repairs import repaired
 
 MAX_CHARACTERS = 5_000_000
 MAX_DEPTH = 200
+# The parser backtracks, and a few shapes, such as twenty joins with no condition, would take it minutes.
+_STEPS_PER_TOKEN = 20
+_SPARE_STEPS = 50_000
 
 _OPENING = frozenset({TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE, TokenType.CASE})
 _CLOSING = frozenset({TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.R_BRACE, TokenType.END})
 _PREFIXES = frozenset({TokenType.NOT, TokenType.DASH, TokenType.PLUS, TokenType.TILDE})
+_NESTING = _OPENING | _CLOSING | _PREFIXES
 
 is_tracing: ContextVar[bool] = ContextVar("is_tracing", default=False)
 # The parser logs the SQL that it gives up on. Here that becomes a reason, and must not reach dbt's output.
@@ -46,27 +51,28 @@ def _trees(sql: str, dialect: Dialect, family: str) -> list[exp.Expr | None]:
     tokens = dialect.tokenize(sql)
     _check_depth(tokens)
     try:
-        return dialect.parser().parse(tokens, sql)
-    except ParseError:
+        return dialect.parser(max_nodes=_SPARE_STEPS + _STEPS_PER_TOKEN * len(tokens)).parse(tokens, sql)
+    except ParseError as error:
+        if "AST nodes" in str(error):
+            raise DeclinedError("the statement takes more than the limit of steps to parse") from None
         if respelled := repaired(sql, tokens, family):
-            return dialect.parse(respelled)
+            return _trees(respelled, dialect, family="")
         raise
 
 
 def _check_depth(tokens: Sequence[Token]) -> None:
     """The compiled parser recurses in C, where too deep a statement would end the process."""
     depth = prefixes = 0
-    for token in tokens:
-        kind = token.token_type
+    for kind in map(attrgetter("token_type"), tokens):
+        if kind not in _NESTING:
+            prefixes = 0
+            continue
         if kind in _OPENING:
             depth += 1
         elif kind in _CLOSING:
             depth -= depth > 0
-        elif kind in _PREFIXES:
-            prefixes += 1
         else:
-            prefixes = 0
-            continue
+            prefixes += 1
         if depth + prefixes > MAX_DEPTH:
             raise DeclinedError(f"the statement is nested deeper than the limit of {MAX_DEPTH} levels")
 

@@ -38,7 +38,7 @@ def _pivot(node: exp.Pivot, scope: Scope) -> Relation:
     aggregates = (node.args.get("using") or []) if is_statement else node.expressions
     keys = [spread.this if isinstance(spread, exp.In) else spread for spread in spreads]
     if group := node.args.get("group"):
-        kept = [field for key in group.expressions for field in project(key, scope).fields]
+        kept = [field for key in group.expressions for field in project(key, scope)]
     else:
         kept = _untouched(source, [*keys, *aggregates], scope)
     rows = source.rows.then("pivot", [field.value for field in kept], Role.GROUP_BY)
@@ -111,7 +111,7 @@ def _unpivot(node: exp.Pivot, scope: Scope) -> Relation:
     columns = zip(targets, zip(*groups, strict=True), strict=True)
     values = [Field(name, either([field.value for field in fields])) for name, fields in columns]
     # The label holds the columns' names or aliases, and none of their values.
-    labels = [entry.alias or " ".join(field.name.folded for field in moved) for entry in entries]
+    labels = [*(entry.alias for entry in entries), *(field.name.folded for field in moved)]
     named = Field(label, Value(frozenset(), digest(labels)))
     rows = source.rows.then(f"unpivot {len(groups)}")
     if not node.args.get("include_nulls"):
@@ -147,5 +147,5 @@ def _members(node: exp.Expr) -> list[exp.Expr]:
 def _column_groups(entry: exp.Expr, scope: Scope) -> list[list[Field]]:
     """One group for each row that an input row becomes."""
     node = entry.this if isinstance(entry, exp.Alias) else entry
-    fields = [field for member in _members(node) for field in project(member, scope).fields]
+    fields = [field for member in _members(node) for field in project(member, scope)]
     return [fields] if isinstance(node, exp.Tuple) else [[field] for field in fields]

@@ -6,43 +6,47 @@ from collections.abc import Sequence
 from sqlglot import exp
 
 from dbt_provenance.tracing import references, stars, table_functions
-from dbt_provenance.tracing.relations import Field, Gap, Name, Relation
+from dbt_provenance.tracing.relations import Field, Gap, Name
 from dbt_provenance.tracing.scopes import Scope
-from dbt_provenance.tracing.values import ONE_ROW
 
 _POSTGRES_NAMES = {exp.Case: "case", exp.Array: "array", exp.Exists: "exists", exp.Tuple: "row"}
 _NAMED_AFTER_INSIDE = (exp.Cast, exp.Bracket, exp.Window, exp.Filter, exp.WithinGroup, exp.Collate, exp.Paren)
 
 
-def project(item: exp.Expr, scope: Scope) -> Relation:
+def project(item: exp.Expr, scope: Scope) -> Sequence[Field]:
     """The columns of one select item, which is usually one."""
-    if stars.is_star(item):
-        return stars.expand(item, scope)
-    node = item.this if isinstance(item, (exp.Alias, exp.Aliases)) else item
-    written = item.expressions if isinstance(item, exp.Aliases) else [item.args.get("alias")]
-    aliases = [scope.rules.name(alias) for alias in written if alias and node is not item]
-    if type(node) is exp.Column and not stars.is_star(node):
+    node, aliases = _unaliased(item, scope)
+    if type(node) is exp.Column and type(node.this) is not exp.Star:
         field = references.field_of(node, scope)
-        return _only(Field(aliases[0] if aliases else _own_name(node, field, scope), field.value))
+        return [Field(aliases[0] if aliases else _own_name(node, field, scope), field.value)]
+    if not aliases and stars.is_star(node):
+        columns = stars.expand(node, scope)
+        scope.starred.extend(columns.starred)
+        return columns.fields
     if isinstance(node, exp.QueryTransform):
-        return Relation.opaque("a transform script is not supported")
+        return [Gap.opaque("a transform script is not supported").as_field()]
     if generated := table_functions.in_select_list(node, aliases, scope):
-        return generated
+        return generated.fields
     scope.matched = None
     value = scope.value(node)
     if scope.matched is not None:
-        return Relation(_for_each_match(node, aliases, scope.matched, scope), ONE_ROW)
-    return _only(Field(aliases[0] if aliases else _made_up_name(item, scope), value))
+        return _for_each_match(node, aliases, scope.matched, scope)
+    return [Field(aliases[0] if aliases else _made_up_name(item, scope), value)]
 
 
-def _only(field: Field) -> Relation:
-    return Relation([field], ONE_ROW)
+def _unaliased(item: exp.Expr, scope: Scope) -> tuple[exp.Expr, list[Name]]:
+    if type(item) is exp.Alias:
+        return item.this, [scope.rules.name(item.args["alias"])]
+    if type(item) is exp.Aliases:
+        return item.this, [scope.rules.name(alias) for alias in item.expressions]
+    return item, []
 
 
 def _own_name(node: exp.Column, field: Field, scope: Scope) -> Name:
-    """DuckDB and Postgres show a column as it was created. Where case matters, the reference settles it."""
-    written = scope.rules.name(node) if isinstance(node.this, exp.Identifier) else field.name
-    return field.name if written.exact != field.name.text else written
+    """A column is shown as it was created. Where case matters, the reference can confirm its spelling."""
+    if scope.rules.unquoted_case and (written := scope.rules.name(node)).text == field.name.text:
+        return written
+    return field.name
 
 
 def _for_each_match(

@@ -23,9 +23,13 @@ def path_of(node: exp.Expr, scope: Scope) -> list[Name] | None:
 
 def field_of(node: exp.Column, scope: Scope) -> Field:
     """The column that a plain reference means, under the name that a result would give it."""
-    if isinstance(node.this, exp.Identifier):
-        name = scope.rules.name
-        path = [name(part) for part in node.parts] if node.args.get("table") else [name(node.this)]
+    parts, name = node.args, scope.rules.name
+    if type(parts["this"]) is exp.Identifier:
+        path = [name(parts["this"])]
+        for key in ("table", "db", "catalog"):
+            if not (qualifier := parts.get(key)):
+                break
+            path.insert(0, name(qualifier))
         return names.resolve(path, node, scope)
     source = names.source_named(stars.qualifier_of(node, scope), scope) if node.table else None
     if source and isinstance(node.this, exp.Parameter) and (position := node.this.name).isdigit():

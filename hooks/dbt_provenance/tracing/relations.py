@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from dbt_provenance.tracing.values import Rows, Value, unknown
@@ -21,6 +21,7 @@ class Name(NamedTuple):
     """The spelling to match, where case matters."""
 
     @staticmethod
+    @lru_cache(maxsize=16_384)
     def loose(text: str) -> Name:
         """A name that matches in any case: a schema may not be spelled as the warehouse stores it."""
         return Name(text, text.lower())

@@ -86,6 +86,8 @@ class Scope:
         self.windows: dict[str, exp.Expr] = {}
         self.unnested: list[Value] = []
         """The arrays that multiply this query's rows."""
+        self.starred: list[str] = []
+        """The base tables whose columns the select list passes on by star."""
         self.matched: Sequence[Field] | None = None
         """What `columns(...)` matched in the expression that was last read."""
         self.current_match: Field | None = None

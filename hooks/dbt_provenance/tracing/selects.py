@@ -19,6 +19,8 @@ _UNDERSTOOD = words(
     distinct order limit offset sample kind into hint locks cluster distribute sort settings format options
     operation_modifiers exclude"""
 )
+_Items = Sequence[Sequence[Field]]
+"""The columns of each item of the select list."""
 _GROUPINGS = (exp.Rollup, exp.Cube, exp.GroupingSets, exp.Tuple, exp.Paren)
 
 
@@ -45,27 +47,26 @@ def select_relation(node: exp.Select, outer: Scope) -> Relation:
     return ordered(result.with_rows(rows), node, scope)
 
 
-def _select_list(node: exp.Select, scope: Scope) -> list[Relation]:
+def _select_list(node: exp.Select, scope: Scope) -> _Items:
     scope.alias_rule = scope.rules.aliases_in_select
     items = []
     for item in node.expressions:
         items.append(columns := project(item, scope))
         if isinstance(item, (exp.Alias, exp.Aliases)):
-            for field in columns.fields:
+            for field in columns:
                 scope.aliases[field.name.key] = field
     return items
 
 
-def _side_by_side(node: exp.Select, items: Sequence[Relation], scope: Scope) -> Relation:
-    fields: Sequence[Field] = [field for item in items for field in item.fields]
+def _side_by_side(node: exp.Select, items: _Items, scope: Scope) -> Relation:
+    fields: Sequence[Field] = [field for columns in items for field in columns]
     if node.args.get("kind") == "VALUE" and len(fields) == 1 and not subqueries.is_used_as_value(node):
         members = members_of(fields[0].value)
         fields = members.fields if members else fields
     for excluded in node.args.get("exclude") or ():
         name = scope.rules.name(excluded)
         fields = [field for field in fields if not field.name.matches(name)]
-    starred = list(dict.fromkeys(table for item in items for table in item.starred))
-    return Relation(fields, scope.frame.relation.rows, starred)
+    return Relation(fields, scope.frame.relation.rows, list(dict.fromkeys(scope.starred)))
 
 
 def _unnesting(node: exp.Select, result: Relation, scope: Scope) -> Rows:
@@ -85,7 +86,7 @@ def _filtered(rows: Rows, node: exp.Select, clauses: Iterable[str], aliases: Ali
     return rows
 
 
-def _grouped(rows: Rows, node: exp.Select, items: Sequence[Relation], result: Relation, scope: Scope) -> Rows:
+def _grouped(rows: Rows, node: exp.Select, items: _Items, result: Relation, scope: Scope) -> Rows:
     group = node.args.get("group")
     if not group:
         return rows
@@ -101,7 +102,7 @@ def _grouped(rows: Rows, node: exp.Select, items: Sequence[Relation], result: Re
     return rows.then("group by", sorted(keys, key=lambda key: key.logic), Role.GROUP_BY)
 
 
-def _unaggregated(node: exp.Select, items: Sequence[Relation], scope: Scope) -> Iterator[Value]:
+def _unaggregated(node: exp.Select, items: _Items, scope: Scope) -> Iterator[Value]:
     """The keys of `group by all`: each item that holds no aggregate, nor names the alias of one."""
     aggregates: set[str] = set()
     for item, columns in zip(node.expressions, items, strict=True):
@@ -110,7 +111,7 @@ def _unaggregated(node: exp.Select, items: Sequence[Relation], scope: Scope) -> 
         if holds_aggregate(item) or not aggregates.isdisjoint(aliases):
             aggregates.add(item.alias.lower())
         else:
-            yield from (value for value in columns.values if value.edges or value.doubt)
+            yield from (field.value for field in columns if field.value.edges or field.value.doubt)
 
 
 def _group_parts(node: exp.Expr) -> Iterator[exp.Expr]:

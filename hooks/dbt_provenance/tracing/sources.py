@@ -113,6 +113,9 @@ def table_path(node: exp.Expr, scope: Scope) -> list[Name] | None:
     if not isinstance(node, exp.Table) or not node.this:
         return None
     parts = node.parts
+    if node.name.lower() == "table" and node.alias and len(parts) == 1 and not node.this.args.get("quoted"):
+        # Older parsers read the query `table t` as a table and its alias.
+        parts = [node.args["alias"].this]
     if node.catalog and not node.db:
         parts.insert(1, exp.to_identifier("public" if scope.rules.family == "snowflake" else "dbo"))
     return (

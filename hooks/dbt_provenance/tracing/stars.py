@@ -28,7 +28,7 @@ def _star_in(node: exp.Expr) -> exp.Expr:
     return star
 
 
-def qualifier_of(node: exp.Column, scope: Scope) -> list[Name]:
+def qualifier_of(node: exp.Expr, scope: Scope) -> list[Name]:
     return [scope.rules.name(part) for key in ("catalog", "db", "table") if (part := node.args.get(key))]
 
 
@@ -43,7 +43,7 @@ def expand(node: exp.Expr, scope: Scope) -> Relation:
     modifiers = _star_in(node).args
     if pattern := modifiers.get("ilike"):
         relation = _filtered(relation, exp.ILike(this=exp.Star(), expression=pattern.copy()), scope)
-    for excluded in modifiers.get("except_") or ():
+    if excluded := modifiers.get("except_"):
         relation = _excluding(relation, excluded, scope)
     if replacements := modifiers.get("replace"):
         changes = [(each.args["alias"], each.args["alias"], scope.value(each)) for each in replacements]
@@ -68,25 +68,33 @@ def _fields_in(struct: Value, label: str) -> Relation:
     return members_of(struct) or Relation([gap.as_field()], ONE_ROW)
 
 
-def _excluding(relation: Relation, node: exp.Expr, scope: Scope) -> Relation:
-    name = scope.rules.name(node)
-    qualifier = qualifier_of(node, scope) if isinstance(node, exp.Column) else []
-    source = names.source_named(qualifier, scope) if qualifier else None
-    if qualifier and not source:
-        return _without_member(relation, [*qualifier, name], scope)
-    owner = source.relation if source else relation
-    dropped = owner.named(name) or [names.column_of(owner, name, scope)]
-    for field in dropped:
-        scope.read(field)
-    edges = [field.value.edges for field in dropped]
-    kept = [
-        field
-        for field in relation.fields
-        if field.name.folded != name.folded or not any(field.value.edges is each for each in edges)
-    ]
-    if source and len(kept) == len(relation.fields) and len(merged := relation.named(name)) == 1:
-        kept = [field for field in kept if field is not merged[0]]
-    return relation.with_fields(without_in_gaps(kept, [name], owner.gaps))
+def _excluding(relation: Relation, nodes: Sequence[exp.Expr], scope: Scope) -> Relation:
+    # A column is known by its edges' identity, which a join's merged key shares with the key it came from.
+    dropped: set[tuple[str, int]] = set()
+    unlisted = []
+    for node in nodes:
+        name, owner = scope.rules.name(node), _owner(node, relation, scope)
+        if owner is None:
+            relation = _without_member(relation, [*qualifier_of(node, scope), name], scope)
+            continue
+        for field in owner.named(name) or [names.column_of(owner, name, scope)]:
+            dropped.add((name.folded, id(scope.read(field).edges)))
+        if len(merged := relation.named(name)) == 1 and owner.named(name):
+            dropped.add((name.folded, id(merged[0].value.edges)))
+        if owner.gaps:
+            unlisted.append((name, owner.gaps))
+    kept = [field for field in relation.fields if (field.name.folded, id(field.value.edges)) not in dropped]
+    for name, gaps in unlisted:
+        kept = without_in_gaps(kept, [name], gaps)
+    return relation.with_fields(kept)
+
+
+def _owner(node: exp.Expr, relation: Relation, scope: Scope) -> Relation | None:
+    """Where to look for a column that a modifier names. None if its qualifier is no table."""
+    if not (qualifier := qualifier_of(node, scope)):
+        return relation
+    source = names.source_named(qualifier, scope)
+    return source.relation if source else None
 
 
 def _without_member(relation: Relation, path: Sequence[Name], scope: Scope) -> Relation:
@@ -106,9 +114,10 @@ def _without_member(relation: Relation, path: Sequence[Name], scope: Scope) -> R
 def without_in_gaps(fields: Sequence[Field], gone: Sequence[Name], gaps: Sequence[Gap]) -> list[Field]:
     """The same fields, with `gaps` known to hold none of these names."""
     folded = {name.folded for name in gone}
+    finders = [gap.column for gap in gaps]
     return [
         field.gap._replace(excluded=field.gap.excluded | folded).as_field()
-        if field.gap and field.gap in gaps
+        if field.gap and field.gap.column in finders
         else field
         for field in fields
     ]
@@ -122,9 +131,7 @@ def _changed(
     from_gaps: dict[Name, Field] = {}
     for old, new, value in changes:
         name = scope.rules.name(old)
-        qualifier = qualifier_of(old, scope) if isinstance(old, exp.Column) else []
-        source = names.source_named(qualifier, scope) if qualifier else None
-        listed = (source.relation if source else relation).named(name)
+        listed = (_owner(old, relation, scope) or relation).named(name)
         for column in listed or [names.column_of(relation, name, scope)]:
             field = Field(scope.rules.name(new), value or column.value)
             scope.read(column)

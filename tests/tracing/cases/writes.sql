@@ -1,13 +1,13 @@
 -- Create table as [all]
-create table out as with p as (select a + b as w from t) select w from p
+create table made as with p as (select a + b as w from t) select w from p
 --> w: t.a t.b
 
 -- Create a view with a column list [all]
-create or replace view out (p, q) as (select a, b from t where c > 0)
+create or replace view made (p, q) as (select a, b from t where c > 0)
 --> p: t.a | q: t.b | rows: t.c
 
 -- Clone [snowflake bigquery]
-create table out clone u
+create table made clone u
 --> k: u.k | x: u.x | y: u.y
 
 -- Insert into listed columns [all]
@@ -66,5 +66,5 @@ merge u using v on false when not matched by source and x > 0 then delete when n
 --> k: v.z | x: v.k | y: v.a | rows: u.x
 
 -- Select into [postgres redshift]
-select a into out from t
+select a into made from t
 --> a: t.a
