@@ -36,3 +36,6 @@ use_environment() {
 
     export VIRTUAL_ENV="$venv" PATH="$venv/bin:$PATH"
 }
+
+# Without bytecode, each of the many processes that tests start would compile this package anew.
+unset PYTHONDONTWRITEBYTECODE
