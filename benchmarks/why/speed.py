@@ -1,37 +1,71 @@
 """Times `why` on a model that descends from most of a large project, beside a command that only starts up.
 
-python -m benchmarks.why.speed [--models 1000] [--runs 90] [--keep FOLDER]
+    python -m benchmarks.why.speed [--models 1000] [--runs 90] [--keep FOLDER]
+
+The generated project is traced and written to the store as a run would write it. Its figures are made up.
 """
 
 import argparse
 import os
 import tempfile
+from dataclasses import replace
+from datetime import datetime, timezone
 from functools import partial
 from pathlib import Path
 
 from benchmarks.generated import LAYERS, generate
 from benchmarks.measure import PROVENANCE, measure, medians, print_costs
-from integration_tests.harness.project import DbtProject
+from dbt_provenance.analysis.reach import impact
+from dbt_provenance.dbt_host.location import Location
+from dbt_provenance.dbt_host.session import open_session
+from dbt_provenance.dbt_host.target_folder import graph_from_artifacts
+from dbt_provenance.graph.graph import Graph
+from dbt_provenance.graph.names import resolve
+from dbt_provenance.graph.runs import Run
+from dbt_provenance.store.graph_facets import Facet, lineage_facet, node_facet, schema_facet
+from dbt_provenance.store.graph_writer import write_versions
+from dbt_provenance.store.store import Store
+from integration_tests.harness.project import REPOSITORY, DbtProject
 from integration_tests.harness.warehouses import DuckDB
 
 _COLUMNS = 10
 _START_UP = "start-up (`incidents`)"
 
 
-def _build(project: DbtProject, models: int, runs: int) -> None:
-    generated = generate(models - 1, _COLUMNS)
-    last_layer = list(generated.models)[-(models // LAYERS) :]
-    generated.models["summit"] = "\nunion all\n".join(
-        f"select * from {{{{ ref('{name}') }}}}" for name in last_layer
+def _graph(folder: Path, models: int) -> Graph:
+    project = generate(models - 1, _COLUMNS)
+    last_layer = list(project.models)[-(models // LAYERS) :]
+    project.models["summit"] = "\nunion all\n".join(
+        f"select * from {{{{ ref('{one}') }}}}" for one in last_layer
     )
-    generated.write_files(project.folder)
-    project.configure(models={"+materialized": "table"})
-    project.settings(measure="columns")
-    project.dbt("build")
-    reached = project.provenance("impact", generated.seeds[0], "--format", "json").json
-    faulty = ", ".join(repr(one["node"]) for one in [reached, *reached["nodes"]])
+    project.write_artifacts(folder)
+    return graph_from_artifacts(folder)
+
+
+def _fill(store: Store, graph: Graph, runs: int) -> None:
+    facets, code = [], []
+    for node in graph.nodes.values():
+        edges = [
+            {"parent_node_id": one, "parent_dataset": graph.nodes[one].fqn, "origin": "parsed"}
+            for one in node.parents
+        ]
+        facets += [
+            node_facet(replace(node, materialization="table")),
+            schema_facet(node, graph.schemas[node.id]),
+            lineage_facet(node, graph.lineage[node.id], node.id, ()),
+            Facet("edges", node, "", {"edge_versions": edges}),
+        ]
+        text = {"raw_code": node.code, "compiled_sql": node.compiled, "config": "{}", "uses": "{}"}
+        code.append(
+            {"transformation_id": node.id, "node_id": node.id, "environment": store.environment, **text}
+        )
+    start = datetime(2025, 1, 1, tzinfo=timezone.utc)
+    write_versions(store, Run("run-0", store.environment, "", "build", "dev", start, start), facets)
+    store.append("transformation_log", code)
+    seed = resolve(graph, "raw_0")
+    faulty = ", ".join(map(repr, [seed.node, *impact(graph, seed).node_ids]))
     history = Path(__file__).with_name("history.sql").read_text(encoding="utf-8")
-    project.warehouse.query(history.format(runs=runs, faulty=faulty))
+    store.warehouse.execute(history.format(runs=runs, faulty=faulty))
 
 
 def main() -> None:
@@ -45,9 +79,9 @@ def main() -> None:
         folder = options.keep or Path(scratch)
         folder.mkdir(exist_ok=True)
         project = DbtProject(folder, DuckDB(folder))
-        _build(project, options.models, options.runs)
-        print(project.provenance("why", "summit.c1").stdout.partition("\n")[0], end="\n\n")
         os.environ.update(project.env, DBT_PROJECT_DIR=str(folder))
+        with open_session(Location(folder, REPOSITORY / "profiles"), may_create=True) as session:
+            _fill(session.create_store(), _graph(folder / "generated", options.models), options.runs)
         contenders = {_START_UP: partial(measure, *PROVENANCE, "incidents")}
         for name in (f"m{options.models - 2}.c1", "summit.c1", "summit"):
             contenders[f"`why {name}`"] = partial(measure, *PROVENANCE, "why", name)

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from dbt_provenance.analysis.drift.shapes import broken_reads
-from dbt_provenance.analysis.why.words import listed
 from dbt_provenance.graph.project import BUILT_KINDS, Node, Project
 from dbt_provenance.settings import Settings
 from dbt_provenance.store.graph_reader import Versions
 from dbt_provenance.store.store import Store
+from dbt_provenance.words import listed
 
 _MOST_WARNINGS = 10
 

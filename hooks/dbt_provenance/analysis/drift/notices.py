@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from dbt_provenance.analysis.why.words import listed
+from dbt_provenance.words import listed
 
 _MOST_LINES = 5
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Iterable
 
-from dbt_provenance.analysis.why.words import listed
 from dbt_provenance.graph.lineage import Lineage
 from dbt_provenance.graph.project import Schema
+from dbt_provenance.words import listed
 
 
 def schema_change(before: Schema, after: Schema) -> str:

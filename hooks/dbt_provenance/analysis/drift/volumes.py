@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from dbt_provenance.analysis.drift.habits import THRESHOLD, Count, is_ordinary
 from dbt_provenance.analysis.drift.notices import Notice
-from dbt_provenance.analysis.why.words import number, percent, went
 from dbt_provenance.graph.project import Project
 from dbt_provenance.store.count_history import Counted
+from dbt_provenance.words import figure, percent, went
 
 Histories = Mapping[str, Sequence[Counted]]
 """By node id, oldest first."""
@@ -109,7 +109,7 @@ class Volumes:
         old, new = before.rows_out / before.rows_in, after.rows_out / after.rows_in
         ratio = (
             f"the ratio of rows out to rows in went from {percent(old)} to {percent(new)} "
-            f"({number(after.rows_out)} of {number(after.rows_in)} in {self._nodes[largest].name})"
+            f"({figure(after.rows_out)} of {figure(after.rows_in)} in {self._nodes[largest].name})"
         )
         text = f"{self._move(node_id).text}, and {ratio}" if node_id in self._unusual else ratio
         return Notice(node_id, self._nodes[node_id].name, text, min(abs(new - old) / (old or 1), 1))

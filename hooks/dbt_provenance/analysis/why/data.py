@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from math import log10
 
-from dbt_provenance.analysis.why import gauges, words
+from dbt_provenance import words
+from dbt_provenance.analysis.why import gauges
 from dbt_provenance.analysis.why.facts import Facts
 from dbt_provenance.analysis.why.findings import Finding, Role
 from dbt_provenance.analysis.why.series import Point, Series, Shift, Window
 from dbt_provenance.graph.figures import Profile
 from dbt_provenance.graph.graph import Place
-from dbt_provenance.words import count
 
 _KEY_NAME = re.compile(r"(?i:(^|_)(id|key|pk|sk|uuid|guid|code|sku|number|no))$|[a-z](Id|ID|Key)$")
 _CLEARLY_BROKEN = 0.2
@@ -53,7 +53,7 @@ def repeated_rows(facts: Facts, node_id: str, window: Window, role: Role) -> Fin
     before, after = known[0]
     said = (
         f"{facts.graph.label(Place(node_id))} {words.went(before.rows, after.rows)} rows "
-        f"{words.when(facts.past, after.turn)} with no new value in any column, so rows were loaded twice"
+        f"{facts.when(after.turn)} with no new value in any column, so rows were loaded twice"
     )
     return Finding(Place(node_id), "duplicates", role, window, after.turn, said, 1 - before.rows / after.rows)
 
@@ -61,7 +61,7 @@ def repeated_rows(facts: Facts, node_id: str, window: Window, role: Role) -> Fin
 def repeated_keys(facts: Facts, place: Place, before: Profile, after: Profile, role: Role) -> Finding:
     said = (
         f"{facts.graph.label(place)} stopped being unique{_when(facts, role, after.turn)}: "
-        f"{count(after.values, 'row')} share {count(after.distinct, 'value')}"
+        f"{words.count(after.values, 'row')} share {words.count(after.distinct, 'value')}"
     )
     window, size = Window(before.turn, after.turn), after.repeats / after.values
     return Finding(place, "duplicates", role, window, after.turn, said, size, (Place(place.node), place))
@@ -71,7 +71,7 @@ def more_nulls(facts: Facts, place: Place, before: Profile, after: Profile, role
     was, now = before.nulls / before.rows, after.nulls / after.rows
     said = (
         f"{facts.graph.label(place)} went from {words.percent(was) if was else 'no'} nulls to "
-        f"{words.percent(now)} ({words.number(after.nulls)} of {count(after.rows, 'row')})"
+        f"{words.percent(now)} ({words.figure(after.nulls)} of {words.count(after.rows, 'row')})"
         f"{_when(facts, role, after.turn)}"
     )
     window, in_new_rows = (
@@ -139,9 +139,9 @@ def _flows(facts: Facts, node_id: str) -> Iterator[Finding]:
         was, now = shift.good, shift.first
         driver = facts.graph.label(Place(facts.driver(node_id) or node_id))
         said = (
-            f"{facts.graph.label(Place(node_id))} has {count(round(now.value * now.rows), 'row')} for "
-            f"{words.number(now.rows)} in {driver}, where it had {words.number(round(was.value * was.rows))} "
-            f"for {words.number(was.rows)}"
+            f"{facts.graph.label(Place(node_id))} has {words.count(round(now.value * now.rows), 'row')} for "
+            f"{words.figure(now.rows)} in {driver}, where it had {words.figure(round(was.value * was.rows))} "
+            f"for {words.figure(was.rows)}"
         )
         share = abs(now.value / was.value - 1)
         in_new_rows = shift.size < 0 and round(now.value * now.rows) >= round(was.value * was.rows)
@@ -181,8 +181,8 @@ def _values(facts: Facts, place: Place, shift: Shift) -> Finding:
     added = gauges.mean_of_new_rows(before, after) if role == "origin" else None
     if added and not gauges.scale_of(before, after):
         said = (
-            f"the rows that {label} gained{when} average {words.number(added)}, against "
-            f"{words.number(before.mean)} for those before{_as_unit(before.mean, added)}"
+            f"the rows that {label} gained{when} average {words.figure(added)}, against "
+            f"{words.figure(before.mean)} for those before{_as_unit(before.mean, added)}"
         )
     else:
         unit = _as_unit(before.mean, after.mean) if role == "origin" else ""
@@ -207,7 +207,7 @@ def _role(facts: Facts, node_id: str) -> Role:
 
 
 def _when(facts: Facts, role: Role, turn: int) -> str:
-    return "" if role in ("symptom", "sign") else f" {words.when(facts.past, turn)}"
+    return "" if role in ("symptom", "sign") else f" {facts.when(turn)}"
 
 
 def _lasting(finding: Finding, shift: Shift) -> Finding:

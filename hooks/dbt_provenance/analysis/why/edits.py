@@ -6,7 +6,7 @@ from difflib import unified_diff
 from itertools import pairwise
 from typing import TypeVar
 
-from dbt_provenance.analysis.why import words
+from dbt_provenance import words
 from dbt_provenance.analysis.why.facts import Facts
 from dbt_provenance.analysis.why.findings import Finding, Role
 from dbt_provenance.analysis.why.series import SETTLED_AFTER, Window
@@ -38,7 +38,7 @@ def rendering_change(facts: Facts, node_id: str, window: Window) -> Finding | No
     if turn is None or not touches or (len(builds) > 2 and len(versions) > len(builds) * 0.75):
         return None
     said = (
-        f"the compiled SQL of {facts.graph.label(Place(node_id))} changed {words.when(facts.past, turn)} "
+        f"the compiled SQL of {facts.graph.label(Place(node_id))} changed {facts.when(turn)} "
         f"with no edit to its code, so a variable or a query that it runs gave something new{_scope(touches)}"
     )
     return Finding(_main(touches), "code_change", "hint", window, turn, said, touches=touches)
@@ -56,7 +56,7 @@ def schema_findings(facts: Facts, node_id: str) -> Iterator[Finding]:
             place = Place(node_id, column)
             what = _loss(column, versions[old].types, versions[new].types) if now is None else None
             change = what or f"changed type from {was} to {now}"
-            when = f" {words.when(facts.past, turn)}" if role == "origin" else ""
+            when = f" {facts.when(turn)}" if role == "origin" else ""
             said = f"{facts.graph.label(place)} {change}{when}"
             good = max((one.turn for one in facts.builds(node_id) if one.turn < turn), default=turn - 1)
             yield Finding(place, "schema_change", role, Window(good, turn), turn, said, 0.5 if now else 1)
@@ -111,9 +111,7 @@ def describe_edit(
 def _edit(facts: Facts, node_id: str, old: Reading, new: Reading, touches: tuple[Place, ...]) -> Finding:
     subject, quote, diff = describe_edit(facts, node_id, old.transformation_id, new.transformation_id)
     verb = "were" if " and " in subject else "was"
-    said = (
-        f"{subject} {verb} edited before the run {words.when(facts.past, new.turn)}{_scope(touches)}{quote}"
-    )
+    said = f"{subject} {verb} edited before the run {facts.when(new.turn)}{_scope(touches)}{quote}"
     window = Window(old.turn, new.turn)
     return Finding(
         _main(touches), "code_change", "origin", window, new.turn, said, touches=touches, diff=diff
@@ -153,7 +151,7 @@ def _seed_edits(facts: Facts, node_id: str, builds: Sequence[Reading]) -> Iterat
     for old, new in lasting_changes(facts, [(build.turn, build.transformation_id) for build in builds]):
         if builds[old].rows == builds[new].rows:
             turn = builds[new].turn
-            label, when = facts.graph.label(Place(node_id)), words.when(facts.past, turn)
+            label, when = facts.graph.label(Place(node_id)), facts.when(turn)
             said = f"values in the seed {label} were edited before the run {when}"
             touches = tuple(Place(node_id, column) for column in facts.scope.columns.get(node_id, ()))
             yield Finding(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from dbt_provenance.analysis.why import words
+from dbt_provenance import words
 from dbt_provenance.analysis.why.facts import Facts
 from dbt_provenance.analysis.why.findings import Finding
 from dbt_provenance.analysis.why.suspects import Suspect
@@ -22,7 +22,7 @@ def evidence(facts: Facts, suspect: Suspect, path: Sequence[str]) -> str:
 def _origin(facts: Facts, finding: Finding) -> str:
     if finding.role != "symptom":
         return finding.words
-    said = f"since the run {words.when(facts.past, finding.turn)}, {finding.words}"
+    said = f"since the run {facts.when(finding.turn)}, {finding.words}"
     is_unexplained = not finding.is_check and finding.kind != "build_failure"
     return (
         f"{said}, and nothing recorded upstream or in its code accounts for that" if is_unexplained else said

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from dbt_provenance.analysis.why import words
+from dbt_provenance import words
 from dbt_provenance.analysis.why.answer import Cause, Explanation
 from dbt_provenance.analysis.why.facts import Facts
 from dbt_provenance.analysis.why.inquiry import find_suspects
@@ -12,7 +12,6 @@ from dbt_provenance.analysis.why.scope import Scope, scope_of
 from dbt_provenance.analysis.why.suspects import Suspect
 from dbt_provenance.graph.figures import Past
 from dbt_provenance.graph.graph import Graph, Place
-from dbt_provenance.words import count
 
 _SWITCH_ON = "Set `measure: columns` under `vars.provenance` in dbt_project.yml"
 
@@ -33,7 +32,7 @@ def explain(graph: Graph, past: Past, target: Place, scope: Scope | None = None)
         return Explanation(target, "no_history", _too_little(facts, bool(turns)), notes=notes)
     summary = (
         f"Nothing is wrong with {label}, as far as the record shows: no change that can reach it "
-        f"stands out in the {count(len(later), 'run')} since the one {words.when(past, first)}."
+        f"stands out in the {words.count(len(later), 'run')} since the one {facts.when(first)}."
     )
     return Explanation(
         target, "healthy", summary, notes=(*_harmless_edits(facts, suspects), *_no_new_rows(facts), *notes)
@@ -42,7 +41,7 @@ def explain(graph: Graph, past: Past, target: Place, scope: Scope | None = None)
 
 def _headline(facts: Facts, causes: Sequence[Cause]) -> str:
     label, first = facts.graph.label, causes[0]
-    when = words.when(facts.past, facts.past.runs.index(first.run))
+    when = facts.when(facts.past.runs.index(first.run))
     likeliest = "The likely origin" if len(causes) == 1 else f"The likeliest of {len(causes)} causes"
     origin = label(Place(first.node, first.column))
     return f"Something changed for {label(facts.scope.target)} in the run {when}. {likeliest} is {origin}."
@@ -81,7 +80,7 @@ def _no_new_rows(facts: Facts) -> Iterator[str]:
     turns = [(b, counts[a] != counts[b]) for counts in series for a, b in pairwise(counts)]
     last_load = max((turn for turn, has_moved in turns if has_moved), default=None)
     if last_load is not None and last_load < max(turns)[0]:
-        yield f"No source upstream has gained rows since the run {words.when(facts.past, last_load)}."
+        yield f"No source upstream has gained rows since the run {facts.when(last_load)}."
 
 
 def _harmless_edits(facts: Facts, suspects: Sequence[Suspect]) -> Iterator[str]:

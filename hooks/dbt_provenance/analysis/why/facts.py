@@ -1,6 +1,7 @@
 """The graph and the past, with each series and shape worked out once and only when it is needed."""
 
 from collections.abc import Callable, Sequence
+from datetime import datetime, timezone
 from functools import cache, cached_property
 from math import isfinite, log
 
@@ -40,6 +41,12 @@ class Facts:
     @property
     def now(self) -> int:
         return len(self.past.runs) - 1
+
+    def when(self, turn: int) -> str:
+        """`at 03:10`, with the date unless that was today."""
+        time = self.past.runs[turn].started_at
+        is_today = time.date() == datetime.now(timezone.utc).date()
+        return f"at {time:%H:%M}" if is_today else f"on {time:%Y-%m-%d} at {time:%H:%M}"
 
     def is_origin(self, node_id: str) -> bool:
         """Whether its data comes from outside dbt's models."""

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
-from dbt_provenance.analysis.why import words
+from dbt_provenance import words
 from dbt_provenance.analysis.why.answer import Kind
 from dbt_provenance.analysis.why.edits import describe_edit
 from dbt_provenance.analysis.why.facts import Facts
@@ -13,7 +13,6 @@ from dbt_provenance.analysis.why.series import Window
 from dbt_provenance.graph.figures import Reading, Result
 from dbt_provenance.graph.graph import Place, spelling
 from dbt_provenance.graph.runs import Check
-from dbt_provenance.words import count
 
 _LONGEST_ERROR = 200
 _KINDS: dict[str, Kind] = {
@@ -113,7 +112,7 @@ def _check_words(facts: Facts, place: Place, check: Check) -> str:
         return f"{label} is older than its freshness check allows"
     if check.kind == "policy":
         return f"{label} breaches its policy{_gist(check.message or check.name)}"
-    rows = f" on {count(check.failures, 'row')}" if check.failures else ""
+    rows = f" on {words.count(check.failures, 'row')}" if check.failures else ""
     return f"the test {check.name} of {label} {'warns' if check.status == 'warn' else 'fails'}{rows}"
 
 
@@ -122,7 +121,7 @@ def _missing_sources(facts: Facts, node_id: str, failure: Reading, window: Windo
         relation, latest = facts.graph.nodes[parent_id].relation, facts.latest(parent_id)
         is_gone = latest and latest.rows is None and facts.counts(parent_id) and facts.is_origin(parent_id)
         if is_gone and relation and relation.name.lower() in (failure.error or "").lower():
-            when = words.when(facts.past, failure.turn)
+            when = facts.when(failure.turn)
             said = f"{facts.graph.label(Place(parent_id))} could not be found {when}"
             yield Finding(Place(parent_id), "schema_change", "origin", window, failure.turn, said)
 

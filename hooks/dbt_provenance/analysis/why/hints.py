@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from dbt_provenance.analysis.why import words
+from dbt_provenance import words
 from dbt_provenance.analysis.why.data import more_nulls, other_count, repeated_keys, repeated_rows
 from dbt_provenance.analysis.why.edits import rendering_change
 from dbt_provenance.analysis.why.facts import Facts
@@ -128,7 +128,7 @@ class Hints:
                 what = f"the variable {found[2]}" if found[2] else "today's date"
                 said = (
                     f"{facts.graph.label(Place(node_id))} was not edited, but it depends on {what}, "
-                    f"which may have differed in the run {words.when(facts.past, turn)}"
+                    f"which may have differed in the run {facts.when(turn)}"
                 )
                 yield Finding(Place(node_id), "code_change", "guess", self._window, turn, said)
 
@@ -146,7 +146,7 @@ class Hints:
                 if not any(one.mean is not None for one in facts.profiles(place)[-1:]):
                     said = (
                         f"{facts.graph.label(place)} most likely has {what} since the run "
-                        f"{words.when(facts.past, symptom.turn)}, as no code changed on the way"
+                        f"{facts.when(symptom.turn)}, as no code changed on the way"
                     )
                     kind = symptom.kind if symptom.is_check else "value_shift"
                     size = 0.04 * (node_id in self._drivers) + 0.1 * (not self._is_joined_on(place))
@@ -154,9 +154,7 @@ class Hints:
 
     def _value_hint(self, place: Place, difference: str) -> Finding:
         facts, turn = self._facts, self._symptom.turn
-        said = (
-            f"the values of {facts.graph.label(place)} changed {words.when(facts.past, turn)}: {difference}"
-        )
+        said = f"the values of {facts.graph.label(place)} changed {facts.when(turn)}: {difference}"
         return Finding(place, "value_shift", "hint", self._window, turn, said, 0.1)
 
     def _is_joined_on(self, place: Place) -> bool:

@@ -8,7 +8,6 @@ from dbt_provenance.analysis.why.findings import Finding
 from dbt_provenance.analysis.why.series import Window
 from dbt_provenance.graph.graph import Place
 from dbt_provenance.graph.steps import steps_up
-from dbt_provenance.words import count
 
 
 def join_keys(facts: Facts, node_id: str) -> list[Place]:
@@ -50,7 +49,7 @@ def _outgrown(facts: Facts, node_id: str, key: Place, reference: Place) -> Itera
         return
     assert held and wanted
     label = facts.graph.label
-    lacking = count(wanted.distinct - held.distinct, "value")
+    lacking = words.count(wanted.distinct - held.distinct, "value")
     some = f"at least {lacking}" if wanted.distinct > held.distinct else "values"
     said = f"{label(reference)} now has {some} that {label(key)} lacks"
     touches = fed_by(facts, key.node, node_id) if facts.is_optional(key.node, node_id) else (Place(node_id),)

@@ -5,13 +5,12 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import groupby, pairwise
 
-from dbt_provenance.analysis.why import words
+from dbt_provenance import words
 from dbt_provenance.analysis.why.facts import Facts
 from dbt_provenance.analysis.why.findings import Finding, Role
 from dbt_provenance.analysis.why.series import Window
 from dbt_provenance.graph.figures import Profile
 from dbt_provenance.graph.graph import Place
-from dbt_provenance.words import count
 
 _FEWEST_ROWS_A_LOAD = 5
 _OVERDUE = 1.25
@@ -74,10 +73,10 @@ class Loads:
         is_a_habit = len(loads) > 1 or (len(missed) <= 3 and facts.graph.nodes[node_id].kind != "seed")
         tolerated = 2 * self._longest_pause(node_id, loads[-1])
         if is_regular and is_a_habit and len(missed) > tolerated:
-            runs = f"{count(len(missed), 'run')} in which other sources did load"
+            runs = f"{words.count(len(missed), 'run')} in which other sources did load"
             return self._stale(node_id, Window(loads[-1], missed[0]), runs, per_load)
         if is_regular and len(idle) > tolerated and self._is_overdue(loads, idle):
-            found = self._stale(node_id, Window(loads[-1], idle[0]), count(len(idle), "run"), per_load)
+            found = self._stale(node_id, Window(loads[-1], idle[0]), words.count(len(idle), "run"), per_load)
             return replace(found, size=0)
         return None
 
@@ -97,10 +96,10 @@ class Loads:
 
     def _stale(self, node_id: str, onset: Window, runs: str, per_load: int) -> Finding:
         facts = self._facts
-        habit = f", where it used to gain about {count(per_load, 'row')} a run" if per_load > 0 else ""
+        habit = f", where it used to gain about {words.count(per_load, 'row')} a run" if per_load > 0 else ""
         said = (
             f"{facts.graph.label(Place(node_id))} stopped loading after the run "
-            f"{words.when(facts.past, onset.good)}: nothing new in {runs}{habit}{_newest(facts, node_id)}"
+            f"{facts.when(onset.good)}: nothing new in {runs}{habit}{_newest(facts, node_id)}"
         )
         return Finding(Place(node_id), "stale", "origin", Window(onset.good, facts.now), onset.seen, said)
 
@@ -116,7 +115,7 @@ class Loads:
                 said = (
                     f"the newest {column} in {facts.graph.label(Place(node_id))} went back from "
                     f"{words.moment(peak.high or 0)} to {words.moment(later[0].high or 0)} "
-                    f"{words.when(facts.past, later[0].turn)}"
+                    f"{facts.when(later[0].turn)}"
                 )
                 window = Window(peak.turn, later[0].turn)
                 return Finding(Place(node_id), "stale", "origin", window, window.seen, said, 0.3)
@@ -142,17 +141,13 @@ class Loads:
 
 def not_rebuilt(facts: Facts, node_id: str, turn: int, role: Role, though: str = "") -> Finding:
     last = facts.builds(node_id)[-1].turn
-    said = (
-        f"{facts.graph.label(Place(node_id))} has not been built since the run {words.when(facts.past, last)}"
-    )
+    said = f"{facts.graph.label(Place(node_id))} has not been built since the run {facts.when(last)}"
     return Finding(Place(node_id), "stale", role, Window(last, facts.now), turn, said + though, 0.3)
 
 
 def standing_still(facts: Facts, node_id: str, window: Window, turn: int, though: str) -> Finding:
-    rows = count(next(reversed(facts.counts(node_id).values())), "row")
-    said = (
-        f"{facts.graph.label(Place(node_id))} got no new rows {words.when(facts.past, turn)} (still {rows})"
-    )
+    rows = words.count(next(reversed(facts.counts(node_id).values())), "row")
+    said = f"{facts.graph.label(Place(node_id))} got no new rows {facts.when(turn)} (still {rows})"
     return Finding(Place(node_id), "stale", "hint", Window(window.good, facts.now), turn, said + though, 0.3)
 
 

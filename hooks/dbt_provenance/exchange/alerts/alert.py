@@ -10,7 +10,7 @@ from dbt_provenance.graph.incidents import Incident, Notice
 from dbt_provenance.graph.messages import Message
 from dbt_provenance.graph.project import Node
 from dbt_provenance.graph.walks import walk_down
-from dbt_provenance.words import count
+from dbt_provenance.words import count, listed
 
 Alert = dict[str, Any]
 _MOST_NAMED = 10
@@ -83,9 +83,9 @@ def _trouble(
     others = [node for node in affected[1:] if node.kind != "exposure"]
     for heading, nodes in (("Downstream", others), ("Exposures", exposures)):
         if nodes:
-            yield f"{heading}: {_some([graph.label(Place(node.id)) for node in nodes])}"
+            yield f"{heading}: {listed([graph.label(Place(node.id)) for node in nodes], _MOST_NAMED)}"
     if owners := owners_of(affected):
-        yield f"Owners: {_some(owners)}"
+        yield f"Owners: {listed(owners, _MOST_NAMED)}"
 
 
 def _recovery(incident: Incident) -> Iterator[str]:
@@ -93,11 +93,6 @@ def _recovery(incident: Incident) -> Iterator[str]:
     yield f"The incident on {incident.dataset_fqn} closed after {lasted}. {incident.resolution or ''}".strip()
     if incident.reason:
         yield f"It was: {incident.reason.rstrip('.')}."
-
-
-def _some(names: Sequence[str]) -> str:
-    rest = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
 def _since(start: datetime, end: datetime) -> str:
