@@ -127,3 +127,11 @@ def test_it_says_what_it_lacks():
     answer = Story().rows(items=[1000]).why()
     assert answer.status == "no_history"
     assert "`measure: columns`" in answer.notes[0]
+
+
+def test_keys_that_outgrow_a_lookup_show_where_counts_do_not():
+    story = Story().rows(items=[1000, 1050], products=[90, 90], lines=[800, 810])
+    story.column("products.id", repeats=[0, 0]).column("items.product_id", repeats=[910, 945])
+    [cause] = story.why().causes
+    assert (cause.node, cause.kind) == ("products", "stale")
+    assert "items.product_id now has at least 15 values that products.id lacks" in cause.evidence

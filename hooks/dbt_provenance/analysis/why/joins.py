@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
+from dbt_provenance import words
 from dbt_provenance.analysis.why.facts import Facts
 from dbt_provenance.analysis.why.findings import Finding
 from dbt_provenance.analysis.why.series import Window
