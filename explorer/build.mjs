@@ -8,7 +8,7 @@ const OPTIONS = {
   minify: true,
   write: false,
   legalComments: "none",
-  target: ["chrome111", "firefox121", "safari17.4"],
+  target: ["chrome120", "firefox121", "safari17.4"],
   loader: { ".woff2": "dataurl" },
 };
 

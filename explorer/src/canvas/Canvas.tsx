@@ -19,13 +19,17 @@ export function Canvas() {
   const world = useRef<HTMLDivElement>(null);
   const previous = useRef<Drawing | undefined>(undefined);
   const touched = useRef<string | undefined>(undefined);
+  const width = useRef(0);
   const shown = drawing.value;
 
   useLayoutEffect(() => camera.attach(frame.current!, world.current!), []);
   useLayoutEffect(keepDrawing, []);
   useEffect(() => () => void (drawing.value = undefined), []);
   useLayoutEffect(() => {
-    if (shown?.cards.length) aim(shown, previous.current, touched.current);
+    // A panel that opens or closes changes the room that there is.
+    const hasResized = width.current !== frame.current!.clientWidth;
+    width.current = frame.current!.clientWidth;
+    if (shown?.cards.length) aim(shown, previous.current, hasResized, touched.current);
     previous.current = shown;
   }, [shown]);
 
@@ -66,9 +70,9 @@ export function fitAll(): void {
 }
 
 /** A new subject is framed. Any other change leaves the card that the reader touched where it was. */
-function aim(now: Drawing, before: Drawing | undefined, touched = ""): void {
+function aim(now: Drawing, before: Drawing | undefined, hasResized: boolean, touched = ""): void {
   const chosen = now.boxes.get(selected.peek()?.id ?? "");
-  if (now.subject !== before?.subject || !before.cards.length) {
+  if (hasResized || now.subject !== before?.subject || !before.cards.length) {
     const lit = now.cards.filter((card) => !card.dim).map((card) => now.boxes.get(card.node.id)!);
     const cause = now.boxes.get(now.cards.find((card) => card.cause)?.node.id ?? "");
     const focus = now.boxes.get(catalog.peek()?.find(route.peek().focus)?.id ?? "");

@@ -21,7 +21,11 @@ export function CardView({ card, box }: { card: Card; box: Box }) {
   return (
     <div
       class="card"
-      style={{ transform: `translate(${box.x}px, ${box.y}px)`, height: `${box.height}px` }}
+      style={{
+        transform: `translate(${box.x}px, ${box.y}px)`,
+        width: `${box.width}px`,
+        height: `${box.height}px`,
+      }}
       data-node={node.id}
       data-stage={node.stage}
       data-health={health.state}
@@ -105,7 +109,7 @@ function ColumnRow({ node, row, isChosen }: { node: string; row: Row; isChosen: 
     <button
       class="row"
       data-column={name}
-      data-lit={row.lit || undefined}
+      data-lit={row.lit}
       data-changed={row.changed || undefined}
       aria-pressed={isChosen}
       onClick={() => go(selecting(node, isChosen ? null : name))}

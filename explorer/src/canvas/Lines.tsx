@@ -3,7 +3,7 @@ import { linkKey } from "../model/catalog";
 import { describeStep } from "../parts/format";
 import { selected } from "../state/shown";
 import type { Drawing } from "./drawing";
-import { CARD_WIDTH, curve, HEADER_HEIGHT, portOf, type Point } from "./geometry";
+import { curve, HEADER_HEIGHT, portOf, type Point } from "./geometry";
 
 /** Each has its own dashes as well as its own colour. */
 export type LineStyle =
@@ -21,7 +21,7 @@ export function Lines({ drawing }: { drawing: Drawing }) {
   const way = (parent: string, from: number, child: string, to: number): Point[] => {
     const [start, end] = [drawing.boxes.get(parent)!, drawing.boxes.get(child)!];
     const detour = drawing.detours.get(linkKey({ parent, child })) ?? [];
-    return [[start.x + CARD_WIDTH, start.y + from], ...detour, [end.x - 5, end.y + to]];
+    return [[start.x + start.width, start.y + from], ...detour, [end.x - 5, end.y + to]];
   };
   const port = ({ node, column }: Place, decidesRows = false) =>
     portOf(cards.get(node)!, column, decidesRows);

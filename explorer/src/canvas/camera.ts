@@ -4,10 +4,10 @@ import { select } from "d3-selection";
 import { zoom, zoomIdentity } from "d3-zoom";
 import type { Box } from "./geometry";
 
-const MARGIN = { x: 44, top: 68, bottom: 60 };
+const MARGIN = { x: 28, top: 68, bottom: 60 };
 const SMALLEST = 0.05;
 /** Below this, names cannot be read. */
-export const READABLE = 0.55;
+const READABLE = 0.66;
 
 export class Camera {
   readonly view = signal(zoomIdentity);

@@ -4,7 +4,7 @@ import { linkKey } from "../model/catalog";
 import { compose, type Scene } from "../model/scene";
 import { route } from "../state/route";
 import { catalog, cause, changes, selected, selectedColumn, trail } from "../state/shown";
-import { heightOf, type Box, type Point } from "./geometry";
+import { heightOf, widthOf, type Box, type Point } from "./geometry";
 import type { Layout, Request } from "./layout.worker";
 
 declare const LAYOUT_WORKER: string;
@@ -33,11 +33,7 @@ const scene = computed(() => {
 
 const workerUrl = URL.createObjectURL(new Blob([LAYOUT_WORKER], { type: "text/javascript" }));
 let worker = new Worker(workerUrl);
-let last = {
-  request: JSON.stringify({ heights: [], links: [] }),
-  layout: { boxes: [], detours: [] } as Layout,
-};
-const NOTHING = last;
+let last: { request: string; layout: Layout } | undefined;
 
 /** Keeps `drawing` up to date, until the function that it returns is called. */
 export function keepDrawing(): () => void {
@@ -47,6 +43,7 @@ export function keepDrawing(): () => void {
 function arrange(scene: Scene): void {
   const positions = new Map(scene.cards.map((card, index) => [card.node.id, index]));
   const request: Request = {
+    width: widthOf(scene.cards),
     heights: scene.cards.map(heightOf),
     links: scene.links.map((link) => [positions.get(link.parent)!, positions.get(link.child)!]),
   };
@@ -66,8 +63,8 @@ function arrange(scene: Scene): void {
     worker.terminate();
     worker = new Worker(workerUrl);
   }
-  const known = [last, NOTHING].find((one) => one.request === text);
-  if (known) return finish(known.layout);
+  if (!scene.cards.length) return finish({ boxes: [], detours: [] });
+  if (last?.request === text) return finish(last.layout);
   isArranging.value = true;
   worker.onmessage = (event: MessageEvent<Layout>) => finish(event.data);
   worker.onerror = (event) => {

@@ -1,9 +1,8 @@
 /** Sizes on the canvas. Cards are laid out before they exist, so `styles/cards.css` must agree. */
 import type { Card, Row } from "../model/scene";
 
-export const CARD_WIDTH = 232;
 export const HEADER_HEIGHT = 54;
-const CAUSE_HEIGHT = 118;
+const CAUSE_HEIGHT = 134;
 const ROW_HEIGHT = 24;
 const EXPRESSION_HEIGHT = 18;
 const LIST_PADDING = 5;
@@ -19,6 +18,13 @@ export interface Box {
 
 export function hasList(card: Card): boolean {
   return card.rows.length + card.rowRules.length > 0;
+}
+
+/** All cards are equally wide: enough for most of their names, within limits. */
+export function widthOf(cards: Card[]): number {
+  const lengths = cards.map((card) => card.node.name.length).sort((one, other) => one - other);
+  const usual = lengths[Math.floor(lengths.length * 0.8)] ?? 0;
+  return Math.min(340, Math.max(208, 60 + Math.ceil(usual * 7.4)));
 }
 
 export function heightOf(card: Card): number {

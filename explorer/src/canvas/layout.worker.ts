@@ -1,8 +1,9 @@
 /** Places cards from left to right with d3-dag, off the main thread. */
 import * as dag from "d3-dag";
-import { CARD_WIDTH, type Box, type Point } from "./geometry";
+import type { Box, Point } from "./geometry";
 
 export interface Request {
+  width: number;
   heights: number[];
   links: [parent: number, child: number][];
 }
@@ -13,15 +14,15 @@ export interface Layout {
   detours: Point[][];
 }
 
-const GAP_ACROSS = 76;
-const GAP_DOWN = 20;
+const GAP_ACROSS = 62;
+const GAP_DOWN = 28;
 /** The simplex methods give shorter, straighter links, but their time grows steeply. */
 const MOST_LINKS_TO_STRAIGHTEN = 45;
 const MOST_LINKS_TO_SHORTEN = 150;
 /** Leading each long link around the cards is what makes a dense graph slow and tall. */
 const MOST_LINKS_TO_LEAD = 90;
 
-function arrange({ heights, links }: Request): Layout {
+function arrange({ width, heights, links }: Request): Layout {
   const graph = dag.graph<number, undefined>();
   const nodes = heights.map((height) => graph.node(height));
   const edges = links.map(([parent, child]) => graph.link(nodes[parent]!, nodes[child]!));
@@ -34,10 +35,10 @@ function arrange({ heights, links }: Request): Layout {
     .layering(links.length > MOST_LINKS_TO_LEAD ? keepLayers : layering)
     .decross(dag.decrossTwoLayer().order(dag.twolayerAgg()).passes(6))
     .coord(links.length <= MOST_LINKS_TO_STRAIGHTEN ? dag.coordSimplex() : dag.coordGreedy())
-    .nodeSize((node: dag.GraphNode<number>) => [node.data, CARD_WIDTH] as const)
+    .nodeSize((node: dag.GraphNode<number>) => [node.data, width] as const)
     .gap([GAP_DOWN, GAP_ACROSS])(graph);
 
-  const half = CARD_WIDTH / 2;
+  const half = width / 2;
   const passing = ([y, x]: [number, number]): Point[] => [
     [x - half, y],
     [x + half, y],
@@ -46,7 +47,7 @@ function arrange({ heights, links }: Request): Layout {
     boxes: nodes.map(({ x, y, data }) => ({
       x: Math.round(y - half),
       y: Math.round(x - data / 2),
-      width: CARD_WIDTH,
+      width,
       height: data,
     })),
     detours: edges.map((edge) =>

@@ -10,7 +10,8 @@ const MOST_AS_CONTEXT = 16;
 
 export interface Row {
   column: ColumnOutline;
-  lit: boolean;
+  /** Whether its value is on the path, or it only decides rows there. */
+  lit?: "value" | "rows";
   expression?: string;
   changed: boolean;
 }
@@ -123,6 +124,11 @@ function rowsOf(
     ...steps.outOf.map((step) => step.parent.column),
   ];
   const lit = new Set([...wired, ...marked].filter((name) => typeof name === "string"));
+  const valued = new Set([
+    ...marked,
+    ...steps.into.map((step) => step.child.column),
+    ...steps.outOf.filter((step) => step.effect !== "rows").map((step) => step.parent.column),
+  ]);
   const changed = new Set(changes.map((change) => change.column).filter((name) => name !== null));
   const known = new Set(node.columns.map(([name]) => name));
   const unlisted = [...new Set([...lit, ...changed])].filter((name) => !known.has(name));
@@ -136,7 +142,13 @@ function rowsOf(
     .map((column): Row => {
       const step = steps.into.find((one) => one.child.column === column[0] && one.subtype !== "IDENTITY");
       const expression = step?.expression ?? undefined;
-      return { column, lit: lit.has(column[0]), changed: changed.has(column[0]), expression };
+      const role = valued.has(column[0]) ? "value" : "rows";
+      return {
+        column,
+        lit: lit.has(column[0]) ? role : undefined,
+        changed: changed.has(column[0]),
+        expression,
+      };
     });
   return { rows, spare: isOpen ? columns.length - rows.length : 0 };
 }

@@ -2,7 +2,7 @@ import { Keyboard, LogOut, Moon, PanelLeft, Search, Sun } from "lucide-preact";
 import { source, staleness } from "../data/documents";
 import { token } from "../data/live";
 import { IconButton, Link } from "../parts/controls";
-import { dark, dialog, switchTheme, treeIsOpen } from "../state/preferences";
+import { dark, dialog, switchTheme, treeChoice, treeIsOpen } from "../state/preferences";
 import { catalog, overview } from "../state/shown";
 
 export function TopBar({ view }: { view: string }) {
@@ -39,7 +39,7 @@ export function TopBar({ view }: { view: string }) {
         <IconButton
           icon={PanelLeft}
           label="Show or hide the project tree"
-          onClick={() => (treeIsOpen.value = !treeIsOpen.value)}
+          onClick={() => (treeChoice.value = !treeIsOpen.value)}
         />
       )}
       <IconButton icon={Keyboard} label="Keyboard shortcuts" onClick={() => (dialog.value = "keys")} />

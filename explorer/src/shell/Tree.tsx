@@ -5,6 +5,7 @@ import type { NodeOutline } from "../data/contract";
 import type { Catalog } from "../model/catalog";
 import { Link, Some } from "../parts/controls";
 import { HEALTH, StageIcon } from "../parts/marks";
+import { treeChoice } from "../state/preferences";
 import { centredOn } from "../state/route";
 import { healthOf, selected } from "../state/shown";
 
@@ -21,7 +22,7 @@ interface Folder {
 export function Tree({ catalog }: { catalog: Catalog }) {
   const root = useMemo(() => foldersOf([...catalog.nodes.values()]), [catalog]);
   return (
-    <nav class="tree" aria-label="Project">
+    <nav class="tree" aria-label="Project" onClickCapture={() => (treeChoice.value = true)}>
       <Content folder={root} startOpen={root.ids.size <= MOST_TO_OPEN} />
     </nav>
   );

@@ -1,11 +1,16 @@
 /** Choices that belong to the reader, not to a link. */
-import { effect, signal } from "@preact/signals";
+import { computed, effect, signal } from "@preact/signals";
+import { route } from "./route";
 
 const THEME_KEY = "provenance-theme";
 const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
 
 export const dark = signal((storedTheme() ?? (systemIsDark.matches ? "dark" : "light")) === "dark");
-export const treeIsOpen = signal(innerWidth >= 1200);
+/** Until the reader chooses, the tree makes room for a panel on all but the widest screens. */
+export const treeChoice = signal<boolean | undefined>(undefined);
+export const treeIsOpen = computed(
+  () => treeChoice.value ?? innerWidth >= (route.value.node || route.value.since ? 1800 : 1200),
+);
 export const dialog = signal<"search" | "keys" | null>(null);
 
 systemIsDark.addEventListener("change", () => storedTheme() ?? (dark.value = systemIsDark.matches));

@@ -17,6 +17,7 @@ const TROUBLE: HealthState[] = ["failed", "blocked", "warning", "suspect", "skip
 export function OverviewView({ overview, catalog }: { overview: Overview; catalog: Catalog }) {
   const { runs, incidents } = overview;
   const nodes = [...catalog.nodes.values()];
+  const datasets = nodes.filter((node) => node.stage !== "consumer");
   const columns = nodes.flatMap((node) => node.columns);
   const derived = columns.filter(([, , derivation]) => derivation);
   const resolved = derived.filter(([, , derivation]) => derivation !== "unresolved").length;
@@ -40,7 +41,7 @@ export function OverviewView({ overview, catalog }: { overview: Overview; catalo
               {troubled.length ? `${plural(troubled.length, "dataset")} affected` : "Every dataset is sound"}
             </Tile>
           )}
-          <Tile label="Datasets" value={whole(nodes.filter((node) => node.stage !== "consumer").length)}>
+          <Tile label="Datasets" value={whole(datasets.length)}>
             {plural(columns.length, "column")}
           </Tile>
           <Tile label="Columns traced" value={derived.length ? percent(resolved / derived.length) : "none"}>
@@ -70,7 +71,7 @@ export function OverviewView({ overview, catalog }: { overview: Overview; catalo
                 title="Health"
                 looks={HEALTH}
                 by="health"
-                counts={tally(nodes, ({ id }) => [healthOf(id).state])}
+                counts={tally(datasets, ({ id }) => [healthOf(id).state])}
               />
             )}
             <Shares title="Stages" looks={STAGES} by="stage" counts={tally(nodes, (node) => [node.stage])} />

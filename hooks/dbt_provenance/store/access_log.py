@@ -1,9 +1,12 @@
 """Who asked the server what, and who exported the graph."""
 
+import logging
 import uuid
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from datetime import datetime, timezone
 
+from dbt_provenance.errors import WarehouseError
 from dbt_provenance.store.warehouse import Row
 
 
@@ -24,3 +27,11 @@ class Access:
 
     def to_row(self, environment: str) -> Row:
         return {**asdict(self), "environment": environment}
+
+
+def log_export(append: Callable[[str, list[Row]], None], environment: str, export: Access) -> None:
+    """A role that may only read can still export, with a warning."""
+    try:
+        append("access_log", [export.to_row(environment)])
+    except WarehouseError as error:
+        logging.getLogger("dbt_provenance").warning("Warning: this export could not be logged: %s", error)

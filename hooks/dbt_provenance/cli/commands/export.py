@@ -7,10 +7,12 @@ import click
 from dbt_provenance.cli.graphs import as_of_option, moment_in
 from dbt_provenance.cli.options import location_options
 from dbt_provenance.dbt_host.location import Location
+from dbt_provenance.dbt_host.machine import user_name
 from dbt_provenance.dbt_host.session import open_session
 from dbt_provenance.exchange.export.formats import DOCUMENTS, FOLDERS, write_export
 from dbt_provenance.exchange.export.stored import stored_inventory
 from dbt_provenance.exchange.openlineage.naming import dataset_namespace
+from dbt_provenance.store.access_log import Access, log_export
 
 
 @click.command("export")
@@ -46,6 +48,8 @@ def command(location: Location, output_format: str, output: Path, as_of: str | N
         moment = moment_in(session.store, as_of)
         namespace = dataset_namespace(session.warehouse.adapter_type, vars(session.config.credentials))
         inventory = stored_inventory(session.store, session.settings, namespace, moment)
+        export = Access(user_name(), "export", f"format={output_format}")
+        log_export(session.store.append, session.store.environment, export)
     if is_printed:
         click.echo(DOCUMENTS[output_format](inventory).encode(), nl=False)
     else:

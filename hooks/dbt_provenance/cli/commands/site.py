@@ -20,7 +20,7 @@ from dbt_provenance.errors import (
     WarehouseBusyError,
     WarehouseError,
 )
-from dbt_provenance.store.access_log import Access
+from dbt_provenance.store.access_log import Access, log_export
 from dbt_provenance.store.store import Store
 from dbt_provenance.web.revision import Revision
 from dbt_provenance.web.site import render_site
@@ -80,10 +80,7 @@ def _from_store(location: Location, runs: int, restricted: bool) -> str:
 
         page = render_site(Viewer(Revision.of_store(store, ask), restricted), runs)
         export = Access(user_name(), "site", role="read" if restricted else "sensitive")
-        try:
-            link.append({"access_log": [export.to_row(link.environment)]})
-        except WarehouseError as error:
-            click.echo(f"Warning: this export could not be logged: {error}", err=True)
+        log_export(lambda table, rows: link.append({table: rows}), link.environment, export)
         return page
 
 
