@@ -13,10 +13,14 @@
     {% do return(state.policies) %}
   {% endif %}
 
-  {% set selected = provenance.selected_datasets() if provenance.current_run().build_mode == 'full' else [] %}
-  {% set guards = provenance.sources_with_policies(selected) %}
-  {% set owners = provenance.with_policies(selected + provenance.selected_ephemerals() + provenance.sources_checked_for_freshness()) %}
-  {% for source_id in guards.values() | sum(start=[]) | unique(case_sensitive=true) %}
+  {% set nodes = provenance.nodes_to_gate() %}
+  {% set guards = provenance.sources_with_policies(nodes | rejectattr('config.materialized', 'eq', 'ephemeral')) %}
+  {% set owners = provenance.with_policies(nodes + provenance.sources_checked_for_freshness()) %}
+  {% set source_ids = [] %}
+  {% for ids in guards.values() %}
+    {% do source_ids.extend(ids) %}
+  {% endfor %}
+  {% for source_id in source_ids | unique(case_sensitive=true) %}
     {% do owners.append(graph.sources[source_id]) %}
   {% endfor %}
 
@@ -44,9 +48,18 @@
 {% endmacro %}
 
 
-{% macro selected_ephemerals() %}
-  {% set nodes = graph['nodes'].values() | selectattr('config.materialized', 'eq', 'ephemeral') %}
-  {% do return(nodes | selectattr('unique_id', 'in', set(selected_resources)) | list) %}
+{# `dbt retry` does not say what it selected. It must not let a blocked build through, so every node counts then. #}
+{% macro nodes_to_gate() %}
+  {% set run = provenance.current_run() %}
+  {% if run.build_mode != 'full' or invocation_args_dict.which in ['test', 'freshness'] %}
+    {% do return([]) %}
+  {% endif %}
+  {% set nodes = graph['nodes'] %}
+  {% set found = [] %}
+  {% for id in (nodes if run.command == 'retry' or not selected_resources else selected_resources) %}
+    {% do found.append(nodes[id]) if id.startswith(('model.', 'seed.', 'snapshot.')) and id in nodes %}
+  {% endfor %}
+  {% do return(found) %}
 {% endmacro %}
 
 
@@ -56,10 +69,9 @@
 {% endmacro %}
 
 
-{# For each reader, the ids of its sources that have a policy. A view that is not rebuilt hands its sources on. #}
+{# For each reader, the ids of its sources that have a policy. A view hands its sources on, whether or not it is rebuilt. #}
 {% macro sources_with_policies(readers) %}
   {% set wanted = set(provenance.with_policies(graph.sources.values()) | map(attribute='unique_id')) %}
-  {% set selected = set(readers | map(attribute='unique_id')) %}
   {% set found = {} %}
   {% for reader in (readers if wanted else []) %}
     {% set pending = (reader['depends_on']['nodes'] or []) | unique(case_sensitive=true) | list %}
@@ -67,7 +79,7 @@
       {% set parent = graph['nodes'].get(node_id) %}
       {% if node_id in wanted %}
         {% do found.setdefault(reader['unique_id'], []).append(node_id) %}
-      {% elif parent and node_id not in selected and parent['config']['materialized'] in ['ephemeral', 'view'] %}
+      {% elif parent and parent['config']['materialized'] in ['ephemeral', 'view'] %}
         {% do pending.extend(parent['depends_on']['nodes'] | reject('in', pending)) %}
       {% endif %}
     {% endfor %}
@@ -133,7 +145,7 @@
     'key': owner.unique_id if watched.unique_id == owner.unique_id else owner.unique_id ~ ' ' ~ watched.unique_id,
     'owner_id': owner.unique_id,
     'node_id': watched.unique_id,
-    'dataset_fqn': provenance.fqn_as_read(watched, none),
+    'dataset_fqn': provenance.fqn(watched) if watched.unique_id == owner.unique_id else provenance.fqn_as_read(watched, none),
     'conditions': conditions,
   }) %}
 {% endmacro %}

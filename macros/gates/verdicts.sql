@@ -9,7 +9,7 @@
 #}
 {% macro judge(watch, conditions=none, filter=none, after_run=false) %}
   {% set node = provenance.find_node(watch.node_id) %}
-  {% set dataset, types = provenance.dataset_to_judge(node) %}
+  {% set dataset, types = provenance.dataset_to_judge(node if watch.dataset_fqn == provenance.fqn(node) else node.defer_relation) %}
   {% if not types %}
     {% do return([]) %}
   {% endif %}

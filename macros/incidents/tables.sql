@@ -95,7 +95,7 @@
       ) as nearness
     from (
       select incident_id, dataset_fqn, min(depth) as depth
-      from ({{ adapter.dispatch('incident_reach', 'provenance')(edges) }}) as reached
+      from ({{ provenance.incident_reach(edges) }}) as reached
       group by incident_id, dataset_fqn
     ) as reach
     join {{ provenance.table('incidents') }} as incident on incident.incident_id = reach.incident_id
@@ -104,7 +104,10 @@
 
 
 {# Reported edges can form a cycle, which the limit on depth ends. #}
-{% macro default__incident_reach(edges) %}
+{% macro incident_reach(edges) %}
+  {% if target.type not in ['duckdb', 'postgres'] %}
+    {% do return(provenance.unrolled_incident_reach(edges)) %}
+  {% endif %}
   with recursive reached (incident_id, environment, dataset_fqn, depth) as (
     select incident_id, environment, dataset_fqn, 0 from {{ provenance.table('incidents') }} where status <> 'closed'
     union
@@ -114,4 +117,21 @@
     where reached.depth < 1000
   )
   select * from reached
+{% endmacro %}
+
+
+{# Where `with recursive ... union` may not exist, a fixed number of steps. #}
+{% macro unrolled_incident_reach(edges) %}
+  {% set steps = 12 %}
+  with step_0 as (
+    select incident_id, environment, dataset_fqn, 0 as depth from {{ provenance.table('incidents') }} where status <> 'closed'
+  )
+  {%- for depth in range(1, steps + 1) %},
+  step_{{ depth }} as (
+    select distinct reached.incident_id, reached.environment, edge.dataset_fqn, {{ depth }} as depth
+    from step_{{ depth - 1 }} as reached
+    join {{ edges }} as edge on edge.environment = reached.environment and edge.parent_dataset = reached.dataset_fqn
+  )
+  {%- endfor %}
+  select * from step_{{ range(steps + 1) | join(' union all select * from step_') }}
 {% endmacro %}

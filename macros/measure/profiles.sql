@@ -36,9 +36,8 @@
 {% endmacro %}
 
 
-{# A node's relation, quoted as dbt quotes it. Under --defer, that may be another environment's. #}
-{% macro relation_to_measure(node) %}
-  {% set place = node if provenance.fqn_as_read(node, none) == provenance.fqn(node) else node['defer_relation'] %}
+{# The relation of a node or of its `defer_relation`, quoted as dbt quotes it. #}
+{% macro relation_to_measure(place) %}
   {% set parts = {'database': place['database'], 'schema': place['schema'], 'identifier': place['identifier'] or place['alias']} %}
   {% set quoted = {} %}
   {% for part, name in parts.items() %}
