@@ -68,3 +68,11 @@ def test_a_long_tree_is_cut_and_the_table_is_whole(capsys):
     printed = capsys.readouterr().out
     assert "The tree goes on" in printed
     assert sum(line.split()[1:2] == ["model"] for line in printed.splitlines()) == 398
+
+
+@pytest.mark.parametrize("name", ["raw.id", "n.x"])
+def test_json_in_pieces_is_the_whole_answer(graph, name):
+    reach = impact(graph, place(name))
+
+    assert json.loads("".join(reach.to_json())) == reach.to_dict()
+    assert all(step.to_dict().keys() == step._asdict().keys() for step in reach.walk.steps)

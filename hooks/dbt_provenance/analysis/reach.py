@@ -1,7 +1,8 @@
 """`upstream` and `impact`: a walk from one place, summed up by node."""
 
+import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
@@ -91,10 +92,19 @@ class Reach:
         return selector_for(self.graph, [self.start.node, *self.node_ids])
 
     def to_dict(self) -> dict[str, Any]:
+        return {**self._summary(), "nodes": [reached.to_dict() for reached in self.nodes]}
+
+    def to_json(self) -> Iterator[str]:
+        """`to_dict` as JSON in pieces, so that a large answer is never in memory all at once."""
+        yield json.dumps(self._summary()).removesuffix("}") + ', "nodes": ['
+        for index, reached in enumerate(self.nodes):
+            yield (", " if index else "") + json.dumps(reached.to_dict())
+        yield "]}\n"
+
+    def _summary(self) -> dict[str, Any]:
         return {
             **self.start._asdict(),
             "direction": self.walk.direction,
-            "nodes": [reached.to_dict() for reached in self.nodes],
             "owners": [{"owner": owner, "nodes": nodes} for owner, nodes in self.owners.items()],
             "selector": self.selector,
         }

@@ -1,5 +1,6 @@
 """The answers of `upstream` and `impact` for a person: a tree of the paths, then what is concerned."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -10,7 +11,6 @@ from rich.text import Text
 
 from dbt_provenance.analysis.diagrams import dot, mermaid
 from dbt_provenance.analysis.reach import Reach, Reached
-from dbt_provenance.cli.options import print_json
 from dbt_provenance.cli.render import count, heading, one_line, show, table, text
 from dbt_provenance.graph.graph import CONSUMER_KINDS, Place
 from dbt_provenance.graph.steps import Step
@@ -22,7 +22,7 @@ _MOST_NAMES = 12
 
 def print_reach(reach: Reach, output_format: str) -> None:
     if output_format == "json":
-        print_json(reach.to_dict())
+        sys.stdout.writelines(reach.to_json())
     elif output_format == "selector":
         click.echo(reach.selector)
     elif output_format in FORMATS:

@@ -46,7 +46,19 @@ class Step(NamedTuple):
         return ", ".join(filter(None, words))
 
     def to_dict(self) -> dict[str, Any]:
-        return {**self._asdict(), "parent": self.parent._asdict(), "child": self.child._asdict()}
+        # `_asdict` takes three times as long, and an answer may hold 100,000 steps.
+        parent, child = self.parent, self.child
+        return {
+            "parent": {"node": parent.node, "column": parent.column},
+            "child": {"node": child.node, "column": child.column},
+            "effect": self.effect,
+            "origin": self.origin,
+            "type": self.type,
+            "subtype": self.subtype,
+            "masking": self.masking,
+            "expression": self.expression,
+            "reason": self.reason,
+        }
 
 
 _Uses = dict[str, list[tuple[Input, TracedColumn | None]]]
