@@ -46,6 +46,8 @@ def main() -> None:
             ours = {(source.table.lower(), source.column.lower()) for source in column.inputs}
             theirs = sources.get(column.name.lower())
             tally.update([f"columns {column.status}", f"columns where {verdict(ours, theirs)}"])
+            tally["columns that have an input"] += bool(ours)
+            tally["(column, input) pairs that both list"] += len(ours & (theirs or set()))
             if options.list and ours != theirs:
                 only_ours, only_theirs = sorted(ours - (theirs or set())), sorted((theirs or set()) - ours)
                 print(f"{node_id}.{column.name}: only ours {only_ours}, only sqlglot's {only_theirs}")

@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.extract import extract
-from benchmarks.generated import GeneratedProject, generate
+from benchmarks.generated import LAYERS, GeneratedProject, generate
 from benchmarks.measure import PROVENANCE, Cost, measure, medians, print_costs
 
 BASELINE = "extract, cold"
@@ -27,11 +27,12 @@ def edits(project: GeneratedProject) -> dict[str, Mapping[str, str]]:
     def wrapped(name: str, columns: str) -> dict[str, str]:
         return {name: f"select {columns} from ({project.models[name]}) as earlier"}
 
-    top = next(name for name in names if any(f"'{name}'" in code for code in project.models.values()))
+    all_code = "".join(project.models.values())
+    top = max(names[: len(names) // LAYERS], key=lambda name: all_code.count(f"'{name}'"))
     return {
         "no change": {},
         "a formula in a mart": wrapped(names[-1], "* replace (c1 + 1 as c1)"),
-        "a column removed in staging": wrapped(top, "* exclude (c1)"),
+        "a column removed from the most read staging model": wrapped(top, "* exclude (c1)"),
         "every model reformatted": {name: f"-- formatted\n{code}" for name, code in project.models.items()},
     }
 

@@ -43,11 +43,24 @@ def test_any_way_of_naming_the_column_breaks(diff, reader):
     assert diff.changes()["stg.note removed"]["breaks"] == ["reader"]
 
 
-def test_a_column_that_only_a_star_carried_breaks_nothing(diff):
+def test_a_column_that_a_star_carries_and_then_drops_breaks_nothing(diff):
     diff.after.model("stg", without("note"))
     assert [change["impact"] for change in diff.changes().values()] == [["wide"], []]
     diff.run("--fail-on", "breaking", "--fail-on", "risky")
     diff.run("--fail-on", "removed", code=1)
+
+
+def test_a_final_table_that_loses_a_column_to_its_star_breaks_until_it_is_edited(diff):
+    diff.both(lambda shop: shop.model("published", "select * from @wide"))
+    diff.after.model("stg", without("note"))
+    assert diff.changes()["stg.note removed"]["breaks"] == ["published"]
+    diff.after.model("published", "select id, customer, amount, status from @wide")
+    diff.run("--fail-on", "breaking")
+
+
+def test_a_reader_that_one_change_breaks_is_not_in_the_impact_of_another(diff):
+    diff.after.model("stg", "select id, customer, amount + 1 as amount, note from @raw.orders")
+    assert diff.changes()["stg.amount recomputed"]["impact"] == ["wide", "revenue"]
 
 
 def test_a_rename_breaks_until_its_readers_follow(diff):

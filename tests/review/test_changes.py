@@ -159,3 +159,11 @@ def test_a_table_of_the_same_name_elsewhere_is_another_table(diff):
     changes = diff.changes()
     assert list(changes) == ["m.id recomputed", "m rows_changed"]
     assert changes["m.id recomputed"]["after"] == "from orders.id"
+
+
+def test_an_edit_for_later_runs_shows_though_dbt_compiled_a_first_run(diff):
+    code = "select id from @stg {%% if is_incremental() %%} where %s > 1 {%% endif %%}"
+    first_run = 'select id from "db"."analytics"."stg"'
+    for shop, column in ((diff.before, "id"), (diff.after, "amount")):
+        shop.model("m", code % column, config={"materialized": "incremental"}, compiled_code=first_run)
+    assert list(diff.changes()) == ["m rows_changed"]

@@ -43,6 +43,6 @@ def _open_ends(name: str, lineage: Lineage) -> Iterator[str | Text]:
         if column.status != "resolved":
             by_reason.setdefault(column.reason, []).append(column.name)
     for reason, names in by_reason.items():
-        more = f" and {len(names) - _COLUMNS_SHOWN:,} more" if len(names) > _COLUMNS_SHOWN else ""
+        shown, more = render.first_of(names, _COLUMNS_SHOWN)
         why = "" if reason in (None, lineage.reason) else f": {reason}"
-        yield f"  {', '.join(names[:_COLUMNS_SHOWN])}{more}{why}"
+        yield f"  {', '.join(shown)}{more}{why}"

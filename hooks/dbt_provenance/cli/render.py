@@ -118,6 +118,11 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def first_of(names: Sequence[str], most: int = 10) -> tuple[Sequence[str], str]:
+    """The names to show, and the words that stand for the rest."""
+    return names[:most], f" and {len(names) - most:,} more" if len(names) > most else ""
+
+
 def seconds(duration: float | None) -> str:
     """`0.42 s`, `3 min 05 s`. Unknown is blank."""
     if duration is None:

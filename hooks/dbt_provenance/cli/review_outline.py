@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from dbt_provenance.analysis.review.changes import Affected, Change, Review
-from dbt_provenance.cli.render import count
+from dbt_provenance.cli.render import count, first_of
 from dbt_provenance.graph.graph import CONSUMER_KINDS, Place
 
-_MOST_NAMES = 10
 _MOST_COLUMNS = 4
 
 
@@ -54,11 +53,6 @@ def owners(review: Review) -> list[tuple[str, list[str]]]:
     return [
         (owner, [_label(review, Place(node)) for node in nodes]) for owner, nodes in review.owners.items()
     ]
-
-
-def first_of(names: Sequence[str], most: int = _MOST_NAMES) -> tuple[Sequence[str], str]:
-    """The names to show, and the words that stand for the rest."""
-    return names[:most], f" and {len(names) - most:,} more" if len(names) > most else ""
 
 
 def _title(change: Change) -> str:

@@ -6,7 +6,7 @@ from rich.text import Text
 
 from dbt_provenance.analysis.review.changes import Review
 from dbt_provenance.cli import render
-from dbt_provenance.cli.review_outline import Entry, first_of, headline, owners, sections
+from dbt_provenance.cli.review_outline import Entry, headline, owners, sections
 
 _LONGEST_SQL = 300
 
@@ -32,5 +32,5 @@ def _lines(entry: Entry, is_grave: bool) -> Iterator[Text]:
 
 
 def _listing(label: str, names: Sequence[str]) -> Text:
-    shown, more = first_of(names)
+    shown, more = render.first_of(names)
     return Text.assemble(render.text(f"  {label}: ", "dim"), render.text(", ".join(shown) + more))

@@ -51,8 +51,16 @@ def _broken_by(sides: Sides, change: Change) -> Readers:
             yield node_id, True
         if change.kind != "retyped":
             yield from _still_reading(sides, new, column)
-            if mentions(new.config.get("unique_key"), column):
+            if mentions(new.config.get("unique_key"), column) or _is_lost_unawares(sides, change):
                 yield node_id, True
+
+
+def _is_lost_unawares(sides: Sides, change: Change) -> bool:
+    """A final table is there for readers outside dbt, and a star takes its column away with no edit."""
+    graph, node_id = sides.after.graph, change.place.node
+    is_final = all(graph.nodes[child].kind == "test" for child in graph.children(node_id))
+    pair = Pair.of(sides, node_id)
+    return is_final and change.follows is not None and pair is not None and not pair.is_rewritten
 
 
 def _has_moved(sides: Sides, change: Change) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from dbt_provenance.analysis.review.sides import Side, Sides
-from dbt_provenance.analysis.review.wording import same_code
+from dbt_provenance.analysis.review.wording import is_rewritten
 from dbt_provenance.graph.graph import Place
 from dbt_provenance.graph.lineage import Lineage, TracedColumn
 from dbt_provenance.graph.project import Node, Schema
@@ -68,10 +68,4 @@ class Pair:
 
     @cached_property
     def is_rewritten(self) -> bool:
-        """Whether more than the layout and comments of its own code differ."""
-        old, new = self.old.node, self.new.node
-        if old.compiled and new.compiled and new.language == "sql":
-            return not same_code(old.compiled, new.compiled, self.dialect)
-        if new.language == "python" and old.language == "python":
-            return not same_code(old.code, new.code, "python")
-        return new.id in self.new.side.version.edited
+        return is_rewritten(self.old.node, self.new.node, self.new.side.version)

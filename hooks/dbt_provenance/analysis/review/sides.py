@@ -7,6 +7,7 @@ from typing import Generic, TypeVar
 from dbt_provenance.analysis.extraction.linking import linked
 from dbt_provenance.analysis.review.scope import Dependencies, closure
 from dbt_provenance.analysis.review.version import Version
+from dbt_provenance.analysis.review.wording import is_rewritten
 from dbt_provenance.graph.graph import Graph
 from dbt_provenance.graph.project import Node, Relation, Schema
 from dbt_provenance.graph.steps import StepsDown
@@ -64,7 +65,9 @@ class Sides:
         old, new = before.project.nodes.get(node_id), after.project.nodes.get(node_id)
         if not (old and old.relation and new and new.relation):
             return any(node and node.relation for node in (old, new))
-        if node_id in after.edited or _definition(before, old) != _definition(after, new):
+        # An edit inside `is_incremental()` may not show in the SQL that dbt compiled.
+        is_hidden = node_id in after.edited and new.materialization == "incremental"
+        if is_hidden or is_rewritten(old, new, after) or _definition(before, old) != _definition(after, new):
             return True
         if new.kind == "source" and self.has_newer_catalog:
             schemas = [before.recorded(old), after.recorded(new)]
@@ -105,7 +108,7 @@ def _definition(version: Version, node: Node) -> tuple[object, ...]:
         if node.details.get("contract")
         else {}
     )
-    return node.compiled, version.settings(node.id), node.config.get("column_types"), types
+    return version.settings(node.id), node.config.get("column_types"), types
 
 
 def _first_known(catalogs_for: Callable[[Relation], Iterable[Version]]) -> SchemaLookup:

@@ -9,10 +9,26 @@ from sqlglot import exp
 from sqlglot.errors import SqlglotError
 from sqlglot.tokens import TokenType
 
-UNREADABLE = (SqlglotError, SyntaxError, ValueError, RecursionError)
+from dbt_provenance.analysis.review.version import Version
+from dbt_provenance.graph.project import Node
+from dbt_provenance.tracing.dialects import dialect_named
+from dbt_provenance.tracing.parsing import DeclinedError, parse
+from dbt_provenance.tracing.project.query import dialect_of
+
+UNREADABLE = (DeclinedError, SqlglotError, SyntaxError, ValueError, RecursionError)
+_QUOTED = {TokenType.IDENTIFIER, *(kind for kind in TokenType if kind.name.endswith("STRING"))}
 
 
-def same_code(one: str, other: str, dialect: str) -> bool:
+def is_rewritten(old: Node, new: Node, after: Version) -> bool:
+    """Whether more than the layout and comments of a node's own code differ."""
+    if old.language == new.language == "python":
+        return not _same_code(old.code, new.code, "python")
+    if old.compiled and new.compiled:
+        return not _same_code(old.compiled, new.compiled, dialect_of(after.project.adapter))
+    return new.id in after.edited
+
+
+def _same_code(one: str, other: str, dialect: str) -> bool:
     """`dialect` is sqlglot's, or `python`. Code that cannot be read is the same only if its text is."""
     with suppress(*UNREADABLE):
         if one != other and dialect == "python":
@@ -23,11 +39,10 @@ def same_code(one: str, other: str, dialect: str) -> bool:
 
 def _tokens(sql: str, dialect: str) -> Iterator[tuple[TokenType, str]]:
     for token in sqlglot.tokenize(sql, dialect):
-        is_quoted = token.token_type == TokenType.IDENTIFIER or token.token_type.name.endswith("STRING")
-        yield token.token_type, token.text if is_quoted else token.text.casefold()
+        yield token.token_type, token.text if token.token_type in _QUOTED else token.text.casefold()
 
 
 def parsed(sql: str | None, dialect: str) -> exp.Expr | None:
     with suppress(*UNREADABLE):
-        return sqlglot.parse_one(sql, dialect=dialect) if sql else None
+        return parse(sql, dialect_named(dialect)[0]) if sql else None
     return None

@@ -16,7 +16,10 @@ from dbt_provenance.dbt_host.versions.volatile import Volatile
 from dbt_provenance.errors import ArtifactError
 from dbt_provenance.graph.project import Node, Project, Relation, Schema
 
-_SETTINGS = ("materialized", "database", "schema", "alias", "unique_key", "incremental_strategy")
+_SETTINGS = (
+    *("materialized", "database", "schema", "alias", "unique_key", "incremental_strategy"),
+    *("strategy", "updated_at", "check_cols"),
+)
 
 
 def comparable_versions(state: TargetFolder, target: TargetFolder) -> tuple[Version, Version]:
