@@ -44,7 +44,7 @@ FILES = {
 @pytest.fixture(scope="module")
 def shop(make_shop):
     project = make_shop(FILES)
-    project.settings(audit=True)
+    project.settings(audit=True, warnings=False)
     project.warehouse.query(RAW_DATA)
     project.dbt("build")
     first = project.last_run_id

@@ -77,7 +77,7 @@ def install(project, is_on):
         {"packages.yml": "packages: [{local: dbt_packages/provenance}]" if is_on else "packages: []"}
     )
     project.configure(**{"packages-install-path": "dbt_packages" if is_on else "no_packages"})
-    project.settings(audit=True, fingerprint=True, measure="columns")
+    project.settings(audit=True, fingerprint=True, measure="columns", warnings=False)
 
 
 def business_data(warehouse, name):

@@ -131,6 +131,7 @@ OTHER_FILES = {
 @pytest.fixture(scope="module")
 def shop(make_shop):
     project = make_shop({f"models/{name}.sql": sql for name, sql in MODELS.items()} | OTHER_FILES)
+    project.settings(warnings=False)
     warehouse = project.warehouse
     project.dbt("compile")
     warehouse.query(RAW_DATA)

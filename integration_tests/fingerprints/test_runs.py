@@ -49,7 +49,7 @@ def shop(make_shop):
     project = make_shop(FILES)
     if project.warehouse.name == "duckdb" and project.macros_only:
         project.write({"models/staged.sql": TABLE + ORDERS})
-    project.settings(fingerprint=True)
+    project.settings(fingerprint=True, warnings=False)
     project.warehouse.query(RAW_DATA)
     runs = [run(project, "build"), run(project, "build")]
     project.warehouse.query(SECOND_DAY)
