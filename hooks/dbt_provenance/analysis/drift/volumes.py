@@ -102,11 +102,12 @@ class Volumes:
         if not _has_shifted(flows) or (len(inputs) > 1 and not _has_shifted(self._flows(node_id, inputs))):
             return None
         before, after = flows[-2:]
-        # An aggregate keeps its size whatever its input does.
-        if node_id not in self._unusual and _is_level(flows[-3:]) and largest not in self._unusual:
+        old, new = before.rows_out / before.rows_in, after.rows_out / after.rows_in
+        # An aggregate keeps its size whatever its input does. A step that keeps most rows is none.
+        should_have_followed = largest in self._unusual and old > 0.5
+        if node_id not in self._unusual and _is_level(flows[-3:]) and not should_have_followed:
             return None
 
-        old, new = before.rows_out / before.rows_in, after.rows_out / after.rows_in
         ratio = (
             f"the ratio of rows out to rows in went from {percent(old)} to {percent(new)} "
             f"({figure(after.rows_out)} of {figure(after.rows_in)} in {self._nodes[largest].name})"
