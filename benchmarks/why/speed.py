@@ -15,7 +15,6 @@ from pathlib import Path
 
 from benchmarks.generated import LAYERS, generate
 from benchmarks.measure import PROVENANCE, measure, medians, print_costs
-from dbt_provenance.analysis.reach import impact
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.session import open_session
 from dbt_provenance.dbt_host.target_folder import graph_from_artifacts
@@ -62,10 +61,12 @@ def _fill(store: Store, graph: Graph, runs: int) -> None:
     start = datetime(2025, 1, 1, tzinfo=timezone.utc)
     write_versions(store, Run("run-0", store.environment, "", "build", "dev", start, start), facets)
     store.append("transformation_log", code)
-    seed = resolve(graph, "raw_0")
-    faulty = ", ".join(map(repr, [seed.node, *impact(graph, seed).node_ids]))
+    # A model has the rows of the first dataset that it reads.
+    faulty = [resolve(graph, "raw_0").node]
+    for node_id in graph.in_build_order(graph.nodes):
+        faulty += [node_id for first in graph.nodes[node_id].parents[:1] if first in faulty]
     history = Path(__file__).with_name("history.sql").read_text(encoding="utf-8")
-    store.warehouse.execute(history.format(runs=runs, faulty=faulty))
+    store.warehouse.execute(history.format(runs=runs, faulty=", ".join(map(repr, faulty))))
 
 
 def main() -> None:

@@ -13,7 +13,7 @@ def count(number: int, noun: str) -> str:
 
 def figure(value: float) -> str:
     """`1,200`, `45.3`, `0.00412`."""
-    if abs(value) >= 1000 or value == round(value):
+    if abs(value) >= 1000 or float(value).is_integer():
         return f"{value:,.0f}"
     return f"{value:.4g}"
 

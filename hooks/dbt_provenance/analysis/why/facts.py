@@ -28,6 +28,8 @@ class Facts:
         self.shape = cache(self._shape)
         self.driver = cache(self._driver)
         self.growth = cache(self._growth)
+        self.use = cache(self._use)
+        self.verdict = cache(self._verdict)
         self.rows = cache(self._rows)
         self.yields = cache(self._yields)
         self.nulls = cache(self._nulls)
@@ -79,7 +81,7 @@ class Facts:
         after = [rows for turn, rows in counts.items() if window.good < turn <= window.seen]
         return (before[-1], after[-1]) if before and after else None
 
-    def use(self, parent_id: str, child_id: str) -> Use:
+    def _use(self, parent_id: str, child_id: str) -> Use:
         """Where the SQL cannot tell, the parent matters in every way and its count proves nothing."""
         shape, relation = self.shape(child_id), self.graph.nodes[parent_id].relation
         found = shape and relation and shape.uses.get(f"{relation.schema}.{relation.name}".lower())
@@ -106,7 +108,7 @@ class Facts:
             found.append(driver)
         return found
 
-    def verdict(self, place: Place, window: Window) -> Verdict | None:
+    def _verdict(self, place: Place, window: Window) -> Verdict | None:
         """What became of a place's figures. Equal counts prove nothing of a column with no range."""
         if place.column is None:
             return self.rows(place.node).verdict(window)

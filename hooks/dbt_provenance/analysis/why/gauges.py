@@ -28,6 +28,8 @@ def rows_break(move: Move) -> bool:
             # In a table that has only ever grown, the usual growth hides some of a loss.
             return move.trend - step >= _FALL * before and -step >= _SHARE_FROM_NONE * before
         return -step >= max(_FALL * before, 2.5 * max(falls, default=0)) and move.trend - step > move.noise
+    if step < _RISE * before:
+        return False
     rises = [one for one in move.usual if one > 0]
     share = _RISE if len(rises) > 1 else _RISE_WITHOUT_HABIT
     return before > 0 and step >= max(share * before, 3 * move.gap * max(rises, default=0), _FEWEST_NEW_ROWS)
@@ -58,7 +60,9 @@ def source_nulls_break(move: Move) -> bool:
     new_rows = move.after.rows - move.before.rows
     if move.step > _SHARE:
         return _is_unusual(move)
-    in_new_rows = move.step * move.after.rows / new_rows if new_rows >= _FEWEST_NEW_ROWS else 0
+    if new_rows < _FEWEST_NEW_ROWS:
+        return False
+    in_new_rows = move.step * move.after.rows / new_rows
     beyond_chance = in_new_rows > max(0.25, _CHANCE * _deviation(move.before.value, new_rows))
     return beyond_chance and move.step > 2 * max(move.usual, default=0)
 
@@ -83,6 +87,9 @@ def mean_break(move: Move, growth: float = 0.0) -> bool:
     """Ids and totals rise as data grows, so `growth` (a logarithm) and the column's own are allowed for."""
     before, after = move.before.profile, move.after.profile
     assert before and after and before.low is not None and before.high is not None
+    # Nearly every move ends here, before the dearer comparison with the series' habits.
+    if abs(move.step) < _SHARE * abs(move.before.value):
+        return False
     if abs(move.step - move.trend) <= move.noise or abs(move.step) <= 2 * move.gap * abs(move.trend):
         return False
     chance = (before.high - before.low) / sqrt(min(before.values, after.values))
@@ -101,9 +108,9 @@ def source_mean_break(move: Move) -> bool:
     if mean_break(move):
         return True
     added = mean_of_new_rows(move.before.profile, move.after.profile)
-    if not added or added * move.before.value <= 0 or abs(move.step) <= 2 * abs(move.trend):
+    if not added or added * move.before.value <= 0:
         return False
-    return abs(log(added / move.before.value)) > _NEW_ROWS_MEAN
+    return abs(log(added / move.before.value)) > _NEW_ROWS_MEAN and abs(move.step) > 2 * abs(move.trend)
 
 
 def mean_of_new_rows(before: Profile, after: Profile) -> float | None:

@@ -182,7 +182,7 @@ class Hints:
 
 
 def _difference(before: Profile, after: Profile) -> str | None:
-    show = words.moment if after.is_time else words.number
+    show = words.moment if after.is_time else words.figure
     if before.distinct != after.distinct:
         return f"its distinct values {words.went(before.distinct, after.distinct)}"
     for name, old, new in zip(("least", "greatest", "mean"), before[4:7], after[4:7], strict=True):

@@ -134,14 +134,14 @@ class Series:
         self.shifts = [shift for shift in self.shifts if shift.first.turn > self._past.since]
 
     def _take(self, move: Move, index: int) -> None:
-        if undone := self._undo(move, index):
+        if self.shifts and (undone := self._undo(move, index)):
             # It may have come back and gone on past where it was.
             overshoot = Move(undone.good, move.after, move.usual, index - undone.index + 1)
             if overshoot.step * undone.size < 0 and self._is_break(overshoot):
                 self.shifts.append(
                     Shift(move.before._replace(value=undone.good.value), move.after, move.after, index)
                 )
-        elif self._continues(move):
+        elif self.shifts and self._continues(move):
             self.shifts[-1].last = move.after
         elif not self._is_break(move):
             self._usual.append(move.step)
@@ -153,7 +153,7 @@ class Series:
 
     def _continues(self, move: Move) -> bool:
         """A fault in each new load makes a figure worse by a like amount run after run."""
-        if not self.shifts or self.shifts[-1].last is not move.before:
+        if self.shifts[-1].last is not move.before:
             return False
         latest = self.shifts[-1]
         first_step = latest.first.value - latest.good.value
