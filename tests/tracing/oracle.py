@@ -99,4 +99,6 @@ def faults_in(case, lineage, oracle):
 def can_run(case, lineage):
     """Writes, and queries over tables that do not exist, are only read."""
     exists = all(table in tables_for(case.dialect) for table in lineage.tables)
-    return exists and lineage.status == "resolved" and not lineage.target and "my_function" not in case.sql
+    # `json_table` came with Postgres 17.
+    is_available = not any(function in case.sql for function in ("my_function", "json_table"))
+    return exists and is_available and lineage.status == "resolved" and not lineage.target

@@ -1,4 +1,4 @@
-"""Statements that are very long, wide or deep. Speed is measured in `benchmarks/tracer.py`."""
+"""Statements that are very long, wide or deep."""
 
 import sys
 from concurrent.futures import ThreadPoolExecutor

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlglot import exp
 
-from dbt_provenance.tracing import nested, references, stars, subqueries
+from dbt_provenance.tracing import lambdas, nested, references, stars, subqueries, table_functions
 from dbt_provenance.tracing.functions import effect_of
 from dbt_provenance.tracing.scopes import Readers, Scope
 from dbt_provenance.tracing.shapes import Carried, Shape
@@ -13,12 +13,14 @@ from dbt_provenance.tracing.values import Role, Use, Value, chained, combine, di
 
 _READERS: Readers = {
     **references.READERS,
+    **lambdas.READERS,
     **nested.READERS,
     **stars.READERS,
     **subqueries.READERS,
+    **table_functions.READERS,
 }
-_CALL_READERS = {name: _READERS[name] for name in ("identifier", *nested.CALLS)}
-"""A user's function may be named like any class of node, so only these are read by name."""
+# For calls that the parser has no class for. They are kept apart, as a user's function may have any name.
+_CALL_READERS: Readers = {**references.CALL_READERS, **nested.CALL_READERS, **table_functions.CALL_READERS}
 _TRANSPARENT = (exp.Paren, exp.Alias)
 
 _Step = tuple[exp.Expr, Role, bool, int | None]

@@ -1,7 +1,6 @@
 """What each function and operator does with its arguments."""
 
 from collections.abc import Mapping
-from functools import cache
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -82,7 +81,10 @@ _BY_NAMES: Mapping[str, Effect] = {
     standardhash xxhash64 fnv_hash murmur3_32_hash farmfingerprint farm_fingerprint farmfingerprint64 crc32
     digest hmac crypt mask""": Effect(masks=True),
 }
-_EFFECTS = {name: effect for names, effect in _BY_NAMES.items() for name in names.split()}
+_EFFECTS = {
+    **{kind.key: _AGGREGATES for kind in exp.ALL_FUNCTIONS if issubclass(kind, exp.AggFunc)},
+    **{name: effect for names, effect in _BY_NAMES.items() for name in names.split()},
+}
 _DEPEND_ON_USE = frozenset({exp.Anonymous, exp.Dot, exp.DecodeCase, exp.Order})
 
 
@@ -94,7 +96,7 @@ def function_name(node: exp.Expr) -> str:
 def effect_of(node: exp.Expr) -> Effect:
     kind = type(node)
     if kind not in _DEPEND_ON_USE:
-        return _effect_of_class(kind)
+        return _EFFECTS.get(node.key, _TRANSFORMS)
     if kind is exp.Anonymous:
         effect = _effect_of_name(node.name)
         # Only an aggregate can have a `filter` or a `within group`.
@@ -111,19 +113,14 @@ def effect_of(node: exp.Expr) -> Effect:
 
     if kind is exp.Order and _orders_its_own_values(node):
         return _AGGREGATES
-    return _effect_of_class(kind)
+    return _EFFECTS.get(node.key, _TRANSFORMS)
 
 
 def _effect_of_name(name: str) -> Effect:
     if name.lower() in _EFFECTS:
         return _EFFECTS[name.lower()]
     kind = exp.FUNCTION_BY_NAME.get(name.upper())
-    return _effect_of_class(kind) if kind else _TRANSFORMS
-
-
-@cache
-def _effect_of_class(kind: type[exp.Expr]) -> Effect:
-    return _EFFECTS.get(kind.key, _AGGREGATES if issubclass(kind, exp.AggFunc) else _TRANSFORMS)
+    return _EFFECTS.get(kind.key, _TRANSFORMS) if kind else _TRANSFORMS
 
 
 def _orders_its_own_values(order: exp.Expr) -> bool:

@@ -68,15 +68,16 @@ def _offer_aliases(clauses: Sequence[exp.Expr], join: exp.Join, scope: Scope) ->
     """Snowflake lets a join's condition name an alias from the select list."""
     if scope.rules.aliases_in_join is Aliases.HIDDEN or not isinstance(join.parent, exp.Select):
         return
-    columns = (column for clause in clauses for column in clause.find_all(exp.Column) if not column.table)
-    wanted = {
-        column.name.lower() for column in columns if not scope.frame.relation.named(scope.rules.name(column))
-    }
-    scope.alias_rule = scope.rules.aliases_in_join
-    for item in join.parent.expressions if wanted else ():
+    wanted = {name for clause in clauses for name in names.unlisted_in(clause, scope)}
+    needed = []
+    for item in reversed(join.parent.expressions if wanted else ()):
         if isinstance(item, exp.Alias) and item.alias.lower() in wanted:
-            name = scope.rules.name(item.args["alias"])
-            scope.aliases[name.key] = Field(name, scope.value(item))
+            needed.append(item)
+            wanted |= names.unlisted_in(item, scope)
+    scope.alias_rule = scope.rules.aliases_in_join
+    for item in reversed(needed):
+        name = scope.rules.name(item.args["alias"])
+        scope.aliases[name.key] = Field(name, scope.value(item))
 
 
 def _merge_keys(

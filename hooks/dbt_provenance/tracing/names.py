@@ -59,6 +59,12 @@ def column_of(relation: Relation, name: Name, scope: Scope) -> Field:
     return field
 
 
+def unlisted_in(node: exp.Expr, scope: Scope) -> set[str]:
+    """The bare names in an expression that are no listed column, and so may be aliases. They are folded."""
+    written = (scope.rules.name(column) for column in node.find_all(exp.Column) if not column.table)
+    return {name.folded for name in written if not scope.frame.relation.named(name)}
+
+
 def source_named(qualifier: Sequence[Name], scope: Scope) -> Source | None:
     for level in scope.outwards():
         if sources := level.frame.sources_named(qualifier):

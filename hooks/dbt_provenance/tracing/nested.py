@@ -1,27 +1,19 @@
 """Expressions that build or take apart structs and arrays."""
 
-from collections.abc import Sequence
-
 from sqlglot import exp
 
-from dbt_provenance.tracing import names, stars
-from dbt_provenance.tracing.functions import function_name
+from dbt_provenance.tracing import stars
 from dbt_provenance.tracing.relations import Field, Name, Relation
-from dbt_provenance.tracing.scopes import Frame, Readers, Scope
+from dbt_provenance.tracing.scopes import Readers, Scope
 from dbt_provenance.tracing.shapes import (
     Carried,
     Declared,
     Record,
     element_of,
     member_of,
-    members_of,
     record_of,
 )
-from dbt_provenance.tracing.values import ONE_ROW, Role, Value, combine, constant, derived, digest
-
-_BUILD_OBJECTS = ("json_build_object", "jsonb_build_object", "named_struct")
-CALLS = (*_BUILD_OBJECTS, "from_json")
-_TAKE_LAMBDAS = ("list", "array", "transform", "apply", "filter", "reduce", "map")
+from dbt_provenance.tracing.values import ONE_ROW, Role, Value, derived
 
 
 def _struct(node: exp.Expr, scope: Scope) -> Value:
@@ -109,93 +101,15 @@ def _cast(node: exp.Cast, scope: Scope) -> Value | None:
     return value._replace(shape=Carried([(source, Role.TRANSFORMATION, False)], cast=declared))
 
 
-def _explode(node: exp.Expr, scope: Scope) -> Value:
-    """`unnest(a)` in a select list repeats the row. In `x in unnest(a)`, it does not."""
-    arrays = [node.this] if node.this else node.expressions
-    array = (
-        derived("unnest", [scope.value(each) for each in arrays]) if len(arrays) > 1 else scope.value(*arrays)
-    )
-    if node.arg_key != "unnest":
-        scope.unnested.append(array)
-    return element_of(array)
-
-
-def _series(node: exp.Expr, scope: Scope) -> Value:
-    series = derived("series", [scope.value(bound) for bound in node.iter_expressions()])
-    scope.unnested.append(series)
-    return series
-
-
-def _with_variables(variables: Sequence[exp.Expr], scope: Scope) -> Scope:
-    """The function's other arguments already stand for the elements that its variables take."""
-    fields = [Field(scope.rules.name(each), constant(f"variable {n}")) for n, each in enumerate(variables)]
-    inner = scope.inner(Frame.of(Relation(fields, ONE_ROW)))
-    inner.windows = scope.windows
-    return inner
-
-
-def _lambda(node: exp.Lambda, scope: Scope) -> Value:
-    if _is_json_arrow(node):
-        document = names.resolve([scope.rules.name(node.expressions[0])], node, scope)
-        return derived("->", [document.value, scope.value(node.this)])
-    return _with_variables(node.expressions, scope).value(node.this)
-
-
-def _is_json_arrow(node: exp.Lambda) -> bool:
-    """The parser reads `f(payload -> 'a')` as a lambda."""
-    if len(node.expressions) != 1 or node.args.get("colon") or not node.parent:
-        return False
-    call = node.parent
-    is_chained = isinstance(call.parent, exp.Dot) and call.arg_key == "expression"
-    is_first = node is next(call.iter_expressions()) and not is_chained
-    if function_name(call).startswith(_TAKE_LAMBDAS) and not is_first:
-        return False
-    key = node.this
-    while isinstance(key, (exp.Binary, exp.Cast, exp.In, exp.Not, exp.Between)):
-        key = key.this
-    variable = node.expressions[0].name
-    is_used = any(each.name == variable for each in node.this.find_all(exp.Identifier))
-    return isinstance(key, exp.Literal) and (key.is_string or not is_used)
-
-
-def _comprehension(node: exp.Comprehension, scope: Scope) -> Value:
-    variables = [each for each in (node.expression, node.args.get("position")) if each]
-    inner = _with_variables(variables, scope)
-    uses = [
-        (inner.value(node.this), Role.TRANSFORMATION, False),
-        (scope.value(node.args["iterator"]), Role.TRANSFORMATION, False),
-    ]
-    if condition := node.args.get("condition"):
-        uses.append((inner.value(condition), Role.CONDITIONAL, False))
-    return combine(uses, digest(value.logic for value, _, _ in uses))
-
-
-def flattened(value: Value) -> list[Field] | None:
-    """The innermost fields of a struct that holds structs."""
-    members = members_of(value)
-    if not members:
-        return None
-    fields = []
-    for field in members.fields:
-        is_struct = field.value.shape and not field.value.shape.depth
-        fields.extend((is_struct and flattened(field.value)) or [field])
-    return fields
-
-
 READERS: Readers = {
     "struct": _struct,
     "tuple": _struct,
-    **dict.fromkeys(_BUILD_OBJECTS, _object),
     "arrayszip": _zipped,
     "fromjson": _from_json,
-    "from_json": _from_json,
     "jsonextract": _json_path,
     "jsonextractscalar": _json_path,
     "bracket": _subscript,
     "structextract": _struct_extract,
     "cast": _cast,
-    **dict.fromkeys(("explode", "explodeouter", "unnest"), _explode),
-    "explodinggenerateseries": _series,
-    "lambda": _lambda,
-    "comprehension": _comprehension,
 }
+CALL_READERS: Readers = {"json_build_object": _object, "jsonb_build_object": _object}

@@ -8,7 +8,7 @@ from operator import attrgetter
 
 from sqlglot import Dialect, exp
 from sqlglot.errors import ParseError, TokenError
-from sqlglot.tokens import Token, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
 
 from dbt_provenance.tracing.repairs import repaired
 
@@ -41,6 +41,9 @@ def parse(sql: str, dialect: Dialect, family: str) -> exp.Expr:
         raise DeclinedError("cannot parse the SQL: a string, quoted name or comment is not closed") from None
     except ParseError as error:
         raise DeclinedError(f"cannot parse the SQL{_fault(error)}") from None
+    except (TypeError, AttributeError, LookupError, ValueError):
+        # What the parser raises when it builds a node from parts that it did not expect.
+        raise DeclinedError("cannot parse the SQL") from None
     statements = [tree for tree in trees if tree and not isinstance(tree, exp.Semicolon)]
     if len(statements) != 1:
         raise DeclinedError(f"expected one statement, and found {len(statements)}")

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from dbt_provenance.tracing import references, stars, table_functions
+from dbt_provenance.tracing import references, stars
+from dbt_provenance.tracing.generators import generated_by
 from dbt_provenance.tracing.relations import Field, Gap, Name
 from dbt_provenance.tracing.scopes import Scope
 
@@ -25,8 +26,8 @@ def project(item: exp.Expr, scope: Scope) -> Sequence[Field]:
         return columns.fields
     if isinstance(node, exp.QueryTransform):
         return [Gap.opaque("a transform script is not supported").as_field()]
-    if generated := table_functions.in_select_list(node, aliases, scope):
-        return generated.fields
+    if generated := generated_by(node, aliases, scope):
+        return generated
     scope.matched = None
     value = scope.value(node)
     if scope.matched is not None:

@@ -104,17 +104,13 @@ def _identifier_call(node: exp.Expr, scope: Scope) -> Value:
     return scope.value(exp.to_column(argument.name, dialect=scope.context.dialect))
 
 
-def _bare_identifier(node: exp.Expr, scope: Scope) -> Value | None:
-    """Older parsers give the call `identifier('a')` no class of its own, so the two share a name."""
-    return _identifier_call(node, scope) if isinstance(node, exp.Anonymous) else _in_receiver(node, scope)
-
-
 READERS: Readers = {
     "column": _column,
     "dot": _dot,
-    "identifier": _bare_identifier,
+    "identifier": _in_receiver,
     "dynamicidentifier": _identifier_call,
     "positionalcolumn": _position,
     "parameter": _position,
     "var": _unit,
 }
+CALL_READERS: Readers = {"identifier": _identifier_call}

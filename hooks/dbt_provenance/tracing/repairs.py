@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from sqlglot.tokens import Token, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
 
 _Insertion = tuple[int, str]
 

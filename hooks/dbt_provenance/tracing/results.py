@@ -1,6 +1,7 @@
 """Turns the statement's relation into the public `Lineage`."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from sqlglot import ErrorLevel, exp
 
@@ -48,14 +49,17 @@ def _columns(fields: Sequence[Field], context: Context) -> tuple[TracedColumn, .
     generator = context.dialect.generator(
         comments=False, normalize_functions="lower", unsupported_level=ErrorLevel.IGNORE
     )
-    texts: dict[int, str] = {}
+    texts: dict[int, str | None] = {}
 
     def text(sql: exp.Expr | str | None) -> str | None:
         if not isinstance(sql, exp.Expr):
             return sql
         if id(sql) not in texts:
             # Tracing is over, so the generator is free to change the tree, and no copy is needed.
-            texts[id(sql)] = generator.generate(sql, copy=False)
+            texts[id(sql)] = None
+            # It fails on a few trees that the parser accepts, which need not cost a column its edges.
+            with suppress(TypeError, AttributeError, LookupError, ValueError):
+                texts[id(sql)] = generator.generate(sql, copy=False)
         return texts[id(sql)]
 
     return tuple(

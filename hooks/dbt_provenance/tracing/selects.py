@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from sqlglot import exp
 
-from dbt_provenance.tracing import sources, subqueries
+from dbt_provenance.tracing import names, sources, subqueries
 from dbt_provenance.tracing.dialects import Aliases
 from dbt_provenance.tracing.functions import holds_aggregate, words
 from dbt_provenance.tracing.ordering import key_value, ordered
@@ -106,9 +106,7 @@ def _unaggregated(node: exp.Select, items: _Items, scope: Scope) -> Iterator[Val
     """The keys of `group by all`: each item that holds no aggregate, nor names the alias of one."""
     aggregates: set[str] = set()
     for item, columns in zip(node.expressions, items, strict=True):
-        named = (scope.rules.name(column) for column in item.find_all(exp.Column) if not column.table)
-        aliases = (name.folded for name in named if not scope.frame.relation.named(name))
-        if holds_aggregate(item) or not aggregates.isdisjoint(aliases):
+        if holds_aggregate(item) or aggregates & names.unlisted_in(item, scope):
             aggregates.add(item.alias.lower())
         else:
             yield from (field.value for field in columns if field.value.edges or field.value.doubt)

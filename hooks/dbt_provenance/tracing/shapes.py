@@ -9,7 +9,7 @@ from typing import Protocol
 from sqlglot import Dialect, exp
 from sqlglot.errors import SqlglotError
 
-from dbt_provenance.tracing.relations import Field, Name, Relation
+from dbt_provenance.tracing.relations import Field, Gap, Name, Relation
 from dbt_provenance.tracing.values import ONE_ROW, Role, Use, Value, combine, derived, digest
 
 
@@ -126,6 +126,12 @@ def member_of(value: Value, name: Name, position: int | None = None) -> Value:
         if position and position <= len(members.fields):
             return members.at(position)
     return derived(f".{name.folded}", [value])
+
+
+def fields_in(struct: Value, label: str) -> Relation:
+    """A struct's fields as columns. If they are not known, any name is taken for one of them."""
+    gap = Gap(f"the fields of {label} are not known", lambda name: Field(name, member_of(struct, name)))
+    return members_of(struct) or Relation([gap.as_field()], ONE_ROW)
 
 
 def element_of(array: Value) -> Value:

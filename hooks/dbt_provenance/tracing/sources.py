@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from dbt_provenance.tracing import files, names, pivots, table_functions
+from dbt_provenance.tracing import elements, files, names, pivots, table_functions
 from dbt_provenance.tracing.functions import function_name
 from dbt_provenance.tracing.joins import crossed, joined, told_apart
 from dbt_provenance.tracing.relations import Name, Relation
@@ -96,7 +96,7 @@ def _table(node: exp.Table | exp.TableFromRows, scope: Scope) -> Frame:
     if path is None:
         return table_functions.in_from_clause(node, scope)
     if len(path) > 1 and scope.rules.unnests_paths and names.source_named(path[:1], scope):
-        return table_functions.unnested_path(path, node, scope)
+        return elements.of_path(path, node, scope)
     relation, path = _named(path, scope)
     if sample := node.args.get("sample"):
         relation = relation.with_rows(relation.rows.then(scope.sql(sample).lower()))

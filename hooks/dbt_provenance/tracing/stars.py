@@ -8,8 +8,8 @@ from dbt_provenance.tracing import names
 from dbt_provenance.tracing.patterns import name_test
 from dbt_provenance.tracing.relations import Field, Gap, Name, Relation
 from dbt_provenance.tracing.scopes import Readers, Scope
-from dbt_provenance.tracing.shapes import member_of, members_of, record_of
-from dbt_provenance.tracing.values import ONE_ROW, Value, constant, derived
+from dbt_provenance.tracing.shapes import fields_in, members_of, record_of
+from dbt_provenance.tracing.values import Value, constant, derived
 
 _NAME_FILTERS = (exp.Like, exp.ILike, exp.Glob, exp.SimilarTo, exp.RegexpFullMatch, exp.Not, exp.Escape)
 
@@ -41,13 +41,16 @@ def expand(node: exp.Expr, scope: Scope) -> Relation:
         return _filtered(expand(star, scope), node, scope)
     relation = _everything(node, scope)
     modifiers = _star_in(node).args
+    changes = [*(modifiers.get("replace") or ()), *(modifiers.get("rename") or ())]
+    if not all(isinstance(change, exp.Alias) for change in changes):
+        return relation.with_fields([Gap.opaque("a star's replace or rename lacks a name").as_field()])
     if pattern := modifiers.get("ilike"):
         relation = _filtered(relation, exp.ILike(this=exp.Star(), expression=pattern.copy()), scope)
     if excluded := modifiers.get("except_"):
         relation = _excluding(relation, excluded, scope)
     if replacements := modifiers.get("replace"):
-        changes = [(each.args["alias"], each.args["alias"], scope.value(each)) for each in replacements]
-        relation = _changed(relation, changes, scope)
+        values = [(each.args["alias"], each.args["alias"], scope.value(each)) for each in replacements]
+        relation = _changed(relation, values, scope)
     if renames := modifiers.get("rename"):
         relation = _changed(relation, [(each.this, each.args["alias"], None) for each in renames], scope)
     return relation
@@ -55,17 +58,12 @@ def expand(node: exp.Expr, scope: Scope) -> Relation:
 
 def _everything(node: exp.Expr, scope: Scope) -> Relation:
     if isinstance(node, exp.Dot):
-        return _fields_in(scope.value(node.this), scope.sql(node.this))
+        return fields_in(scope.value(node.this), scope.sql(node.this))
     if not isinstance(node, exp.Column) or not (qualifier := qualifier_of(node, scope)):
         return scope.frame.relation
     if source := names.source_named(qualifier, scope):
         return source.relation
-    return _fields_in(names.resolve(qualifier, node, scope).value, qualifier[-1].text)
-
-
-def _fields_in(struct: Value, label: str) -> Relation:
-    gap = Gap(f"the fields of {label} are not known", lambda name: Field(name, member_of(struct, name)))
-    return members_of(struct) or Relation([gap.as_field()], ONE_ROW)
+    return fields_in(names.resolve(qualifier, node, scope).value, qualifier[-1].text)
 
 
 def _excluding(relation: Relation, nodes: Sequence[exp.Expr], scope: Scope) -> Relation:

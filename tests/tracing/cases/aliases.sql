@@ -195,3 +195,65 @@ select my_function(a => b) as w from t
 -- Keys and options are no columns [duckdb]
 select struct_pack(a := b) as p, {'a': c} as q, {b: k} as w, map {a: b} as e from t
 --> p: t.b | q: t.c | w: t.k | e: t.a t.b
+
+-- An alias in a later window [duckdb snowflake databricks spark redshift]
+select a + b as p, sum(c) over (partition by p) as q from t
+--> p: t.a t.b | q: t.a t.b t.c
+
+-- An aggregate's alias in a later item [duckdb snowflake databricks spark redshift]
+select k, sum(a) as p, p / sum(b) as q from t group by k
+--> k: t.k | p: t.a | q: t.a t.b | rows: t.k
+
+-- A joined table's column beats an alias [duckdb snowflake databricks spark redshift]
+select a as x, x as w from t cross join u
+--> x: t.a | w: u.x
+
+-- Having prefers a grouped column [duckdb postgres]
+select max(b) as a from t group by a having a > 1
+--> a: t.b | rows: t.a
+
+-- A condition names an alias of an alias [snowflake]
+select a + b as p, p + c as q from t join u on q = x
+--> p: t.a t.b | q: t.a t.b t.c | rows: t.a t.b t.c u.x
+
+-- With rollup [databricks spark]
+select a, sum(b) as p from t group by a with rollup
+--> a: t.a | p: t.b | rows: t.a
+
+-- Distribute and sort decide no rows [databricks spark]
+select /*+ broadcast(t) */ a from t distribute by b sort by c
+--> a: t.a
+
+-- Group by all with a window [duckdb snowflake]
+select a, sum(b) as p, rank() over (order by sum(c)) as q from t group by all
+--> a: t.a | p: t.b | q: t.c | rows: t.a
+
+-- A named window in qualify [duckdb]
+select a from t window w as (partition by b order by c) qualify rank() over w = 1
+--> a: t.a | rows: t.b t.c
+
+-- A frame's bound [duckdb postgres]
+select sum(a) filter (where k > 1) over (order by b range between 1 preceding and current row) as p from t
+--> p: t.a t.b t.k
+
+-- A string is no name, and a quoted word is [duckdb]
+select 'a' as p, "a" as q, 'b' || c as w from t
+--> p: | q: t.a | w: t.c
+
+-- Double quotes make a string [bigquery databricks spark]
+select "a" as p, `a` as q from t
+--> p: | q: t.a
+
+-- Special forms of call [postgres]
+select substring(a::text from b for c) as p, position(a::text in b::text) as q, trim(both a::text from
+k::text) as w, overlay(a::text placing 'x' from b) as e, timestamp '2020-01-01' at time zone ('utc+' || c) as f,
+make_interval(days => a) as g from t
+--> p: t.a t.b t.c | q: t.a t.b | w: t.a t.k | e: t.a t.b | f: t.c | g: t.a
+
+-- A column named like a keyword [all]
+with p as (select a as value, b as key, c as level, k as date from t) select value, key, level, date from p
+--> value: t.a | key: t.b | level: t.c | date: t.k
+
+-- Pipes [bigquery databricks]
+from t |> where c > 0 |> extend a + b as w |> aggregate sum(w) as total group by k
+--> k: t.k | total: t.a t.b | rows: t.c t.k

@@ -90,3 +90,28 @@ with recursive t as (select b as a from raw.t) select a from t
 -- Values in a CTE [duckdb postgres]
 with p(code, label) as (values (1, 2), (3, 4)) select label, a from t join p on code = k
 --> label: | a: t.a | rows: t.k
+
+-- A CTE is read twice under different filters [all]
+with p as (select k, a, b from t) select l.a, r.b from (select * from p where b > 0) l join (select k, b
+from p) r on l.k = r.k
+--> a: t.a | b: t.b | rows: t.b t.k
+
+-- A CTE's own alias hides its name [all]
+with p as (select a from t), q as (select x as a from u) select p.a from q as p
+--> a: u.x
+
+-- A CTE is used only in a predicate [all]
+with p as (select x, y from u where k > 0) select a from t where b in (select x from p)
+--> a: t.a | rows: t.b u.k u.x
+
+-- A CTE inside one branch [duckdb postgres snowflake databricks spark]
+(with t as (select x as a from u) select a from t) union all (select a from t)
+--> a: t.a u.x
+
+-- A CTE is named like a column [all]
+with a as (select a, b from t) select a.a, a.b from a
+--> a: t.a | b: t.b
+
+-- A CTE is named like a schema [all]
+with raw as (select k from u) select t.a from raw.t join raw on raw.k = t.k
+--> a: t.a | rows: t.k u.k

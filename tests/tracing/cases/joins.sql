@@ -125,3 +125,47 @@ select column2 from (values (1, 2)) as p
 -- Values without parentheses [databricks spark]
 select a, label from t join values (1, 'x'), (2, 'y') as p(code, label) on code = k
 --> a: t.a | label: | rows: t.k
+
+-- Using between CTEs that compute the key [all]
+with p as (select a + b as k from t), q as (select x as k, y from u) select * from p full join q using (k)
+--> k: t.a t.b u.x | y: u.y | rows: t.a t.b u.x
+
+-- A merged key is grouped and filtered [all]
+select k, count(*) as i from t right join u using (k) where k > 0 group by k
+--> k: u.k | i: | rows: t.k u.k
+
+-- Exclude a merged key [duckdb snowflake]
+select * exclude (k) from u full join v using (k)
+--> x: u.x | y: u.y | z: v.z | a: v.a | rows: u.k v.k
+
+-- Replace a merged key [duckdb]
+select * replace (k + x as k) from u right join v using (k)
+--> k: u.x v.k | x: u.x | y: u.y | z: v.z | a: v.a | rows: u.k v.k
+
+-- Qualified stars in a full join [duckdb postgres]
+select u.*, z from u full join v using (k)
+--> k: u.k | x: u.x | y: u.y | z: v.z | rows: u.k v.k
+
+-- Using after on [duckdb postgres]
+select z, a from u join t on x = b join v using (a)
+--> z: v.z | a: t.a | rows: t.a t.b u.x v.a
+
+-- Two natural joins [duckdb postgres]
+select k, a from u natural left join t natural right join v
+--> k: v.k | a: v.a | rows: t.a t.k u.k v.a v.k
+
+-- A condition sees only the tables before it [duckdb postgres]
+select z from t join u on a = x cross join v
+--> z: v.z | rows: t.a u.x
+
+-- A lateral item inside parentheses [postgres]
+select w from t left join (u cross join lateral (select x + 1 as w) l) on t.k = u.k
+--> w: u.x | rows: t.k u.k
+
+-- A lateral union [duckdb postgres]
+select w from t, lateral (select a as w union all select b) l
+--> w: t.a t.b
+
+-- Values with no alias [snowflake]
+select $1 as p, column2 as q from values (1, 2)
+--> p: | q:

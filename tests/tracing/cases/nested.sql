@@ -288,3 +288,182 @@ jsonb_build_object('deep', a, 'other', b), 'two', c) j from t) w
 -- Chained calls keep their kinds [duckdb]
 select a.sum() as p, (b::text).md5().max() as q, [c].list_transform(e -> e + k).any_value() as w from t
 --> p: t.a/AGGREGATION | q: t.b/AGGREGATION# | w: t.c/AGGREGATION t.k/AGGREGATION
+
+-- Two unnests in the select list [duckdb postgres]
+select unnest(nums) as p, unnest(more) as q, generate_subscripts(nums, 1) as i from n
+--> p: n.nums | q: n.more | i: n.nums | rows: n.more n.nums
+
+-- A lateral subquery unnests [duckdb]
+select p from n, lateral (select unnest(nums) as p)
+--> p: n.nums | rows: n.nums
+
+-- Unnest a split [duckdb]
+select word from t, unnest(string_split(a::text, ',')) p(word)
+--> word: t.a | rows: t.a
+
+-- A field through a bare alias [duckdb]
+select e.unnest.sku as p from n, unnest(items) as e
+--> p: n.items | rows: n.items
+
+-- A struct's star with modifiers [duckdb]
+select s.* exclude (p), id from n
+--> q: n.s | id: n.id
+
+-- Unnest a struct that the query builds [duckdb]
+select unnest({'p': a, 'q': b}) from t
+--> p: t.a | q: t.b
+
+-- Unnest a whole row [duckdb]
+select unnest(r) from u r
+--> k: u.k | x: u.x | y: u.y
+
+-- A struct with a field added [duckdb]
+select struct_insert(s, e := id) as p from n
+--> p: n.id n.s
+
+-- Json each [duckdb]
+select e.key, e.value from n, json_each(doc) e
+--> key: n.doc | value: n.doc | rows: n.doc
+
+-- A map's entries [duckdb]
+select unnest(map_keys(m)) as p, m[id] as q from n
+--> p: n.m | q: n.id n.m | rows: n.m
+
+-- A series from a column [duckdb]
+select i, unnest(range(b)) as j from t, range(a) r(i)
+--> i: t.a | j: t.b | rows: t.a t.b
+
+-- Unnest composite values [postgres]
+select e.sku, (e).qty from n, unnest(items) e
+--> sku: n.items | qty: n.items | rows: n.items
+
+-- An element is a row of one column, or a value [postgres]
+select e.e as p, unnest as q, w.ordinality from n, unnest(nums) e, unnest(more), jsonb_array_elements(doc)
+with ordinality w
+--> p: n.nums | q: n.more | ordinality: n.doc | rows: n.doc n.more n.nums
+
+-- A function's fields in the select list [postgres]
+select (json_each(m)).* from n
+--> key: n.m | value: n.m | rows: n.m
+
+-- One field of a function in the select list [postgres]
+select id from (select id, (json_each(m)).key from n) p
+--> id: n.id | rows: n.m
+
+-- A series in the select list [postgres]
+select generate_series(a, b) as i from t
+--> i: t.a t.b | rows: t.a t.b
+
+-- A table from JSON [postgres]
+select j.* from n, json_table(doc, '$[*]' columns (sku int path '$.sku', qty int path '$.qty')) j
+--> sku: n.doc | qty: n.doc | rows: n.doc
+
+-- Flatten's columns, renamed [snowflake]
+select w from n, lateral flatten(nums) f(sq, ky, pth, ix, w, ths)
+--> w: n.nums | rows: n.nums
+
+-- Flatten an array of columns [snowflake]
+select f.value from t, lateral flatten(input => array_construct(a, b)) f
+--> value: t.a t.b | rows: t.a t.b
+
+-- A path on a flattened value [snowflake]
+select value:sku.code::text as p, get_path(f.value, 'id') as q from n, lateral flatten(items, recursive =>
+true, mode => 'array') f
+--> p: n.items | q: n.items | rows: n.items
+
+-- Flatten a subquery [snowflake]
+select value from table(flatten(input => (select array_agg(a) from t)))
+--> value: t.a | rows: t.a
+
+-- Unnest within unnest [bigquery]
+select e from n, unnest(items) item, unnest([item.sku, id]) e
+--> e: n.id n.items | rows: n.id n.items
+
+-- An array of structs from a subquery [bigquery]
+select array(select as struct sku, qty * id as w from unnest(items) where qty > 0) as p from n
+--> p: n.id n.items | rows: n.items
+
+-- Exists in an array [bigquery]
+select id from n where exists (select 1 from unnest(nums) e where e > 1)
+--> id: n.id | rows: n.nums
+
+-- Arrays paired by offset [bigquery]
+select p, more[offset(i)] as q from n, unnest(nums) p with offset i
+--> p: n.nums | q: n.more n.nums | rows: n.nums
+
+-- Arrays joined by offset [bigquery]
+select p, q from n, unnest(nums) p with offset join unnest(more) q with offset using (offset)
+--> p: n.nums | q: n.more | rows: n.more n.nums
+
+-- A series of dates [bigquery]
+select d from t, unnest(generate_date_array(a, b)) d
+--> d: t.a t.b | rows: t.a t.b
+
+-- Unnest what a subquery gathers [bigquery]
+select * from unnest((select array_agg(a) from t)) as w
+--> w: t.a | rows: t.a
+
+-- Unnest a function of an array [bigquery]
+select e, sku from n, unnest(array_reverse(nums)) e, unnest(array_concat(items, items))
+--> e: n.nums | sku: n.items | rows: n.items n.nums
+
+-- The value at a maximum, with having [bigquery]
+select any_value(a having max b) as p from t
+--> p: t.a t.b
+
+-- A struct's star with modifiers in BigQuery [bigquery]
+select s.* except (p) replace (id as q) from n
+--> q: n.id
+
+-- Explode with no column name [databricks spark]
+select e.col from n lateral view explode(nums) e
+--> col: n.nums | rows: n.nums
+
+-- Explode what was exploded [databricks spark]
+select q, item.qty from n lateral view explode(items) p as item lateral view explode(array(item.sku, id)) r
+as q
+--> q: n.id n.items | qty: n.items | rows: n.id n.items
+
+-- Inline structs that the query builds [databricks spark]
+select p, q from t lateral view inline(array(struct(a, b), struct(c, k))) z as p, q
+--> p: t.a t.c | q: t.b t.k | rows: t.a t.b t.c t.k
+
+-- Explode a map that the query builds [databricks spark]
+select mk, mv from t lateral view explode(map('a', a, 'b', b)) z as mk, mv
+--> mk: | mv: t.a t.b | rows: t.a t.b
+
+-- Stack in a lateral view [databricks spark]
+select label, w from t lateral view stack(2, 'a', a, 'b', b) z as label, w
+--> label: | w: t.a t.b
+
+-- A field of each element [databricks spark]
+select items.sku, element_at(m, id) as p from n
+--> sku: n.items | p: n.id n.m
+
+-- A path names its column [databricks]
+select doc:one.two, doc:['k']::int as p from n
+--> two: n.doc | p: n.doc
+
+-- Super joined with a subquery's value [redshift]
+select e from (select json_parse(a) as j from t) p, p.j as e
+--> e: t.a | rows: t.a
+
+-- Super in a correlated subquery [redshift]
+select (select max(e) from r.nums e) as p from n r
+--> p: n.nums
+
+-- Unnest in Redshift [redshift]
+select e from n, unnest(nums) as z(e)
+--> e: n.nums | rows: n.nums
+
+-- A set-returning function inside an expression [postgres]
+select id from (select id, jsonb_array_elements(doc) ->> 'sku' as w from n) p
+--> id: n.id | rows: n.doc
+
+-- Unnest to a depth [duckdb]
+select unnest({'p': {'q': a, 'w': {'e': b}}, 'f': c}, max_depth := 2) from t
+--> q: t.a | w: t.b | f: t.c
+
+-- Range in Spark [databricks spark]
+select id from range(3)
+--> id:

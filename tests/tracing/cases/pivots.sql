@@ -77,3 +77,39 @@ select one from u unpivot (amount for label in (x, y)) pivot (sum(amount) for la
 -- A sorted unpivot statement in a subquery [duckdb]
 select value from (unpivot u on x, y order by k limit 2)
 --> value: u.x u.y | rows: u.k u.x u.y
+
+-- A pivot on an expression [bigquery]
+select * from t pivot (sum(a * b) for mod(c, 2) in (0 as even))
+--> k: t.k | even: t.a t.b t.c | rows: t.k
+
+-- A pivot that counts [duckdb bigquery redshift]
+select one from u pivot (count(*) for y in (1 as one))
+--> one: u.y | rows: u.k u.x
+
+-- Names in Redshift [redshift]
+select * from u pivot (sum(x) as total for y in ('a', 'b' as two))
+--> k: u.k | a_total: u.x u.y | two_total: u.x u.y | rows: u.k
+
+-- Aliases in Snowflake [snowflake]
+select one, "2" from u pivot (sum(x) for y in (1 as one, 2))
+--> one: u.x u.y | 2: u.x u.y | rows: u.k
+
+-- Names of aggregates with no alias [duckdb]
+pivot u on y in (1) using sum(x), count(*) group by k
+--> k: u.k | 1_sum(x): u.x u.y | 1_count_star(): u.y | rows: u.k
+
+-- A pivot with no key [duckdb]
+pivot u using sum(x) as total group by k
+--> k: u.k | total: u.x | rows: u.k
+
+-- A pivot on a join [duckdb]
+pivot (u join v using (k)) on y in (1) using sum(z) group by k
+--> k: u.k | 1: u.y v.z | rows: u.k v.k
+
+-- Unpivot by pattern [duckdb]
+from u unpivot include nulls (amount for label in (columns('x|y')))
+--> k: u.k | label: | amount: u.x u.y
+
+-- A filter on an unpivot's label [duckdb snowflake]
+select p.amount from u unpivot include nulls (amount for label in (x, y)) p where label = 'x'
+--> amount: u.x u.y

@@ -61,3 +61,27 @@ select k, a from t union all corresponding select a, k from v
 -- Distinct decides rows [all]
 select a from (select distinct a, b from t) p
 --> a: t.a | rows: t.a t.b
+
+-- Values as a branch [duckdb postgres]
+select a from t union all values (1)
+--> a: t.a
+
+-- Except all and intersect all [duckdb postgres databricks spark]
+(select a from t except all select x from u) intersect all select z from v
+--> a: t.a v.z | rows: t.a u.x v.z
+
+-- By name ignores case, and de-duplicates [duckdb]
+select a as "W" from t union by name select y, x as w from u
+--> w: t.a u.x | y: u.y | rows: t.a u.x u.y
+
+-- By position and then by name [duckdb]
+select a, b from t union all select x, y from u union all by name select z as b from v
+--> a: t.a u.x | b: t.b u.y v.z
+
+-- From-first branches [duckdb]
+from u union all from v
+--> k: u.k v.z | x: u.x v.k | y: u.y v.a
+
+-- A sorted union in parentheses [duckdb postgres]
+(select a, b from t union all select x, y from u) order by 2, 1 limit 1
+--> a: t.a u.x | b: t.b u.y | rows: t.a t.b u.x u.y

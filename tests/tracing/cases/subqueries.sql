@@ -70,3 +70,35 @@ select (select json_agg(p) from (select x, y from u where u.k = t.k) p) as j fro
 -- A struct from a subquery [bigquery]
 select r.x from (select (select as struct x, y from u limit 1) as r)
 --> x: u.x
+
+-- A scalar inside an aggregate and a case [all]
+select sum(case when a > (select avg(x) from u) then b end) as w from t
+--> w: t.a/CONDITIONAL t.b/AGGREGATION u.x/CONDITIONAL
+
+-- A scalar with a grouped table [all]
+select (select max(i) from (select sum(x) as i from u group by y) p) as w
+--> w: u.x | rows: u.y
+
+-- A scalar in a CTE reaches the result [all]
+with p as (select (select max(x) from u where y = b) as w from t) select w + 1 as e from p
+--> e: u.x | rows: t.b u.y
+
+-- A scalar in limit [duckdb postgres]
+select a from t order by a limit (select min(x) from u)
+--> a: t.a | rows: t.a u.x
+
+-- A scalar with no table [duckdb postgres]
+select (select a + b) as w from t
+--> w: t.a t.b
+
+-- In a list of values [duckdb postgres]
+select a in (values (b), (c)) as w from t
+--> w: t.a t.b t.c
+
+-- A maximum over values [duckdb postgres]
+select (select max(e) from (values (a), (b)) p(e)) as w from t
+--> w: t.a t.b
+
+-- A sum over an array [duckdb postgres]
+select (select sum(e) from unnest(nums) p(e)) as w from n
+--> w: n.nums

@@ -1,0 +1,60 @@
+"""Lambdas and list comprehensions, whose variables hide columns of the same name."""
+
+from collections.abc import Sequence
+
+from sqlglot import exp
+
+from dbt_provenance.tracing import names
+from dbt_provenance.tracing.functions import function_name
+from dbt_provenance.tracing.relations import Field, Relation
+from dbt_provenance.tracing.scopes import Frame, Readers, Scope
+from dbt_provenance.tracing.values import ONE_ROW, Role, Value, combine, constant, derived, digest
+
+_TAKE_LAMBDAS = ("list", "array", "transform", "apply", "filter", "reduce", "map")
+
+
+def _with_variables(variables: Sequence[exp.Expr], scope: Scope) -> Scope:
+    """The function's other arguments already stand for the elements that its variables take."""
+    fields = [Field(scope.rules.name(each), constant(f"variable {n}")) for n, each in enumerate(variables)]
+    inner = scope.inner(Frame.of(Relation(fields, ONE_ROW)))
+    inner.windows = scope.windows
+    return inner
+
+
+def _lambda(node: exp.Lambda, scope: Scope) -> Value:
+    if _is_json_arrow(node):
+        document = names.resolve([scope.rules.name(node.expressions[0])], node, scope)
+        return derived("->", [document.value, scope.value(node.this)])
+    return _with_variables(node.expressions, scope).value(node.this)
+
+
+def _is_json_arrow(node: exp.Lambda) -> bool:
+    """The parser reads `f(payload -> 'a')` as a lambda."""
+    if len(node.expressions) != 1 or node.args.get("colon") or not node.parent:
+        return False
+    call = node.parent
+    is_chained = isinstance(call.parent, exp.Dot) and call.arg_key == "expression"
+    is_first = node is next(call.iter_expressions()) and not is_chained
+    if function_name(call).startswith(_TAKE_LAMBDAS) and not is_first:
+        return False
+    key = node.this
+    while isinstance(key, (exp.Binary, exp.Cast, exp.In, exp.Not, exp.Between)):
+        key = key.this
+    variable = node.expressions[0].name
+    is_used = any(each.name == variable for each in node.this.find_all(exp.Identifier))
+    return isinstance(key, exp.Literal) and (key.is_string or not is_used)
+
+
+def _comprehension(node: exp.Comprehension, scope: Scope) -> Value:
+    variables = [each for each in (node.expression, node.args.get("position")) if each]
+    inner = _with_variables(variables, scope)
+    uses = [
+        (inner.value(node.this), Role.TRANSFORMATION, False),
+        (scope.value(node.args["iterator"]), Role.TRANSFORMATION, False),
+    ]
+    if condition := node.args.get("condition"):
+        uses.append((inner.value(condition), Role.CONDITIONAL, False))
+    return combine(uses, digest(value.logic for value, _, _ in uses))
+
+
+READERS: Readers = {"lambda": _lambda, "comprehension": _comprehension}
