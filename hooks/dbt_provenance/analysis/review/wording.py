@@ -44,5 +44,6 @@ def _tokens(sql: str, dialect: str) -> Iterator[tuple[TokenType, str]]:
 
 def parsed(sql: str | None, dialect: str) -> exp.Expr | None:
     with suppress(*UNREADABLE):
-        return parse(sql, dialect_named(dialect)[0]) if sql else None
+        parser, rules = dialect_named(dialect)
+        return parse(sql, parser, rules.family) if sql else None
     return None
