@@ -9,6 +9,7 @@ from typing import Any
 from dbt_provenance.dbt_host.artifacts import Artifact, read_manifest, read_run_results, read_sources
 from dbt_provenance.dbt_host.commands import RECORDED_COMMANDS
 from dbt_provenance.dbt_host.manifest import project_from_manifest
+from dbt_provenance.dbt_host.microbatch import with_batch_sql
 from dbt_provenance.dbt_host.results import Result, results_from_artifact
 from dbt_provenance.errors import ArtifactError
 from dbt_provenance.store.store import as_utc
@@ -28,7 +29,7 @@ class FinishedRun:
 
 def read_finished_run(target_dir: Path) -> FinishedRun:
     """The invocation that wrote manifest.json. Its results are in run_results.json or sources.json."""
-    manifest = read_manifest(target_dir)
+    manifest = with_batch_sql(read_manifest(target_dir), target_dir)
     outcome, file = _outcome(target_dir, manifest["metadata"].get("invocation_id"))
     try:
         run = _finished_run(manifest, outcome)

@@ -3,18 +3,20 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+from dbt_provenance.dbt_host.configuration import target_dir_of
 from dbt_provenance.dbt_host.manifest_details import Entry
+from dbt_provenance.dbt_host.microbatch import batch_sql
 
 
 def live_manifest(manifest: Any, config: Any) -> dict[str, Any]:
     """Jinja's `graph` already holds the nodes as mappings. It lacks their compiled SQL, and unit tests."""
     graph = manifest.flat_graph
+    target_dir = target_dir_of(config)
 
     def with_sql(node_id: str) -> Entry:
-        return {
-            **graph["nodes"][node_id],
-            "compiled_code": getattr(manifest.nodes[node_id], "compiled_code", None),
-        }
+        entry = graph["nodes"][node_id]
+        sql = getattr(manifest.nodes[node_id], "compiled_code", None)
+        return {**entry, "compiled_code": sql or batch_sql(entry, target_dir, manifest.metadata.generated_at)}
 
     return {
         **graph,

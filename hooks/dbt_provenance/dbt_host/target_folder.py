@@ -8,6 +8,7 @@ from dbt_provenance.analysis.extraction.linking import linked
 from dbt_provenance.dbt_host.artifacts import read_manifest
 from dbt_provenance.dbt_host.catalog import Catalog
 from dbt_provenance.dbt_host.manifest import project_from_manifest
+from dbt_provenance.dbt_host.microbatch import with_batch_sql
 from dbt_provenance.errors import ArtifactError
 from dbt_provenance.graph.graph import Graph
 from dbt_provenance.graph.lineage import Lineage
@@ -21,7 +22,7 @@ CACHE_FOLDER = "provenance"
 class TargetFolder:
     def __init__(self, path: Path, *, use_cache: bool = True) -> None:
         self.path = path
-        self.manifest = read_manifest(path)
+        self.manifest = with_batch_sql(read_manifest(path), path)
         self.project = project_from_manifest(self.manifest)
         self.catalog = Catalog(path, self.manifest, self.project)
         self.cache_dir = path / CACHE_FOLDER if use_cache else None
