@@ -1,9 +1,11 @@
 """The graph and the past, with each series and shape worked out once and only when it is needed."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from datetime import datetime, timezone
 from functools import cache, cached_property
 from math import isfinite, log
+from operator import attrgetter
 
 from dbt_provenance.analysis.why import gauges
 from dbt_provenance.analysis.why.scope import Scope
@@ -71,9 +73,8 @@ class Facts:
     def around(self, place: Place, window: Window) -> tuple[Profile, Profile] | None:
         """A column's figures at the two ends of a window."""
         profiles = self.profiles(place)
-        before = [one for one in profiles if one.turn <= window.good]
-        after = [one for one in profiles if window.good < one.turn <= window.seen]
-        return (before[-1], after[-1]) if before and after else None
+        before, after = (bisect_right(profiles, turn, key=attrgetter("turn")) for turn in window)
+        return (profiles[before - 1], profiles[after - 1]) if 0 < before < after else None
 
     def counts_around(self, node_id: str, window: Window) -> tuple[int, int] | None:
         counts = self.counts(node_id)

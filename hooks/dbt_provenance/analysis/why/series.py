@@ -1,9 +1,11 @@
 """Finds where a series of figures broke from its own habits, and whether it came back."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from itertools import pairwise
+from operator import attrgetter
 from statistics import median
 from typing import Literal, NamedTuple
 
@@ -99,7 +101,8 @@ class Series:
 
     def verdict(self, window: Window) -> Verdict | None:
         """What became of the figure in a window. None if it was not measured on both sides."""
-        pairs = [pair for pair in pairwise(self.points) if window.good < pair[1].turn <= window.seen]
+        start, end = (bisect_right(self.points, turn, key=attrgetter("turn")) for turn in window)
+        pairs = list(pairwise(self.points[max(start - 1, 0) : end]))
         if not pairs:
             return None
         if any(shift.window.overlaps(window) for shift in self.shifts):

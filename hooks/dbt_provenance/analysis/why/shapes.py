@@ -75,8 +75,8 @@ def _sources(scope: Scope, use: Use, shape: Shape) -> list[tuple[Scope | exp.Tab
     ]
     if not isinstance(query, exp.Select):
         # sqlglot renamed this within version 30.
-        branches = getattr(scope, "set_operation_scopes", None) or getattr(scope, "union_scopes", ())
-        return [*found, *((branch, collapsed) for branch in branches)]
+        branches = getattr(scope, "set_operation_scopes", None) or getattr(scope, "union_scopes", None)
+        return [*found, *((branch, collapsed) for branch in branches or ())]
     joins = query.args.get("joins") or []
     shape.joins |= bool(joins)
     shape.keys.update(pair for join in joins for pair in _keys(join))

@@ -1,8 +1,10 @@
 """Follows a finding downstream, as far as lineage lets it go and the figures do not rule it out."""
 
 import re
+from bisect import bisect_left
 from collections import deque
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import NamedTuple
 
 from dbt_provenance.analysis.why.edits import is_lost
@@ -89,9 +91,10 @@ class Spread:
     def _window_at(self, node_id: str, window: Window) -> Window | None:
         """A table shows a change from its next build on. None if it has had none."""
         facts = self._facts
-        turns = [build.turn for build in facts.builds(node_id) if build.turn > window.good]
-        if turns:
-            return Window(window.good, next((turn for turn in turns if turn >= window.seen), window.seen))
+        builds = facts.builds(node_id)
+        if builds and builds[-1].turn > window.good:
+            later = bisect_left(builds, window.seen, key=attrgetter("turn"))
+            return Window(window.good, builds[later].turn) if later < len(builds) else window
         return window if facts.is_live(node_id) or self._is_absence else None
 
     def _places_after(self, step: Step, effect: Effect) -> Iterator[Place]:
@@ -126,9 +129,11 @@ class Spread:
         facts, parent, child = self._facts, step.parent.node, step.child.node
         use = facts.use(parent, child)
         yield from self._looked_up(parent, child)
-        columns = facts.scope.columns.get(parent, ()) if step.effect == "dataset" else [step.parent.column]
+        columns = (
+            facts.scope.columns.get(parent, ()) if step.effect == "dataset" else [step.parent.column or ""]
+        )
         steps = [one for name in columns for one in facts.scope.steps.get(Place(parent, name), ())]
-        steering = {one.subtype for one in steps if one.effect == "rows" and one.child.node == child}
+        steering = {str(one.subtype) for one in steps if one.effect == "rows" and one.child.node == child}
         multiplies = effect.may_multiply and "GROUP_BY" not in use.confined
         if multiplies or steering - use.confined - {"JOIN"}:
             yield step.child
