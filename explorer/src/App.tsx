@@ -2,6 +2,7 @@ import { computed } from "@preact/signals";
 import { CircleAlert } from "lucide-preact";
 import { useErrorBoundary } from "preact/hooks";
 import { source, staleness } from "./data/documents";
+import { MOST_IN_WHOLE_PROJECT } from "./model/neighbourhood";
 import { Notice } from "./parts/controls";
 import { SearchDialog } from "./shell/SearchDialog";
 import { ShortcutsDialog } from "./shell/shortcuts";
@@ -16,7 +17,10 @@ import { Unavailable } from "./views/Unavailable";
 
 const view = computed(() => {
   const known = ["overview", "graph", ...(source.live ? ["api"] : [])];
-  return known.find((name) => name === route.value.view) ?? (runs.value.length ? "overview" : "graph");
+  const isLarge = (catalog.value?.nodes.size ?? 0) > MOST_IN_WHOLE_PROJECT;
+  return (
+    known.find((name) => name === route.value.view) ?? (runs.value.length || isLarge ? "overview" : "graph")
+  );
 });
 
 export function App() {

@@ -1,6 +1,8 @@
 import { ChevronDown, Funnel, Minus, Tag, TriangleAlert } from "lucide-preact";
 import type { Side } from "../model/catalog";
-import type { Card, Row } from "../model/scene";
+import type { Row } from "../model/rows";
+import type { Card } from "../model/scene";
+import { CutName } from "../parts/Name";
 import { DerivationMark, HealthMark, StageIcon } from "../parts/marks";
 import { compact, plural, words } from "../parts/format";
 import { adjust, centredOn, go, route, selecting, toggle } from "../state/route";
@@ -14,10 +16,11 @@ export function CardView({ card, box }: { card: Card; box: Box }) {
   const health = healthOf(node.id);
   const isSelected = selected.value?.id === node.id;
   const isOpen = route.value.open.includes(node.id);
-  const facts = [
-    words(node.materialization ?? node.kind),
-    health.rows !== null && `${compact(health.rows)} rows`,
-  ];
+  const isDoubtful = node.trace === "partial" || node.trace === "unresolved";
+  const showsHealth =
+    health.state !== "unknown" && (health.state !== "healthy" || route.value.colour === "health");
+  const rows = health.rows === null ? [] : [`${compact(health.rows)} row${health.rows === 1 ? "" : "s"}`];
+  const facts = [words(node.materialization ?? node.kind), ...rows];
   return (
     <div
       class="card"
@@ -45,11 +48,16 @@ export function CardView({ card, box }: { card: Card; box: Box }) {
         >
           <StageIcon stage={node.stage} />
           <span class="card-text">
-            <strong>{node.name}</strong>
+            <strong>
+              <CutName name={node.name} />
+            </strong>
             <small>
-              <HealthMark health={health} quiet={route.value.colour !== "health"} />
-              {node.trace && node.trace !== "resolved" && <em class="doubt">{node.trace}</em>}
-              <span class="clip">{facts.filter(Boolean).join(" · ")}</span>
+              {showsHealth && <HealthMark health={health} />}
+              {isDoubtful ? (
+                <em class="clip">{node.trace}</em>
+              ) : (
+                <span class="clip">{showsHealth ? facts.at(-1) : facts.join(" · ")}</span>
+              )}
             </small>
           </span>
         </button>
@@ -110,7 +118,7 @@ function ColumnRow({ node, row, isChosen }: { node: string; row: Row; isChosen: 
       class="row"
       data-column={name}
       data-lit={row.lit}
-      data-changed={row.changed || undefined}
+      data-change={row.change}
       aria-pressed={isChosen}
       onClick={() => go(selecting(node, isChosen ? null : name))}
     >
@@ -123,7 +131,7 @@ function ColumnRow({ node, row, isChosen }: { node: string; row: Row; isChosen: 
           <Tag size={11} aria-label={tags.join(", ")} />
         </span>
       )}
-      <span class="clip row-type">{row.changed ? "changed" : type.toLowerCase()}</span>
+      <span class="clip row-type">{row.change ? words(row.change) : type.toLowerCase()}</span>
       {row.expression && (
         <code class="clip" title={row.expression}>
           {row.expression}

@@ -27,7 +27,17 @@ export function Lines({ drawing }: { drawing: Drawing }) {
     portOf(cards.get(node)!, column, decidesRows);
   const tableStyle = (origin: Origin) => (origin === "parsed" ? "table" : "declared");
   const links = drawing.links.filter((link) => link.emphasis !== "wired");
-  const wires = drawing.wires.filter((step) => step.parent.node !== step.child.node);
+  // The wires to columns that a card does not list fall together.
+  const wires = new Map(
+    drawing.wires
+      .filter(({ parent, child }) => parent.node !== child.node)
+      .map((step) => {
+        const { parent, child } = step;
+        const points = way(parent.node, port(parent), child.node, port(child, step.effect === "rows"));
+        const title = [describeStep(step), step.expression ?? step.reason].filter(Boolean).join(": ");
+        return [`${points} ${styleOf(step)}`, { points, look: styleOf(step), title }] as const;
+      }),
+  );
 
   return (
     <svg class="lines" aria-hidden="true">
@@ -39,18 +49,8 @@ export function Lines({ drawing }: { drawing: Drawing }) {
           class={`link ${emphasis ?? (parent === chosen || child === chosen ? "near" : "")}`}
         />
       ))}
-      {wires.map((step) => (
-        <Line
-          points={way(
-            step.parent.node,
-            port(step.parent),
-            step.child.node,
-            port(step.child, step.effect === "rows"),
-          )}
-          look={styleOf(step)}
-          class="wire"
-          title={[describeStep(step), step.expression ?? step.reason].filter(Boolean).join(": ")}
-        />
+      {[...wires].map(([key, wire]) => (
+        <Line key={key} class="wire" {...wire} />
       ))}
     </svg>
   );

@@ -1,5 +1,6 @@
 /** Sizes on the canvas. Cards are laid out before they exist, so `styles/cards.css` must agree. */
-import type { Card, Row } from "../model/scene";
+import type { Row } from "../model/rows";
+import type { Card } from "../model/scene";
 
 export const HEADER_HEIGHT = 54;
 const CAUSE_HEIGHT = 134;
@@ -24,7 +25,7 @@ export function hasList(card: Card): boolean {
 export function widthOf(cards: Card[]): number {
   const lengths = cards.map((card) => card.node.name.length).sort((one, other) => one - other);
   const usual = lengths[Math.floor(lengths.length * 0.8)] ?? 0;
-  return Math.min(340, Math.max(208, 60 + Math.ceil(usual * 7.4)));
+  return Math.min(280, Math.max(208, 60 + Math.ceil(usual * 7.4)));
 }
 
 export function heightOf(card: Card): number {
@@ -32,11 +33,13 @@ export function heightOf(card: Card): number {
   return (hasList(card) ? list : HEADER_HEIGHT) + (card.cause ? CAUSE_HEIGHT : 0);
 }
 
-/** How far down a card a wire ends: at a column, at the line for filters and joins, or at the header. */
+/** How far down a card a wire ends: at the line for filters and joins, the header, a column or the rest. */
 export function portOf(card: Card, column: string | null, decidesRows: boolean): number {
   if (decidesRows) return HEADER_HEIGHT + LIST_PADDING + ROW_HEIGHT / 2;
   const index = card.rows.findIndex((row) => row.column[0] === column);
-  return index < 0 ? HEADER_HEIGHT / 2 : topOfRow(card, index) + ROW_HEIGHT / 2;
+  return column === null
+    ? HEADER_HEIGHT / 2
+    : topOfRow(card, index < 0 ? card.rows.length : index) + ROW_HEIGHT / 2;
 }
 
 function topOfRow(card: Card, index: number): number {

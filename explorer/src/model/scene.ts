@@ -1,25 +1,17 @@
 /** What the canvas draws: cards, the links between them, and the wires between their columns. */
-import type { Cause, Change, ColumnOutline, NodeOutline, Step, Trail } from "../data/contract";
+import type { Cause, Change, NodeOutline, Step, Trail } from "../data/contract";
 import type { Route } from "../state/route";
 import { linkKey, type Catalog, type Fate, type Link, type Side } from "./catalog";
 import { expand, hiddenNeighbours, MOST_IN_WHOLE_PROJECT, neighbourhood, passes } from "./neighbourhood";
+import { rowsOf, type Row } from "./rows";
 
-const MOST_ROWS_UNFOLDED = 14;
 /** With more cards than this around it, a highlighted path is drawn alone. */
 const MOST_AS_CONTEXT = 16;
-
-export interface Row {
-  column: ColumnOutline;
-  /** Whether its value is on the path, or it only decides rows there. */
-  lit?: "value" | "rows";
-  expression?: string;
-  changed: boolean;
-}
 
 export interface Card {
   node: NodeOutline;
   rows: Row[];
-  /** How many columns an unfolded card leaves out. */
+  /** How many more columns it could list. */
   spare: number;
   /** The ways in which columns on the path decide this dataset's rows. */
   rowRules: string[];
@@ -74,14 +66,16 @@ export function compose(catalog: Catalog, route: Route, highlights: Highlights):
   const changesOf = Map.groupBy(changes ?? [], (change) => change.node);
   const cards = [...shown].sort().map((id): Card => {
     const node = catalog.nodes.get(id)!;
-    const marked = [id === selected && column, id === cause?.node && cause.column];
+    const marked = [id === selected && column, id === cause?.node && cause.column].filter(
+      (name) => typeof name === "string",
+    );
     const steps = { into: into.get(id) ?? [], outOf: outOf.get(id) ?? [] };
     const hidden = (side: Side) => hiddenNeighbours(catalog, id, side, shown, route).length;
     const collapsible = (side: Side) =>
       route.more.includes(`${side}:${id}`) || (!lit.size && hidesSomething(catalog, route, shown, id, side));
     return {
       node,
-      ...rowsOf(node, route, steps, marked, changesOf.get(id) ?? []),
+      ...rowsOf(node, route, { ...steps, marked, changes: changesOf.get(id) ?? [] }),
       rowRules: [
         ...new Set(steps.into.filter((step) => step.effect === "rows").map((step) => step.subtype!)),
       ],
@@ -93,7 +87,11 @@ export function compose(catalog: Catalog, route: Route, highlights: Highlights):
     };
   });
   const drawable = wires.filter((step) => shown.has(step.parent.node) && shown.has(step.child.node));
-  return { cards, links: linksAmong(catalog, shown, lit, drawable, cause), wires: drawable, subject };
+  const isBeside = (link: Link) => !lit.has(link.parent) || !lit.has(link.child);
+  const links = linksAmong(catalog, shown, lit, drawable, cause).filter(
+    (link) => link.emphasis !== "dim" || isBeside(link),
+  );
+  return { cards, links, wires: drawable, subject };
 }
 
 /** When two runs of a large project are compared, the whole project means what changed. */
@@ -110,47 +108,6 @@ function hidesSomething(catalog: Catalog, route: Route, shown: Set<string>, id: 
   const focus = catalog.find(route.focus)?.id;
   const isOutward = focus !== undefined && (id === focus || catalog.reach(focus, side).has(id));
   return isOutward && catalog.neighbours(id, side).some((next) => shown.has(next));
-}
-
-function rowsOf(
-  node: NodeOutline,
-  route: Route,
-  steps: { into: Step[]; outOf: Step[] },
-  marked: unknown[],
-  changes: Change[],
-): Pick<Card, "rows" | "spare"> {
-  const wired = [
-    ...steps.into.map((step) => step.child.column),
-    ...steps.outOf.map((step) => step.parent.column),
-  ];
-  const lit = new Set([...wired, ...marked].filter((name) => typeof name === "string"));
-  const valued = new Set([
-    ...marked,
-    ...steps.into.map((step) => step.child.column),
-    ...steps.outOf.filter((step) => step.effect !== "rows").map((step) => step.parent.column),
-  ]);
-  const changed = new Set(changes.map((change) => change.column).filter((name) => name !== null));
-  const known = new Set(node.columns.map(([name]) => name));
-  const unlisted = [...new Set([...lit, ...changed])].filter((name) => !known.has(name));
-  const columns = [...node.columns, ...unlisted.map((name): ColumnOutline => [name, "", ""])];
-
-  const isOpen = route.open.includes(node.id);
-  const unfolded = !isOpen ? 0 : route.long.includes(node.id) ? Infinity : MOST_ROWS_UNFOLDED;
-  const listed = [...changed].slice(0, MOST_ROWS_UNFOLDED);
-  const rows = columns
-    .filter(([name], index) => index < unfolded || lit.has(name) || listed.includes(name))
-    .map((column): Row => {
-      const step = steps.into.find((one) => one.child.column === column[0] && one.subtype !== "IDENTITY");
-      const expression = step?.expression ?? undefined;
-      const role = valued.has(column[0]) ? "value" : "rows";
-      return {
-        column,
-        lit: lit.has(column[0]) ? role : undefined,
-        changed: changed.has(column[0]),
-        expression,
-      };
-    });
-  return { rows, spare: isOpen ? columns.length - rows.length : 0 };
 }
 
 function linksAmong(catalog: Catalog, shown: Set<string>, lit: Set<string>, wires: Step[], cause?: Cause) {

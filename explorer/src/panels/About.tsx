@@ -4,6 +4,7 @@ import type { Side } from "../model/catalog";
 import { Link, Section, Some } from "../parts/controls";
 import { ago, compact, whole } from "../parts/format";
 import { StatusPill } from "../parts/marks";
+import { WrappedName } from "../parts/Name";
 import { PlaceLink } from "../parts/PlaceLink";
 import { centredOn } from "../state/route";
 import { catalog, healthOf, runs } from "../state/shown";
@@ -20,9 +21,17 @@ export function About({ node, dataset }: { node: NodeOutline; dataset: Dataset }
   const facts = {
     Owner: chips("owner", node.owners),
     Tags: chips("tag", node.tags),
-    Relation: dataset.fqn && <code>{dataset.fqn}</code>,
+    Relation: dataset.fqn && (
+      <code>
+        <WrappedName name={dataset.fqn} />
+      </code>
+    ),
     Project: node.package,
-    File: dataset.path && <code>{dataset.path}</code>,
+    File: dataset.path && (
+      <code>
+        <WrappedName name={dataset.path} />
+      </code>
+    ),
     Link: dataset.url && <Outward url={dataset.url} />,
     Built: health.built_at && ago(health.built_at),
   };

@@ -6,10 +6,8 @@ import { Chart } from "../parts/Chart";
 import { Await, Notice, Section, Some } from "../parts/controls";
 import { compact, duration, moment, percent, whole } from "../parts/format";
 import { StatusPill } from "../parts/marks";
-import { runs } from "../state/shown";
 
 export function Builds({ node }: { node: NodeOutline }) {
-  if (!runs.value.length) return <NoBuilds />;
   return (
     <Await loaded={read("activity", { node: node.id })}>
       {({ builds, rows, nulls }) =>

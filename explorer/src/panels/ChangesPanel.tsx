@@ -5,7 +5,7 @@ import { moment, words } from "../parts/format";
 import { Diff } from "../parts/Code";
 import { PlaceLink } from "../parts/PlaceLink";
 import { go } from "../state/route";
-import { changes, shownRun } from "../state/shown";
+import { catalog, changes, shownRun } from "../state/shown";
 import { Panel } from "./Panel";
 
 export function ChangesPanel({ since }: { since: Run }) {
@@ -35,10 +35,13 @@ export function ChangesPanel({ since }: { since: Run }) {
 }
 
 function NodeChanges({ node, changes }: { node: string; changes: Change[] }) {
+  const fate = catalog.value!.fates.get(node);
   return (
     <article class="changes">
-      <PlaceLink node={node} />
-      <Some items={changes} first={10}>
+      <div class="spread">
+        <PlaceLink node={node} /> {fate && <span class="chip">{fate}</span>}
+      </div>
+      <Some items={fate ? [] : changes} first={10}>
         {(change) => (
           <div class="change">
             <div class="line-item">

@@ -7,6 +7,7 @@ import { Code } from "../parts/Code";
 import { Await, Link, Section, Some } from "../parts/controls";
 import { describeStep, percent } from "../parts/format";
 import { DerivationMark, DERIVATIONS } from "../parts/marks";
+import { WrappedName } from "../parts/Name";
 import { PlaceLink } from "../parts/PlaceLink";
 import { go, selecting } from "../state/route";
 import { catalog, runs, trail, version } from "../state/shown";
@@ -94,7 +95,10 @@ function Stop({ steps }: { steps: Step[] }) {
       {reason && <p class="muted">{reason}</p>}
       {[...inputs].map(([name, uses]) => (
         <div key={name} class="step-input">
-          <Link to={selecting(uses[0]!.parent.node, uses[0]!.parent.column)}>← {name}</Link>
+          <Link to={selecting(uses[0]!.parent.node, uses[0]!.parent.column)}>
+            ←&nbsp;
+            <WrappedName name={name} />
+          </Link>
           <span>{[...new Set(uses.map(describeStep))].join(", ")}</span>
         </div>
       ))}

@@ -19,7 +19,7 @@ export function DatasetPanel({ node }: { node: NodeOutline }) {
     about: "About",
     ...(node.columns.length > 0 && { columns: `Columns ${node.columns.length}` }),
     ...(["model", "snapshot"].includes(node.kind) && { sql: "SQL" }),
-    ...(isDataset && { builds: "Builds" }),
+    ...(isDataset && runs.value.length > 0 && { builds: "Builds" }),
   };
   const tab = route.value.tab in tabs ? route.value.tab : "about";
   const kicker = (

@@ -1,6 +1,7 @@
 import { X } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { IconButton } from "../parts/controls";
+import { WrappedName } from "../parts/Name";
 
 interface Props {
   kicker: ComponentChildren;
@@ -19,7 +20,9 @@ export function Panel({ kicker, title, onClose, header, children }: Props) {
           <div class="kicker">{kicker}</div>
           <IconButton icon={X} label="Close the panel" onClick={onClose} />
         </div>
-        <h2>{title}</h2>
+        <h2>
+          <WrappedName name={title} />
+        </h2>
         {header}
       </header>
       <div class="panel-body" key={title}>

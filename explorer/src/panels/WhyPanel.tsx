@@ -1,11 +1,14 @@
 import { CircleCheck, History, SearchCheck } from "lucide-preact";
 import type { Cause } from "../data/contract";
-import { Await, Notice } from "../parts/controls";
+import { read } from "../data/documents";
+import { Chart } from "../parts/Chart";
+import { Await, Notice, Section } from "../parts/controls";
 import { Diff } from "../parts/Code";
-import { moment, words } from "../parts/format";
+import { compact, moment, percent, whole, words } from "../parts/format";
+import { HealthMark } from "../parts/marks";
 import { PlaceLink } from "../parts/PlaceLink";
 import { adjust, go, route } from "../state/route";
-import { catalog, explanation } from "../state/shown";
+import { explanation, healthOf } from "../state/shown";
 import { Panel } from "./Panel";
 
 export function WhyPanel({ subject }: { subject: string }) {
@@ -60,9 +63,27 @@ function CauseCard({ cause, rank }: { cause: Cause; rank: number }) {
       <p class="description">{cause.evidence}</p>
       {cause.diff && <Diff text={cause.diff} />}
       <p class="muted">First seen {moment(cause.changed_at)} UTC</p>
-      {cause.path.length > 1 && (
-        <p class="muted">{cause.path.map((id) => catalog.value!.nameOf(id)).join(" → ")}</p>
+      {isDrawn && <Figures cause={cause} />}
+      {isDrawn && cause.path.length > 1 && (
+        <Section title="How it spread">
+          {cause.path.map((id) => (
+            <div key={id} class="line-item">
+              <PlaceLink node={id} />
+              {id !== cause.node && healthOf(id).state !== "unknown" && <HealthMark health={healthOf(id)} />}
+            </div>
+          ))}
+        </Section>
       )}
     </article>
   );
+}
+
+/** The chart in which the cause can be seen, where there is one. */
+function Figures({ cause }: { cause: Cause }) {
+  const activity = read("activity", { node: cause.node }).content;
+  const nulls = activity?.nulls[cause.column ?? ""];
+  if (cause.kind === "nulls" && Array.isArray(nulls))
+    return <Chart title="Nulls" readings={nulls} format={percent} />;
+  if (!["volume", "duplicates", "stale"].includes(cause.kind) || !activity?.rows.length) return null;
+  return <Chart title="Rows" readings={activity.rows} format={whole} formatAxis={compact} />;
 }

@@ -2,6 +2,7 @@ import { centredOn, type Route } from "../state/route";
 import { catalog } from "../state/shown";
 import { Link } from "./controls";
 import { StageIcon } from "./marks";
+import { WrappedName } from "./Name";
 
 /** A dataset or a column, as a link that centres the graph on it unless `to` says otherwise. */
 export function PlaceLink({
@@ -19,11 +20,9 @@ export function PlaceLink({
       {found && <StageIcon stage={found.stage} />}
       <span>
         <span class={column ? "muted" : ""}>
-          {found?.name ?? node}
-          {column && "."}
+          <WrappedName name={`${found?.name ?? node}${column ? "." : ""}`} />
         </span>
-        {column && <wbr />}
-        {column}
+        {column && <WrappedName name={column} />}
       </span>
     </Link>
   );

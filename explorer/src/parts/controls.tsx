@@ -128,3 +128,14 @@ export function Some<T>(props: {
     </>
   );
 }
+
+export function Board(props: { title: string; count?: number; children: ComponentChildren }) {
+  return (
+    <section class="board" aria-label={props.title}>
+      <h2>
+        {props.title} {props.count !== undefined && <span class="count">{props.count}</span>}
+      </h2>
+      {props.children}
+    </section>
+  );
+}

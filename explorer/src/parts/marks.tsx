@@ -69,9 +69,7 @@ export function StageIcon({ stage }: { stage: Stage }) {
   );
 }
 
-/** A quiet mark shows only trouble. */
-export function HealthMark({ health, quiet }: { health: Health; quiet?: boolean }) {
-  if (health.state === "unknown" || (quiet && health.state === "healthy")) return null;
+export function HealthMark({ health }: { health: Health }) {
   const { Icon, label } = HEALTH[health.state];
   return (
     <span class="health-mark" data-health={health.state} title={health.reason ?? label}>

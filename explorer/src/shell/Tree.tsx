@@ -5,11 +5,12 @@ import type { NodeOutline } from "../data/contract";
 import type { Catalog } from "../model/catalog";
 import { Link, Some } from "../parts/controls";
 import { HEALTH, StageIcon } from "../parts/marks";
+import { CutName } from "../parts/Name";
 import { treeChoice } from "../state/preferences";
 import { centredOn } from "../state/route";
 import { healthOf, selected } from "../state/shown";
 
-/** A project this small starts with every folder open. */
+/** A project this small starts with every folder open. A larger one opens those that hold most of it. */
 const MOST_TO_OPEN = 40;
 
 interface Folder {
@@ -23,7 +24,7 @@ export function Tree({ catalog }: { catalog: Catalog }) {
   const root = useMemo(() => foldersOf([...catalog.nodes.values()]), [catalog]);
   return (
     <nav class="tree" aria-label="Project" onClickCapture={() => (treeChoice.value = true)}>
-      <Content folder={root} startOpen={root.ids.size <= MOST_TO_OPEN} />
+      <Content folder={root} openFrom={root.ids.size <= MOST_TO_OPEN ? 0 : root.ids.size / 2} />
     </nav>
   );
 }
@@ -45,12 +46,12 @@ function foldersOf(nodes: NodeOutline[]): Folder {
   return root;
 }
 
-function Content({ folder, startOpen }: { folder: Folder; startOpen: boolean }) {
+function Content({ folder, openFrom }: { folder: Folder; openFrom: number }) {
   const folders = [...folder.folders.values()].sort((one, other) => one.name.localeCompare(other.name));
   return (
     <>
       {folders.map((inner) => (
-        <Branch key={inner.name} folder={inner} startOpen={startOpen} />
+        <Branch key={inner.name} folder={inner} openFrom={openFrom} />
       ))}
       <Some items={folder.nodes} first={100}>
         {(node) => (
@@ -66,9 +67,9 @@ function Content({ folder, startOpen }: { folder: Folder; startOpen: boolean }) 
   );
 }
 
-function Branch({ folder, startOpen }: { folder: Folder; startOpen: boolean }) {
+function Branch({ folder, openFrom }: { folder: Folder; openFrom: number }) {
   const [choice, setChoice] = useState<boolean | undefined>(undefined);
-  const isOpen = choice ?? (startOpen || folder.ids.has(selected.value?.id ?? ""));
+  const isOpen = choice ?? (folder.ids.size > openFrom || folder.ids.has(selected.value?.id ?? ""));
   return (
     <div>
       <button class="tree-row folder" aria-expanded={isOpen} onClick={() => setChoice(!isOpen)}>
@@ -76,7 +77,7 @@ function Branch({ folder, startOpen }: { folder: Folder; startOpen: boolean }) {
       </button>
       {isOpen && (
         <div class="branch">
-          <Content folder={folder} startOpen={startOpen} />
+          <Content folder={folder} openFrom={openFrom} />
         </div>
       )}
     </div>
@@ -98,8 +99,8 @@ function Leaf({
   return (
     <Link class="tree-row" to={centredOn(node.id)} current={isCurrent}>
       <StageIcon stage={node.stage} />
-      <span ref={label} class="clip" title={node.name}>
-        {node.name}
+      <span ref={label} class="clip cut" title={node.name}>
+        <CutName name={node.name} />
       </span>
       {state !== "healthy" && state !== "unknown" && <Icon size={13} data-health={state} aria-label={word} />}
     </Link>

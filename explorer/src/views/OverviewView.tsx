@@ -1,16 +1,17 @@
-import { CircleCheck, History } from "lucide-preact";
+import { CircleCheck } from "lucide-preact";
 import type { ComponentChildren } from "preact";
-import type { HealthState, Incident, Overview, Run } from "../data/contract";
+import type { HealthState, Incident, Overview } from "../data/contract";
 import type { Catalog } from "../model/catalog";
 import { tally } from "../model/search";
 import { WhyButton } from "../panels/DatasetPanel";
-import { Link, Notice, Some } from "../parts/controls";
-import { ago, duration, moment, percent, plural, whole } from "../parts/format";
+import { Board, Some } from "../parts/controls";
+import { ago, moment, percent, plural, whole } from "../parts/format";
 import { HEALTH, HealthMark, STAGES, StatusPill } from "../parts/marks";
 import { PlaceLink } from "../parts/PlaceLink";
 import { centredOn } from "../state/route";
 import { health, healthOf } from "../state/shown";
 import { bestConnected } from "./GraphView";
+import { Runs } from "./Runs";
 
 const TROUBLE: HealthState[] = ["failed", "blocked", "warning", "suspect", "skipped"];
 
@@ -50,7 +51,7 @@ export function OverviewView({ overview, catalog }: { overview: Overview; catalo
         </div>
         <div class="boards">
           <div>
-            {latest && <Incidents incidents={incidents} />}
+            {latest ? <Incidents incidents={incidents} /> : <BestConnected catalog={catalog} count={10} />}
             <Runs runs={runs} />
           </div>
           <div>
@@ -75,16 +76,7 @@ export function OverviewView({ overview, catalog }: { overview: Overview; catalo
               />
             )}
             <Shares title="Stages" looks={STAGES} by="stage" counts={tally(nodes, (node) => [node.stage])} />
-            <Board title="Best connected">
-              {bestConnected(catalog, 5).map(({ id }) => (
-                <div key={id} class="board-row line-item">
-                  <PlaceLink node={id} />
-                  <span class="muted">
-                    {catalog.linksOf(id, "up").length} in · {catalog.linksOf(id, "down").length} out
-                  </span>
-                </div>
-              ))}
-            </Board>
+            {latest && <BestConnected catalog={catalog} count={5} />}
           </div>
         </div>
       </div>
@@ -99,17 +91,6 @@ function Tile({ label, value, children }: { label: string; value: string; childr
       <strong>{value}</strong>
       <small>{children}</small>
     </div>
-  );
-}
-
-export function Board(props: { title: string; count?: number; children: ComponentChildren }) {
-  return (
-    <section class="board" aria-label={props.title}>
-      <h2>
-        {props.title} {props.count !== undefined && <span class="count">{props.count}</span>}
-      </h2>
-      {props.children}
-    </section>
   );
 }
 
@@ -140,53 +121,6 @@ function Incidents({ incidents }: { incidents: Incident[] }) {
   );
 }
 
-function Runs({ runs }: { runs: Run[] }) {
-  return (
-    <Board title="Runs" count={runs.length}>
-      <Some items={runs} first={12}>
-        {(run, index) => <RunRow key={run.id} run={run} previous={runs[index + 1]} />}
-      </Some>
-      {!runs.length && (
-        <Notice icon={History} title="Artifacts hold no history">
-          <p>
-            For runs, health and root causes, run dbt with the package installed, then{" "}
-            <code>dbt-provenance site</code> again.
-          </p>
-        </Notice>
-      )}
-    </Board>
-  );
-}
-
-function RunRow({ run, previous }: { run: Run; previous?: Run }) {
-  const { success, ...others } = run.builds;
-  const outcomes = [
-    success && `${whole(success)} built`,
-    ...Object.entries(others).map(([status, count]) => `${count} ${status}`),
-  ];
-  const asOf = { ...centredOn(""), at: run.id, since: "" };
-  return (
-    <div class="board-row run">
-      <StatusPill status={run.status} />
-      <div class="clip">
-        <Link to={{ ...asOf, colour: "health" }}>dbt {run.command}</Link>
-        <small>
-          {[moment(run.started_at), run.actor, run.git_commit?.slice(0, 7)].filter(Boolean).join(" · ")}
-        </small>
-      </div>
-      <span>
-        {previous && previous.version !== run.version && (
-          <Link class="chip" to={{ ...asOf, since: previous.id }}>
-            Graph changed
-          </Link>
-        )}
-      </span>
-      <span>{outcomes.filter(Boolean).join(", ")}</span>
-      <span class="muted">{duration(run.seconds)}</span>
-    </div>
-  );
-}
-
 function Shares(props: {
   title: string;
   by: string;
@@ -207,6 +141,21 @@ function Shares(props: {
           </div>
         ))}
       </div>
+    </Board>
+  );
+}
+
+function BestConnected({ catalog, count }: { catalog: Catalog; count: number }) {
+  return (
+    <Board title="Best connected">
+      {bestConnected(catalog, count).map(({ id }) => (
+        <div key={id} class="board-row line-item">
+          <PlaceLink node={id} />
+          <span class="muted">
+            {catalog.linksOf(id, "up").length} in · {catalog.linksOf(id, "down").length} out
+          </span>
+        </div>
+      ))}
     </Board>
   );
 }
