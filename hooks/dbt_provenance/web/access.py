@@ -2,7 +2,9 @@
 
 import logging
 from collections import deque
+from contextlib import suppress
 from dataclasses import asdict
+from queue import Full, Queue
 from threading import Event, Thread
 
 from dbt_provenance.errors import ProvenanceError
@@ -12,6 +14,7 @@ from dbt_provenance.web.feed import Feed
 
 _BATCH_SECONDS = 2.0
 _MOST_WAITING = 50_000
+_STANDARD_OUTPUT = 1
 
 
 class AccessLog:
@@ -24,14 +27,23 @@ class AccessLog:
         self._closing = Event()
         self._writer = Thread(target=self._keep_writing, name="access log", daemon=True)
         self._writer.start()
+        # A pipe that nobody reads blocks whoever prints to it.
+        self._unprinted: Queue[Access] = Queue(_MOST_WAITING)
+        Thread(target=self._keep_printing, name="access lines", daemon=True).start()
 
     def add(self, access: Access) -> None:
         self._waiting.append(access)
-        print(to_json(asdict(access)), flush=True)
+        with suppress(Full):
+            self._unprinted.put_nowait(access)
 
     def close(self) -> None:
         self._closing.set()
         self._writer.join()
+
+    def _keep_printing(self) -> None:
+        with suppress(OSError), open(_STANDARD_OUTPUT, "wb", buffering=0, closefd=False) as output:
+            while True:
+                output.write(f"{to_json(asdict(self._unprinted.get()))}\n".encode())
 
     def _keep_writing(self) -> None:
         while not self._closing.wait(_BATCH_SECONDS):

@@ -1,4 +1,4 @@
-"""POST /graphql. A query is measured before it is validated or run, so a hostile one is refused quickly."""
+"""/graphql. A query is measured before it is validated or run, so a hostile one is refused quickly."""
 
 import json
 from collections.abc import Mapping
@@ -12,6 +12,7 @@ from graphql import GraphQLError
 from dbt_provenance.errors import ProvenanceError
 from dbt_provenance.web.api.common import Json, Viewing, body_up_to, describe_error
 from dbt_provenance.web.api.schema import Context, Query, TooCostlyError
+from dbt_provenance.web.viewer import Viewer
 
 LARGEST_BODY = 64 * 1024
 MOST_TOKENS = 2000
@@ -31,14 +32,23 @@ _schema = _Schema(Query)
 
 
 @router.post("/graphql", summary="GraphQL")
-def run_query(
+def post(
     request: Request, viewer: Viewing, body: Annotated[bytes, Depends(body_up_to(LARGEST_BODY))]
 ) -> Json:
     """The same graph through GraphQL. The body is JSON with `query`, and optionally `variables`."""
+    return _answer(request, viewer, body)
+
+
+@router.get("/graphql", include_in_schema=False)
+def get(request: Request, viewer: Viewing, query: str) -> Json:
+    return _answer(request, viewer, json.dumps({"query": query}).encode())
+
+
+def _answer(request: Request, viewer: Viewer, body: bytes) -> Json:
     try:
         query, variables, operation = _read(body)
         request.state.asked = json.dumps({"query": query, "variables": variables})
-        _check_size(graphql.parse(query, max_tokens=MOST_TOKENS))
+        _check(graphql.parse(query, max_tokens=MOST_TOKENS), operation)
     except (GraphQLError, RecursionError) as error:
         problem = (
             error if isinstance(error, GraphQLError) else GraphQLError("The query is nested too deeply.")
@@ -68,7 +78,7 @@ class _Size(NamedTuple):
     fields: int = 0
 
 
-def _check_size(document: graphql.DocumentNode) -> None:
+def _check(document: graphql.DocumentNode, operation: str | None) -> None:
     definitions = document.definitions
     fragments = {
         one.name.value: one for one in definitions if isinstance(one, graphql.FragmentDefinitionNode)
@@ -76,6 +86,8 @@ def _check_size(document: graphql.DocumentNode) -> None:
     operations = [one for one in definitions if isinstance(one, graphql.OperationDefinitionNode)]
     if not operations or any(one.operation != graphql.OperationType.QUERY for one in operations):
         raise GraphQLError("Send a query. There are no mutations or subscriptions.")
+    if operation not in (None, *(one.name.value for one in operations if one.name)):
+        raise GraphQLError("No operation has that operationName.")
     known: dict[str, _Size] = {}
     for definition in (*operations, *fragments.values()):
         size = _measure(definition.selection_set, fragments, known)

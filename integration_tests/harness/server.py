@@ -1,0 +1,57 @@
+"""A real `dbt-provenance serve` on a free loopback port."""
+
+import os
+import re
+import signal
+import time
+
+import httpx
+
+PATIENCE_SECONDS = 120
+
+
+class Server:
+    """Use it in a `with`. `result` is then what the process printed, and its exit code."""
+
+    def __init__(self, project, *args, env=None):
+        self.process = project.start("dbt-provenance", "serve", "--port", 0, *args, env=env)
+        started = eventually(lambda: re.search(r"http://\S+", self.process.printed()) or self._failure())
+        self.url = started[0]
+        self.client = httpx.Client(base_url=self.url, timeout=PATIENCE_SECONDS, trust_env=False)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        self.client.close()
+        os.kill(self.process.pid, signal.SIGINT)
+        self.result = self.process.wait()
+
+    def get(self, path, status=200, token=None, **parameters):
+        """The JSON of an answer that must have this status."""
+        return _json(self.client.get(path, params=parameters or None, headers=bearer(token)), status)
+
+    def graphql(self, query, status=200, token=None, **variables):
+        body = {"query": query, "variables": variables}
+        return _json(self.client.post("/graphql", json=body, headers=bearer(token)), status)
+
+    def _failure(self):
+        assert "Error" not in self.process.printed("stderr"), self.process.wait().output
+
+
+def bearer(token):
+    return {"Authorization": f"Bearer {token}"} if token else {}
+
+
+def eventually(condition):
+    """The first true value that `condition` gives."""
+    give_up_at = time.monotonic() + PATIENCE_SECONDS
+    while not (value := condition()):
+        assert time.monotonic() < give_up_at, "it did not happen in time"
+        time.sleep(0.05)
+    return value
+
+
+def _json(response, status):
+    assert response.status_code == status, response.text
+    return response.json()
