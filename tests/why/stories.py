@@ -1,6 +1,7 @@
 """Histories written as figures, for tests that need no warehouse."""
 
 from collections import defaultdict
+from dataclasses import replace
 from datetime import datetime, timedelta, timezone
 
 from dbt_provenance.analysis.why import explain
@@ -74,6 +75,13 @@ class Story:
         )
         readings = self.readings["lines"]
         readings[turn:] = [one._replace(transformation_id=version) for one in readings[turn:]]
+        return self
+
+    def seed(self, node, *checksums):
+        self.builder.nodes[node] = replace(self.builder.nodes[node], kind="seed")
+        self.readings[node] = [
+            one._replace(transformation_id=checksums[one.turn]) for one in self.readings[node]
+        ]
         return self
 
     def fail(self, node, status, error=None):

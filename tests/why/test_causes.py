@@ -135,3 +135,8 @@ def test_keys_that_outgrow_a_lookup_show_where_counts_do_not():
     [cause] = story.why().causes
     assert (cause.node, cause.kind) == ("products", "stale")
     assert "items.product_id now has at least 15 values that products.id lacks" in cause.evidence
+
+
+def test_a_seed_is_a_cause_when_it_is_edited_but_not_when_it_grows():
+    assert Story().rows(items=[1000, 1000]).seed("items", "a", "b").causes() == [("items", "value_shift")]
+    assert Story().rows(items=[1000, 1010]).seed("items", "a", "b").causes() == []

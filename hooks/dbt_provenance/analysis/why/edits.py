@@ -145,25 +145,21 @@ def _row_config(code: Transformation) -> dict[str, object]:
 
 
 def _seed_edits(facts: Facts, node_id: str, builds: Sequence[Reading]) -> Iterator[Finding]:
-    """A seed is data, and its figures say more than its checksum. Adding rows is how it grows."""
-    if facts.past.profiles.get(node_id):
-        return
+    """A seed is data: adding rows is how it grows, and a shift in its figures says more than its checksum."""
+    columns = [Place(node_id, column) for column in facts.graph.columns(node_id)]
     for old, new in lasting_changes(facts, [(build.turn, build.transformation_id) for build in builds]):
-        if builds[old].rows == builds[new].rows:
-            turn = builds[new].turn
-            label, when = facts.graph.label(Place(node_id)), facts.when(turn)
-            said = f"values in the seed {label} were edited before the run {when}"
-            touches = tuple(Place(node_id, column) for column in facts.scope.columns.get(node_id, ()))
-            yield Finding(
-                Place(node_id),
-                "value_shift",
-                "origin",
-                Window(builds[old].turn, turn),
-                turn,
-                said,
-                0,
-                touches,
-            )
+        window = Window(builds[old].turn, builds[new].turn)
+        if builds[old].rows != builds[new].rows or any(
+            facts.verdict(one, window) == "shifted" for one in columns
+        ):
+            continue
+        changed = tuple(
+            one for one in columns if (ends := facts.around(one, window)) and ends[0][1:] != ends[1][1:]
+        )
+        label, which = facts.graph.label(Place(node_id)), _scope(changed) if changed else ""
+        said = f"the seed {label} was edited before the run {facts.when(window.seen)}{which}"
+        place = _main(changed) if changed else Place(node_id)
+        yield Finding(place, "value_shift", "origin", window, window.seen, said, 0, changed or tuple(columns))
 
 
 def _texts(label: str, code: Transformation) -> dict[str, str]:

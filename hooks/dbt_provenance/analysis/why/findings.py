@@ -44,6 +44,8 @@ class Finding:
     """With `flow`, the share of the rows that came in."""
     joined: str | None = None
     """The dataset that the rows of `place` are matched against."""
+    ahead: str | None = None
+    """The dataset that has keys which `joined` lacks."""
     diff: str | None = None
 
     @property

@@ -32,7 +32,9 @@ class Hints:
             facts.graph, symptom.joined if symptom.flow == "unmatched" and symptom.joined else node_id
         )
         self._origins = [one for one in self._upstream if facts.is_origin(one)]
-        self._drivers = facts.drivers(node_id)
+        self._drivers = (
+            [symptom.ahead, *facts.drivers(symptom.ahead)] if symptom.ahead else facts.drivers(node_id)
+        )
         self._is_loss = symptom.flow in ("lost", "unmatched") or symptom.kind == "nulls"
 
     def by_likelihood(self) -> Iterator[list[Finding]]:

@@ -1,7 +1,6 @@
 """Which columns a model joins on, and whether their values still match."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 
 from dbt_provenance import words
 from dbt_provenance.analysis.why.facts import Facts
@@ -28,47 +27,50 @@ def partners(facts: Facts, node_id: str, key: Place) -> list[Place]:
 
 def unmatched_keys(facts: Facts, node_id: str) -> Iterator[Finding]:
     """Joins in which one side now has keys that the other cannot have. It shows even through grouping."""
-    for key in join_keys(facts, node_id):
-        if not any(one.values and not one.repeats for one in facts.profiles(key)[-1:]):
-            continue
+    for key in filter(facts.profiles, join_keys(facts, node_id)):
         matched = [one for one in partners(facts, node_id, key) if not facts.is_optional(one.node, node_id)]
-        if len(matched) == 1:
-            yield from _outgrown(facts, node_id, key, matched[0])
+        window = _outgrown(facts, key, matched[0]) if len(matched) == 1 else None
+        if window is None or window.seen <= facts.past.since:
+            continue
+        is_optional = facts.is_optional(key.node, node_id)
+        if touches := fed_by(facts, key.node, node_id) if is_optional else (Place(node_id),):
+            yield Finding(
+                touches[-1],
+                "volume",
+                "sign",
+                window,
+                window.seen,
+                _lacking(facts, key, matched[0]),
+                touches=touches,
+                in_new_rows=bool(facts.growth(window)),
+                flow="unmatched",
+                joined=key.node,
+                ahead=matched[0].node,
+            )
 
 
-def _outgrown(facts: Facts, node_id: str, key: Place, reference: Place) -> Iterator[Finding]:
+def _outgrown(facts: Facts, key: Place, other: Place) -> Window | None:
+    """When the other side went beyond a key for good. A key that repeats must have kept pace until then."""
     keys = {one.turn: one for one in facts.profiles(key)}
-    references = {one.turn: one for one in facts.profiles(reference)}
-    states, held, wanted = [], None, None
-    for turn in sorted({*keys, *references}):
-        held, wanted = keys.get(turn, held), references.get(turn, wanted)
-        if held and wanted and turn in references:
-            is_beyond = wanted.high is not None and held.high is not None and wanted.high > held.high
-            states.append((turn, is_beyond or wanted.distinct > held.distinct))
-    onsets = [Window(a[0], b[0]) for a, b in pairwise(states) if b[1] and not a[1]]
-    if not (onsets and states[-1][1] and onsets[-1].seen > facts.past.since):
-        return
-    assert held and wanted
-    label = facts.graph.label
-    lacking = words.count(wanted.distinct - held.distinct, "value")
-    some = f"at least {lacking}" if wanted.distinct > held.distinct else "values"
-    said = f"{label(reference)} now has {some} that {label(key)} lacks"
-    touches = fed_by(facts, key.node, node_id) if facts.is_optional(key.node, node_id) else (Place(node_id),)
-    if touches:
-        window = onsets[-1]
-        yield Finding(
-            touches[-1],
-            "volume",
-            "sign",
-            window,
-            window.seen,
-            said,
-            0.1,
-            touches,
-            flow="unmatched",
-            joined=key.node,
-            in_new_rows=bool(facts.growth(window)),
-        )
+    others = {one.turn: one for one in facts.profiles(other)}
+    held, good, onset = None, None, None
+    for turn in sorted({*keys, *others}):
+        held, wanted = keys.get(turn, held), others.get(turn)
+        if not (held and wanted):
+            continue
+        is_beyond = wanted.high is not None and held.high is not None and wanted.high > held.high
+        if is_beyond or wanted.distinct > held.distinct:
+            onset = onset or (None if good is None else Window(good, turn))
+        else:
+            covers = not held.repeats or held.distinct == wanted.distinct
+            good, onset = turn if covers else None, None
+    return onset
+
+
+def _lacking(facts: Facts, key: Place, other: Place) -> str:
+    missing = facts.profiles(other)[-1].distinct - facts.profiles(key)[-1].distinct
+    some = f"at least {words.count(missing, 'value')}" if missing > 0 else "values"
+    return f"{facts.graph.label(other)} now has {some} that {facts.graph.label(key)} lacks"
 
 
 def fed_by(facts: Facts, parent_id: str, node_id: str) -> tuple[Place, ...]:
