@@ -54,6 +54,29 @@ def test_only_an_enforced_contract_proves_that_yaml_lists_every_column(tmp_path)
     assert models["after_loose"]["status"] != "resolved"
 
 
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (b"\xef\xbb\xbfid,name\r\n1,a\r\n", ["id", "name"]),
+        (b"id,,x\n", None),
+        (b"id,id\n", None),
+        (b"id, x\n", None),
+    ],
+)
+def test_a_seeds_header_gives_its_columns_unless_they_would_be_renamed(tmp_path, content, expected):
+    (tmp_path / "people.csv").write_bytes(content)
+    shop = Target()
+    shop.sections["nodes"]["seed.shop.people"] = {
+        "name": "people",
+        "schema": "s",
+        "original_file_path": "people.csv",
+    }
+    schema = graph_from_artifacts(shop.write(tmp_path / "target", catalog=None)).schemas.get(
+        "seed.shop.people"
+    )
+    assert (schema and list(schema)) == expected
+
+
 def test_tables_read_by_name_are_inferred_in_any_order_and_a_cycle_ends(tmp_path):
     shop = Target().model("a", "select * from analytics.b").model("b", "select * from analytics.c")
     shop.model("c", "select 1 as id").model("x", "select * from analytics.y").model(

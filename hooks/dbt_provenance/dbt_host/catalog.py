@@ -84,7 +84,10 @@ def _header(seed: Mapping[str, Any], target_dir: Path) -> list[str]:
         with suppress(OSError, UnicodeError, TypeError, csv.Error):
             if path.lower().endswith(".csv") and _is_as_parsed(root / path, seed.get("checksum") or {}):
                 with (root / path).open(encoding="utf-8-sig", newline="") as file:
-                    return next(csv.reader(file, delimiter=delimiter), [])
+                    names = next(csv.reader(file, delimiter=delimiter), [])
+                # dbt or the warehouse renames a blank, padded or repeated name, so only a catalog can tell.
+                is_plain = all(name and name == name.strip() for name in names)
+                return names if is_plain and len(set(names)) == len(names) else []
     return []
 
 
