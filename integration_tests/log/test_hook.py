@@ -66,7 +66,7 @@ def test_an_unchanged_project_writes_no_graph_rows(shop):
 
 def test_an_empty_run_is_marked_and_leaves_lineage_alone(shop):
     before = graph_rows(shop.project)
-    shop.project.dbt("run", "--empty", "--select", "orders")
+    shop.project.dbt("run", "--empty", "--select", "stg_orders")
     logged = f"select build_mode from lineage.provenance_log where run_id = '{shop.project.last_run_id}'"
     assert shop.project.warehouse.value(logged) == "empty"
     assert graph_rows(shop.project) == before

@@ -14,7 +14,7 @@ def events(project):
 
 
 def what_is_known(project):
-    log = {name: [row[key] for key in STEADY] for name, row in log_of(project).items()}
+    log = {name: [row[key] for key in STEADY] for name, row in sorted(log_of(project).items())}
     checks = project.warehouse.rows(
         "select check_id, status, failures from lineage.pipeline_audit order by 1"
     )

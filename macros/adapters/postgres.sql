@@ -59,9 +59,10 @@
     {% do return(macro(*arguments)) %}
   {% endif %}
   {% set key = provenance.literal(name ~ ' ' ~ provenance.setting('schema')) %}
-  {% do provenance.postgres_block('perform pg_advisory_xact_lock(hashtext(' ~ key ~ '));', begin=true) %}
+  {% do adapter.execute('begin') %}
+  {% do provenance.postgres_block('perform pg_advisory_xact_lock(hashtext(' ~ key ~ '));') %}
   {% set value = macro(*arguments) %}
-  {% do provenance.run_statements(['select 1']) %}
+  {% do adapter.execute('commit') %}
   {% do return(value) %}
 {% endmacro %}
 

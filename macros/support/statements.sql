@@ -48,8 +48,9 @@
 {% endmacro %}
 
 
+{# dbt-postgres leaves `begin` to psycopg2, which sends it only for a connection's first transaction. #}
 {% macro run_statements(statements) %}
-  {% for sql in statements %}
+  {% for sql in (['begin'] + statements + ['commit'] if statements and target.type == 'postgres' else statements) %}
     {% do adapter.execute(sql, auto_begin=true) %}
   {% endfor %}
   {% if statements %}

@@ -58,6 +58,7 @@ class AdapterWarehouse:
             yield
             if self._depth == 1 and self._connection.transaction_open:
                 with self._refusals():
+                    self._end_by_hand("commit")
                     self.adapter.connections.commit()
         except BaseException:
             self._roll_back()
@@ -106,6 +107,9 @@ class AdapterWarehouse:
             return
         if self._depth:
             self.adapter.connections.begin()
+            if self.adapter_type == "postgres":
+                # dbt-postgres leaves that to psycopg2, which begins only a connection's first transaction.
+                self._run("begin")
         elif not self._autocommits:
             # psycopg2 opens a transaction that dbt does not know of, until dbt has committed once.
             self.adapter.connections.clear_transaction()
@@ -138,7 +142,13 @@ class AdapterWarehouse:
         self._autocommits = False
         # On a lost connection this fails too, and the first error says more.
         with suppress(Exception):
+            self._end_by_hand("rollback")
             self.adapter.connections.rollback_if_open()
+
+    def _end_by_hand(self, ending: str) -> None:
+        """Under a Postgres profile's `autocommit`, dbt may not end the transaction that we began."""
+        if self.adapter_type == "postgres" and getattr(self._connection.credentials, "autocommit", False):
+            self.adapter.connections.add_query(ending, auto_begin=False)
 
     @contextmanager
     def _refusals(self) -> Iterator[None]:

@@ -102,8 +102,7 @@ def _log(finished: FinishedRun, session: Session, *, is_started: bool) -> None:
     """Do what the macros would have done at the end of the run."""
     warehouse, store = session.warehouse, session.unchecked_store
     macros = warehouse.macros
-    macros.manifest.flat_graph.update({name: finished.manifest.get(name) or {} for name in _GRAPH_SECTIONS})
-    _use_macros_of(finished, macros.manifest)
+    macros.manifest = _as_in_the_run(finished, macros.manifest)
     macros.assume(
         {
             "invocation_id": finished.id,
@@ -126,11 +125,15 @@ def _log(finished: FinishedRun, session: Session, *, is_started: bool) -> None:
         raise WarehouseError("The log could not be written.")
 
 
-def _use_macros_of(finished: FinishedRun, manifest: Any) -> None:
+def _as_in_the_run(finished: FinishedRun, current: Any) -> Any:
     """A `transformation_id` covers the project's macros as they were in the run, not as they are now."""
+    from dbt.contracts.graph.manifest import Manifest
     from dbt.contracts.graph.nodes import Macro
 
+    macros = dict(current.macros)
     for macro_id, entry in (finished.manifest.get("macros") or {}).items():
-        package, current = entry["package_name"], manifest.macros.get(macro_id)
-        if package not in (PACKAGE, "dbt") and (current is None or current.macro_sql != entry["macro_sql"]):
-            manifest.macros[macro_id] = Macro.from_dict(entry)
+        is_unchanged = macro_id in macros and macros[macro_id].macro_sql == entry["macro_sql"]
+        if entry["package_name"] not in (PACKAGE, "dbt") and not is_unchanged:
+            macros[macro_id] = Macro.from_dict(entry)
+    graph = {name: finished.manifest.get(name) or {} for name in _GRAPH_SECTIONS}
+    return Manifest(macros=macros, metadata=current.metadata, flat_graph=graph)
