@@ -38,9 +38,8 @@ MORE_MODELS = {
     "models/below_opaque.sql": "select order_id from {{ ref('opaque') }}",
     "models/audited_orders.sql": """
         {{ config(materialized='table') }}
-        select order_id, '{{ invocation_id }}' as _run_id,
-          '{{ provenance.logic_of(model).id if execute }}' as _transformation_id
-        from {{ ref('stg_orders') }}
+        with final as (select order_id from {{ ref('stg_orders') }})
+        {{ provenance.with_audit_columns('final') }}
     """,
 }
 
