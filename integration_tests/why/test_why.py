@@ -65,3 +65,19 @@ def test_default_settings(postgres_project, name):
     answer = ask(postgres_project, case.ask)
     assert verdict(case, answer["causes"]) == "right"
     assert "`measure: columns`" in answer["notes"][0]
+
+
+@pytest.mark.slow
+def test_a_blocked_build_is_laid_to_what_breached_its_policy(duckdb_project):
+    policy = "{threshold: row_count_change > 0.15, action: block}"
+    gate = f"models:\n  - name: order_lines\n    config: {{meta: {{lineage_policy: {policy}}}}}\n"
+    duckdb_project.write({"models/gates.yml": gate})
+    build_history(duckdb_project, "rows", runs=1)
+    plant(
+        duckdb_project, Case("blocked", "", sql=("delete from raw.products where id % 2 = 0",)), runs_before=1
+    )
+    [cause] = ask(duckdb_project, "daily_revenue.revenue")["causes"]
+    assert (cause["node"], cause["kind"]) == ("source.shop.raw.products", "volume")
+    assert "the inner join in order_lines now drops" in cause["evidence"]
+    assert "order_lines breaches its policy" in cause["evidence"]
+    assert cause["evidence"].endswith("so daily_revenue was not rebuilt")

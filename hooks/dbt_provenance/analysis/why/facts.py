@@ -14,6 +14,7 @@ from dbt_provenance.analysis.why.shapes import Shape, Use, shape_of
 from dbt_provenance.graph.figures import Past, Profile, Reading
 from dbt_provenance.graph.graph import Graph, Place, spelling
 from dbt_provenance.graph.project import BUILT_KINDS
+from dbt_provenance.graph.walks import walk_up
 
 _DIGITS = 10
 """Sums of floats depend on the order of the rows, so means are compared to this many digits."""
@@ -41,6 +42,12 @@ class Facts:
     @cached_property
     def node_ids(self) -> frozenset[str]:
         return frozenset(self.scope.nodes)
+
+    @cached_property
+    def feeding(self) -> frozenset[Place]:
+        """The columns whose values flow into the target's."""
+        own = [place for place in self.scope.places if place.column and self.scope.is_target(place)]
+        return frozenset([*own, *walk_up(self.graph, own).arrivals])
 
     @property
     def now(self) -> int:

@@ -12,6 +12,7 @@ MOST_CAUSES = 10
 _WEIGHTS: dict[Confidence, float] = {"high": 1.0, "medium": 0.7, "low": 0.3}
 _FOR_EACH_LATER_CHANGE = 0.8
 _OLDEST_WEIGHT = 0.5
+_ONLY_STEERS = 0.9
 _CIRCUMSTANTIAL: tuple[Kind, ...] = ("code_change", "schema_change", "stale")
 """These happen in healthy projects too, so they can merely lie in the way of a fault in the data."""
 
@@ -27,7 +28,8 @@ def rank(facts: Facts, suspects: Sequence[Suspect]) -> list[Cause]:
         finding = suspect.finding
         recency = max(_FOR_EACH_LATER_CHANGE ** onsets.index(finding.turn), _OLDEST_WEIGHT)
         size = 0 if finding.kind == "stale" else finding.size
-        return bool(suspect.stops), _WEIGHTS[confidence[suspect]] * recency * (1 + size / 10)
+        nearness = 1 if _feeds(facts, suspect) else _ONLY_STEERS
+        return bool(suspect.stops), _WEIGHTS[confidence[suspect]] * recency * nearness * (1 + size / 10)
 
     causes: dict[object, Cause] = {}
     for suspect in sorted(paths, key=likelihood, reverse=True):
@@ -35,6 +37,11 @@ def rank(facts: Facts, suspects: Sequence[Suspect]) -> list[Cause]:
         if len(causes) < MOST_CAUSES and (key := (finding.place, finding.kind, finding.diff)) not in causes:
             causes[key] = _cause(facts, suspect, paths[suspect], confidence[suspect])
     return list(causes.values())
+
+
+def _feeds(facts: Facts, suspect: Suspect) -> bool:
+    """Whether it changes the target's rows or values as such, and not by way of a filter or a join."""
+    return any(place.column is None or place in facts.feeding for place in suspect.finding.places)
 
 
 def _is_lesser(suspect: Suspect, suspects: Sequence[Suspect]) -> bool:
@@ -58,7 +65,11 @@ def _confidence(facts: Facts, suspect: Suspect, claimed: set[Finding]) -> Confid
     if finding.kind not in _CIRCUMSTANTIAL:
         return "high" if symptoms or verdict == "shifted" else "medium"
     if not claimed.issuperset(symptoms):
-        return "high"
+        # It did change something, but that may be beside the point.
+        at_target = [one for one in symptoms if facts.scope.is_target(one.place)]
+        return (
+            "medium" if at_target and claimed.issuperset(at_target) and not _feeds(facts, suspect) else "high"
+        )
     is_doubtful = symptoms or not finding.size or (verdict == "steady" and finding.kind != "stale")
     return "low" if is_doubtful else "medium"
 
