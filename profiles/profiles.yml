@@ -16,3 +16,20 @@ provenance_tests:
       dbname: "{{ env_var('PROVENANCE_PG_DATABASE', 'postgres') }}"
       schema: "{{ env_var('PROVENANCE_SCHEMA', 'analytics') }}"
       threads: 4
+    spark:
+      type: spark
+      method: session
+      host: localhost
+      schema: "{{ env_var('PROVENANCE_SCHEMA', 'analytics') }}"
+      threads: 1
+      # Spark starts inside dbt's process, and keeps its tables and their catalog in one folder.
+      server_side_parameters:
+        spark.master: local[2]
+        spark.driver.host: 127.0.0.1
+        spark.driver.bindAddress: 127.0.0.1
+        spark.ui.enabled: "false"
+        spark.ui.showConsoleProgress: "false"
+        spark.sql.shuffle.partitions: "2"
+        spark.sql.session.timeZone: "{{ env_var('PROVENANCE_SPARK_TIME_ZONE', 'UTC') }}"
+        spark.sql.warehouse.dir: "{{ env_var('PROVENANCE_SPARK_PATH', 'spark') }}/tables"
+        spark.hadoop.javax.jdo.option.ConnectionURL: "jdbc:derby:{{ env_var('PROVENANCE_SPARK_PATH', 'spark') }}/catalog;create=true"
