@@ -27,10 +27,11 @@ export function Lines({ drawing }: { drawing: Drawing }) {
     portOf(cards.get(node)!, column, decidesRows);
   const tableStyle = (origin: Origin) => (origin === "parsed" ? "table" : "declared");
   const links = drawing.links.filter((link) => link.emphasis !== "wired");
-  // The wires to columns that a card does not list fall together.
+  // The wires to columns that a card does not list fall together. Values are drawn on top.
   const wires = new Map(
     drawing.wires
       .filter(({ parent, child }) => parent.node !== child.node)
+      .sort((one, other) => Number(one.effect === "value") - Number(other.effect === "value"))
       .map((step) => {
         const { parent, child } = step;
         const points = way(parent.node, port(parent), child.node, port(child, step.effect === "rows"));
