@@ -8,6 +8,7 @@ The generated project is traced and written to the store as a run would write it
 import argparse
 import os
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from datetime import datetime, timezone
 from functools import partial
@@ -69,6 +70,11 @@ def _fill(store: Store, graph: Graph, runs: int) -> None:
     store.warehouse.execute(history.format(runs=runs, faulty=", ".join(map(repr, faulty))))
 
 
+def _make_store(folder: Path, models: int, runs: int) -> None:
+    with open_session(Location(folder, REPOSITORY / "profiles"), may_create=True) as session:
+        _fill(session.create_store(), _graph(folder / "generated", models), runs)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--models", type=int, default=1000)
@@ -81,8 +87,9 @@ def main() -> None:
         folder.mkdir(exist_ok=True)
         project = DbtProject(folder, DuckDB(folder))
         os.environ.update(project.env, DBT_PROJECT_DIR=str(folder))
-        with open_session(Location(folder, REPOSITORY / "profiles"), may_create=True) as session:
-            _fill(session.create_store(), _graph(folder / "generated", options.models), options.runs)
+        # A child's peak memory counts from its parent's, so this process must stay small.
+        with ProcessPoolExecutor(1) as other:
+            other.submit(_make_store, folder, options.models, options.runs).result()
         contenders = {_START_UP: partial(measure, *PROVENANCE, "incidents")}
         for name in (f"m{options.models - 2}.c1", "summit.c1", "summit"):
             contenders[f"`why {name}`"] = partial(measure, *PROVENANCE, "why", name)

@@ -39,7 +39,7 @@ def _effects(facts: Facts, suspect: Suspect, path: Sequence[str]) -> Iterator[st
     told = [one for one, _ in on_path if not one.flow and (one.kind != "schema_change" or one.size == 1)]
     shown = sorted(
         (one for one in told if one.stops_builds or one.is_check or scope.is_target(one.place)),
-        key=lambda one: (not one.stops_builds, one.place != scope.target, one.is_check),
+        key=lambda one: (0, 0, 0) if one.stops_builds else (1, one.place != scope.target, one.is_check),
     )
     yield from (one.words for one in shown[:1])
 
