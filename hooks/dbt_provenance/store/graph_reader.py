@@ -1,7 +1,7 @@
 """Loads the stored graph as it is, or as it was."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime
 from typing import Any, cast
@@ -18,6 +18,8 @@ from dbt_provenance.store.graph_facets import (
 )
 from dbt_provenance.store.store import Store
 from dbt_provenance.tracing.project.datasets import relation_named
+
+_MOST_NODES_BY_INDEX = 200
 
 
 def load_graph(store: Store, as_of: datetime | None = None) -> Graph:
@@ -42,7 +44,7 @@ class Versions:
     """The versions that were in force at one moment, of all nodes or of some."""
 
     def __init__(
-        self, store: Store, as_of: datetime | None = None, node_ids: Iterable[str] | None = None
+        self, store: Store, as_of: datetime | None = None, node_ids: Collection[str] | None = None
     ) -> None:
         self._store = store
         when = store.warehouse.literal(as_of)
@@ -54,7 +56,13 @@ class Versions:
             *([] if node_ids is None else [store.is_among("node_id", node_ids)]),
         ]
         in_force = f"select version_id from {store.table('graph_history')} where {' and '.join(conditions)}"
-        self._where = f"{store.in_environment} and version_id in ({in_force})"
+        is_in_force = f"version_id in ({in_force})"
+        if (
+            node_ids is None or len(node_ids) > _MOST_NODES_BY_INDEX
+        ) and store.warehouse.adapter_type == "postgres":
+            # It expects few versions, and would loop over them all for each row. This makes it hash them.
+            is_in_force = f"({is_in_force}) is true"
+        self._where = f"{store.in_environment} and {is_in_force}"
         self._conditions: dict[str, str] = {}
 
     def narrow(self, table: str, condition: str) -> None:
