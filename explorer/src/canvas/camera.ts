@@ -8,6 +8,8 @@ const MARGIN = { x: 28, top: 68, bottom: 60 };
 const SMALLEST = 0.05;
 /** Below this, names cannot be read. */
 const READABLE = 0.66;
+/** Below this, cards are blocks of colour. */
+const FAR = 0.28;
 
 export class Camera {
   readonly view = signal(zoomIdentity);
@@ -18,6 +20,7 @@ export class Camera {
     this.frame = frame;
     this.behaviour.on("zoom", ({ transform }) => {
       world.style.transform = `translate(${transform.x}px, ${transform.y}px) scale(${transform.k})`;
+      world.classList.toggle("far", transform.k < FAR);
       this.view.value = transform;
     });
     select(frame).call(this.behaviour).on("dblclick.zoom", null);
