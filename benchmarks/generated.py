@@ -97,10 +97,10 @@ class GeneratedProject:
         }
 
 
-def generate(models: int, columns: int = 20, seed: int = 0) -> GeneratedProject:
+def generate(models: int, columns: int = 20, seed: int = 0, layers: int = LAYERS) -> GeneratedProject:
     """Seeds are named `raw_0`, `raw_1`, and models `m0`, `m1`. Each dataset has `columns` columns."""
     chance = random.Random(seed)
-    width = -(-models // LAYERS)
+    width = -(-models // layers)
     values = [f"c{number}" for number in range(1, columns)]
     project = GeneratedProject(["id", *values], [f"raw_{n}" for n in range(max(2, width // 5))], {})
     above = project.seeds

@@ -41,6 +41,7 @@ class LiveRun:
         self._adapter = adapter
         self._config = adapter.config
         self._macros = Macros(adapter, adapter.get_macro_resolver)
+        self._macros.load()
         self._emitter: Emitter | None = None
         self._project_at_start: Project | None = None
         self._finished: list[Any] = []

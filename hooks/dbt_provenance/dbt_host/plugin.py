@@ -3,6 +3,7 @@
 dbt loads this module on every command, so it imports the rest only once a run is under way.
 """
 
+import gc
 from typing import TYPE_CHECKING, Any
 
 from dbt.plugins import dbtPlugin
@@ -21,6 +22,7 @@ class ProvenancePlugin(dbtPlugin):  # type: ignore[misc]
     def initialize(self) -> None:
         self._run: LiveRun | None = None
         self._has_begun = False
+        self._has_frozen = False
         try:
             from dbt_common.events.event_manager_client import get_event_manager
 
@@ -47,8 +49,13 @@ class ProvenancePlugin(dbtPlugin):  # type: ignore[misc]
                 seal_operation()
         except Exception as error:
             self._give_up(error)
-        if self._run and name == "CommandCompleted":
-            self._complete(self._run)
+        if name == "CommandCompleted":
+            try:
+                if self._run:
+                    self._complete(self._run)
+            finally:
+                if self._has_frozen:
+                    gc.unfreeze()
 
     def _begin(self) -> None:
         from dbt.flags import get_flags
@@ -58,6 +65,11 @@ class ProvenancePlugin(dbtPlugin):  # type: ignore[misc]
             from dbt_provenance.dbt_host.live_run import begin_run
 
             self._run = begin_run()
+        # dbt makes an object for each of our macros, several times for each node. The full collections that
+        # this sets off cost little if they skip the manifest, which lives until the run ends anyway.
+        if self._run and not gc.get_freeze_count():
+            self._has_frozen = True
+            gc.freeze()
 
     def _complete(self, run: "LiveRun") -> None:
         self._run = None

@@ -12,11 +12,10 @@ from dbt_provenance.store.seals.contents import (
     RUN_TABLES,
     VERSION_TABLES,
     Members,
-    SealedTable,
     digest,
     hash_of,
     listing,
-    members_by_subject,
+    members_of,
 )
 from dbt_provenance.store.seals.keys import Keys
 from dbt_provenance.store.store import Store, as_utc
@@ -76,9 +75,9 @@ def seal_run(store: Store, run: Run) -> None:
             return
         marker = {"event": "recorded", "occurred_at": datetime.now(timezone.utc)}
         store.append("run_events", [{"run_id": run.id, "environment": run.environment, **marker}])
-        contents = _contents(store, RUN_TABLES, run.id, since)
+        contents = members_of(store, RUN_TABLES, run.id, since)
         if "graph_versions" in contents:
-            contents |= _contents(store, VERSION_TABLES, run.id, since)
+            contents |= members_of(store, VERSION_TABLES, run.id, since)
         chain.add("run", run.id, run.actor, run.ended_at or run.started_at, contents)
 
 
@@ -100,7 +99,7 @@ def seal_actions(store: Store, retention_days: int, witnessed: Iterable[str] = (
         actions = waiting()
         for action in actions:
             action_id, occurred_at = action["action_id"], action["occurred_at"]
-            contents = _contents(store, [ACTIONS], action_id, occurred_at)
+            contents = members_of(store, [ACTIONS], action_id, occurred_at)
             chain.add(action["action"], action_id, action["actor"], occurred_at, contents)
     return len(actions)
 
@@ -166,16 +165,6 @@ def _extending(store: Store) -> Iterator[_Extension]:
     """Overlapping runs take turns here, or two would follow the same head."""
     with store.lock(f"provenance: seals of {store.environment}"):
         yield _Extension(store)
-
-
-def _contents(
-    store: Store, tables: Iterable[SealedTable], subject: str, since: datetime
-) -> dict[str, Members]:
-    return {
-        table.name: members
-        for table in tables
-        for _, members in members_by_subject(store, table, subject, since)
-    }
 
 
 def _seals(store: Store, order: str) -> list[Seal]:

@@ -6,7 +6,7 @@ holds a digest of each table's members. Stored seals depend on every detail here
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from hashlib import sha256
 from itertools import groupby
@@ -53,26 +53,28 @@ Members = dict[str, str]
 """Each member's hash, with its key."""
 
 
-def members_by_subject(
-    store: Store, table: SealedTable, subject: str | None = None, since: datetime | None = None
-) -> Iterator[tuple[str, Members]]:
-    """A table's members for each run or action in turn, or for one whose rows are no older than `since`."""
-    source, owner, time = f"{store.table(table.name)} as entry", f"entry.{table.subject}", table.time
-    if table.time is None:
-        source += (
-            f" left join {store.table('graph_versions')} as version"
-            " on version.version_id = entry.version_id and version.environment = entry.environment"
-        )
-        owner, time = "version.run_id", "version.valid_from"
-    conditions = [f"entry.{store.in_environment}", table.only]
-    if subject is not None:
-        conditions += [store.equals(owner, subject), f"{time} >= {store.warehouse.literal(since)}"]
-    rows = store.warehouse.records(
-        f"select coalesce({owner}, '') as sealed_under, entry.* from {source} "
-        f"where {' and '.join(conditions)} order by 1"
+def members_by_subject(store: Store, table: SealedTable) -> Iterator[tuple[str, Members]]:
+    """A table's members for each run or action in turn."""
+    rows = store.warehouse.records(f"{_select(store, table)} order by 1")
+    for subject, its_rows in groupby(rows, itemgetter("sealed_under")):
+        yield subject, _members(its_rows, table.key)
+
+
+def members_of(
+    store: Store, tables: Sequence[SealedTable], subject: str, since: datetime
+) -> dict[str, Members]:
+    """One subject's members by table. Its rows are no older than `since`."""
+    selects = {table: _select(store, table, subject, since) for table in tables}
+    # A run has rows in few of the tables, and each statement costs a round trip.
+    probes = (
+        f"select '{table.name}' as name from ({sql} limit 1) as found" for table, sql in selects.items()
     )
-    for found, its_rows in groupby(rows, itemgetter("sealed_under")):
-        yield found, _members(its_rows, table.key)
+    filled = {row["name"] for row in store.warehouse.query(" union all ".join(probes))}
+    return {
+        table.name: _members(store.warehouse.records(sql), table.key)
+        for table, sql in selects.items()
+        if table.name in filled
+    }
 
 
 def digest(member_hashes: Iterable[str]) -> str:
@@ -89,6 +91,23 @@ def hash_of(values: Row) -> str:
     return sha256(
         _encode({name: value for name, value in values.items() if value is not None}).encode()
     ).hexdigest()
+
+
+def _select(
+    store: Store, table: SealedTable, subject: str | None = None, since: datetime | None = None
+) -> str:
+    source, owner, time = f"{store.table(table.name)} as entry", f"entry.{table.subject}", table.time
+    if table.time is None:
+        source += (
+            f" left join {store.table('graph_versions')} as version"
+            " on version.version_id = entry.version_id and version.environment = entry.environment"
+        )
+        owner, time = "version.run_id", "version.valid_from"
+    conditions = [f"entry.{store.in_environment}", table.only]
+    if subject is not None:
+        conditions += [store.equals(owner, subject), f"{time} >= {store.warehouse.literal(since)}"]
+    where = " and ".join(conditions)
+    return f"select coalesce({owner}, '') as sealed_under, entry.* from {source} where {where}"
 
 
 def _members(rows: Iterable[Row], key: str) -> Members:
