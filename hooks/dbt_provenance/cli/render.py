@@ -113,11 +113,6 @@ def one_line(sql: str, limit: int = 120) -> str:
     return squeezed if len(squeezed) <= limit else f"{squeezed[: limit - 1]}…"
 
 
-def count(number: int, noun: str) -> str:
-    """`1 model`, `2 models`."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def first_of(names: Sequence[str], most: int = 10) -> tuple[Sequence[str], str]:
     """The names to show, and the words that stand for the rest."""
     return names[:most], f" and {len(names) - most:,} more" if len(names) > most else ""

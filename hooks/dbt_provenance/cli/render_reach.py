@@ -11,9 +11,10 @@ from rich.text import Text
 
 from dbt_provenance.analysis.diagrams import dot, mermaid
 from dbt_provenance.analysis.reach import Reach, Reached
-from dbt_provenance.cli.render import count, heading, one_line, show, table, text
+from dbt_provenance.cli.render import heading, one_line, show, table, text
 from dbt_provenance.graph.graph import CONSUMER_KINDS, Place
 from dbt_provenance.graph.steps import Step
+from dbt_provenance.words import count
 
 FORMATS = ("selector", "mermaid", "dot")
 _MOST_TREE_LINES = 300

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from dbt_provenance.analysis.review.changes import Review
-from dbt_provenance.cli.render import count, first_of, one_line, text
+from dbt_provenance.cli.render import first_of, one_line, text
 from dbt_provenance.cli.review_outline import Entry, headline, owners, sections
+from dbt_provenance.words import count
 
 MOST_BYTES = 60_000
 """GitHub refuses a comment of more than 65,536 characters."""

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from dbt_provenance.analysis.review.changes import Affected, Change, Review
-from dbt_provenance.cli.render import count, first_of
+from dbt_provenance.cli.render import first_of
 from dbt_provenance.graph.graph import CONSUMER_KINDS, Place
+from dbt_provenance.words import count
 
 _MOST_COLUMNS = 4
 

@@ -133,7 +133,8 @@ def _end(node: yaml.Node) -> int:
 
 
 def _last_child(collection: yaml.CollectionNode) -> yaml.Node:
-    last: yaml.Node = collection.value[-1][1] if collection.id == "mapping" else collection.value[-1]
+    is_mapping = isinstance(collection, yaml.MappingNode)
+    last: yaml.Node = collection.value[-1][1] if is_mapping else collection.value[-1]
     return last
 
 

@@ -35,7 +35,7 @@ class _Comparison:
         before = Versions(store, just_before, changed)
         self._schemas, self._lineage = before.schemas(), StoredLineage(before)
 
-        parents = (parent.id for node_id in changed for parent in record.project.inputs_of(node_id))
+        parents = {parent.id for node_id in changed for parent in record.project.inputs_of(node_id)}
         latest = Versions(store, node_ids=parents)
         latest.narrow("graph_versions", "facet = 'schema'")
         self._reshaped = {row["node_id"]: row for row in latest.rows("graph_versions")}

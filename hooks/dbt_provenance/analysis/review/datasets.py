@@ -53,5 +53,5 @@ def _setting_changes(pair: Pair) -> Iterator[Change]:
 
 
 def _reconfigured(place: Place, key: str, before: object, after: object) -> Change:
-    settings = (None if value is None else f"{key}: {value}" for value in (before, after))
-    return Change(place, "reconfigured", f"its {key} setting changed", *settings)
+    was, now = (None if value is None else f"{key}: {value}" for value in (before, after))
+    return Change(place, "reconfigured", f"its {key} setting changed", was, now)

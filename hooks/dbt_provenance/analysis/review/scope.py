@@ -54,7 +54,7 @@ class Dependencies:
         if node.kind == "source" and node.relation:
             yield from (one for one in self._named[node.relation.name.lower()] if one.fqn == node.fqn)
         if has_declarations(node):
-            written = [holder.meta.get("lineage") for holder in (node, *node.columns.values())]
+            written = [node.meta.get("lineage"), *(one.meta.get("lineage") for one in node.columns.values())]
             for word in set(_WORD.findall(str(written).lower())):
                 yield from self._named.get(word, ())
         if sql := node.compiled if node.language == "sql" else None:

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 import sqlglot
-from sqlglot import exp
+from sqlglot import TokenType, exp
 from sqlglot.errors import SqlglotError
-from sqlglot.tokens import TokenType
 
 from dbt_provenance.analysis.review.version import Version
 from dbt_provenance.graph.project import Node

@@ -7,8 +7,9 @@ from dbt_provenance.analysis.check.policy import RULE_NAMES, Forbidden, Policy
 from dbt_provenance.analysis.check.rules import Finding, run_rules
 from dbt_provenance.cli.graphs import GraphRequest, OpenGraph, graph_options
 from dbt_provenance.cli.options import format_option, print_json
-from dbt_provenance.cli.render import count, show, table, text
+from dbt_provenance.cli.render import show, table, text
 from dbt_provenance.graph.graph import Graph, Place
+from dbt_provenance.words import count
 
 
 def _forbidden(ctx: click.Context, parameter: click.Parameter, values: Sequence[str]) -> list[Forbidden]:
