@@ -1,7 +1,7 @@
 """Loads the stored graph as it is, or as it was."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime
 from typing import Any, cast
@@ -44,9 +44,10 @@ class Versions:
     """The versions that were in force at one moment, of all nodes or of some."""
 
     def __init__(
-        self, store: Store, as_of: datetime | None = None, node_ids: Collection[str] | None = None
+        self, store: Store, as_of: datetime | None = None, node_ids: Iterable[str] | None = None
     ) -> None:
         self._store = store
+        node_ids = None if node_ids is None else list(node_ids)
         when = store.warehouse.literal(as_of)
         conditions = [
             store.in_environment,
