@@ -23,6 +23,14 @@ _LOCATION_OPTIONS = (
     click.option("--vars", help="dbt variables, as YAML."),
 )
 
+row_limit_option = click.option(
+    "--limit",
+    type=click.IntRange(0, 100_000),
+    default=20,
+    show_default=True,
+    help="The most rows to show of each dataset.",
+)
+
 
 def location_options(command: Command) -> Command:
     """Add dbt's own flags for finding a project, and pass them to the command as `location`."""
