@@ -1,7 +1,7 @@
 """What row tracing is given and what it finds, as plain values."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from dbt_provenance.graph.project import Schema
@@ -47,6 +47,9 @@ class FoundRows:
     def truncated(self) -> bool:
         return self.total > len(self.rows) + len(self.window_rows)
 
+    def to_dict(self) -> dict[str, Any]:
+        return {**asdict(self), "truncated": self.truncated}
+
 
 @dataclass(frozen=True)
 class Unmatched:
@@ -67,6 +70,10 @@ class Notice:
     node: str
     message: str
 
+    @property
+    def means_change(self) -> bool:
+        return self.kind in ("inputs_changed", "not_reproduced")
+
 
 @dataclass(frozen=True)
 class RowTrace:
@@ -77,4 +84,13 @@ class RowTrace:
 
     @property
     def inputs_changed(self) -> bool:
-        return any(notice.kind in ("inputs_changed", "not_reproduced") for notice in self.notices)
+        return any(notice.means_change for notice in self.notices)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "output": self.output.to_dict(),
+            "inputs": [found.to_dict() for found in self.inputs],
+            "unmatched": [asdict(side) for side in self.unmatched],
+            "inputs_changed": self.inputs_changed,
+            "notices": [asdict(notice) for notice in self.notices],
+        }

@@ -1,0 +1,59 @@
+import click
+
+from dbt_provenance.analysis.rows.recorded import ExactSql, Question, trace_recorded
+from dbt_provenance.cli.options import format_option, location_options, print_json, row_limit_option
+from dbt_provenance.cli.render import show
+from dbt_provenance.cli.render_rows import trace_report
+from dbt_provenance.dbt_host.artifacts import read_run_results
+from dbt_provenance.dbt_host.location import Location
+from dbt_provenance.dbt_host.session import open_session
+from dbt_provenance.errors import ArtifactError
+from dbt_provenance.graph.names import resolve_node
+from dbt_provenance.store.graph_reader import load_graph
+
+
+@click.command()
+@click.argument("model")
+@click.option("--where", required=True, metavar="CONDITION", help="SQL that picks the model's rows.")
+@click.option("--depth", type=click.IntRange(min=1), help="Go this many models upstream.  [default: 1]")
+@click.option("--sources", "--to-sources", is_flag=True, help="Go all the way back to the sources.")
+@row_limit_option
+@location_options
+@format_option()
+def command(
+    model: str,
+    where: str,
+    depth: int | None,
+    sources: bool,
+    limit: int,
+    location: Location,
+    output_format: str,
+) -> None:
+    """Show the input rows behind some of a model's rows.
+
+    It rewrites the model's SQL and runs it, read-only. Nothing is stored, and no key is needed.
+
+    \b
+    Example:
+      dbt-provenance rows customers --where "customer_id = 7"
+      dbt-provenance rows daily_revenue --where "day = '2025-03-31'" --sources
+    """
+    if sources and depth:
+        raise click.UsageError("Give --depth or --sources, not both.")
+    with open_session(location) as session:
+        graph = load_graph(session.store)
+        question = Question(resolve_node(graph, model), where, None if sources else depth or 1, limit)
+        trace = trace_recorded(session.store, graph, question, _sql_of_last_run(location))
+    if output_format == "json":
+        print_json(trace.to_dict())
+    else:
+        show(*trace_report(trace))
+
+
+def _sql_of_last_run(location: Location) -> ExactSql:
+    try:
+        artifact = read_run_results(location.artifacts())
+    except ArtifactError:
+        return {}
+    run_id = artifact["metadata"].get("invocation_id")
+    return {(run_id, result["unique_id"]): result.get("compiled_code") for result in artifact["results"]}

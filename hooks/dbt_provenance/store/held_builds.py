@@ -1,0 +1,32 @@
+"""The build that each dataset holds now, and the SQL that made it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from dbt_provenance.graph.runs import Build, Transformation
+from dbt_provenance.store.run_reader import build_from_row, read_transformations
+from dbt_provenance.store.store import Store
+
+
+@dataclass(frozen=True)
+class HeldBuild:
+    """A dataset's last successful build, or the one that was restored since."""
+
+    build: Build
+    code: Transformation | None
+
+    @property
+    def sql(self) -> str | None:
+        return self.code.sql if self.code else None
+
+
+def read_held_builds(store: Store, node_ids: Iterable[str]) -> dict[str, HeldBuild]:
+    """By node id. A node that was built under several names has its latest."""
+    rows = store.query(
+        f"select entry.* from {store.table('provenance_log')} as entry "
+        f"join {store.table('current_builds')} as held using (environment, dataset_fqn, node_id, run_id) "
+        f"where {store.in_environment} and {store.is_among('node_id', node_ids)} order by held.held_since"
+    )
+    builds = [build_from_row(row) for row in rows]
+    code = read_transformations(store, filter(None, (build.transformation_id for build in builds)))
+    return {build.node_id: HeldBuild(build, code.get(build.transformation_id or "")) for build in builds}
