@@ -18,6 +18,7 @@
 {% macro on_run_end(results) %}
   {% if provenance.is_recording() %}
     {% do provenance.guarded('write the log', provenance.finish_run, [results]) %}
+    {% do provenance.guarded('keep copies of the builds', provenance.keep_builds) %}
   {% endif %}
   {% do return('') %}
 {% endmacro %}

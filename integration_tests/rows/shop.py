@@ -13,7 +13,8 @@ insert into raw.customers values
     (1, 'Ada@example.com', 'IS', null), (2, 'alan@example.com', 'FR', 1), (3, 'cy@example.com', 'DE', null);
 create table raw.orders (id int, user_id text, amount int, day date);
 insert into raw.orders values
-    (10, '1', 5, '2025-01-01'), (11, '1', 7, '2025-01-02'), (12, '2', 9, '2025-01-01'), (13, '2', 1, '2025-01-02');
+    (10, '1', 5, '2025-01-01'), (11, '1', 7, '2025-01-02'),
+    (12, '2', 9, '2025-01-01'), (13, '2', 1, '2025-01-02');
 create table raw.payments (id int, order_id int, cents int);
 insert into raw.payments values (1, 12, 900), (2, 10, 500), (3, 11, 700);
 create table raw.countries (code text, name text);
@@ -25,14 +26,17 @@ FILES = {
     "models/sources.yml": """
         sources:
           - name: raw
-            tables: [{name: customers}, {name: orders}, {name: payments}, {name: countries}, {name: suppliers}]
+            tables:
+              [{name: customers}, {name: orders}, {name: payments}, {name: countries}, {name: suppliers}]
     """,
     "models/stg_customers.sql": """
-        select id as customer_id, lower(email) as email, country, referred_by from {{ source('raw', 'customers') }}
+        select id as customer_id, lower(email) as email, country, referred_by
+        from {{ source('raw', 'customers') }}
     """,
     "models/stg_orders.sql": """
         {{ config(materialized='ephemeral') }}
-        select id as order_id, cast(user_id as int) as customer_id, amount, day from {{ source('raw', 'orders') }}
+        select id as order_id, cast(user_id as int) as customer_id, amount, day
+        from {{ source('raw', 'orders') }}
     """,
     "models/orders.sql": """
         {{ config(materialized='incremental') }}
@@ -43,7 +47,8 @@ FILES = {
         {{ config(materialized='table', meta={'provenance': {'keep': 2}}) }}
         select c.customer_id, c.email, sum(o.amount) as spent
         from {{ ref('stg_customers') }} as c
-        left join {{ ref('orders') }} as o on o.customer_id = c.customer_id and o.amount > {{ var('least', 0) }}
+        left join {{ ref('orders') }} as o
+          on o.customer_id = c.customer_id and o.amount > {{ var('least', 0) }}
         group by 1, 2
     """,
     "snapshots/customer_history.sql": """

@@ -74,10 +74,7 @@
   {% set name = provenance.quote(node.alias ~ '__audited') if node.relation_name.endswith('"') else node.alias ~ '__audited' %}
   {% set view = provenance.relation_of_node(node).without_identifier() ~ '.' ~ name %}
   {% set select = 'select * from ' ~ node.relation_name if is_stamped else provenance.audited_select(node, types) %}
-  {% set statements = [
-    'create or replace view ' ~ view ~ ' as ' ~ select,
-    'comment on view ' ~ view ~ ' is ' ~ provenance.literal(provenance.audited_view_comment()),
-  ] %}
+  {% set statements = provenance.audited_view_statements(view, select) %}
   {% set readers = (node.config.get('grants') or {}).get('select') if target.type == 'postgres' %}
   {% if readers %}
     {% do statements.append('grant select on ' ~ view ~ ' to ' ~ (readers if readers is string else readers | join(', '))) %}
@@ -89,7 +86,16 @@
 {% endmacro %}
 
 
-{% macro audited_select(node, types) %}
+{% macro audited_view_statements(view, select) %}
+  {% do return([
+    'create or replace view ' ~ view ~ ' as ' ~ select,
+    'comment on view ' ~ view ~ ' is ' ~ provenance.literal(provenance.audited_view_comment()),
+  ]) %}
+{% endmacro %}
+
+
+{# `build_stamps` are as `run_stamps` gives them, for a table that holds the build of another run. #}
+{% macro audited_select(node, types, build_stamps=none) %}
   {% set hash = provenance.row_hash('built', provenance.business_columns(types)) %}
   {% set rows = node.relation_name ~ ' as built' %}
   {% if provenance.keeps_ledger(node) %}
@@ -102,7 +108,7 @@ left join {{ provenance.table('audit_ledger') }} as ledger
   on ledger.dataset_fqn = {{ provenance.literal(provenance.fqn(node)) }} and ledger.row_hash = {{ hash }}
     {%- endset %}
   {% else %}
-    {% set stamps = provenance.run_stamps(node) %}
+    {% set stamps = build_stamps or provenance.run_stamps(node) %}
   {% endif %}
   {% set stamps = provenance.typed_stamps(dict(stamps, _row_hash=hash)) %}
 

@@ -58,13 +58,17 @@
 {% endmacro %}
 
 
-{# Each dataset's last build of each outcome that matters, and the build that it holds after a restore. #}
+{# Each dataset's last build of each outcome that matters, the build that it holds after a restore, and those with a copy. #}
 {% macro builds_to_keep(here) %}
   {%- for only in ['', " and status <> 'skipped'", " and status = 'success'", " and status = 'success' and build_mode = 'full'"] %}
   {{ provenance.newest_rows('provenance_log', here ~ only, 'dataset_fqn', 'execution_ts') }}
   union
   {%- endfor %}
   select run_id, node_id from {{ provenance.table('current_builds') }} where {{ here }}
+  {%- if provenance.can_keep_builds() %}
+  union
+  select run_id, node_id from ({{ provenance.kept_builds_query(here) }}) as copied
+  {%- endif %}
 {% endmacro %}
 
 

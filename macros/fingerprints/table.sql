@@ -16,19 +16,25 @@
 
 {#
   For Python: the fingerprint that each dataset should still have. What a run only read of a model's table
-  never stands in for its build, or reading a table would excuse a change to it.
+  never stands in for its build, or reading a table would excuse a change to it. A restored table
+  should have the fingerprint of the build that was put back.
 #}
 {% macro current_fingerprints_query(environment) %}
   select * from (
     select
       taken.*,
+      restored_run_id,
       row_number() over (
         partition by dataset_fqn order by case when role = 'built' then 0 else 1 end, taken_at desc
       ) as age
     from {{ provenance.table('fingerprints') }} as taken
+    left join (
+      select dataset_fqn, run_id as restored_run_id from {{ provenance.table('current_builds') }} where is_restored
+    ) as restored using (dataset_fqn)
     where environment = {{ provenance.literal(environment) }} and (role = 'built' or materialization = 'source')
+      and run_id = coalesce(restored_run_id, run_id)
   ) as latest
-  where age = 1 and (role = 'read' or not exists (
+  where age = 1 and (role = 'read' or restored_run_id is not null or not exists (
     select 1 from {{ provenance.table('provenance_log') }} as later
     where later.dataset_fqn = latest.dataset_fqn and later.status = 'success' and later.execution_ts > latest.taken_at
   ))

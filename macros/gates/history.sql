@@ -41,7 +41,7 @@
 {#
   Each dataset's last good count as each policy saw it, and as the log did (with no policy_node_id).
   A count that was rejected is not good, nor one that breached row_count_change: a loss would look
-  mended on the next run, and the repair like a new breach.
+  mended on the next run, and the repair like a new breach. A restored build counts from its restore.
 #}
 {% macro good_counts_query(here) %}
   select dataset_fqn, policy_node_id, row_count, cast(execution_ts as {{ dbt.type_string() }}) as seen_at
@@ -54,6 +54,11 @@
       select run_id, dataset_fqn, '', row_count, execution_ts
       from {{ provenance.table('provenance_log') }}
       where {{ here }} and status = 'success' and build_mode = 'full' and not row_count_is_estimate
+      union all
+      select run_id, dataset_fqn, '', row_count, occurred_at
+      from {{ provenance.table('actions') }} as restored
+      join {{ provenance.table('provenance_log') }} as build using (environment, dataset_fqn, run_id)
+      where {{ here }} and action = 'restore' and not row_count_is_estimate
       union all
       select run_id, dataset_fqn, '', row_count, execution_ts
       from {{ provenance.table('source_reads') }} where {{ here }} and not row_count_is_estimate

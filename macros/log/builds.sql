@@ -67,7 +67,7 @@
 {% endmacro %}
 
 
-{# Fill in the run that had last built each input when its reader started. Runs may overlap. #}
+{# Fill in the run whose build each input held when its reader started. Runs may overlap. #}
 {% macro note_input_builds(builds, run) %}
   {% set built_here = builds | map(attribute='row') | selectattr('status', 'eq', 'success') | map(attribute='dataset_fqn') | list %}
   {% set built_here = set(built_here) %}
@@ -86,15 +86,15 @@
   {% endif %}
 
   {% set sql %}
-    select dataset_fqn, run_id, cast(execution_ts as {{ dbt.type_string() }}) as built_at
+    select dataset_fqn, run_id, cast(held_since as {{ dbt.type_string() }}) as built_at
     from (
-      select dataset_fqn, run_id, execution_ts,
-        lead(execution_ts) over (partition by dataset_fqn order by execution_ts) as replaced_at
-      from {{ provenance.table('provenance_log') }}
-      where status = 'success' and {{ provenance.is_among('dataset_fqn', waiting | map(attribute='0.dataset_fqn')) }}
+      select dataset_fqn, run_id, held_since,
+        lead(held_since) over (partition by dataset_fqn order by held_since) as replaced_at
+      from ({{ provenance.held_builds() }}) as held
+      where {{ provenance.is_among('dataset_fqn', waiting | map(attribute='0.dataset_fqn')) }}
     ) as builds
     where replaced_at is null or replaced_at > timestamp {{ provenance.literal(run.started_at) }}
-    order by execution_ts
+    order by held_since
   {% endset %}
   {% set earlier = dict((provenance.fetch(sql, 'look up earlier builds') or []) | groupby('dataset_fqn', case_sensitive=true)) %}
   {% for input, read_at in waiting %}

@@ -1,4 +1,4 @@
-"""Rows of the user's own data for a person, and the report of `rows`."""
+"""Rows of the user's own data for a person, and the reports of `rows` and `history --rows`."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -8,6 +8,7 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from dbt_provenance.analysis.rows.answer import FoundRows, RowTrace
+from dbt_provenance.analysis.rows.differences import Differences, Version
 from dbt_provenance.cli.render import heading, one_line, table, text
 from dbt_provenance.words import count, listed
 
@@ -41,6 +42,37 @@ def trace_report(trace: RowTrace) -> Iterator[RenderableType]:
             f"In {side.name}, {count(side.rows, 'row')} found no match in {listed(side.datasets)} "
             f"({side.join}{condition})."
         )
+
+
+def differences_report(found: Differences, label: str) -> Iterator[RenderableType]:
+    yield text(f"{label}: from {_version(found.before)} to {_version(found.after)}", "bold")
+    for word, names in (("added", found.columns_added), ("removed", found.columns_removed)):
+        if names:
+            yield f"Columns {word}, and so not compared: {', '.join(names)}."
+    if not any(found.totals.values()):
+        yield "No row differs."
+    for kind, rows in (("removed", found.removed), ("added", found.added)):
+        if total := found.totals[kind]:
+            yield heading(f"{count(total, 'row')} {kind}")
+            yield row_table(found.columns, rows)
+            yield from left_out(total, len(rows))
+    if total := found.totals["changed"]:
+        yield heading(f"{count(total, 'row')} changed, by {', '.join(found.key)}")
+        pairs = ((pair["before"], pair["after"]) for pair in found.changed)
+        yield table(
+            found.columns, ([_change(old[one], new[one]) for one in found.columns] for old, new in pairs)
+        )
+        yield from left_out(total, len(found.changed))
+
+
+def _version(version: Version) -> str:
+    if version.run_id is None:
+        return "the table as it is now"
+    return f"run {version.run_id[:8]} ({version.built_at:%Y-%m-%d %H:%M:%S} UTC)"
+
+
+def _change(old: Any, new: Any) -> Text:
+    return _cell(new) if old == new else Text.assemble(_cell(old), " → ", _cell(new), style="yellow")
 
 
 def _found(found: FoundRows, title: str) -> Iterator[RenderableType]:

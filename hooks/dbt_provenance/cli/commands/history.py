@@ -3,16 +3,19 @@ from datetime import datetime
 import click
 
 from dbt_provenance.analysis.history import read_history
+from dbt_provenance.analysis.rows.differences import compare, pick_versions
 from dbt_provenance.cli.graphs import as_of_option, moment_in
 from dbt_provenance.cli.options import format_option, location_options, print_json
 from dbt_provenance.cli.render import show
 from dbt_provenance.cli.render_history import history_report
+from dbt_provenance.cli.render_rows import differences_report
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.session import open_session
 from dbt_provenance.errors import UnknownNameError
 from dbt_provenance.graph.graph import Place
-from dbt_provenance.graph.names import resolve
+from dbt_provenance.graph.names import resolve, resolve_node
 from dbt_provenance.store.graph_reader import load_graph
+from dbt_provenance.store.kept_builds import kept_builds_of
 from dbt_provenance.store.node_history import last_built_as
 from dbt_provenance.store.store import Store
 
@@ -24,12 +27,28 @@ from dbt_provenance.store.store import Store
     type=click.IntRange(1, 1_000_000),
     default=50,
     show_default=True,
-    help="The most builds to list.",
+    help="The most builds to list, or rows of each kind to show.",
+)
+@click.option("--rows", is_flag=True, help="Show the rows that differ between two kept builds instead.")
+@click.option("--from", "first", metavar="RUN", help="With --rows: the earlier build's run, or 'current'.")
+@click.option("--to", "second", metavar="RUN", help="With --rows: the later build's run, or 'current'.")
+@click.option(
+    "--key", multiple=True, metavar="COLUMN", help="With --rows: pair changed rows by these columns."
 )
 @as_of_option
 @location_options
 @format_option()
-def command(name: str, limit: int, as_of: str | None, location: Location, output_format: str) -> None:
+def command(
+    name: str,
+    limit: int,
+    rows: bool,
+    first: str | None,
+    second: str | None,
+    key: tuple[str, ...],
+    as_of: str | None,
+    location: Location,
+    output_format: str,
+) -> None:
     """List a dataset's builds, and the changes to its SQL, schema and edges, newest first.
 
     NAME is a model, source.table, unique id or fqn, optionally with .column. A model that has left
@@ -39,7 +58,15 @@ def command(name: str, limit: int, as_of: str | None, location: Location, output
     Example:
       dbt-provenance history orders
       dbt-provenance history orders.amount --as-of 2025-03-31
+      dbt-provenance history orders --rows
     """
+    if rows and as_of is not None:
+        raise click.UsageError("With --rows, choose the builds with --from and --to, not --as-of.")
+    if rows:
+        _show_rows(name, (first, second), key, limit, location, output_format)
+        return
+    if first or second or key:
+        raise click.UsageError("--from, --to and --key go with --rows.")
     with open_session(location) as session:
         moment = moment_in(session.store, as_of)
         place, label = _find(session.store, name, moment)
@@ -48,6 +75,25 @@ def command(name: str, limit: int, as_of: str | None, location: Location, output
         print_json(history.to_dict())
     else:
         show(*history_report(history, label))
+
+
+def _show_rows(
+    name: str,
+    runs: tuple[str | None, str | None],
+    key: tuple[str, ...],
+    limit: int,
+    location: Location,
+    output_format: str,
+) -> None:
+    with open_session(location) as session:
+        graph = load_graph(session.store)
+        node = graph.nodes[resolve_node(graph, name)]
+        before, after = pick_versions(kept_builds_of(session.store, node), *runs)
+        found = compare(session.warehouse, (before, after), key, node.details.get("primary_key", ()), limit)
+    if output_format == "json":
+        print_json({"node": node.id, **found.to_dict()})
+    else:
+        show(*differences_report(found, node.name))
 
 
 def _find(store: Store, name: str, moment: datetime | None) -> tuple[Place, str]:
