@@ -1,5 +1,6 @@
 """Where Python repeats a macro for speed, the two agree."""
 
+import json
 import random
 import re
 from pathlib import Path
@@ -101,3 +102,17 @@ def test_every_table_is_described_for_dbt_docs(session):
 def test_every_setting_is_in_the_manual():
     listed = re.findall(r"(?m)^\| `([a-z_]+)` \|", Path(REPOSITORY, "docs/settings.md").read_text())
     assert sorted(listed) == sorted(DEFINITIONS)
+
+
+def test_tables_change_only_by_growing_and_with_a_new_format(session):
+    current = {
+        name: list(map(list, one["columns"].items()))
+        for name, one in session.warehouse.call_macro("table_definitions").items()
+    }
+    formats = {
+        int(file.stem): json.loads(file.read_text())
+        for file in Path(__file__).parent.glob("store_formats/*.json")
+    }
+    assert current == formats[FORMAT_VERSION]
+    for layout in formats.values():
+        assert {name: current[name][: len(columns)] for name, columns in layout.items()} == layout
