@@ -77,7 +77,7 @@ def _entries(path: Path) -> list[Any]:
     entries = document.get("tokens") if isinstance(document, dict) else None
     if not entries or not isinstance(entries, list):
         raise ProvenanceError(f"{path} must hold a list under `tokens:`, with entries such as `{_EXAMPLE}`.")
-    return entries
+    return list(entries)
 
 
 def _caller(entry: Any) -> Caller:

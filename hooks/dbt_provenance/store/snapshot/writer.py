@@ -86,9 +86,13 @@ def _inspect(store: Store, copies: Mapping[str, TableCopy], *, hashes_only: bool
 
     def select(name: str, last: int) -> str:
         table = store.table(name)
-        last_hash = f"(select hash(entry) from {table} as entry where rowid = {last:d}) as last_hash"
+        last_hash = (
+            f"(select hash(entry) from {table} as entry where rowid = {last:d})" if last >= 0 else "null"
+        )
         sizes = f"count(*) as total, count(*) filter (rowid > {last:d}) as fresh, max(rowid) as last_rowid"
-        return f"select '{name}' as name, {last_hash}" + ("" if hashes_only else f", {sizes} from {table}")
+        return f"select '{name}' as name, {last_hash} as last_hash" + (
+            "" if hashes_only else f", {sizes} from {table}"
+        )
 
     selects = (select(name, copy.last_rowid) for name, copy in copies.items())
     return {row["name"]: row for row in store.query(" union all ".join(selects))}

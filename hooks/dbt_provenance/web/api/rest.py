@@ -1,6 +1,7 @@
 """The REST routes. Their docstrings are their OpenAPI descriptions."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Sequence
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Path, Query
 
@@ -182,7 +183,7 @@ def find(
 
 def _both_sides(
     edition: Edition, place: Place, wanted: Sides, depth: int | None, kinds: list[Kind] | None
-) -> dict[str, Any]:
+) -> dict[str, Sequence[Reached]]:
     directions: tuple[Direction, ...] = ("upstream", "downstream")
     return {
         one: of_kinds(reach(edition.graph, place, one, depth), kinds) if wanted in (one, "both") else []

@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import strawberry
-from strawberry.scalars import JSON
 
+from dbt_provenance.analysis.reach import Reached as Found
 from dbt_provenance.errors import ProvenanceError
 from dbt_provenance.graph import steps
 from dbt_provenance.graph.graph import Place
 from dbt_provenance.graph.walks import Direction
 from dbt_provenance.web.api.answers import DEFAULT_LIMIT, Page, column_named, describe_node, of_kinds, reach
+from dbt_provenance.web.api.records import Build, Cause, Change, Hit, Incident, Step, step_of, typed
 from dbt_provenance.web.api.search import search
 from dbt_provenance.web.documents import Document
 from dbt_provenance.web.documents.datasets import column_details, read_code
@@ -77,13 +77,13 @@ class View:
 
     def walk(
         self, place: Place, direction: Direction, depth: int | None, kinds: list[str] | None
-    ) -> list[Any]:
+    ) -> Sequence[Found]:
         self.context.spend(1)
         found = reach(self.edition.graph, place, direction, depth)
         self.context.spend(len(found.walk.steps))
-        return list(of_kinds(found, kinds))
+        return of_kinds(found, kinds)
 
-    def reached(self, found: Sequence[Any], limit: int, offset: int) -> list["Reached"]:
+    def reached(self, found: Sequence[Found], limit: int, offset: int) -> list["Reached"]:
         return [
             Reached(
                 view=self,
@@ -100,27 +100,6 @@ class View:
 
 
 Info = strawberry.Info[Context, None]
-
-
-@strawberry.type(description="An edge. With no childColumn, the parent decides rows or is read whole.")
-class Step:
-    parent: str
-    parent_column: str | None
-    child: str
-    child_column: str | None
-    effect: str
-    origin: str
-    type: str | None
-    subtype: str | None
-    masking: bool
-    expression: str | None
-    reason: str | None
-
-
-def _step(step: steps.Step) -> Step:
-    (parent, parent_column), (child, child_column) = step.parent, step.child
-    ends = {"parent": parent, "parent_column": parent_column, "child": child, "child_column": child_column}
-    return Step(**{**step._asdict(), **ends})
 
 
 @strawberry.type(description="A node that a walk reached. From a column, `columns` are those on the path.")
@@ -140,7 +119,7 @@ class Reached:
 
     @strawberry.field(name="steps")
     def leading_steps(self, limit: int = DEFAULT_LIMIT, offset: int = 0) -> list[Step]:
-        return [_step(step) for step in self.view.context.page(self.leading, limit, offset)]
+        return [step_of(step) for step in self.view.context.page(self.leading, limit, offset)]
 
 
 @strawberry.type
@@ -172,11 +151,11 @@ class Walkable:
         return self.view.reached(self.view.walk(self.place(), "downstream", depth, kinds), limit, offset)
 
     @strawberry.field(description="Why it looks wrong, the likeliest cause first.")
-    def why(self, since: str | None = None) -> list["Cause"]:
+    def why(self, since: str | None = None) -> list[Cause]:
         viewer = self.view.context.asking()
         if self.node not in viewer.edition().graph.nodes:
             raise ProvenanceError(f"{self.node} is no longer in the project.")
-        return [_typed(Cause, cause.to_dict()) for cause in viewer.why_at(self.place(), since).causes]
+        return [typed(Cause, cause.to_dict()) for cause in viewer.why_at(self.place(), since).causes]
 
 
 @strawberry.type
@@ -199,7 +178,7 @@ class Column(Walkable):
     @strawberry.field(description="The columns that it is computed from directly.")
     def inputs(self, limit: int = DEFAULT_LIMIT, offset: int = 0) -> list[Step]:
         found = list(steps.steps_up(self.view.edition.graph, self.place()))
-        return [_step(step) for step in self.view.context.page(found, limit, offset)]
+        return [step_of(step) for step in self.view.context.page(found, limit, offset)]
 
 
 @strawberry.type
@@ -224,74 +203,16 @@ class Dataset(Walkable):
         return code.sql if code else None
 
     @strawberry.field(description="Its builds, newest first.")
-    def builds(self, limit: int = DEFAULT_LIMIT, offset: int = 0) -> list["Build"]:
-        return [_typed(Build, one) for one in self._history("builds", limit, offset)]
+    def builds(self, limit: int = DEFAULT_LIMIT, offset: int = 0) -> list[Build]:
+        return [typed(Build, one) for one in self._history("builds", limit, offset)]
 
     @strawberry.field(description="The changes to its SQL, schema and edges, newest first.")
-    def changes(self, limit: int = DEFAULT_LIMIT, offset: int = 0) -> list["Change"]:
-        return [_typed(Change, one) for one in self._history("changes", limit, offset)]
+    def changes(self, limit: int = DEFAULT_LIMIT, offset: int = 0) -> list[Change]:
+        return [typed(Change, one) for one in self._history("changes", limit, offset)]
 
     def _history(self, part: str, limit: int, offset: int) -> Sequence[Document]:
         context = self.view.context
         return context.page(context.asking().history(self.node).to_dict()[part], limit, offset)
-
-
-@strawberry.type
-class Build:
-    run_id: str
-    at: datetime
-    status: str
-    row_count: JSON | None = strawberry.field(description="A whole number, which may exceed GraphQL's Int.")
-    duration_seconds: float | None
-    transformation_id: str | None
-    error: str | None
-    actor: str | None
-    git_commit: str | None
-
-
-@strawberry.type
-class Change:
-    run_id: str
-    at: datetime
-    kind: str
-    diff: str
-    actor: str | None
-    git_commit: str | None
-
-
-@strawberry.type
-class Cause:
-    node: str
-    column: str | None
-    kind: str
-    evidence: str
-    path: list[str]
-    confidence: str
-    run_id: str
-
-
-@strawberry.type
-class Incident:
-    id: str
-    node: str | None
-    dataset_fqn: str
-    column_name: str | None
-    status: str
-    reason: str | None
-    opened_at: datetime
-    closed_at: datetime | None
-
-
-@strawberry.type(description="`name` is what matched. For a tag or an owner, `node` is what has it.")
-class Hit:
-    category: str
-    name: str
-    node: str
-    column: str | None
-
-
-def _typed(shape: type[T], answer: Document) -> T:
-    return shape(**{name: answer[name] for name in shape.__annotations__})
 
 
 @strawberry.type
@@ -321,11 +242,11 @@ class Query:
         self, info: Info, text: str, category: str | None = None, limit: int = DEFAULT_LIMIT, offset: int = 0
     ) -> list[Hit]:
         hits = search(info.context.asking().edition(), text, category)
-        return [_typed(Hit, hit._asdict()) for hit in info.context.page(hits, limit, offset)]
+        return [typed(Hit, hit._asdict()) for hit in info.context.page(hits, limit, offset)]
 
     @strawberry.field(description="Newest first.")
     def incidents(
         self, info: Info, closed_too: bool = False, limit: int = DEFAULT_LIMIT, offset: int = 0
     ) -> list[Incident]:
         found = info.context.asking().incidents(closed_too)
-        return [_typed(Incident, one.to_dict()) for one in info.context.page(found, limit, offset)]
+        return [typed(Incident, one.to_dict()) for one in info.context.page(found, limit, offset)]
