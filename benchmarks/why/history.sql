@@ -21,6 +21,6 @@ insert into lineage.column_profiles by name
 select
     builds.* exclude (day), column_name, if(column_name = 'id', 0, row_count // 50) as null_count,
     if(column_name = 'id', row_count, 100) as distinct_count,
-    0 as min_value, 100 as max_value, 50 + sin(day + ordinal) / 10 as mean_value
+    0 as min_value, 100 as max_value, 50 + sin(day + ordinal) as mean_value
 from builds join lineage.expected_columns using (node_id)
 order by day;

@@ -111,3 +111,15 @@ def test_a_failed_alert_is_kept_and_an_acknowledged_incident_stays_put(duckdb_pr
     project.warehouse.query(AGE.format(60))
     assert project.provenance("flush", "--format", "json").json["delivered"] == 2
     assert (titles(services), len(services.issues), services.hooks) == (["Data incident"], 1, [])
+
+
+@pytest.mark.slow
+def test_flush_escalates_too(duckdb_project, services):
+    project = duckdb_project
+    set_up(project, services)
+    project.warehouse.query(BREAK)
+    project.dbt("run")
+    project.warehouse.query(AGE.format(31))
+    assert "orders is escalated" in project.provenance("flush").stderr
+    assert titles(services) == ["Data incident", "Escalated"]
+    assert "escalated" in project.provenance("incidents").stdout

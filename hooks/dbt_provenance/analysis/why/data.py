@@ -23,11 +23,12 @@ def data_findings(facts: Facts, node_id: str) -> Iterator[Finding]:
     """Where several are true of one change, only the most specific."""
     duplicates = list(_duplicates(facts, node_id))
     yield from duplicates
-    shifts = facts.rows(node_id).shifts
-    if not facts.is_origin(node_id):
+    if facts.is_origin(node_id):
+        shifts = facts.rows(node_id).shifts
+    else:
         flows = list(_flows(facts, node_id))
         yield from flows
-        shifts = [one for one in shifts if one.size < 0 and not _during(one, flows)]
+        shifts = [one for one in _falls(facts, node_id) if not _during(one, flows)]
     for shift in shifts:
         if shift.size < 0 or not _during(shift, duplicates):
             yield repeated_rows(facts, node_id, shift.window, _role(facts, node_id)) or _volume(
@@ -35,8 +36,10 @@ def data_findings(facts: Facts, node_id: str) -> Iterator[Finding]:
             )
     for column in facts.scope.columns.get(node_id, ()):
         place = Place(node_id, column)
-        if facts.profiles(place) and facts.graph.nodes[node_id].kind != "snapshot":
+        profiles = facts.profiles(place) if facts.graph.nodes[node_id].kind != "snapshot" else ()
+        if any(one.nulls for one in profiles):
             yield from (_nulls(facts, place, shift) for shift in facts.nulls(place).shifts)
+        if gauges.may_have_shifted([one.mean for one in profiles if one.mean is not None]):
             yield from (_values(facts, place, shift) for shift in facts.means(place).shifts)
 
 
@@ -93,6 +96,11 @@ def other_count(facts: Facts, node_id: str, before: Point, after: Point, role: R
     )
 
 
+def _falls(facts: Facts, node_id: str) -> list[Shift]:
+    counts = list(facts.counts(node_id).values())
+    return [] if counts == sorted(counts) else [one for one in facts.rows(node_id).shifts if one.size < 0]
+
+
 def _volume(facts: Facts, node_id: str, shift: Shift) -> Finding:
     role = _role(facts, node_id)
     # As data moves on, a model such as `open_orders` shrinks and swells.
@@ -131,7 +139,9 @@ def _key_of(facts: Facts, node_id: str) -> Place | None:
 
 def _flows(facts: Facts, node_id: str) -> Iterator[Finding]:
     """Changes in the share of its input's rows that a model keeps."""
-    if len(facts.counts(node_id)) < 2:
+    counts = facts.counts(node_id)
+    # Most models have just the rows of one parent, which takes no look at their SQL to see.
+    if len(counts) < 2 or any(facts.counts(parent) == counts for parent in facts.graph.parents(node_id)):
         return
     for shift in facts.yields(node_id).shifts:
         if not facts.keeps_rows(node_id):

@@ -1,5 +1,6 @@
 """When a move in a figure is too much to be ordinary. docs/why.md states these rules for users."""
 
+from collections.abc import Sequence
 from math import log, sqrt
 
 from dbt_provenance.analysis.why.series import Move
@@ -81,6 +82,11 @@ def nulls_break(move: Move) -> bool:
 def repeats_break(move: Move) -> bool:
     """For the number of repeated values in a key."""
     return move.before.value == 0 and move.before.rows > 1 and len(move.usual) < 2
+
+
+def may_have_shifted(means: Sequence[float]) -> bool:
+    """False for a mean that has hardly moved at all, which spares a look at each of its moves."""
+    return len(means) > 1 and not max(means) - min(means) < _SHARE_FROM_NONE * abs(means[0])
 
 
 def mean_break(move: Move, growth: float = 0.0) -> bool:

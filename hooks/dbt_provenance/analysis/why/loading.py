@@ -12,7 +12,7 @@ from dbt_provenance.store.figure_reader import FigureReader
 from dbt_provenance.store.store import Store
 from dbt_provenance.tracing.project.query import dialect_of
 
-MOST_MODEL_COLUMNS = 400
+MOST_MODEL_COLUMNS = 250
 """Of models only the nearest columns are read. Of sources and seeds, where faults in data begin, all are."""
 
 
