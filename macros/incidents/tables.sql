@@ -1,6 +1,7 @@
 {#
   An incident is a spell in which one dataset breaches its policies. Its `event`s are `opened`, `breached`
   (again, in a later run), `acknowledged`, `escalated` and `closed`. Each needs only the first four columns.
+  Python adds `alerted` for each channel that it told, with the event that it told of as the `reason`.
 
   `breaches` is a JSON list of the conditions that failed, each with its `policy_node_id` (where the policy
   is written), `metric`, `condition`, `columns`, `observed`, `row_count`, `action`, `alert_channel` and `message`.
