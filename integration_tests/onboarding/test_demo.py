@@ -12,7 +12,11 @@ def test_it_shows_the_log_a_columns_lineage_and_the_events(tmp_path):
     assert result.code == 0, result.output
     assert "0 unresolved" in result.stdout
     assert "daily_revenue" in result.stdout.partition("The log is a table")[2]
-    assert "billing.payments.amount_cents" in result.stdout.partition("Where does revenue come from?")[2]
+    assert (
+        "billing.payments.amount_cents  [source; transformation]\n"
+        in result.stdout.partition("Where does revenue come from?")[2]
+    )
+    assert "The likely origin is billing.payments.amount_cents" in result.stdout
     assert "provenance-demo/target/provenance/openlineage.jsonl" in result.stdout
 
 

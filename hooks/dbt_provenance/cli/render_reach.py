@@ -77,7 +77,9 @@ def _describe(reach: Reach, place: Place, steps: Sequence[Step]) -> Text:
     if notes:
         line.append(text(f"  [{'; '.join(notes)}]", "cyan"))
     traced = graph.traced(place)
-    expression = traced.expression if traced else next((step.expression for step in steps), None)
+    # A step's expression is its reader's, so it says nothing of a source.
+    leading = steps if reach.walk.direction == "downstream" else ()
+    expression = traced.expression if traced else next((step.expression for step in leading), None)
     if expression and expression.rpartition(".")[2].strip('"`') != place.column:
         line.append(text(f"  = {one_line(expression)}", "green"))
     if reason := next((step.reason for step in steps if step.reason), None):

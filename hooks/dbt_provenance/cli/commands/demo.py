@@ -11,13 +11,14 @@ from dbt_provenance.onboarding.demo import Shop, unused_folder
 _COLUMN = "daily_revenue.revenue"
 _LOG = """select table_name, status, row_count, transformation_id, left(run_id, 8) as run_id
 from lineage.provenance_log order by execution_ts"""
+_REVENUE = "select * from analytics.daily_revenue order by order_date desc limit 3"
 _STAMPS = "select order_id, amount, _source_system, left(_run_id, 8) as _run_id from analytics.orders limit 3"
 
 
 @click.command()
 @click.argument("folder", required=False, type=click.Path(file_okay=False, path_type=Path))
 def command(folder: Path | None) -> None:
-    """Build a small shop on DuckDB with plain dbt commands, and show what was recorded.
+    """Build a small shop on DuckDB with plain dbt commands, show what was recorded, and explain a fault.
 
     FOLDER must be new or empty. The default is a new one named provenance-demo. The project stays
     there, so that you can try the other commands on it.
@@ -30,11 +31,13 @@ def command(folder: Path | None) -> None:
     shop = Shop.create(folder)
     _install(shop, folder)
     _show_record(shop, folder)
+    _show_incident(shop)
     show(
         heading("Try next"),
         f"  cd {shlex.quote(str(folder))}",
         "  dbt-provenance impact billing.payments.amount_cents",
         "  dbt-provenance tagged pii",
+        "  dbt-provenance serve",
     )
 
 
@@ -52,9 +55,22 @@ def _show_record(shop: Shop, folder: Path) -> None:
     show(heading("Stamped rows say which run made them, and from what"))
     _query(shop, _STAMPS)
     show(heading("Where does revenue come from?"))
-    show(indent(_run(shop, "dbt-provenance", "upstream", _COLUMN).rstrip(), "  "))
+    _ask(shop, "upstream", _COLUMN)
     events = folder / "target" / EVENTS_FILE
     show(heading("OpenLineage"), f"  {len(events.read_bytes().splitlines())} events are in {events}")
+
+
+def _show_incident(shop: Shop) -> None:
+    show(heading("The next day, dbt and its tests pass, yet revenue looks wrong"))
+    shop.load("load_days", first_day=-1, last_day=-1)
+    shop.load("break_payments")
+    _build(shop)
+    _query(shop, _REVENUE)
+    _ask(shop, "why", _COLUMN)
+
+
+def _ask(shop: Shop, *arguments: str) -> None:
+    show(indent(_run(shop, "dbt-provenance", *arguments).rstrip(), "  "))
 
 
 def _build(shop: Shop) -> None:
@@ -70,4 +86,4 @@ def _run(shop: Shop, program: str, *arguments: str) -> str:
 
 
 def _query(shop: Shop, sql: str) -> None:
-    show(text(sql, "cyan"), table(*shop.query(sql), right=["row_count", "amount"]))
+    show(text(sql, "cyan"), table(*shop.query(sql), right=["row_count", "amount", "order_count", "revenue"]))

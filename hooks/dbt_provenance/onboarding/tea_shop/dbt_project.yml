@@ -5,6 +5,10 @@ profile: tea_shop
 flags:
   send_anonymous_usage_stats: false
 
+vars:
+  provenance:
+    measure: columns
+
 models:
   tea_shop:
     staging:
