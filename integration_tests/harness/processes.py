@@ -39,7 +39,7 @@ class Process:
     def __init__(self, program, args, cwd, env, macros_only=False):
         self._output = tempfile.TemporaryDirectory()
         arguments = (program, [str(arg) for arg in args], cwd, env, macros_only, self._output.name)
-        self._process = _forks.Process(target=_become, args=arguments)
+        self._process = _forks.Process(target=become, args=arguments)
         self._process.start()
         self.pid = self._process.pid
 
@@ -55,7 +55,7 @@ class Process:
             return Result(self._process.exitcode, self.printed(), self.printed("stderr"))
 
 
-def _become(program, args, cwd, env, macros_only, output):
+def become(program, args, cwd, env, macros_only, output):
     for descriptor, name in enumerate(["stdout", "stderr"], start=1):
         os.dup2(os.open(Path(output, name), os.O_WRONLY | os.O_CREAT), descriptor)
     os.chdir(cwd)

@@ -60,13 +60,16 @@ class DbtProject:
         hidden = self.macros_only and program == "dbt"
         return Process(program, args, self.folder, {**self.env, **(env or {})}, hidden)
 
+    def run(self, program, args, env):
+        return self.start(program, *args, env=env).wait()
+
     def dbt(self, *args, code=0, env=None):
         """Run dbt and require this exit code (None: any)."""
-        return _expect(self.start("dbt", *args, env=env).wait(), code)
+        return _expect(self.run("dbt", args, env), code)
 
     def provenance(self, *args, code=0, env=None):
         """Run dbt-provenance and require this exit code (None: any)."""
-        return _expect(self.start("dbt-provenance", *args, env=env).wait(), code)
+        return _expect(self.run("dbt-provenance", args, env), code)
 
     def artifact(self, name):
         return json.loads((self.folder / "target" / name).read_text(encoding="utf-8"))

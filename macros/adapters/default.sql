@@ -15,12 +15,18 @@
 
 {% macro default__column_types() %}
   {% do return({
-    'text': dbt.type_string(),
+    'text': 'varchar(max)' if target.type == 'redshift' else dbt.type_string(),
     'integer': dbt.type_bigint(),
     'number': dbt.type_float(),
     'boolean': dbt.type_boolean(),
     'timestamp': dbt.type_timestamp(),
   }) %}
+{% endmacro %}
+
+
+{# What follows the columns in `create table`. #}
+{% macro default__table_options() %}
+  {% do return('') %}
 {% endmacro %}
 
 

@@ -87,6 +87,10 @@
 
 
 {% macro audited_view_statements(view, select) %}
+  {% do return(adapter.dispatch('audited_view_statements', 'provenance')(view, select)) %}
+{% endmacro %}
+
+{% macro default__audited_view_statements(view, select) %}
   {% do return([
     'create or replace view ' ~ view ~ ' as ' ~ select,
     'comment on view ' ~ view ~ ' is ' ~ provenance.literal(provenance.audited_view_comment()),

@@ -18,7 +18,11 @@
 
 {# Each relation named like an audited view, by its fqn in lower case: its `name` as SQL, and whether it `is_ours`. #}
 {% macro audited_names() %}
-  {% set sql = adapter.dispatch('list_audited_names', 'provenance')() %}
+  {% do return(adapter.dispatch('audited_names', 'provenance')()) %}
+{% endmacro %}
+
+{% macro default__audited_names() %}
+  {% set sql = provenance.duckdb_audited_names_query() if target.type == 'duckdb' else provenance.postgres_audited_names_query() %}
   {% set found = {} %}
   {% for row in provenance.fetch(sql, 'list audited views') or [] %}
     {% set parts = [row.database_name, row.schema_name, row.relation_name] %}
@@ -31,7 +35,7 @@
 {% endmacro %}
 
 
-{% macro duckdb__list_audited_names() %}
+{% macro duckdb_audited_names_query() %}
   select database_name, schema_name, view_name as relation_name, comment
   from duckdb_views() where ends_with(lower(view_name), '__audited')
   union all
@@ -40,7 +44,7 @@
 {% endmacro %}
 
 
-{% macro postgres__list_audited_names() %}
+{% macro postgres_audited_names_query() %}
   select
     current_database() as database_name, nspname as schema_name, relname as relation_name,
     obj_description(pg_class.oid, 'pg_class') as comment

@@ -8,6 +8,13 @@
 {% endmacro %}
 
 
+{# Whether a `unique_key` would decide which rows are replaced. Spark appends unless told to merge. #}
+{% macro updates_by_key(node) %}
+  {% set strategy = node.config.get('incremental_strategy') %}
+  {% do return(strategy == 'merge' if target.type == 'spark' else strategy != 'append') %}
+{% endmacro %}
+
+
 {# The columns of the table that the current model is about to add to. Empty if it is built afresh. #}
 {% macro existing_columns() %}
   {% if model.resource_type != 'model' or model.config.materialized != 'incremental' or not is_incremental() %}
@@ -25,7 +32,7 @@
   {% set key = provenance.unique_key_of(model) if existing else [] %}
   {% set stamps = ['_created_at', '_created_by_job'] | select('in', existing) | reject('in', own) | list %}
   {% set previous = {'join': '', 'columns': [], 'kept': {}} %}
-  {% if not key or not stamps or model.config.get('incremental_strategy') == 'append' %}
+  {% if not key or not stamps or not provenance.updates_by_key(model) %}
     {% do return(previous) %}
   {% endif %}
 

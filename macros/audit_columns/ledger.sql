@@ -39,11 +39,12 @@
   {%- set ledger = provenance.table('audit_ledger') %}
   {%- set fqn = provenance.literal(provenance.fqn(node)) %}
   {%- set stamps = provenance.typed_stamps(provenance.run_stamps(node)) %}
+  {%- set now = provenance.column_types().timestamp ~ ' ' ~ provenance.literal(provenance.utc(run_started_at)) %}
   insert into {{ ledger }} ({{ provenance.audit_tables().audit_ledger.columns | join(', ') }})
   select
     {{ fqn }}, {{ provenance.literal(provenance.environment()) }}, seen.row_hash, seen.key_hash,
-    {{ stamps['_run_id'] }}, {{ stamps['_transformation_id'] }}, {{ stamps['_execution_ts'] }}, {{ stamps['_source_system'] }},
-    coalesce(earlier.created_at, {{ stamps['_created_at'] }}),
+    {{ stamps['_run_id'] }}, {{ stamps['_transformation_id'] }}, {{ now }}, {{ stamps['_source_system'] }},
+    coalesce(earlier.created_at, {{ now }}),
     coalesce(earlier.created_by_job, {{ stamps['_created_by_job'] }})
   from (
     select distinct
@@ -66,7 +67,7 @@
   {% if node.resource_type == 'snapshot' %}
     {% set key = [(node.config.get('snapshot_meta_column_names') or {}).get('dbt_scd_id') or 'dbt_scd_id'] %}
   {% else %}
-    {% set key = provenance.unique_key_of(node) if node.config.get('incremental_strategy') != 'append' else [] %}
+    {% set key = provenance.unique_key_of(node) if provenance.updates_by_key(node) else [] %}
   {% endif %}
   {% set columns = {} %}
   {% for written in key %}

@@ -36,9 +36,16 @@
 
 
 {% macro cast_stamp(value, type) %}
-  {% set sql = 'cast(' ~ value ~ ' as ' ~ (dbt.type_string() if type == 'text' else type) ~ ')' %}
-  {% do return(sql) %}
+  {% if type == 'timestamp' %}
+    {% do return(adapter.dispatch('time_stamp', 'provenance')(value)) %}
+  {% endif %}
+  {% do return('cast(' ~ value ~ ' as ' ~ dbt.type_string() ~ ')') %}
 {% endmacro %}
+
+
+{% macro default__time_stamp(utc_time) -%}
+  cast({{ utc_time }} as timestamp)
+{%- endmacro %}
 
 
 {# `names` is none, a list, or a mapping to types. #}
@@ -62,7 +69,7 @@
       {% if names is not none and column.name not in names %}
         {% do stamps.update({column.name: alias ~ '.' ~ column.name}) %}
       {% endif %}
-    {% elif key == 'loaded_at' and key in origin and provenance.can_hash_rows() %}
+    {% elif key == 'loaded_at' and key in origin %}
       {% do stamps.update({column.name: provenance.as_utc(origin[key])}) %}
     {% else %}
       {% do stamps.update({column.name: provenance.cast_stamp(origin.get(key, 'null'), column.type)}) %}
@@ -74,6 +81,9 @@
 
 {# A time with a zone, typed or as text, in UTC. One without is left as it is, whatever the session's zone. #}
 {% macro as_utc(value) -%}
+  {%- if target.type not in ['duckdb', 'postgres'] %}
+    {%- do return('cast(' ~ value ~ ' as timestamp)') %}
+  {%- endif -%}
   case
     when cast(pg_typeof({{ value }}) as text) = 'timestamp with time zone'
       or cast({{ value }} as text) ~ '.*:[0-9.]+ ?(Z|[+-][0-9:]+)$'

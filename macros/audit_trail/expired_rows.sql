@@ -47,7 +47,7 @@
     {{ is_old }} and entry.run_id not in (
       {%- for table, condition in of_runs.items() %}
       select run_id from {{ schema }}.{{ table }} as entry where {{ here }} and run_id is not null and not ({{ condition }})
-      {{ 'union' if not loop.last }}
+      {{ 'union all' if not loop.last }}
       {%- endfor %}
     )
   {% endset %}
@@ -62,7 +62,7 @@
 {% macro builds_to_keep(here) %}
   {%- for only in ['', " and status <> 'skipped'", " and status = 'success'", " and status = 'success' and build_mode = 'full'"] %}
   {{ provenance.newest_rows('provenance_log', here ~ only, 'dataset_fqn', 'execution_ts') }}
-  union
+  union all
   {%- endfor %}
   select run_id, node_id from {{ provenance.table('current_builds') }} where {{ here }}
   {%- if provenance.can_keep_builds() %}
@@ -97,7 +97,7 @@
   {% endset %}
   {% set messages = 'select batch_id from ' ~ schema ~ '.outbox_messages as entry' %}
   {% do return({
-    'outbox_batches': 'entry.batch_id in (' ~ messages ~ ' except ' ~ messages ~ ' where not ' ~ is_delivered ~ ')',
+    'outbox_batches': 'entry.batch_id in (' ~ messages ~ ' ' ~ dbt.except() ~ ' ' ~ messages ~ ' where not ' ~ is_delivered ~ ')',
     'outbox_messages': is_delivered,
     'outbox_receipts': is_delivered,
   }) %}

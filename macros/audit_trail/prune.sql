@@ -29,6 +29,10 @@
 
 {# The `cutoff`, the `environments` to drop, and the `steps` in order, each with its statements for one table. #}
 {% macro prune_plan(retention_days=none, quiet_environments=none) %}
+  {% if target.type == 'spark' %}
+    {% do exceptions.raise_compiler_error(
+      "provenance: nothing was pruned. Spark cannot delete rows from the lineage schema's Parquet tables, and rewriting them could lose history.") %}
+  {% endif %}
   {% set days = provenance.read_setting(provenance.setting('retention_days') if retention_days is none else retention_days, 'count') %}
   {% if 'value' not in days %}
     {% do exceptions.raise_compiler_error('provenance: retention_days must be ' ~ days.expected) %}

@@ -25,8 +25,8 @@
       {% do provenance.intercept_batches() %}
     {% endif %}
   {% endfor %}
-  {% if gated and target.type not in ['duckdb', 'postgres', 'redshift'] %}
-    {% do provenance.warn('On ' ~ target.type ~ ' a block policy fails its model, but cannot roll the table back.') %}
+  {% if gated and not provenance.can_roll_back() %}
+    {% do provenance.warn('On ' ~ target.type ~ ' a block policy fails its model and skips its children, but cannot roll the table back.') %}
   {% endif %}
 {% endmacro %}
 

@@ -63,6 +63,8 @@
   {% elif not should_full_refresh() %}
     {% do state.setdefault('adding_batches', []).append(model.unique_id) %}
     {% do return('') %}
+  {% elif not provenance.can_roll_back() %}
+    {% do return('') %}
   {% endif %}
   {% do state.setdefault('refreshing_batches', []).append(model.unique_id) %}
   {% set copy = provenance.last_good_copy(existing) %}

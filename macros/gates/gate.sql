@@ -45,6 +45,9 @@
     'reason': 'Blocked by a lineage_policy. In ' ~ name ~ ', ' ~ failed | map(attribute='message') | join('; ') ~ '.',
     'row_count': failed[0].row_count if is_own else none,
   } %}
+  {% if is_own and not provenance.can_roll_back() %}
+    {% do block.update({'reason': block.reason ~ ' On ' ~ target.type ~ ' a build cannot be rolled back, so ' ~ name ~ ' now holds these rows.'}) %}
+  {% endif %}
   {% do provenance.run_state().setdefault('blocks', {}).update({model.unique_id: block}) %}
   {% if is_own and provenance.setting('measure', watched) == 'columns' %}
     {% set relation = provenance.relation_to_measure(watched) %}

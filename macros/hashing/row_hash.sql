@@ -17,13 +17,13 @@
 
 {% macro default__row_hash(alias, columns, without) %}
   {% do exceptions.raise_compiler_error(
-    "provenance: rows can be hashed on DuckDB and Postgres, not on " ~ adapter.type() ~ "."
+    "provenance: rows can be hashed on DuckDB, Postgres and Spark, not on " ~ adapter.type() ~ "."
   ) %}
 {% endmacro %}
 
 
 {% macro can_hash_rows() %}
-  {% do return(adapter.type() in ['duckdb', 'postgres']) %}
+  {% do return(adapter.type() in ['duckdb', 'postgres', 'spark']) %}
 {% endmacro %}
 
 

@@ -3,7 +3,8 @@
   skipped keeps the edges of its last good build, and takes the project's only if it has none.
 #}
 {% macro edge_changes(builds, run) %}
-  {% set changes = {'graph_versions': [], 'edge_versions': []} %}
+  {# Content comes first: without transactions, a version must not start before it is whole. #}
+  {% set changes = {'edge_versions': [], 'graph_versions': []} %}
   {% set sql %}
     select node_id, max(case when facet = 'edges' then digest end) as digest
     from {{ provenance.table('graph_history') }}

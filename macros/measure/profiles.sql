@@ -69,7 +69,7 @@
 {# The least, greatest and mean value as SQL. Times count in seconds since 1970. #}
 {% macro range_of(column, kind) %}
   {% if kind == 'number' %}
-    {% set number = adapter.dispatch('column_types', 'provenance')()['number'] %}
+    {% set number = provenance.column_types()['number'] %}
     {% do return(['min(' ~ column ~ ')', 'max(' ~ column ~ ')', 'avg(cast(' ~ column ~ ' as ' ~ number ~ '))']) %}
   {% endif %}
   {% do return([

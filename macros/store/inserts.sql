@@ -9,12 +9,13 @@
   {% set state = provenance.run_state() %}
   {% set types = (state.get('tables') or state.setdefault('tables', provenance.table_definitions()))[table].columns %}
   {% set times = types.items() | selectattr(1, 'eq', 'timestamp') | map('first') | list %}
+  {% set time_type = provenance.column_types().timestamp %}
 
   {% set columns = [] %}
   {% for name in types %}
     {% set encoded = provenance.literals(rows | map(attribute=name) | map('default', none) | list) %}
     {% if name in times %}
-      {% set encoded = encoded | map('replace', "'", "timestamp '", 1) | list %}
+      {% set encoded = encoded | map('replace', "'", time_type ~ " '", 1) | list %}
     {% endif %}
     {% do columns.append(encoded) %}
   {% endfor %}

@@ -66,3 +66,9 @@
 {% macro table(name) %}
   {% do return(provenance.store_schema() ~ '.' ~ name) %}
 {% endmacro %}
+
+
+{# The warehouse's name for each type that a table may use. #}
+{% macro column_types() %}
+  {% do return(adapter.dispatch('column_types', 'provenance')()) %}
+{% endmacro %}

@@ -74,7 +74,8 @@
 
 
 {% macro migration(store) %}
-  {% set types = adapter.dispatch('column_types', 'provenance')() %}
+  {% set types = provenance.column_types() %}
+  {% set options = adapter.dispatch('table_options', 'provenance')() %}
   {% set statements = [] if store.exists else [adapter.dispatch('create_store_schema', 'provenance')()] %}
 
   {% for name, definition in provenance.table_definitions().items() %}
@@ -88,7 +89,7 @@
         {% do statements.append('alter table ' ~ provenance.table(name) ~ ' add column ' ~ addition) %}
       {% endfor %}
     {% else %}
-      {% do statements.append('create table if not exists ' ~ provenance.table(name) ~ ' (' ~ additions | join(', ') ~ ')') %}
+      {% do statements.append('create table if not exists ' ~ provenance.table(name) ~ ' (' ~ additions | join(', ') ~ ')' ~ options) %}
       {% do statements.extend(adapter.dispatch('index_statements', 'provenance')(name, definition.get('indexes', []))) %}
     {% endif %}
   {% endfor %}

@@ -34,9 +34,10 @@
 {% endmacro %}
 
 
+{# Spark would replace `${env:NAME}` with the variable, even inside quotes. #}
 {% macro default__text_style() %}
   {% if target.type in ['bigquery', 'databricks', 'snowflake', 'spark'] %}
-    {% do return({'prefix': '', 'escapes': [['\\', '\\\\'], ["'", "\\'"], ['\n', '\\n'], ['\r', '\\r']]}) %}
+    {% do return({'prefix': '', 'escapes': [['\\', '\\\\'], ["'", "\\'"], ['\n', '\\n'], ['\r', '\\r'], ['$', '\\u0024']]}) %}
   {% endif %}
   {% do return({'prefix': '', 'escapes': [["'", "''"]]}) %}
 {% endmacro %}

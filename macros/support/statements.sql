@@ -79,3 +79,9 @@
 {% macro default__with_lock(name, macro, arguments) %}
   {% do return(macro(*arguments)) %}
 {% endmacro %}
+
+
+{# Whether dbt builds a model in a transaction that an error undoes. #}
+{% macro can_roll_back() %}
+  {% do return(target.type in ['duckdb', 'postgres', 'redshift']) %}
+{% endmacro %}

@@ -23,7 +23,7 @@ from dbt_provenance.version import __version__
 from dbt_provenance.words import count
 
 TESTED_DBT = SpecifierSet(">=1.9,<1.13")
-TESTED_ADAPTERS = ("duckdb", "postgres")
+TESTED_ADAPTERS = ("duckdb", "postgres", "spark")
 
 
 class Diagnosis(NamedTuple):

@@ -50,5 +50,6 @@ def write_versions(store: Store, run: Run, facets: Iterable[Facet], dropped: Ite
     for node_id in dropped:
         start(node_id, None, "dropped", None)
     with store.warehouse.transaction():
-        for table, rows in tables.items():
-            store.append(table, rows)
+        # Content comes first: without transactions, a version must not start before it is whole.
+        for table in sorted(tables, key=lambda name: name == "graph_versions"):
+            store.append(table, tables[table])

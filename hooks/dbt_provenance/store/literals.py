@@ -16,6 +16,7 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 def literal_writer(adapter_type: str) -> Callable[[object], str]:
     """A function that writes a value as this warehouse reads it. Lists and mappings become JSON text."""
     prefix = "E" if adapter_type == "postgres" else ""
+    time_type = "timestamp_ntz" if adapter_type in ("databricks", "spark") else "timestamp"
     escapes = str.maketrans(_escapes(adapter_type))
 
     def literal(value: object) -> str:
@@ -30,7 +31,7 @@ def literal_writer(adapter_type: str) -> Callable[[object], str]:
         if isinstance(value, int | float | Decimal):
             return str(value) if isinstance(value, int) or math.isfinite(value) else "null"
         if isinstance(value, datetime):
-            return f"timestamp '{utc_text(value)}'"
+            return f"{time_type} '{utc_text(value)}'"
         return literal(json.dumps(value, default=str))
 
     return literal
@@ -47,7 +48,8 @@ def utc_text(time: datetime) -> str:
 
 def _escapes(adapter_type: str) -> dict[str, str]:
     if adapter_type in _BACKSLASH_ADAPTERS:
-        return {"\\": "\\\\", "'": "\\'", "\n": "\\n", "\r": "\\r"}
+        # Spark would replace `${env:NAME}` with the variable, even inside quotes.
+        return {"\\": "\\\\", "'": "\\'", "\n": "\\n", "\r": "\\r", "$": "\\u0024"}
     if adapter_type in ("postgres", "redshift"):
         return {"\\": "\\\\", "'": "''"}
     return {"'": "''"}
