@@ -12,6 +12,7 @@ GATED = {
     "as_replaced": "materialized='incremental', unique_key='id', incremental_strategy='delete+insert'",
     "as_batches": "materialized='incremental', incremental_strategy='microbatch', unique_key=key, "
     "event_time='placed_at', begin='2024-01-01', batch_size='day'",
+    "hooked_early": "materialized='table', pre_hook=before_begin('select 1')",
     "committing": "materialized='table', post_hook='commit; begin'",
 }
 KEY = "{% set key = 'id' if target.type == 'postgres' else none %}"
@@ -89,7 +90,7 @@ def story(request, make_project, run_and_look):
 
 def test_healthy_data_passes_every_check(story):
     assert set(story.good.statuses.values()) == {"success"}
-    assert [check["status"] for check in story.good.checks] == ["pass"] * 10
+    assert [check["status"] for check in story.good.checks] == ["pass"] * 11
     assert story.good.incidents == []
 
 

@@ -20,6 +20,10 @@
   {% for node_id in gated %}
     {% set node = graph.nodes[node_id] %}
     {% do provenance.add_hook(node_id, 'post_hook', '{{ provenance.gate() }}', provenance.hooks_before_commit(node)) %}
+    {# dbt-postgres begins no transaction once a pre-hook has committed, and there would be nothing to roll back. #}
+    {% if target.type == 'postgres' and node.config['pre-hook'] and not target.get('autocommit') %}
+      {% do provenance.add_hook(node_id, 'pre_hook', 'begin /* provenance.gate */', node.config['pre-hook'] | length + 1) %}
+    {% endif %}
     {% if node.config.get('incremental_strategy') == 'microbatch' %}
       {% do provenance.add_hook(node_id, 'pre_hook', '{{ provenance.before_batches() }}', 0) %}
       {% do provenance.intercept_batches() %}
