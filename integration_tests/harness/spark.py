@@ -9,6 +9,7 @@ import os
 import sys
 import tempfile
 import time
+import traceback
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from unittest.mock import patch
@@ -72,6 +73,9 @@ def _run(program, args, cwd, env, macros_only):
             code = 0
         except SystemExit as ending:
             code = ending.code
+        except Exception:
+            traceback.print_exc()
+            code = 1
         sys.stdout.flush()
         sys.stderr.flush()
         return Result(code, Path(output, "stdout").read_text(), Path(output, "stderr").read_text())

@@ -69,6 +69,9 @@
 
 {# pg_catalog also lists what we may not read, which information_schema hides. #}
 {% macro postgres__describe_store(database, schema) %}
+  {% if target.type == 'redshift' %}
+    {% do return(provenance.default__describe_store(database, schema)) %}
+  {% endif %}
   {% set sql %}
     select relation.relname as name, pg_has_role(coalesce(relation.relowner, namespace.nspowner), 'usage') as is_ours
     from pg_catalog.pg_namespace as namespace
@@ -133,6 +136,9 @@
 
 
 {% macro postgres__may_be_running(run) %}
+  {% if target.type == 'redshift' %}
+    {% do return(provenance.default__may_be_running(run)) %}
+  {% endif %}
   {% set sql %}
     select pid from pg_catalog.pg_stat_activity
     where datname = current_database() and pid <> pg_backend_pid() and usename = {{ provenance.literal(run.warehouse_user) }}

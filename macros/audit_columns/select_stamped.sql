@@ -34,6 +34,9 @@ from {{ rows }}
   `jsonb_populate_record` overwrites them. The empty side of the union tells Postgres the record's shape.
 #}
 {% macro postgres__select_restamped(alias, rows, stamps, previous, copies) -%}
+{%- if target.type == 'redshift' %}
+  {%- do provenance.default__select_restamped(alias, rows, stamps, previous, copies) %}
+{%- endif -%}
 select (restamped.fields).*
 from (
   select * from {{ rows }} natural left join (

@@ -4,7 +4,7 @@
     'column_tag_versions': {
       'columns': {
         'version_id': 'text', 'environment': 'text', 'node_id': 'text', 'dataset_fqn': 'text',
-        'column_name': 'text', 'tag': 'text', 'cleared_reason': 'text',
+        'column_name': 'text', 'tag_name': 'text', 'cleared_reason': 'text',
       },
       'indexes': [['version_id']],
     },
@@ -60,7 +60,7 @@
 {# The rules are those of graph/tags.py, and a test holds the two equal. #}
 {% macro column_tags_view(schema) %}
   with recursive written as (
-    select tag.environment, tag.dataset_fqn, tag.column_name, tag.tag, tag.cleared_reason
+    select tag.environment, tag.dataset_fqn, tag.column_name, tag.tag_name as tag, tag.cleared_reason
     from {{ schema }}.column_tag_versions as tag
     join {{ schema }}.graph_history as history
       on history.version_id = tag.version_id and history.environment = tag.environment

@@ -20,8 +20,13 @@
 {% endmacro %}
 
 
+{# An untested warehouse may find `trust` too complex, and only Python can keep that from failing the run. #}
 {% macro incident_views() %}
-  {% do return({'incidents': provenance.incidents_view(), 'trust': provenance.trust_view()}) %}
+  {% set views = {'incidents': provenance.incidents_view()} %}
+  {% if target.type in ['duckdb', 'postgres', 'spark'] or provenance.python_hook() %}
+    {% do views.update({'trust': provenance.trust_view()}) %}
+  {% endif %}
+  {% do return(views) %}
 {% endmacro %}
 
 
@@ -121,18 +126,23 @@
 {% endmacro %}
 
 
-{# Where `with recursive ... union` may not exist, a fixed number of steps. #}
+{# Where `with recursive ... union` may not exist, a fixed number of steps. Each is read once, since Spark plans it anew for each reader. #}
 {% macro unrolled_incident_reach(edges) %}
   {% set steps = 12 %}
   with step_0 as (
     select incident_id, environment, dataset_fqn, 0 as depth from {{ provenance.table('incidents') }} where status <> 'closed'
   )
-  {%- for depth in range(1, steps + 1) %},
-  step_{{ depth }} as (
-    select distinct reached.incident_id, reached.environment, edge.dataset_fqn, {{ depth }} as depth
-    from step_{{ depth - 1 }} as reached
-    join {{ edges }} as edge on edge.environment = reached.environment and edge.parent_dataset = reached.dataset_fqn
+  {%- for step in range(steps) %},
+  step_{{ step + 1 }} as (
+    select
+      reached.incident_id, reached.environment, coalesce(edge.dataset_fqn, reached.dataset_fqn) as dataset_fqn,
+      min(reached.depth + move.hops) as depth
+    from step_{{ step }} as reached
+    cross join (select 0 as hops union all select 1) as move
+    left join {{ edges }} as edge
+      on edge.environment = reached.environment and edge.parent_dataset = reached.dataset_fqn and move.hops = 1
+    group by 1, 2, 3
   )
   {%- endfor %}
-  select * from step_{{ range(steps + 1) | join(' union all select * from step_') }}
+  select * from step_{{ steps }}
 {% endmacro %}

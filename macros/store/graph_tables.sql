@@ -18,7 +18,7 @@
     'node_versions': {
       'columns': dict(
         version, kind='text', name='text', package='text', database_name='text', schema_name='text',
-        table_name='text', quoted_name='text', materialization='text', language='text', description='text',
+        table_name='text', quoted_name='text', materialization='text', code_language='text', description='text',
         path='text', parents='text', owners='text', tags='text', meta='text', column_docs='text', details='text'),
       'indexes': by_version,
     },

@@ -17,6 +17,7 @@
     {% if name in times %}
       {% set encoded = encoded | map('replace', "'", time_type ~ " '", 1) | list %}
     {% endif %}
+    {% set encoded = provenance.within_redshift_limit(encoded) if target.type == 'redshift' else encoded %}
     {% do columns.append(encoded) %}
   {% endfor %}
 
@@ -37,4 +38,14 @@
     {% do statements.append(head ~ batch | join('),\n(') ~ ')') %}
   {% endfor %}
   {% do return(statements) %}
+{% endmacro %}
+
+
+{# Redshift refuses a text of more than 65,535 bytes, and with it the whole log. #}
+{% macro within_redshift_limit(literals) %}
+  {% set kept = [] %}
+  {% for literal in literals %}
+    {% do kept.append(literal if literal.encode('utf-8') | length <= 65535 else 'null') %}
+  {% endfor %}
+  {% do return(kept) %}
 {% endmacro %}

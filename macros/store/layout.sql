@@ -54,9 +54,13 @@
 {% macro store_schema() %}
   {% set state = provenance.run_state() %}
   {% if 'store_schema' not in state %}
-    {% set database = provenance.store_database() %}
-    {% set prefix = provenance.quote(database) ~ '.' if database else '' %}
-    {% do state.update({'store_schema': prefix ~ provenance.quote(provenance.setting('schema'))}) %}
+    {% set parts = [] %}
+    {% for part, name in {'database': provenance.store_database(), 'schema': provenance.setting('schema')}.items() if name %}
+      {# Snowflake holds a name that dbt does not quote in upper case. #}
+      {% set is_folded = target.type == 'snowflake' and not adapter.config.quoting[part] %}
+      {% do parts.append(provenance.quote(name | upper if is_folded else name)) %}
+    {% endfor %}
+    {% do state.update({'store_schema': parts | join('.')}) %}
   {% endif %}
   {% do return(state.store_schema) %}
 {% endmacro %}

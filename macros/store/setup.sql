@@ -26,12 +26,13 @@
 {# What the lineage schema holds now, and what stands in the way of using it. Changes nothing. #}
 {% macro inspect_store() %}
   {% set store = adapter.dispatch('describe_store', 'provenance')(provenance.store_database(), provenance.setting('schema')) %}
-  {% do store.update({'format_version': none, 'is_current': false}) %}
+  {% do store.update({'format_version': none, 'is_current': false, 'has_tables': false}) %}
   {% if store.problem %}
     {% do return(store) %}
   {% endif %}
 
-  {% set ours = provenance.table_definitions() | list + provenance.view_definitions() | list %}
+  {% set tables = provenance.table_definitions() | list %}
+  {% set ours = tables + provenance.view_definitions() | list %}
   {% if 'store_format' not in store.relations %}
     {% set taken = ours | select('in', store.relations) | join(', ') %}
     {% if taken %}
@@ -56,7 +57,8 @@
     {% set grants = provenance.setting('grants') %}
     {% set is_granted = not grants or not store.may_grant or tojson(grants, sort_keys=true) == latest.grants %}
     {% set missing = ours | reject('in', store.relations) | list %}
-    {% do store.update({'is_current': store.format_version == supported and is_granted and not missing}) %}
+    {% set has_tables = store.format_version == supported and is_granted and not missing | select('in', tables) | list %}
+    {% do store.update({'has_tables': has_tables, 'is_current': has_tables and not missing}) %}
   {% endif %}
   {% do return(store) %}
 {% endmacro %}
@@ -66,52 +68,10 @@
 {% macro migrate_store() %}
   {% set store = provenance.inspect_store() %}
   {% if not store.problem and not store.is_current %}
-    {% set error = provenance.try_statements(provenance.migration(store)).error %}
+    {% set error = provenance.migrate(store) %}
     {% do store.update({'problem': provenance.with_remedy(error, store) if error else none}) %}
   {% endif %}
   {% do return(store) %}
-{% endmacro %}
-
-
-{% macro migration(store) %}
-  {% set types = provenance.column_types() %}
-  {% set options = adapter.dispatch('table_options', 'provenance')() %}
-  {% set statements = [] if store.exists else [adapter.dispatch('create_store_schema', 'provenance')()] %}
-
-  {% for name, definition in provenance.table_definitions().items() %}
-    {% set present = provenance.stored_columns(name) if name in store.relations else [] %}
-    {% set additions = [] %}
-    {% for column, type in definition.columns.items() if column not in present %}
-      {% do additions.append(column ~ ' ' ~ types[type]) %}
-    {% endfor %}
-    {% if present %}
-      {% for addition in additions %}
-        {% do statements.append('alter table ' ~ provenance.table(name) ~ ' add column ' ~ addition) %}
-      {% endfor %}
-    {% else %}
-      {% do statements.append('create table if not exists ' ~ provenance.table(name) ~ ' (' ~ additions | join(', ') ~ ')' ~ options) %}
-      {% do statements.extend(adapter.dispatch('index_statements', 'provenance')(name, definition.get('indexes', []))) %}
-    {% endif %}
-  {% endfor %}
-
-  {% for name, sql in provenance.view_definitions().items() %}
-    {% do statements.append('create or replace view ' ~ provenance.table(name) ~ ' as ' ~ sql) %}
-  {% endfor %}
-
-  {% set grants = provenance.setting('grants') or {} %}
-  {% do statements.extend(adapter.dispatch('grant_statements', 'provenance')(grants)) %}
-  {% do return(statements + provenance.inserts('store_format', [{
-    'format_version': provenance.store_format_version(),
-    'package_version': provenance.version(),
-    'grants': tojson(grants, sort_keys=true),
-    'applied_at': provenance.utc(),
-  }])) %}
-{% endmacro %}
-
-
-{% macro stored_columns(name) %}
-  {% set relation = api.Relation.create(provenance.store_database(), provenance.setting('schema'), name) %}
-  {% do return(adapter.get_columns_in_relation(relation) | map(attribute='name') | map('lower') | list) %}
 {% endmacro %}
 
 

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
+from decimal import Decimal
 from typing import Any
 
 from dbt_common.exceptions import DbtBaseException, DbtRuntimeError
@@ -34,7 +35,7 @@ class AdapterWarehouse:
     def query(self, sql: str) -> list[Row]:
         with self._refusals():
             cursor = self._run(sql)
-            return _named(cursor, cursor.fetchall())
+            return _named(cursor, self._fetch_all(cursor, sql))
 
     def stream(self, sql: str) -> Iterator[tuple[Any, ...]]:
         """Other statements may run while the rows are being read."""
@@ -99,7 +100,14 @@ class AdapterWarehouse:
 
     def _run(self, sql: str) -> Any:
         self._prepare()
+        if not hasattr(self.adapter.connections, "add_query"):
+            return _Answer(self.adapter.execute(sql, fetch=True)[1])
         return self.adapter.connections.add_query(sql, auto_begin=False, abridge_sql_log=True)[1]
+
+    def _fetch_all(self, cursor: Any, sql: str) -> Any:
+        """Spark runs a query only now, and may fail."""
+        with self.adapter.connections.exception_handler(sql):
+            return cursor.fetchall()
 
     def _prepare(self) -> None:
         """Begin a transaction with its first statement, so that one with nothing to write costs nothing."""
@@ -136,7 +144,7 @@ class AdapterWarehouse:
                     yield cursor, rows
         else:
             cursor = self._run(sql)
-            yield cursor, [tuple(row) for row in cursor.fetchall()]
+            yield cursor, [tuple(row) for row in self._fetch_all(cursor, sql)]
 
     def _roll_back(self) -> None:
         self._autocommits = False
@@ -157,6 +165,18 @@ class AdapterWarehouse:
         except DbtBaseException as error:
             self._roll_back()
             raise WarehouseError(self.secrets.mask(message_of(error))) from error
+
+
+class _Answer:
+    """An agate table as a cursor, for an adapter such as BigQuery's that hands out none."""
+
+    def __init__(self, table: Any) -> None:
+        self.description = [(name,) for name in table.column_names]
+        self._rows = table.rows
+
+    def fetchall(self) -> list[tuple[Any, ...]]:
+        # agate turns a float into a Decimal.
+        return [tuple(float(one) if isinstance(one, Decimal) else one for one in row) for row in self._rows]
 
 
 def _named(cursor: Any, rows: Iterable[Any]) -> list[Row]:

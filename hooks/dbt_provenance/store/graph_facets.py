@@ -41,7 +41,7 @@ def node_facet(node: Node) -> Facet:
         "table_name": table,
         "quoted_name": node.quoted,
         "materialization": node.materialization,
-        "language": node.language,
+        "code_language": node.language,
         "description": node.description,
         "path": node.path,
         "parents": node.parents,
@@ -57,7 +57,7 @@ def node_facet(node: Node) -> Facet:
 def _tag_rows(node: Node) -> list[Row]:
     """What the column docs say of tags, in a form that SQL can follow."""
     return [
-        {"column_name": column.name.strip('"`'), "tag": tag, "cleared_reason": reason}
+        {"column_name": column.name.strip('"`'), "tag_name": tag, "cleared_reason": reason}
         for column in node.columns.values()
         for tag, reason in (*dict.fromkeys(tags_on(column)).items(), *clearings_on(column).items())
         if reason != ""
@@ -75,7 +75,7 @@ def node_from_row(row: Row) -> Node:
         relation=Relation(row["database_name"], row["schema_name"], table) if table else None,
         quoted=row["quoted_name"],
         materialization=row["materialization"],
-        language=row["language"],
+        language=row["code_language"],
         parents=tuple(json.loads(row["parents"])),
         description=row["description"],
         owners=tuple(json.loads(row["owners"])),

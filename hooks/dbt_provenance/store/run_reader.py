@@ -48,7 +48,7 @@ def read_transformations(store: Store, ids: Iterable[str]) -> dict[str, Transfor
             code=row["raw_code"] or "",
             sql=row["compiled_sql"],
             config=json.loads(row["config"]),
-            uses=json.loads(row["uses"]),
+            uses=json.loads(row["uses"] or "{}"),
         )
         for row in store.query(f"select * from {store.table('transformations')} where {where}")
     }
