@@ -85,7 +85,7 @@ class _Tracer:
             self._describe(f"select 1 as one from {model.quoted} as {self._alias} where ({condition})")
         except WarehouseError as error:
             columns = ", ".join(self._start.columns)
-            message = f"--where does not fit {model.name}: {_cause(error)}\nIts columns are: {columns}."
+            message = f"--where does not fit {model.name}: {cause_of(error)}\nIts columns are: {columns}."
             raise ProvenanceError(message) from error
 
     def _rewrite_upstream(self, steps: int | None) -> None:
@@ -117,7 +117,7 @@ class _Tracer:
         try:
             stage = ModelRewriter(self._stages, self._name(dataset)).rewrite(query)
         except WarehouseError as error:
-            raise DeclinedError(f"SQL that the warehouse now refuses ({_cause(error)})") from error
+            raise DeclinedError(f"SQL that the warehouse now refuses ({cause_of(error)})") from error
         self._recomputed[stored] = Recomputed(stage, dataset.schema, frozenset(AUDIT_COLUMNS))
         self._unstable[stored] = unstable_columns(query) & {name.lower() for name in stored.columns}
 
@@ -225,6 +225,6 @@ def _differences(
         )
 
 
-def _cause(error: WarehouseError) -> str:
+def cause_of(error: WarehouseError) -> str:
     """The warehouse's reason, without its quotation of our rewritten SQL."""
     return " ".join(str(error).partition("LINE ")[0].split())

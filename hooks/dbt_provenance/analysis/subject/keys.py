@@ -1,0 +1,77 @@
+"""The values by which a column picks one person's rows, and what makes a column fit for that.
+
+Values are held and compared as digests, so that no statement, and no log of statements, contains one.
+"""
+
+import hashlib
+import re
+from dataclasses import dataclass
+
+from dbt_provenance.graph.graph import Graph, Place
+from dbt_provenance.graph.project import Node
+from dbt_provenance.graph.tags import tags_on
+
+_is_text = re.compile(r"(?i)char|text|string|^$").search
+_is_personal_name = re.compile(r"(?i)e_?mail|phone|mobile|ssn|passport|iban|user_?name|login").search
+_is_key_name = re.compile(r"(?i)(^|_)(id|uuid|key|sk)$").search
+_DECORATIONS = frozenset({"raw", "src", "stg", "dim", "snapshot", "snap", "history", "scd"})
+
+
+@dataclass(frozen=True)
+class Key:
+    digests: frozenset[str]
+    is_strong: bool
+    """A strong key names the person or a record of theirs. A weak one is a value that only they have."""
+    how: str
+
+
+def digest(value: str) -> str:
+    """The same as `digest_sql`. An email address is the same in any case."""
+    text = value.strip(" ")
+    return hashlib.md5(
+        (text.lower() if "@" in text else text).encode(errors="replace"), usedforsecurity=False
+    ).hexdigest()
+
+
+def digest_sql(column: str, data_type: str) -> str:
+    text = f"cast({column} as text)"
+    if not holds_text(data_type):
+        return f"md5({text})"
+    return f"md5(trim(case when {text} like '%@%' then lower({text}) else {text} end))"
+
+
+def holds_text(data_type: str) -> bool:
+    return _is_text(data_type) is not None
+
+
+def has_key_name(column: str) -> bool:
+    return _is_key_name(column) is not None
+
+
+def is_own_key(graph: Graph, place: Place) -> bool:
+    """Whether a column is declared or named as what tells its dataset's rows apart."""
+    node, column = graph.nodes[place.node], (place.column or "").lower()
+    thing = _thing_in(node)
+    if column in ("id", "uuid", *(f"{thing}{end}" for end in ("id", "_id", "_uuid", "_key", "_number"))):
+        return True
+    tests = (graph.nodes[child].details for child in graph.children(place.node))
+    unique = [test.get("column", "") for test in tests if test.get("test") == "unique"]
+    return column in (name.lower() for name in unique)
+
+
+def is_personal(node: Node, column: str) -> bool:
+    docs = (doc for name, doc in node.columns.items() if name.lower() == column.lower())
+    return _is_personal_name(column) is not None or any("pii" in tags_on(doc) for doc in docs)
+
+
+def names_agree(graph: Graph, near: Place, far: Place) -> bool:
+    """Whether `far` is named as a reference to `near`, as `customer_id` is to `customers.id`."""
+    column = (far.column or "").lower()
+    return column == (near.column or "").lower() != "id" or _thing_in(graph.nodes[near.node]) in column
+
+
+def _thing_in(node: Node) -> str:
+    """What one row is, by the table's name: `order` for `raw_orders`."""
+    words = re.findall("[a-z0-9]+", (node.relation.name if node.relation else node.name).lower())
+    name = "_".join(word for word in words if word not in _DECORATIONS) or node.name
+    return re.sub("(?<=ss)es$|(?<!s)s$", "", re.sub("ies$", "y", name))

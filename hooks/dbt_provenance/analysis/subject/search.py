@@ -1,0 +1,199 @@
+"""Spreads keys over the graph from one column's value, until no column gains any.
+
+A key goes down to its copies, across joins to the columns that it is compared with, up from those to
+where they came from, and within a table to the other columns that tell the same rows apart.
+"""
+
+from collections import defaultdict, deque
+from collections.abc import Iterator
+from dataclasses import replace
+
+from dbt_provenance.analysis.rows.tracer import cause_of
+from dbt_provenance.analysis.subject.keys import (
+    Key,
+    digest,
+    has_key_name,
+    holds_text,
+    is_own_key,
+    is_personal,
+    names_agree,
+)
+from dbt_provenance.analysis.subject.links import Links
+from dbt_provenance.analysis.subject.model_sql import Equality
+from dbt_provenance.analysis.subject.probes import Probes
+from dbt_provenance.errors import WarehouseError
+from dbt_provenance.graph.graph import CONSUMER_KINDS, Graph, Place
+from dbt_provenance.graph.steps import Step, StepsDown, steps_up
+
+
+class Search:
+    def __init__(self, graph: Graph, probes: Probes, links: Links) -> None:
+        self.keys: dict[str, dict[str, Key]] = defaultdict(dict)
+        """By node and column, in the order found."""
+        self.doubts: dict[Place, str] = {}
+        """Why a column or a dataset was not followed in full."""
+        self._graph = graph
+        self._probes = probes
+        self._links = links
+        self._steps_down = StepsDown(graph)
+        self._pending: deque[Place] = deque()
+        self._unexamined: dict[str, None] = {}
+        self._homes: set[str] = set()
+
+    def run(self, start: Place, value: str) -> None:
+        data_type = self._probes.schema(start.node).get(start.column or "", "")
+        value = value.lower() if data_type.lower() == "uuid" else value
+        self._add_with_origins(start, Key(frozenset([digest(value)]), True, "the value given"))
+        self._homes = set(self.keys)
+        while self._pending or self._unexamined:
+            place = self._pending.popleft() if self._pending else Place(self._unexamined.popitem()[0])
+            try:
+                if place.column is None:
+                    self._examine(place.node)
+                else:
+                    self._spread(place)
+            except WarehouseError as error:
+                self.doubts[Place(place.node)] = f"its other keys could not be read: {cause_of(error)}"
+        for node_id, obstacle in self._links.unreadable.items():
+            self.doubts[Place(node_id)] = (
+                f"its joins and computed columns were not followed: it has {obstacle}"
+            )
+
+    def best_keys(self, node_id: str) -> dict[str, Key]:
+        """A dataset's strong keys, or else its weak ones."""
+        keys = self.keys.get(node_id, {})
+        return {column: key for column, key in keys.items() if key.is_strong} or keys
+
+    def _key(self, place: Place | None) -> Key | None:
+        return self.keys.get(place.node, {}).get(place.column or "") if place else None
+
+    def _add(self, place: Place, key: Key) -> None:
+        """Weak values never join strong ones, or they would pass for strong."""
+        known = self._key(place)
+        if known and known.is_strong == key.is_strong:
+            key = replace(known, digests=known.digests | key.digests)
+        if not key.digests or key == known or (known and known.is_strong > key.is_strong):
+            return
+        self.keys[place.node][place.column or ""] = key
+        if key.is_strong:
+            self._pending.appendleft(place)
+            self._unexamined[place.node] = None
+        else:
+            self._pending.append(place)
+
+    def _add_with_origins(self, place: Place, key: Key) -> None:
+        found = [place]
+        for here in found:
+            origins = [one for one in self._links.origins(here) if one and one not in found]
+            # A union of customers' and suppliers' ids holds two kinds of id.
+            found += [one for one in origins if len(origins) == 1 or not is_own_key(self._graph, one)]
+        for here in found:
+            self.doubts.pop(here, None)
+            self._add(here, key if here == place else replace(key, how=f"feeds {self._graph.label(place)}"))
+
+    def _spread(self, place: Place) -> None:
+        steps = list(self._steps_down(place))
+        for child in dict.fromkeys(step.child.node for step in steps if step.effect != "value"):
+            for equality in self._links.equalities(child):
+                if place in equality.near:
+                    self._cross(place, equality, child)
+        for step in steps:
+            if step.type == "DIRECT" and self._graph.nodes[step.child.node].kind not in CONSUMER_KINDS:
+                self._descend(step)
+
+    def _cross(self, near: Place, equality: Equality, reader: str) -> None:
+        key, label = self.keys[near.node][near.column or ""], self._graph.label
+        for far in filter(None, equality.far - equality.near):
+            known = self._key(far)
+            if known and known.is_strong and known.digests >= key.digests:
+                continue
+            joined = f"joined to {label(near)} in {label(Place(reader))}"
+            is_plain = equality.is_alone and all(map(self._key, equality.near))
+            if not key.is_strong:
+                self.doubts.setdefault(far, f"{far.column} is {joined}, which is not known to be a key")
+            elif self._comes_from_home(far):
+                self.doubts[far] = (
+                    f"{far.column} is {joined}, so other people's rows may refer to this person"
+                )
+            elif is_plain or names_agree(self._graph, near, far):
+                self._add_with_origins(far, replace(key, how=joined))
+            else:
+                self.doubts[far] = f"{far.column} is {joined}, but only together with other columns"
+
+    def _comes_from_home(self, place: Place) -> bool:
+        """Whether a column is another one of the table where the search began, such as `referred_by`."""
+        found = [place]
+        for here in found:
+            found += [one for one in self._links.origins(here) if one and one not in found]
+        return any(
+            one.node in self._homes and self._links.is_root(one.node) and not self._key(one) for one in found
+        )
+
+    def _descend(self, step: Step) -> None:
+        child, label = step.child, self._graph.label(step.parent)
+        key = self.keys[step.parent.node][step.parent.column or ""]
+        origins = self._links.origins(child)
+        keys = [self._key(origin) for origin in origins]
+        if step.parent in origins and all(keys):
+            self.doubts.pop(child, None)
+            is_strong = all(one and one.is_strong for one in keys)
+            self._add(child, Key(key.digests, is_strong, f"copy of {label}"))
+        elif step.subtype == "AGGREGATION":
+            if key.is_strong and not step.masking:
+                self.doubts[child] = f"{child.column} gathers {label} of many rows"
+        elif key.is_strong or not any(one.is_strong for one in self.best_keys(child.node).values()):
+            self._recompute(step, key, is_mixed=step.parent in origins)
+
+    def _recompute(self, step: Step, key: Key, is_mixed: bool) -> None:
+        """A computed column's values for a person are those that vanish when the model runs without them."""
+        child, label = step.child, self._graph.label(step.parent)
+        if step.masking:
+            # An md5 is found like this even after the person has left the model's inputs.
+            self._add(child, Key(frozenset(map(digest, key.digests)), key.is_strong, f"hash of {label}"))
+        if (model := self._links.model(child.node)) is None:
+            return
+        inputs = {one.parent.node for one in steps_up(self._graph, child) if self._key(one.parent)}
+        conditions = {
+            one: self._probes.condition(self._probes.schema(one), self.best_keys(one)) for one in inputs
+        }
+        try:
+            digests = self._probes.values_only_in(
+                child, model.without_rows({}), model.without_rows(conditions)
+            )
+        except WarehouseError as error:
+            self.doubts[child] = f"{child.column} could not be computed again: {cause_of(error)}"
+            return
+        is_strong = key.is_strong and (step.masking or is_mixed or has_key_name(child.column or ""))
+        self._add(child, Key(digests, is_strong, f"{'hash of' if step.masking else 'computed from'} {label}"))
+        if is_mixed and key.is_strong and not key.digests <= digests:
+            self.doubts[child] = f"{child.column} mixes {label} with other values, which may be equal to it"
+
+    def _examine(self, node_id: str) -> None:
+        """Find the other columns whose values in the person's rows are in no other row."""
+        candidates = dict(self._candidates(node_id))
+        if not candidates:
+            return
+        for column, values in self._probes.values(node_id, self.best_keys(node_id), list(candidates)).items():
+            place, is_strong = Place(node_id, column), candidates[column]
+            key = Key(values.digests, is_strong, "in the same rows")
+            if values.are_shared:
+                if is_strong and not self._key(place):
+                    self.doubts[place] = f"other rows have the same {column}, so it was not followed"
+            elif is_strong:
+                self._add_with_origins(place, key)
+            else:
+                self._add(place, key)
+
+    def _candidates(self, node_id: str) -> Iterator[tuple[str, bool]]:
+        """Each column that is new in this dataset and worth following, and whether it would be strong."""
+        node, is_root = self._graph.nodes[node_id], self._links.is_root(node_id)
+        for column, data_type in self._probes.schema(node_id).items():
+            place = Place(node_id, column)
+            if is_root or node.kind == "snapshot":
+                is_identifier = is_root and node_id in self._homes and is_personal(node, column)
+                if is_own_key(self._graph, place) or is_identifier:
+                    yield column, True
+                elif is_root and holds_text(data_type) and next(self._steps_down(place), None):
+                    yield column, False
+            elif has_key_name(column) and self._links.is_generated(place):
+                yield column, True

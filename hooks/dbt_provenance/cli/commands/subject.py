@@ -1,0 +1,60 @@
+import sys
+
+import click
+
+from dbt_provenance.analysis.subject import find_subject
+from dbt_provenance.cli.options import format_option, location_options, print_json, row_limit_option
+from dbt_provenance.cli.render import show
+from dbt_provenance.cli.render_subject import subject_report
+from dbt_provenance.dbt_host.location import Location
+from dbt_provenance.dbt_host.session import open_session
+from dbt_provenance.graph.names import resolve
+from dbt_provenance.store.graph_reader import load_graph
+
+
+@click.command()
+@click.argument("column")
+@click.argument("value", required=False)
+@click.option("--value", "named_value", metavar="VALUE", help="The value, if it begins with a dash.")
+@row_limit_option
+@location_options
+@format_option()
+def command(
+    column: str,
+    value: str | None,
+    named_value: str | None,
+    limit: int,
+    location: Location,
+    output_format: str,
+) -> None:
+    """Find one person's rows everywhere, and plan their erasure.
+
+    COLUMN is source.table.column. Without VALUE it is read from standard input, which keeps it out of
+    the shell's history. Nothing is deleted, and the value is not stored.
+
+    \b
+    Example:
+      dbt-provenance subject raw.customers.email ada@example.com
+      dbt-provenance subject raw.customers.id 42 --limit 1000 --format json
+    """
+    if value is not None and named_value is not None:
+        raise click.UsageError("Give the value once.")
+    given = next((one for one in (value, named_value) if one is not None), None)
+    given = _read_value() if given is None else given
+    with open_session(location) as session:
+        graph = load_graph(session.store)
+        start = resolve(graph, column)
+        subject = find_subject(session.store, graph, start, given, limit)
+    if output_format == "json":
+        print_json(subject.to_dict())
+    else:
+        show(*subject_report(subject, graph.label(start)))
+
+
+def _read_value() -> str:
+    if sys.stdin.isatty():
+        return str(click.prompt("Value", hide_input=True, err=True))
+    lines = sys.stdin.read().lstrip("\ufeff").strip().splitlines()
+    if len(lines) != 1:
+        raise click.UsageError("Give one value, after the column or on standard input.")
+    return lines[0]

@@ -1,0 +1,104 @@
+import pytest
+
+from integration_tests.rows.shop import answer, load, run
+
+TABLE = "{{ config(materialized='table') }} "
+KEPT_TABLE = "{{ config(materialized='table', meta={'provenance': {'keep': 1}}) }} "
+MODELS = {
+    "paid": TABLE
+    + """with p as (select * from {{ source('raw', 'payments') }})
+         select p.id as payment_id, cents from p join {{ ref('orders') }} using (order_id)""",
+    "audience": TABLE + "select md5('salt' || email) as token from {{ ref('stg_customers') }}",
+    "domains": KEPT_TABLE
+    + "select '***@' || split_part(email, '@', 2) as masked from {{ ref('stg_customers') }}",
+    "daily": TABLE + "select day, sum(amount) as revenue from {{ ref('orders') }} group by day",
+    "located": """select c.customer_id, k.name from {{ ref('stg_customers') }} as c
+                  join {{ source('raw', 'countries') }} as k on k.code = c.country""",
+    "referrals": """select b.customer_id from {{ ref('stg_customers') }} as a
+                    join {{ ref('stg_customers') }} as b on b.referred_by = a.customer_id""",
+    "parties": """select id as party_id from {{ source('raw', 'customers') }}
+                  union all select id from {{ source('raw', 'suppliers') }}""",
+    "numbered": TABLE
+    + "select 100 + row_number() over (order by id) as person_key, id from {{ source('raw', 'customers') }}",
+    "numbers": TABLE + "select person_key from {{ ref('numbered') }}",
+}
+EXPOSURE = """
+    exposures:
+      - {name: board, type: dashboard, owner: {name: Finance}, depends_on: ["ref('daily')"]}
+"""
+EMAIL = "ada@example.com"
+
+
+@pytest.fixture(scope="module")
+def shop(make_project, warehouse_name):
+    project = make_project(warehouse_name)
+    load(project)
+    project.write(
+        {f"models/{name}.sql": sql for name, sql in MODELS.items()} | {"models/board.yml": EXPOSURE}
+    )
+    project.dbt("build")
+    return project
+
+
+@pytest.fixture(scope="module")
+def found(shop):
+    return answer(shop, "subject", "raw.customers.email", EMAIL)
+
+
+def by_name(entries, field):
+    return {entry["name"].partition(" by run")[0]: entry[field] for entry in entries}
+
+
+def test_rows_are_found_under_other_names_through_joins_and_in_hashes_and_copies(found):
+    assert by_name(found["datasets"], "row_count") == {
+        **dict.fromkeys(["raw.customers", "stg_customers", "customers", "customers as built", "located"], 1),
+        **dict.fromkeys(["customer_history", "versions", "audience", "numbered", "numbers"], 1),
+        **dict.fromkeys(["raw.orders", "orders", "raw.payments", "paid"], 2),
+    }
+    assert [row["id"] for row in by_name(found["datasets"], "rows")["raw.payments"]] == [2, 3]
+
+
+def test_it_says_where_it_cannot_follow(found):
+    reasons = by_name(found["cannot_follow"], "reason")
+    assert "no key" in reasons["daily"]
+    assert "no key" in reasons["domains"]
+    assert "no key" in reasons["domains as built"]
+    assert "mixes" in reasons["parties"]
+    assert "not known to be a key" in reasons["raw.countries"]
+    assert "other people's rows" in reasons["stg_customers"]
+    assert "outside the warehouse" in reasons["board"]
+
+
+def test_the_value_is_in_no_statement_no_file_and_no_table_of_ours(shop, found):
+    assert EMAIL not in str(found["plan"]).lower()
+    output = run(shop, "subject", "raw.customers.email", "--limit", "0", stdin=f"\ufeff{EMAIL}\r\n")
+    assert "raw.payments (source): 2 rows" in output
+    assert EMAIL not in output.lower()
+    files = [
+        path for folder in ("logs", "target") for path in (shop.folder / folder).rglob("*") if path.is_file()
+    ]
+    assert not [path for path in files if EMAIL.encode() in path.read_bytes().lower()]
+    assert shop.warehouse.value("select count(*) from lineage.actions") == 0
+
+
+def test_a_value_that_nobody_has_gives_no_plan(shop):
+    found = answer(shop, "subject", "raw.customers.id", "1' or '1' = '1")
+    assert (found["datasets"], found["plan"]) == ([], [])
+
+
+def test_a_whole_dataset_is_refused(shop):
+    assert "Name a column" in run(shop, "subject", "raw.customers", "1", code=2)
+
+
+def test_following_the_plan_erases_the_person_and_nobody_else(shop, found):
+    order = list(by_name(found["plan"], "action"))
+    assert order[:3] == ["raw.payments", "raw.orders", "raw.customers"]
+    assert order.index("orders") < order.index("customers") < order.index("customers as built")
+    commands = [step["command"] for step in found["plan"] if step["command"]]
+    for sql in (command for command in commands if not command.startswith("dbt")):
+        shop.warehouse.query(sql)
+    shop.dbt("run", "--select", *(command.split()[-1] for command in commands if command.startswith("dbt")))
+    assert answer(shop, "subject", "raw.customers.id", "1")["datasets"] == []
+    assert shop.warehouse.rows("select payment_id from analytics.paid") == [(1,)]
+    assert shop.warehouse.rows("select id from analytics.customer_history order by id") == [(2,), (3,)]
+    assert shop.warehouse.value("select count(*) from analytics.audience") == 2
