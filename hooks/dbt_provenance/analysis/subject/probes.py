@@ -53,7 +53,8 @@ class Probes:
         """How many rows meet a condition, and the first of them."""
         rows = self._read(
             "select cast(to_json(_provenance_row) as text) as body, count(*) over () as total "
-            f"from (select * from {table} where {condition}) as _provenance_row order by 1 limit {max(limit, 1)}"
+            f"from (select * from {table} where {condition}) as _provenance_row "
+            f"order by 1 limit {max(limit, 1)}"
         )
         return int(rows[0]["total"]) if rows else 0, [read_row(row["body"]) for row in rows[:limit]]
 
