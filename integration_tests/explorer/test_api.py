@@ -48,6 +48,13 @@ def test_as_of_gives_the_graph_of_that_run(shop, server):
     assert "sales" in server.get("/lineage/sql/revenue")["sql"]
 
 
+def test_an_earlier_graph_has_the_columns_that_the_command_finds(shop, server):
+    printed = shop.provenance("impact", "raw.people", "--as-of", shop.runs[0], "--format", "json").json
+
+    assert server.get("/lineage/impact/raw.people", as_of=shop.runs[0])["nodes"] == printed["nodes"]
+    assert server.get("/lineage/impact/raw.people")["nodes"] != printed["nodes"]
+
+
 def test_a_column_leads_to_columns_with_their_expressions(server):
     answer = server.get("/lineage/column/stg_payments.amount")
 

@@ -1,6 +1,9 @@
 """Tokens, what each role may see, and the log of who asked."""
 
+import base64
+import gzip
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -15,7 +18,7 @@ SECRETS = ("email", "contact", "sum(", "100.0", "select ")
 
 @pytest.fixture(scope="module")
 def server(shop):
-    with Server(shop, "--tokens", "tokens.yml") as running:
+    with Server(shop, "--tokens", "tokens.yml", "--allow-host", "Lineage.example") as running:
         yield running
 
 
@@ -119,3 +122,23 @@ def test_the_page_asks_for_a_token_and_then_shows_what_the_role_may_see(server, 
 
     expect(page.get_by_text("SQL is restricted")).to_be_visible()
     expect(page.get_by_role("button", name="Columns 2")).to_be_visible()
+
+
+def test_a_name_given_to_allow_host_is_answered_and_no_other(server):
+    hosts = ("lineage.example:443", "other.example")
+    statuses = [server.client.get("/health", headers={"Host": host}).status_code for host in hosts]
+
+    assert statuses == [200, 400]
+
+
+def test_a_restricted_site_holds_no_sql_and_no_tagged_column(shop):
+    def held(*flags):
+        shop.provenance("site", "--runs", 3, "--output", "shared.html", *flags)
+        html = (shop.folder / "shared.html").read_text(encoding="utf-8")
+        packs = re.findall(r'id="pack-\d+">([^<]*)', html)
+        text = re.findall(r'id="contents">([^<]*)', html)[0]
+        text += "".join(gzip.decompress(base64.b64decode(pack)).decode() for pack in packs)
+        return [secret for secret in SECRETS if secret in text]
+
+    assert held("--restricted") == []
+    assert held() == list(SECRETS)

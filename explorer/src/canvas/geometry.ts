@@ -25,7 +25,7 @@ export function hasList(card: Card): boolean {
 export function widthOf(cards: Card[]): number {
   const lengths = cards.map((card) => card.node.name.length).sort((one, other) => one - other);
   const usual = lengths[Math.floor(lengths.length * 0.8)] ?? 0;
-  return Math.min(280, Math.max(208, 60 + Math.ceil(usual * 7.4)));
+  return Math.min(280, Math.max(218, 60 + Math.ceil(usual * 7.4)));
 }
 
 export function heightOf(card: Card): number {

@@ -8,6 +8,7 @@ from typing import Protocol, TypeVar
 
 from dbt_provenance.errors import ProvenanceError
 from dbt_provenance.graph.graph import Graph
+from dbt_provenance.store.earlier_graph import load_earlier_graph
 from dbt_provenance.store.graph_reader import load_graph
 from dbt_provenance.store.standing import count_graph_changes
 from dbt_provenance.store.store import Store
@@ -94,7 +95,7 @@ class Revision:
             )
 
         def load() -> Edition:
-            then = Edition(self.ask(lambda store: load_graph(store, began)))
+            then = Edition(self.ask(lambda store: load_earlier_graph(store, current.graph, began)))
             return Edition(then.graph, {*then.tags, *current.tags}) if restricted else then
 
         return self._earlier.get((began, restricted), load)

@@ -1,0 +1,25 @@
+"""The graph as it was, for one who already holds it as it is."""
+
+from dataclasses import replace
+from datetime import datetime
+
+from dbt_provenance.graph.graph import Graph
+from dbt_provenance.store.graph_reader import StoredLineage, Versions, load_outline
+from dbt_provenance.store.store import Store
+
+
+def load_earlier_graph(store: Store, current: Graph, as_of: datetime) -> Graph:
+    """What `load_graph` gives. Nodes that have not changed since share their columns with `current`."""
+    rows = store.query(
+        f"select distinct node_id from {store.table('graph_versions')} "
+        f"where {store.in_environment} and valid_from > {store.warehouse.literal(as_of)}"
+    )
+    changed = {row["node_id"] for row in rows}
+    versions = Versions(store, as_of, changed)
+    schemas = {node_id: current.schemas[node_id] for node_id in current.schemas if node_id not in changed}
+    lineage = {node_id: current.lineage[node_id] for node_id in current.lineage if node_id not in changed}
+    return replace(
+        load_outline(store, as_of),
+        schemas={**schemas, **versions.schemas()},
+        lineage={**lineage, **StoredLineage(versions)},
+    )
