@@ -20,6 +20,7 @@
     'docs': {'default': true, 'kind': 'boolean'},
     'check': {'default': none, 'kind': 'mapping'},
     'alerts': {'default': none, 'kind': 'mapping'},
+    'namespaces': {'default': none, 'kind': 'mapping'},
     'retention_days': {'default': 90, 'kind': 'count'},
     'openlineage_job_names': {'default': 'node_id', 'kind': ['node_id', 'dbt-ol']},
     'openlineage_compression': {'default': false, 'kind': 'switch_or_gzip'},

@@ -263,3 +263,26 @@ sources:
           - {name: status, description: The HTTP status of the answer.}
 
       - {name: spool_batches, description: "The server's spooled writes that have reached a DuckDB file, so that none arrives twice."}
+
+      - name: reported_runs
+        description: One row for each run of a job outside dbt, from all of its events.
+        columns:
+          - {name: status, description: "`success`, `error`, `aborted` or `running`."}
+          - {name: error_message, description: "The first line of its error, without quoted values."}
+          - {name: dbt_environment, description: The other dbt project that sent it.}
+          - {name: gives_lineage, description: "False if it failed, or if it has not ended and an earlier run has."}
+
+      - name: reported_history
+        description: One row for each dataset that a run outside dbt read or wrote. The current ones have no `valid_to`.
+        columns:
+          - {name: role, description: "`input` or `output`."}
+          - {name: namespace, description: Null for a dataset in this warehouse.}
+          - {name: row_count, description: The rows that the run says it read or wrote.}
+
+      - {name: dataset_readers, description: "Who has queried each dataset outside dbt, first and last, by the query logs."}
+      - {name: dataset_reads, description: "Each reader's last query of a dataset in each hour, with the columns used."}
+      - {name: reported_events, description: "Each event, declaration or logged write that was ingested, once."}
+      - {name: reports, description: Every arrival behind `reported_events`.}
+      - {name: report_datasets, description: The datasets that each report names.}
+      - {name: report_edges, description: "Reported table and column edges, stored once under `lineage_id`."}
+      - {name: report_descriptions, description: "Reported columns, tags and owners, stored once under `description_id`."}

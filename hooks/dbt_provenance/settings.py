@@ -37,6 +37,7 @@ class Settings:
     docs: bool = _setting(True, "boolean")
     check: Mapping[str, Any] | None = _setting(None, "mapping")
     alerts: Mapping[str, Any] | None = _setting(None, "mapping")
+    namespaces: Mapping[str, Any] | None = _setting(None, "mapping")
     retention_days: int = _setting(90, "count")
     openlineage_job_names: Literal["node_id", "dbt-ol"] = _setting("node_id", ("node_id", "dbt-ol"))
     openlineage_compression: bool = _setting(False, "switch_or_gzip")

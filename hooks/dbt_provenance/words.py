@@ -1,9 +1,12 @@
 """Wording that messages share."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime, timezone
 
 _MOST_NAMED = 3
+_LONGEST_ERROR = 300
+_VALUE = re.compile(r"""(?<!\w)'.*'|".*"|(?<==)\(.*\)|(?<=://)\S*@|(?<==)[^\s(]+|\S+@\S+|\d[\d-]{5,}""")
 
 
 def count(number: int, noun: str) -> str:
@@ -40,3 +43,8 @@ def listed(names: Sequence[str], most: int = _MOST_NAMED) -> str:
 
 def went(before: float, after: float) -> str:
     return f"{'fell' if after < before else 'rose'} from {figure(before)} to {figure(after)}"
+
+
+def without_values(error: str) -> str:
+    """The first line of another program's error, without what could be a row's value or a password."""
+    return _VALUE.sub("[redacted]", error.strip().partition("\n")[0][: 4 * _LONGEST_ERROR])[:_LONGEST_ERROR]

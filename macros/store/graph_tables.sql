@@ -84,7 +84,8 @@
         on history.version_id = fact.version_id and history.environment = fact.environment
       where history.valid_to is null
     {% endset %}
-    {% do views.update({view: current}) %}
+    {% set has_reports = view in ['lineage_edges', 'column_lineage'] %}
+    {% do views.update({view: provenance.with_reported_edges(view, current) if has_reports else current}) %}
   {% endfor %}
   {% do return(views) %}
 {% endmacro %}

@@ -29,6 +29,7 @@
   {% do tables.update(provenance.fingerprint_tables()) %}
   {% do tables.update(provenance.seal_tables()) %}
   {% do tables.update(provenance.server_tables()) %}
+  {% do tables.update(provenance.report_tables()) %}
   {% do return(tables) %}
 {% endmacro %}
 
@@ -36,6 +37,7 @@
 {% macro view_definitions() %}
   {% set views = {} %}
   {% do views.update(provenance.log_views()) %}
+  {% do views.update(provenance.report_views()) %}
   {% do views.update(provenance.graph_views()) %}
   {% do views.update(provenance.transitive_views()) %}
   {% do views.update(provenance.incident_views()) %}

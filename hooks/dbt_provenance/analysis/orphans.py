@@ -1,12 +1,14 @@
 """What nothing reads, and where the build time goes."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
+from datetime import datetime
 from typing import Any
 
 from dbt_provenance.graph.graph import Graph, Place
 from dbt_provenance.graph.project import AUDIT_COLUMNS, BUILT_KINDS
+from dbt_provenance.graph.reports import Read
 from dbt_provenance.graph.runs import BuildTime
 from dbt_provenance.graph.steps import StepsDown
 from dbt_provenance.graph.walks import walk_up
@@ -44,14 +46,24 @@ class Cost:
     total_seconds: float
 
 
+@dataclass(frozen=True, slots=True)
+class Reader:
+    """Someone who has queried a model, by a query log that was ingested."""
+
+    node: str
+    user: str | None
+    last_read_at: datetime
+
+
 @dataclass(frozen=True)
 class Orphans:
-    """Each list has the costliest first."""
+    """Each list has the costliest first, and `readers` the latest."""
 
     models: list[OrphanModel]
     columns: list[OrphanColumn]
     exposures: list[Cost]
     owners: list[Cost]
+    readers: list[Reader]
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -59,6 +71,7 @@ class Orphans:
             "columns": [asdict(one) for one in self.columns],
             "exposures": [{"node": one.name, **asdict(one)} for one in self.exposures],
             "owners": [{"owner": one.name, **asdict(one)} for one in self.owners],
+            "readers": [asdict(one) for one in self.readers],
         }
 
 
@@ -73,12 +86,16 @@ def readers_of(graph: Graph, node_id: str) -> list[str]:
     return readers
 
 
-def find_orphans(graph: Graph, times: Mapping[str, BuildTime]) -> Orphans:
-    built = [node.id for node in graph.nodes.values() if node.kind in BUILT_KINDS and not node.is_ephemeral]
-    unread = {node_id for node_id in built if not readers_of(graph, node_id)}
-    feeders = _feeders(graph, built, unread)
+def find_orphans(graph: Graph, times: Mapping[str, BuildTime], reads: Iterable[Read] = ()) -> Orphans:
+    own = (node for node in graph.nodes.values() if not node.project)
+    built = [node.id for node in own if node.kind in BUILT_KINDS and not node.is_ephemeral]
+    queried = _reads_by_node(graph, built, reads)
+    unqueried = [node_id for node_id in built if node_id not in queried]
+    unread = {node_id for node_id in unqueried if not readers_of(graph, node_id)}
+    feeders = _feeders(graph, unqueried, unread)
     models = [_orphan(node_id, feeders[node_id], times) for node_id in unread]
     columns = _unread_columns(graph, [node_id for node_id in built if node_id not in unread], times)
+    columns = [one for one in columns if not any(read.uses(one.column) for read in queried.get(one.node, ()))]
     behind = {node.id: _behind(graph, [node.id]) for node in graph.nodes.values() if node.kind == "exposure"}
     owned = defaultdict(list)
     for node in graph.nodes.values():
@@ -89,7 +106,23 @@ def find_orphans(graph: Graph, times: Mapping[str, BuildTime]) -> Orphans:
         sorted(columns, key=lambda one: (-(one.model_seconds_per_build or 0), one.node)),
         _costs(behind, times),
         _costs({owner: _behind(graph, nodes) for owner, nodes in owned.items()}, times),
+        _readers(queried),
     )
+
+
+def _reads_by_node(graph: Graph, node_ids: list[str], reads: Iterable[Read]) -> dict[str, list[Read]]:
+    at = {str(graph.nodes[node_id].fqn).casefold(): node_id for node_id in node_ids}
+    found = defaultdict(list)
+    for read in sorted(reads, key=lambda one: one.at):
+        if node_id := at.get(read.fqn.casefold()):
+            found[node_id].append(read)
+    return found
+
+
+def _readers(queried: Mapping[str, list[Read]]) -> list[Reader]:
+    last = {(node_id, read.reader): read.at for node_id, reads in queried.items() for read in reads}
+    readers = (Reader(node_id, user, at) for (node_id, user), at in last.items())
+    return sorted(readers, key=lambda one: one.last_read_at, reverse=True)
 
 
 def _orphan(node_id: str, feeders: list[str], times: Mapping[str, BuildTime]) -> OrphanModel:

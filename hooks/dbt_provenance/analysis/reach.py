@@ -44,6 +44,7 @@ class Reached:
             "name": node.name,
             "kind": node.kind,
             "fqn": node.fqn,
+            "project": node.project or None,
             "owners": list(node.owners),
             "depth": arrival.depth,
             "certain": self.certain,
@@ -134,6 +135,7 @@ def selector_for(graph: Graph, node_ids: Iterable[str]) -> str:
     dbt builds everything when given an empty selector, so with none of those it names the others.
     """
     nodes = [graph.nodes[node_id] for node_id in graph.in_build_order(set(node_ids))]
+    nodes = [node for node in nodes if not node.project] or nodes[:1]
     meanings = _selector_meanings(graph)
     terms = [
         node.name if meanings[node.name] == 1 else _exact_selector(node)
@@ -145,7 +147,7 @@ def selector_for(graph: Graph, node_ids: Iterable[str]) -> str:
 
 def _selector_meanings(graph: Graph) -> Mapping[str, int]:
     """dbt reads a bare name as any node, package or top folder of that name."""
-    nodes = graph.nodes.values()
+    nodes = [node for node in graph.nodes.values() if not node.project]
     folders = {parts[1] for node in nodes if len(parts := node.path.split("/")) > 2}
     names = (node.name for node in nodes if node.kind in BUILT_KINDS)
     return Counter([*names, *folders, *{node.package for node in nodes}])

@@ -13,6 +13,7 @@ from dbt_provenance.analysis.diagrams import dot, mermaid
 from dbt_provenance.analysis.reach import Reach, Reached
 from dbt_provenance.cli.render import heading, one_line, show, table, text
 from dbt_provenance.graph.graph import CONSUMER_KINDS, Place
+from dbt_provenance.graph.project import Node
 from dbt_provenance.graph.steps import Step
 from dbt_provenance.words import count
 
@@ -70,9 +71,9 @@ def _tree_lines(reach: Reach) -> Iterator[Text]:
 
 def _describe(reach: Reach, place: Place, steps: Sequence[Step]) -> Text:
     graph = reach.graph
-    kind = graph.nodes[place.node].kind
+    node = graph.nodes[place.node]
     line = text(graph.label(place), "" if steps else "bold")
-    notes = [kind.replace("_", " ")] if kind != "model" else []
+    notes = [_kind(node)] if node.kind != "model" or node.project else []
     notes += dict.fromkeys(step.how for step in steps if step.how)
     if notes:
         line.append(text(f"  [{'; '.join(notes)}]", "cyan"))
@@ -124,7 +125,11 @@ def _consequences(reach: Reach) -> Iterator[RenderableType]:
 
 def _who(reach: Reach, reached: Reached) -> tuple[str, str, str]:
     node = reached.node
-    return reach.graph.label(Place(node.id)), node.kind.replace("_", " "), ", ".join(node.owners)
+    return reach.graph.label(Place(node.id)), _kind(node), ", ".join(node.owners)
+
+
+def _kind(node: Node) -> str:
+    return node.kind.replace("_", " ") + (f" in {node.project}" if node.project else "")
 
 
 def _effect(reach: Reach, reached: Reached) -> Text:

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.session import Session, is_duckdb_file, open_session, require_dbt
-from dbt_provenance.errors import ProjectError, WarehouseError
+from dbt_provenance.errors import ProjectError, StoreError, WarehouseError
 from dbt_provenance.store.snapshot.folder import SnapshotFolder
 from dbt_provenance.store.snapshot.spool import Batch
 from dbt_provenance.store.store import Store
@@ -57,19 +57,25 @@ class SessionLink:
         self._session: Session | None = None
 
     def store(self) -> Store:
+        return self._connected().store
+
+    def append(self, batch: Batch) -> None:
+        """Events may arrive before dbt has run, and then the store is created for them."""
+        session = self._connected()
+        try:
+            store = session.store
+        except StoreError:
+            store = session.create_store()
+        store.append_together(batch)
+
+    def _connected(self) -> Session:
         if self._session:
             try:
                 self._session.warehouse.query("select 1 as one")
             except Exception:  # Each driver has its own errors for a lost connection.
                 self.close()
         self._session = self._session or self._resources.enter_context(open_session(self._location))
-        return self._session.store
-
-    def append(self, batch: Batch) -> None:
-        store = self.store()
-        with store.warehouse.transaction():
-            for table, rows in batch.items():
-                store.append(table, rows)
+        return self._session
 
     def close(self) -> None:
         self._session = None

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.errors import MissingExtraError, StoreError, WarehouseBusyError, WarehouseError
 from dbt_provenance.settings import Settings
-from dbt_provenance.store.snapshot.writer import publish
+from dbt_provenance.store.snapshot.writer import has_spooled_rows, publish
 from dbt_provenance.store.store import FORMAT_VERSION, Store
 
 if TYPE_CHECKING:
@@ -89,6 +89,9 @@ def open_session(
         Bridge(adapter, secrets).attach()
         warehouse = AdapterWarehouse(adapter, Macros(adapter, lambda: parse_macros(config)), secrets)
         store = store_of(config, settings, warehouse)
+        # Events that the server or `track` has left must be in the command's answer.
+        if has_spooled_rows(store):
+            _publish(store)
         yield Session(location, config, settings, warehouse, store)
         if warehouse.adapter_type == "duckdb":
             _publish(store)

@@ -19,7 +19,8 @@ class Names:
         self._nodes: dict[str, list[tuple[int, str, str]]] = defaultdict(list)
         for node in graph.nodes.values():
             for rank, name in _names_of(node):
-                self._nodes[name.casefold()].append((rank, name, node.id))
+                # A name means this project's own node before another's.
+                self._nodes[name.casefold()].append((rank + (10 if node.project else 0), name, node.id))
 
     def place(self, name: str) -> Place:
         """A node's name, unique id or fqn, optionally with `.column`. Case matters only to break a tie."""
@@ -122,6 +123,10 @@ def _names_of(node: Node) -> Iterator[tuple[int, str]]:
         yield 1, node.relation.fqn
         yield 2, f"{node.relation.schema}.{node.relation.name}"
         yield 3, node.relation.name
+    if node.details.get("namespace"):
+        yield 5, node.details["name"]
+    if node.project:
+        yield 2, f"{node.project}.{node.name}"
     if node.package:
         yield 2, f"{node.package}.{node.name}"
     if node.kind == "model" and "version" in node.details:

@@ -72,7 +72,10 @@ class Node:
     details: Mapping[str, Any] = field(default_factory=dict)
     """Small facts of one kind: a test's column, an exposure's type and URL, a metric's measures."""
 
-    # The store keeps all of the above as the node's description. The rest is known from a manifest only.
+    project: str = ""
+    """The dbt project that owns it, if that is not the one whose graph this is."""
+
+    # These are known from a manifest only.
     deferred: Relation | None = None
     """Where `--defer` would find it."""
     config: Mapping[str, Any] = field(default_factory=dict)

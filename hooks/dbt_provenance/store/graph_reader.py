@@ -8,14 +8,20 @@ from typing import Any, cast
 
 from dbt_provenance.errors import StoreError
 from dbt_provenance.graph.graph import Edge, Graph
+from dbt_provenance.graph.joining import with_claims
 from dbt_provenance.graph.lineage import Lineage
+from dbt_provenance.graph.neighbours import with_project
 from dbt_provenance.graph.project import BUILT_KINDS, Kind, Node, Schema
+from dbt_provenance.graph.reports import project_of
 from dbt_provenance.store.graph_facets import (
     COLUMN_EDGE_FIELDS,
     COLUMN_TRACE_FIELDS,
     lineage_from_rows,
     node_from_row,
 )
+from dbt_provenance.store.moments import in_force
+from dbt_provenance.store.neighbours import neighbours_of
+from dbt_provenance.store.reports.reader import read_claims
 from dbt_provenance.store.store import Store
 from dbt_provenance.tracing.project.datasets import relation_named
 
@@ -23,21 +29,52 @@ _MOST_NODES_BY_INDEX = 200
 
 
 def load_graph(store: Store, as_of: datetime | None = None) -> Graph:
-    """The environment's graph. It asks nothing more of the store, so it outlives the connection."""
+    """The environment's graph, with what other projects and systems add to it.
+
+    It asks nothing more of the store, so it outlives the connection.
+    """
+    return Surroundings(store, as_of).around(load_project(store, as_of))
+
+
+def load_project(store: Store, as_of: datetime | None = None) -> Graph:
+    """What dbt itself has recorded in the environment, which may be nothing."""
     versions = Versions(store, as_of)
     return replace(load_outline(store, as_of), schemas=versions.schemas(), lineage=StoredLineage(versions))
 
 
 def load_outline(store: Store, as_of: datetime | None = None) -> Graph:
-    """The nodes and table edges alone, which are a small part of the whole."""
+    """The project's nodes and table edges alone, which are a small part of the whole."""
     versions = Versions(store, as_of)
     nodes = {row["node_id"]: node_from_row(row) for row in versions.rows("node_versions")}
     for row in versions.rows("graph_versions", "distinct node_id, dataset_fqn"):
         if row["node_id"] not in nodes:
             nodes[row["node_id"]] = _undescribed(row["node_id"], row["dataset_fqn"])
-    if not nodes:
-        raise StoreError(_why_empty(store, as_of))
     return Graph(nodes, _edges(versions, nodes), {}, {})
+
+
+class Surroundings:
+    """The lineage beyond an environment's own: of projects that it shares tables with, and reported."""
+
+    def __init__(self, store: Store, as_of: datetime | None = None) -> None:
+        self._store = store
+        self._as_of = as_of
+        neighbours = neighbours_of(store, as_of)
+        self._projects = {project_of(one.environment): load_project(one, as_of) for one in neighbours}
+        claims = (claim for one in (store, *neighbours) for claim in read_claims(one, as_of))
+        self._claims = sorted(claims, key=lambda claim: claim.at)
+
+    @property
+    def are_empty(self) -> bool:
+        return not (self._projects or self._claims)
+
+    def around(self, graph: Graph) -> Graph:
+        """The project's graph joined to them. Raises `StoreError` if there is nothing in either."""
+        for project, other in self._projects.items():
+            graph = with_project(graph, project, other)
+        graph = with_claims(graph, self._claims, project_of(self._store.environment))
+        if not graph.nodes:
+            raise StoreError(_why_empty(self._store, self._as_of))
+        return graph
 
 
 class Versions:
@@ -48,16 +85,13 @@ class Versions:
     ) -> None:
         self._store = store
         node_ids = None if node_ids is None else list(node_ids)
-        when = store.warehouse.literal(as_of)
         conditions = [
             store.in_environment,
-            f"valid_from <= {when} and (valid_to is null or valid_to > {when})"
-            if as_of
-            else "valid_to is null",
+            in_force(store, as_of),
             *([] if node_ids is None else [store.is_among("node_id", node_ids)]),
         ]
-        in_force = f"select version_id from {store.table('graph_history')} where {' and '.join(conditions)}"
-        is_in_force = f"version_id in ({in_force})"
+        versions = f"select version_id from {store.table('graph_history')} where {' and '.join(conditions)}"
+        is_in_force = f"version_id in ({versions})"
         if (
             node_ids is None or len(node_ids) > _MOST_NODES_BY_INDEX
         ) and store.warehouse.adapter_type == "postgres":

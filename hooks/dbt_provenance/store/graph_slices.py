@@ -8,7 +8,7 @@ from datetime import datetime
 from dbt_provenance.graph.graph import Graph, Place
 from dbt_provenance.graph.names import Names
 from dbt_provenance.graph.walks import Direction, walk_down, walk_up
-from dbt_provenance.store.graph_reader import StoredLineage, Versions, load_outline
+from dbt_provenance.store.graph_reader import StoredLineage, Surroundings, Versions, load_outline
 from dbt_provenance.store.store import Store
 
 _LONGEST_LIST = 2000
@@ -17,7 +17,8 @@ _LONGEST_LIST = 2000
 
 def load_slice(store: Store, name: str, direction: Direction, as_of: datetime | None = None) -> Graph:
     """A graph with every node and table edge, and enough of the rest to resolve `name` and walk from it."""
-    outline = load_outline(store, as_of)
+    own, surroundings = load_outline(store, as_of), Surroundings(store, as_of)
+    outline = surroundings.around(own)
     readings = Names(outline).readings(name)
     starts = {place.node for place in readings}
     walk = (walk_down if direction == "downstream" else walk_up)(outline, map(Place, starts))
@@ -25,9 +26,10 @@ def load_slice(store: Store, name: str, direction: Direction, as_of: datetime | 
     nodes = {*starts, *walk.by_node, *(child for start in starts for child in outline.children(start))}
     versions = Versions(store, as_of, nodes if len(nodes) <= _LONGEST_LIST else None)
     columns = [place.column for place in readings if place.column is not None]
-    if direction == "downstream" and len(columns) == len(readings):
+    # A column may leave the project and come back under a name that its own edges do not lead to.
+    if direction == "downstream" and len(columns) == len(readings) and surroundings.are_empty:
         _narrow_to_columns(store, versions, starts, columns)
-    return replace(outline, schemas=versions.schemas(), lineage=StoredLineage(versions))
+    return surroundings.around(replace(own, schemas=versions.schemas(), lineage=StoredLineage(versions)))
 
 
 def _narrow_to_columns(store: Store, versions: Versions, starts: Collection[str], columns: list[str]) -> None:

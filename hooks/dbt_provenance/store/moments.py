@@ -22,6 +22,16 @@ def resolve_moment(store: Store, written: str) -> datetime:
     return parse_time(written) or _end_of_run(store, written)
 
 
+def in_force(store: Store, as_of: datetime | None) -> str:
+    """The condition on `valid_from` and `valid_to` for a moment, or for the present."""
+    when = store.warehouse.literal(as_of)
+    return (
+        f"(valid_from <= {when} and (valid_to is null or valid_to > {when}))"
+        if as_of
+        else "(valid_to is null)"
+    )
+
+
 def parse_time(written: str) -> datetime | None:
     """A date means the end of that day, and a time the end of that second. Without a zone it is UTC."""
     if not (time := _TIME.fullmatch(written)):

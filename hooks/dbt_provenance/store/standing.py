@@ -1,8 +1,11 @@
 """How datasets stand and have stood: the latest few facts of each, picked out in the warehouse."""
 
+from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime
 
+from dbt_provenance.store.neighbours import neighbours_of
+from dbt_provenance.store.reports.reader import count_reported_changes
 from dbt_provenance.store.store import Store
 from dbt_provenance.store.warehouse import Row
 
@@ -66,18 +69,26 @@ def count_builds(store: Store, run_ids: Iterable[str]) -> dict[str, dict[str, in
 
 def count_graph_changes(store: Store) -> list[tuple[datetime, int]]:
     """Each moment at which the graph changed, oldest first, with how many versions began then."""
+    stores = [store, *neighbours_of(store)]
     rows = store.query(
         f"select valid_from, count(*) as versions from {store.table('graph_versions')} "
-        f"where {store.in_environment} group by valid_from order by valid_from"
+        f"where {store.is_among('environment', (one.environment for one in stores))} group by valid_from"
     )
-    return [(row["valid_from"], row["versions"]) for row in rows]
+    changes = Counter({row["valid_from"]: row["versions"] for row in rows})
+    for moment, mark in (change for one in stores for change in count_reported_changes(one)):
+        changes[moment] += mark
+    return sorted(changes.items())
 
 
 def read_revision(store: Store) -> str:
     """Text that differs whenever something has been recorded or pruned. It reads only small tables."""
+    # Other projects' graphs and reports are part of ours.
+    scopes = {
+        **dict.fromkeys(("run_events", "incident_events", "actions"), store.in_environment),
+        **dict.fromkeys(("graph_versions", "reports"), "1 = 1"),
+    }
     counts = (
-        f"(select count(*) from {store.table(table)} where {store.in_environment}) as {table}"
-        for table in ("run_events", "graph_versions", "incident_events", "actions")
+        f"(select count(*) from {store.table(one)} where {scope}) as {one}" for one, scope in scopes.items()
     )
     latest = f"(select max(occurred_at) from {store.table('run_events')} where {store.in_environment}) as at_"
     return "/".join(map(str, store.query(f"select {', '.join(counts)}, {latest}")[0].values()))

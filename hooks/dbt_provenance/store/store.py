@@ -54,6 +54,12 @@ class Store:
             for statement in self._inserts(table, rows):
                 self.warehouse.execute(statement)
 
+    def append_together(self, tables: Mapping[str, Iterable[Mapping[str, Any]]]) -> None:
+        """Add rows to several tables, or to none."""
+        with self.warehouse.transaction():
+            for table, rows in tables.items():
+                self.append(table, rows)
+
     @contextmanager
     def lock(self, name: str) -> Iterator[None]:
         """A transaction during which no other run holds this lock. The macro `with_lock` takes the same.

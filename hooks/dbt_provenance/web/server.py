@@ -10,9 +10,10 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 
 from dbt_provenance.errors import ProvenanceError
+from dbt_provenance.exchange.ingest.namespaces import Home
 from dbt_provenance.version import __version__
 from dbt_provenance.web.access import AccessLog
-from dbt_provenance.web.api import graphql_route, page_routes, rest
+from dbt_provenance.web.api import events_route, graphql_route, page_routes, rest
 from dbt_provenance.web.api.common import Json, describe_error
 from dbt_provenance.web.feed import Feed
 from dbt_provenance.web.guard import Guard, Rules
@@ -20,7 +21,7 @@ from dbt_provenance.web.guard import Guard, Rules
 _SECONDS_TO_FINISH = 5
 
 
-def create_app(feed: Feed, rules: Rules) -> FastAPI:
+def create_app(feed: Feed, rules: Rules, home: Home) -> FastAPI:
     """The app closes the feed when it stops."""
     log = AccessLog(feed)
 
@@ -40,8 +41,8 @@ def create_app(feed: Feed, rules: Rules) -> FastAPI:
         lifespan=lifespan,
         exception_handlers={ProvenanceError: _refuse, RequestValidationError: _refuse_parameters},
     )
-    app.state.feed = feed
-    for router in (rest.router, graphql_route.router, page_routes.router):
+    app.state.feed, app.state.home = feed, home
+    for router in (rest.router, events_route.router, graphql_route.router, page_routes.router):
         app.include_router(router)
     app.get("/health", summary="Whether the server is up")(_health)
     app.add_middleware(Guard, rules=rules, log=log)

@@ -25,7 +25,9 @@ class Facts:
 
     @cached_property
     def nodes(self) -> list[Node]:
-        return [self.graph.nodes[node_id] for node_id in self.graph.in_build_order(self.graph.nodes)]
+        """Another project's nodes answer to its own policy."""
+        own = (node.id for node in self.graph.nodes.values() if not node.project)
+        return [self.graph.nodes[node_id] for node_id in self.graph.in_build_order(own)]
 
     @cached_property
     def resolution(self) -> tuple[int, int]:

@@ -10,6 +10,7 @@ from dbt_provenance.cli.options import format_option, print_json
 from dbt_provenance.cli.render import heading, seconds, show, table
 from dbt_provenance.graph.graph import Graph, Place
 from dbt_provenance.store.build_summaries import build_times
+from dbt_provenance.store.reports.reader import read_reads
 
 _TIMES = ("Each build", "All builds")
 _FEEDERS = "Built only for it"
@@ -28,7 +29,8 @@ _FEEDERS = "Built only for it"
 def command(days: int, request: GraphRequest, output_format: str) -> None:
     """List the models and columns that nothing reads, and the build time behind each exposure and owner.
 
-    A test is no reader. A dashboard counts only if it is declared as an exposure, so look before you delete.
+    A test is no reader. A dashboard counts only if it is declared as an exposure, or is in a query log that
+    was ingested, so look before you delete.
 
     \b
     Example:
@@ -36,11 +38,14 @@ def command(days: int, request: GraphRequest, output_format: str) -> None:
     """
     with request.open() as opened:
         times = build_times(opened.session.store, days, opened.moment) if opened.session else {}
-        orphans = find_orphans(opened.graph, times)
+        reads = read_reads(opened.session.store, opened.moment) if opened.session else []
+        orphans = find_orphans(opened.graph, times, reads)
     if output_format == "json":
         print_json({"days": days, **orphans.to_dict()})
     else:
-        show(*_unread(opened.graph, orphans), *_costs(opened.graph, orphans))
+        show(
+            *_unread(opened.graph, orphans), *_readers(opened.graph, orphans), *_costs(opened.graph, orphans)
+        )
 
 
 def _unread(graph: Graph, orphans: Orphans) -> Iterator[RenderableType]:
@@ -66,6 +71,13 @@ def _unread(graph: Graph, orphans: Orphans) -> Iterator[RenderableType]:
     if columns:
         unread = ((*model, ", ".join(names)) for model, names in columns.items())
         yield table(["Model", "Each build", "Columns"], unread, right=_TIMES)
+
+
+def _readers(graph: Graph, orphans: Orphans) -> Iterator[RenderableType]:
+    if orphans.readers:
+        yield heading("Who has queried models outside dbt")
+        rows = ((graph.label(Place(one.node)), one.user, one.last_read_at) for one in orphans.readers)
+        yield table(["Model", "User", "Last read (UTC)"], rows)
 
 
 def _costs(graph: Graph, orphans: Orphans) -> Iterator[RenderableType]:

@@ -48,6 +48,7 @@ def command(
     if not all(map(find_spec, ("fastapi", "strawberry", "uvicorn"))):
         raise MissingExtraError("The server", "server")
 
+    from dbt_provenance.dbt_host.inbox import home_of
     from dbt_provenance.dbt_host.links import open_link
     from dbt_provenance.web.feed import Feed
     from dbt_provenance.web.guard import Rules, is_loopback
@@ -62,10 +63,11 @@ def command(
     rules = Rules(
         Tokens.read(tokens_file) if tokens_file else None, names if names or is_loopback(host) else None
     )
+    home = home_of(location)
     feed = Feed(partial(open_link, location))
     with listen(host, port) as listener:
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
-        app = create_app(feed, rules)
+        app = create_app(feed, rules, home)
         click.echo(f"Serving {feed.environment} at {address} (the API is at /docs). Ctrl-C stops it.")
         if opens_browser:
             webbrowser.open(address)

@@ -10,7 +10,7 @@ from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.session import open_session
 from dbt_provenance.errors import StoreError
 from dbt_provenance.graph.names import resolve_node
-from dbt_provenance.store.graph_reader import load_graph
+from dbt_provenance.store.graph_reader import load_project
 from dbt_provenance.store.store import Store
 from dbt_provenance.words import count
 
@@ -63,7 +63,7 @@ def command(
 
 def _with_datasets(store: Store, verified: Verification, name: str | None) -> Verification:
     try:
-        graph = load_graph(store)
+        graph = load_project(store)
     except (StoreError, KeyError, TypeError, ValueError):
         # Rows that were tampered with may not form a graph.
         if verified.passes():

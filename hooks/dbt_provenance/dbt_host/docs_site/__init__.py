@@ -15,7 +15,7 @@ from dbt_provenance.dbt_host.target_folder import TargetFolder
 from dbt_provenance.graph.graph import Graph
 from dbt_provenance.settings import Settings
 from dbt_provenance.store.build_summaries import latest_builds
-from dbt_provenance.store.graph_reader import load_graph
+from dbt_provenance.store.graph_reader import load_project
 from dbt_provenance.store.run_reader import read_runs
 from dbt_provenance.store.store import Store
 from dbt_provenance.words import count
@@ -43,7 +43,7 @@ def _annotate(adapter: Any, settings: Settings, secrets: Secrets) -> int:
         if store.format_version() is not None:
             builds = _build_notes(store)
         if uncompiled := {node.id for node in folder.uncompiled()} & builds.keys():
-            graph = _as_last_built(graph, load_graph(store), uncompiled)
+            graph = _as_last_built(graph, load_project(store), uncompiled)
     return annotate(folder.path, graph, builds, static=get_flags().STATIC)
 
 

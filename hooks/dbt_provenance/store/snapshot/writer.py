@@ -35,6 +35,11 @@ def publish(store: Store) -> str | None:
     return None
 
 
+def has_spooled_rows(store: Store) -> bool:
+    folder = _folder_of(store)
+    return folder is not None and bool(Spool(folder).waiting())
+
+
 def _folder_of(store: Store) -> SnapshotFolder | None:
     if store.warehouse.adapter_type != "duckdb" or store.database is None:
         return None

@@ -62,7 +62,7 @@ def describe_node(node: Node) -> Document:
         "kind": node.kind,
         "stage": stage_of(node),
         "fqn": node.fqn,
-        "package": node.package,
+        "package": node.project or node.package,
         "materialization": node.materialization,
         "description": node.description,
         "owners": list(node.owners),

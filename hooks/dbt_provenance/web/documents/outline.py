@@ -58,7 +58,7 @@ def _node(edition: Edition, node: Node) -> Document:
         "name": node.name,
         "kind": node.kind,
         "stage": stage_of(node),
-        "package": node.package,
+        "package": node.project or node.package,
         "folder": _folder(node),
         "materialization": node.materialization,
         "owners": node.owners,
@@ -81,7 +81,7 @@ def _columns(edition: Edition, node: Node) -> Iterator[tuple[object, ...]]:
     graph = edition.graph
     types = graph.schemas.get(node.id, {})
     is_origin = node.kind not in ("model", "snapshot")
-    for name in graph.columns(node.id) if node.relation else ():
+    for name in graph.columns(node.id) if node.relation or node.kind not in CONSUMER_KINDS else ():
         place = Place(node.id, name)
         traced = graph.traced(place)
         derivation = "" if is_origin and not (traced and traced.inputs) else _derivation(traced)

@@ -1,0 +1,155 @@
+"""A YAML file in which people declare what reports nothing: extracts, spreadsheets, manual loads."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from difflib import get_close_matches
+from typing import Annotated, Any
+
+import yaml
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from dbt_provenance.errors import AmbiguousNameError, UnknownNameError
+from dbt_provenance.exchange.ingest.namespaces import Home
+from dbt_provenance.exchange.ingest.refusals import BadEntryError, Entry
+from dbt_provenance.exchange.ingest.spec import Name
+from dbt_provenance.exchange.ingest.text import DamagedInputError
+from dbt_provenance.graph.graph import Graph
+from dbt_provenance.graph.lineage import Subtype
+from dbt_provenance.graph.names import Names
+from dbt_provenance.graph.reports import (
+    Dataset,
+    DescribedColumn,
+    Description,
+    Mention,
+    ReportedEdge,
+    in_order,
+)
+
+_EXAMPLE = "datasets: [{name: raw.budget, from: [drive/budget.xlsx]}]"
+
+Several = Annotated[
+    list[Name], BeforeValidator(lambda value: [value] if isinstance(value, str) else value or [])
+]
+
+
+class _Declared(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    name: Name
+    description: str = ""
+    tags: Several = []
+    parents: Several = Field([], alias="from")
+
+
+class _Column(_Declared):
+    type: str = ""
+    masked: bool = False
+
+
+class _Dataset(_Declared):
+    namespace: Name | None = None
+    owners: Several = []
+    columns: list[
+        Annotated[_Column, BeforeValidator(lambda one: {"name": one} if isinstance(one, str) else one)]
+    ] = []
+
+
+def declared_entries(text: str) -> list[Entry]:
+    """The items under `datasets`, each with its line."""
+    try:
+        loader = yaml.SafeLoader(text)
+        root = loader.get_single_node()
+        document = loader.construct_document(root) if root else {"datasets": []}
+    except (yaml.YAMLError, RecursionError, ValueError) as error:
+        mark = getattr(error, "problem_mark", None)
+        problem = getattr(error, "problem", None) or "it cannot be read"
+        raise DamagedInputError(f"not valid YAML: {problem}", mark.line + 1 if mark else 1) from None
+    if not (isinstance(document, dict) and isinstance(document.get("datasets"), list)):
+        raise DamagedInputError(f"declarations need a list under `datasets`, as in {_EXAMPLE}", 1)
+    items = [item.value for key, item in root.value if key.value == "datasets"][-1] if root else []
+    return [
+        Entry(item.start_mark.line + 1, value)
+        for item, value in zip(items, document["datasets"], strict=True)
+    ]
+
+
+def read_declarations(entries: Sequence[Entry], home: Home, graph: Graph) -> Iterator[Entry]:
+    """For each item, a `Mention` or a `BadEntryError`."""
+    items = [Entry(line, _validated(value)) for line, value in entries]
+    reader = _Reader(home, graph, [item for _, item in items if isinstance(item, _Dataset)])
+    seen: set[str] = set()
+    for line, item in items:
+        try:
+            if not isinstance(item, _Dataset):
+                yield Entry(line, item)
+                continue
+            mention = reader.mention(item)
+            if mention.dataset.fqn in seen:
+                raise BadEntryError("is declared twice", "name")
+            seen.add(mention.dataset.fqn)
+            yield Entry(line, mention)
+        except BadEntryError as error:
+            yield Entry(line, error)
+
+
+def _validated(value: Any) -> _Dataset | BadEntryError:
+    try:
+        return _Dataset.model_validate(value)
+    except ValidationError as error:
+        return BadEntryError.of(error)
+
+
+class _Reader:
+    def __init__(self, home: Home, graph: Graph, items: Sequence[_Dataset]) -> None:
+        self._home = home
+        self._graph = graph
+        self._names = Names(graph)
+        self._items: Mapping[str, _Dataset] = {item.name: item for item in items}
+
+    def mention(self, item: _Dataset) -> Mention:
+        parents = [self._parent(name, f"from[{index}]") for index, name in enumerate(item.parents)]
+        edges = [ReportedEdge(parent) for parent in parents]
+        for index, column in enumerate(item.columns):
+            edges += (self._edge(one, column, parents, f"columns[{index}].from") for one in column.parents)
+        columns = [
+            DescribedColumn(one.name, one.type, one.description, tuple(one.tags)) for one in item.columns
+        ]
+        description = Description(tuple(columns), item.description, tuple(item.owners), tuple(item.tags))
+        return Mention(self._own(item), "output", description, in_order(edges), names_parents=True)
+
+    def _edge(self, written: str, column: _Column, parents: Sequence[str], field: str) -> ReportedEdge:
+        """`dataset.column`, or just the column of a dataset's only parent."""
+        dataset, _, name = written.rpartition(".")
+        if not name or not (dataset or len(parents) == 1):
+            raise BadEntryError("must be written as dataset.column", field)
+        parent = self._parent(dataset, field) if dataset else parents[0]
+        subtype: Subtype = "TRANSFORMATION" if column.masked or len(column.parents) > 1 else "IDENTITY"
+        return ReportedEdge(parent, name, column.name, "DIRECT", subtype, column.masked)
+
+    def _own(self, item: _Dataset) -> Dataset:
+        if item.namespace:
+            return self._home.dataset(item.namespace, item.name)
+        return self._known(item.name, "name") or self._home.dataset_at(item.name)
+
+    def _parent(self, name: str, field: str) -> str:
+        if name in self._items:
+            return self._own(self._items[name]).fqn
+        if dataset := self._known(name, field):
+            return dataset.fqn
+        if "." in name or "/" in name:
+            return self._home.dataset_at(name).fqn
+        near = get_close_matches(
+            name, [*self._items, *(node.name for node in self._graph.nodes.values())], n=1
+        )
+        hint = f"Did you mean {near[0]}?" if near else "Declare it too."
+        raise BadEntryError(f"names {name}, which neither this file nor dbt knows. {hint}", field)
+
+    def _known(self, name: str, field: str) -> Dataset | None:
+        """A model or source, by any name that the commands take."""
+        try:
+            place = self._names.place(name)
+        except UnknownNameError:
+            return None
+        except AmbiguousNameError as error:
+            raise BadEntryError(f"is ambiguous: {error}", field) from None
+        fqn = self._graph.nodes[place.node].fqn
+        return Dataset(fqn) if fqn and place.column is None else None

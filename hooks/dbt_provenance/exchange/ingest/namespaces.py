@@ -1,0 +1,125 @@
+"""From the name that another system gives a dataset to its name in our graph."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from dbt_provenance.errors import ProjectError
+from dbt_provenance.graph.reports import Dataset
+
+WAREHOUSE = "warehouse"
+"""The namespace that always means the warehouse of the current target."""
+TRACKED = "DBT_PROVENANCE_TRACK"
+"""The `integration` in the events of `track`, whose SQL is known to have run in the warehouse."""
+
+_SCHEMES = {"postgresql": "postgres", "s3a": "s3", "s3n": "s3", "gcs": "gs", "sqlserver": "mssql"}
+_PORTS = {"postgres": 5432, "mysql": 3306, "redshift": 5439, "mssql": 1433, "kafka": 9092}
+_ADDRESS = re.compile(r"(?:jdbc:)?(?P<scheme>[\w+.-]+)://(?:[^/?]*@)?(?P<host>[^/?;]*)(?P<path>[^?;]*)")
+_has_file_suffix = re.compile(r"(?i).+\.(csv|tsv|txt|json|jsonl|parquet|xlsx?|xml|gz|zip)").fullmatch
+_UNQUOTE = str.maketrans("", "", '"`')
+
+
+class Move(NamedTuple):
+    """Where a namespace's datasets really are. `database` completes a name that has only two parts."""
+
+    namespace: str
+    database: str | None = None
+
+
+@dataclass(frozen=True)
+class Home:
+    """The target that reports are taken into. `written` is the setting `namespaces`."""
+
+    environment: str
+    adapter: str
+    namespace: str
+    database: str | None
+    schema: str
+    lineage_schema: str = "lineage"
+    project_dir: Path = Path()
+    written: Mapping[str, Any] = field(default_factory=dict)
+
+    def dataset(self, namespace: str, name: str) -> Dataset:
+        if namespace not in self._moves:
+            self._moves[namespace] = self._move(namespace)
+        namespace, database = self._moves[namespace]
+        if namespace == WAREHOUSE:
+            return Dataset(_completed(name.translate(_UNQUOTE), database or self.database))
+        name = _completed(name, database)
+        # DuckDB's own lineage calls a file by its path, and an object by its URL.
+        return Dataset(name if namespace == "file" else f"{namespace}/{name.lstrip('/')}", namespace, name)
+
+    def dataset_at(self, text: str) -> Dataset:
+        return self.dataset(*address_of(text))
+
+    @cached_property
+    def mapping(self) -> list[tuple[str, Move]]:
+        """Raises `ProjectError` if the setting is unusable. Exact names come before patterns."""
+        moves = [(self._plain(str(key)), _read_move(str(key), value)) for key, value in self.written.items()]
+        return sorted(moves, key=lambda move: "*" in move[0])
+
+    @cached_property
+    def _moves(self) -> dict[str, Move]:
+        return {}
+
+    def _move(self, namespace: str) -> Move:
+        plain = self._plain(namespace)
+        found = (move for pattern, move in self.mapping if pattern == plain or fnmatchcase(plain, pattern))
+        move = next(found, Move(plain))
+        target = self._plain(move.namespace)
+        return Move(WAREHOUSE if target == self._plain(self.namespace) else target, move.database)
+
+    def _plain(self, namespace: str) -> str:
+        """One spelling for each place, without any password in it."""
+        namespace = namespace.strip()
+        if namespace.startswith("duckdb://"):
+            path = namespace.removeprefix("duckdb://").partition("?")[0]
+            return f"duckdb://{path if ':' in path[2:] else os.path.realpath(self.project_dir / path)}"
+        if not (address := _ADDRESS.match(namespace)):
+            return namespace
+        scheme = _SCHEMES.get(address["scheme"].lower(), address["scheme"].lower())
+        host = re.sub(r"^(127\.0\.0\.1|\[::1\])(?=:|$)", "localhost", address["host"])
+        if scheme == "file" and host in ("", "localhost"):
+            return "file"
+        if scheme in _PORTS:
+            has_port = re.search(r":\d+$|\*$", host)
+            return f"{scheme}://{host.lower()}{'' if has_port else f':{_PORTS[scheme]}'}"
+        rest = namespace[address.end("scheme") : address.end("path")]
+        return _without_password(scheme + rest.rstrip("/"))
+
+
+def address_of(written: str | os.PathLike[str]) -> tuple[str, str]:
+    """The namespace and name for a URL, a path, or a table of the warehouse. A URL loses any credentials."""
+    text = os.fspath(written)
+    if address := _ADDRESS.match(text):
+        name = address["path"] if address["scheme"] == "file" else address["path"].lstrip("/")
+        return _without_password(text[: address.start("path")]), name or "/"
+    is_file = "/" in text or _has_file_suffix(text) or not isinstance(written, str)
+    return "file" if is_file else WAREHOUSE, text
+
+
+def _without_password(namespace: str) -> str:
+    """In Azure's URLs, what stands before the @ is the container."""
+    return (
+        namespace if re.match(r"(abfs|wasb)s?://[\w-]+@", namespace) else re.sub(r"//[^/]*@", "//", namespace)
+    )
+
+
+def _completed(name: str, database: str | None) -> str:
+    return f"{database}.{name}" if database and name.count(".") == 1 and "/" not in name else name
+
+
+def _read_move(key: str, value: object) -> Move:
+    written = {"namespace": value} if isinstance(value, str) else value
+    items = written.items() if isinstance(written, Mapping) else ()
+    if items and all(part in Move._fields and isinstance(text, str) and text.strip() for part, text in items):
+        return Move(**{"namespace": key, **dict(items)})
+    raise ProjectError(
+        f"vars.provenance.namespaces: '{key}' must map to another namespace, to `{WAREHOUSE}`, "
+        "or to {namespace: ..., database: ...}."
+    )

@@ -1,0 +1,207 @@
+"""Follows the sessions of a query log, to find what each really wrote and read."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
+
+from dbt_provenance.exchange.ingest.log_formats import Query
+from dbt_provenance.exchange.ingest.namespaces import Home
+from dbt_provenance.exchange.ingest.refusals import BadEntryError, Entry
+from dbt_provenance.exchange.ingest.statements import Scope, Statements, split_statements
+from dbt_provenance.graph.lineage import Lineage
+from dbt_provenance.graph.reports import (
+    DescribedColumn,
+    Description,
+    Job,
+    Mention,
+    Read,
+    Report,
+    ReportedEdge,
+    digest,
+    in_order,
+)
+
+JOB_NAMESPACE = "query-log"
+
+_NAME = r'(?:"[^"]+"|[\w$]+)(?:\.(?:"[^"]+"|[\w$]+))*'
+_is_dbts = re.compile(r'/\* ?\{"app": "dbt"|__dbt_(?:tmp|backup)').search
+_is_traced = re.compile(
+    r"(?i)\(|(?:select|with|from|insert|merge|update|delete)\b|create\s[\w\s]*?\b(?:table|view)\s(?s:.*?)\b(?:as|clone)\b"
+).match
+_is_temporary = re.compile(
+    r"(?is)create\s[\w\s]*?\btemp(?:orary)?\s+(?:table|view)\b|select\b.*\binto\s+temp"
+).match
+_replaces = re.compile(r"(?i)create\b|select\b|insert\s+overwrite\b").match
+_SEARCH_PATH = re.compile(
+    r'(?i)(?:set\s+(?:local\s+|session\s+)?search_path\s*(?:to|=)|use\s+schema)\s*["\']?(\w+)'
+)
+_REWRITES = (
+    (
+        re.compile(rf"(?is)copy\s+({_NAME})(?:\s*\([^)]*\))?\s+to\b.*|table\s+({_NAME})"),
+        r"select * from \1\2",
+    ),
+    (re.compile(r"(?is)copy\s*\((.*)\)\s*to\b.*"), r"\1"),
+    (re.compile(r"(?is)declare\s.*?\bcursor\b.*?\bfor\s+(.*)"), r"\1"),
+    (
+        re.compile(
+            r'(?is)alter\s+table\s+(?:if\s+exists\s+)?((?:[\w"]+\.)*)([\w"]+)\s+rename\s+to\s+([\w"]+)'
+        ),
+        r"create table \1\3 as select * from \1\2",
+    ),
+)
+"""Statements that the tracer does not know, as the ones that they amount to."""
+_STRENGTH: dict[str | None, int] = {"TRANSFORMATION": 1, "AGGREGATION": 2}
+_MOST_OPEN_SESSIONS = 10_000
+
+
+@dataclass
+class _Session:
+    scope: Scope
+    in_transaction: bool = False
+    last_sql: str = ""
+    pending: list[Entry] = field(default_factory=list)
+    """What an error or a rollback may yet undo."""
+    temporary: dict[str, Mention] = field(default_factory=dict)
+
+
+class QueryLog:
+    """Its entries hold a `Report` for each write, and a `BadEntryError` for SQL that cannot be parsed."""
+
+    def __init__(self, home: Home, statements: Statements, scope: Scope) -> None:
+        self._home = home
+        self._statements = statements
+        self._scope = scope
+        self._sessions: dict[str | None, _Session] = {}
+        self._reads: dict[tuple[object, ...], Read] = {}
+
+    def add(self, line: int | None, query: Query) -> Iterator[Entry]:
+        if _is_dbts(query.sql):
+            return
+        session = self._session(query)
+        if query.has_failed:
+            if session.in_transaction or query.sql == session.last_sql:
+                session.pending.clear()
+            return
+        if not session.in_transaction:
+            yield from self._settle(session)
+        session.last_sql = query.sql
+        for order, (_, sql) in enumerate(split_statements(query.sql)):
+            # Statements that share a time keep their order.
+            one = query._replace(sql=sql, at=query.at + timedelta(microseconds=order))
+            yield from self._step(session, line, one)
+        if len(self._sessions) > _MOST_OPEN_SESSIONS:
+            yield from self._settle(self._sessions.pop(next(iter(self._sessions))))
+
+    def finish(self) -> Iterator[Entry]:
+        """All that is still pending, and then each reader's last `Read` of each hour."""
+        for session in self._sessions.values():
+            yield from self._settle(session)
+        yield from (Entry(None, read) for read in self._reads.values())
+
+    def _session(self, query: Query) -> _Session:
+        key = query.session or query.user
+        scope = self._scope._replace(database=query.database or self._scope.database)
+        self._sessions[key] = self._sessions.pop(key, None) or _Session(scope)
+        return self._sessions[key]
+
+    def _settle(self, session: _Session) -> Iterator[Entry]:
+        entries, session.pending = session.pending, []
+        for entry in entries:
+            if isinstance(read := entry.value, Read):
+                key = (read.fqn, read.reader, read.columns, f"{read.at:%F %H}")
+                self._reads[key] = max(self._reads.get(key, read), read, key=lambda one: one.at)
+            else:
+                yield entry
+
+    def _step(self, session: _Session, line: int | None, query: Query) -> Iterator[Entry]:
+        words = query.sql[:40].lower().split()
+        if words[0] in ("begin", "start", "commit", "end"):
+            yield from self._settle(session)
+            session.in_transaction = words[0] in ("begin", "start")
+        elif words[0] in ("rollback", "abort"):
+            # Drivers end with a rollback whatever they only read.
+            kept = [entry for entry in session.pending if not isinstance(entry.value, Report)]
+            session.pending = kept if session.in_transaction else session.pending
+            session.in_transaction = "to" in words
+        elif path := _SEARCH_PATH.match(query.sql):
+            session.scope = session.scope._replace(schema=path[1])
+        elif _is_traced(sql := _rewritten(query.sql)):
+            session.pending += (Entry(line, one) for one in self._effects(session, query._replace(sql=sql)))
+
+    def _effects(self, session: _Session, query: Query) -> Iterator[Read | Report | BadEntryError]:
+        lineage = self._statements.trace(query.sql, session.scope)
+        if lineage.status == "unresolved" and not (lineage.tables or lineage.columns or lineage.target):
+            yield BadEntryError(str(lineage.reason))
+        if any(map(self._is_bookkeeping, lineage.tables)):
+            return
+        for table in lineage.tables:
+            if table != lineage.target and table not in session.temporary:
+                yield Read(
+                    self._home.dataset_at(table).fqn, query.user, query.at, _columns_read(lineage, table)
+                )
+        if lineage.target and not self._is_bookkeeping(lineage.target):
+            yield from self._write(session, query, lineage, lineage.target)
+
+    def _write(self, session: _Session, query: Query, lineage: Lineage, target: str) -> Iterator[Report]:
+        written = _through_temporary(self._statements.written_by(lineage, target), session.temporary)
+        is_new = bool(_replaces(query.sql))
+        if is_new and written.is_complete:
+            names = [column.name for column in lineage.columns]
+            self._statements.learn(target, names)
+            written = replace(
+                written, description=Description(tuple(DescribedColumn(one, "") for one in names))
+            )
+        if _is_temporary(query.sql) or (target in session.temporary and not is_new):
+            earlier = () if is_new else session.temporary.get(target, written).edges
+            session.temporary[target] = replace(written, edges=in_order([*earlier, *written.edges]))
+            return
+        session.temporary.pop(target, None)
+        if parents := sorted({edge.parent for edge in written.edges if edge.parent}):
+            # A table that is created again starts afresh, while inserts of different kinds add up.
+            name = target if is_new else f"{target} from {parents[0]} ({digest(written.edges)[:8]})"
+            event_id = digest(name, query.at, query.user, written)
+            mentions = (replace(written, names_parents=True),)
+            yield Report(
+                event_id, Job(JOB_NAMESPACE, name), event_id, query.at, mentions, producer=query.user
+            )
+
+    def _is_bookkeeping(self, table: str) -> bool:
+        *_, schema, name = f".{table.lower()}".split(".")
+        return schema in ("pg_catalog", "information_schema", self._home.lineage_schema) or name.startswith(
+            "pg_"
+        )
+
+
+def _rewritten(sql: str) -> str:
+    found = (match.expand(template) for pattern, template in _REWRITES if (match := pattern.fullmatch(sql)))
+    return next(found, sql).strip()
+
+
+def _columns_read(lineage: Lineage, table: str) -> tuple[str, ...] | None:
+    if lineage.status != "resolved":
+        return None
+    used = [source[:2] for column in lineage.columns for source in column.inputs]
+    return tuple(sorted({column for owner, column in (*lineage.reads, *used) if owner == table}))
+
+
+def _through_temporary(written: Mention, temporary: dict[str, Mention]) -> Mention:
+    """A temporary table is no dataset, so edges pass through it."""
+    passed = [temporary[edge.parent] for edge in written.edges if edge.parent in temporary]
+    edges = [
+        found
+        for edge in written.edges
+        for found in (_behind(edge, temporary[edge.parent].edges) if edge.parent in temporary else [edge])
+    ]
+    is_complete = all(one.is_complete for one in (written, *passed))
+    return replace(written, edges=in_order(edges), is_complete=is_complete)
+
+
+def _behind(edge: ReportedEdge, earlier: Iterable[ReportedEdge]) -> Iterator[ReportedEdge]:
+    for step in earlier:
+        if step.column is None:
+            yield step
+        elif step.column.casefold() == (edge.parent_column or "").casefold() and (step.parent or edge.column):
+            how = max(edge, step, key=lambda one: (one.type == "INDIRECT", _STRENGTH.get(one.subtype, 0)))
+            masking = edge.masking or step.masking
+            yield ReportedEdge(step.parent, step.parent_column, edge.column, how.type, how.subtype, masking)

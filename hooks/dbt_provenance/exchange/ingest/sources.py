@@ -1,0 +1,207 @@
+"""Tells what kind of thing a file, a stream or a table holds, and has the intake take it."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime, timezone
+from functools import cached_property
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from dbt_provenance.errors import ProvenanceError, UnknownNameError
+from dbt_provenance.exchange.ingest import debezium
+from dbt_provenance.exchange.ingest.declarations import declared_entries, read_declarations
+from dbt_provenance.exchange.ingest.intake import Intake, until_damage
+from dbt_provenance.exchange.ingest.json_values import json_values
+from dbt_provenance.exchange.ingest.log_formats import (
+    LogColumns,
+    Query,
+    csv_queries,
+    from_postgres,
+    sql_queries,
+)
+from dbt_provenance.exchange.ingest.query_log import QueryLog
+from dbt_provenance.exchange.ingest.refusals import BadEntryError, Entry
+from dbt_provenance.exchange.ingest.text import DamagedInputError, joined, lines_of
+from dbt_provenance.graph.graph import Graph
+from dbt_provenance.graph.reports import Dataset, Job, Mention
+from dbt_provenance.store.graph_reader import Surroundings, load_outline
+from dbt_provenance.store.reports.reader import read_jobs
+from dbt_provenance.store.store import Store
+from dbt_provenance.tracing.project.datasets import relation_named
+
+KINDS = ("json", "yaml", "sql", "csv", "properties")
+_SUFFIXES = {"yml": "yaml", "tsv": "csv", "jsonl": "json", "ndjson": "json"} | {kind: kind for kind in KINDS}
+
+
+@dataclass(frozen=True)
+class Options:
+    kind: str | None = None
+    columns: LogColumns = LogColumns()  # noqa: RUF009 (a tuple)
+    dialect: str | None = None
+    schema: str | None = None
+    brokers: str | None = None
+
+
+def files_in(path: Path) -> list[Path]:
+    """A file, or those of a known kind at any depth in a folder."""
+    if not path.is_dir():
+        return [path]
+    found = (one for one in path.rglob("*") if one.is_file() and _kind_of(one))
+    return sorted(
+        one for one in found if not any(part.startswith(".") for part in one.relative_to(path).parts)
+    )
+
+
+class Sources:
+    def __init__(self, intake: Intake, options: Options) -> None:
+        self._intake = intake
+        self._options = options
+        self._home = intake.home
+        scope = intake.statements.scope
+        self._scope = scope._replace(
+            dialect=options.dialect or scope.dialect, schema=options.schema or scope.schema
+        )
+
+    def take_file(self, path: Path) -> None:
+        try:
+            with path.open("rb") as stream:
+                saved_at = datetime.fromtimestamp(path.stat().st_mtime, timezone.utc)
+                self._take(
+                    str(path),
+                    stream,
+                    self._options.kind or _kind_of(path),
+                    saved_at,
+                    self._lasting_name(path),
+                )
+        except OSError as error:
+            self._intake.take(str(path), [Entry(None, BadEntryError(f"it cannot be read: {error.strerror}"))])
+
+    def take_stream(self, name: str, stream: BinaryIO) -> None:
+        self._take(name, stream, self._options.kind, datetime.now(timezone.utc), name)
+
+    def take_table(self, name: str) -> None:
+        """Its rows are numbered in the order of their times."""
+        self._intake.take(name, self._followed(name, self._table_queries(name)))
+
+    def forget(self, written: str) -> None:
+        """End all that a job has said. It is named as `namespace/name`, or by a name that no other has."""
+        jobs = self._intake.look(read_jobs, [])
+        found = [job for job in jobs if "/".join(job) == written] or [
+            job for job in jobs if job.name == written
+        ]
+        if len(found) != 1:
+            raise UnknownNameError("single job", written, ["/".join(job) for job in jobs])
+        self._intake.state(found[0], (), "declared")
+
+    def unmapped_namespaces(self) -> Iterator[str]:
+        """Warnings of datasets that have the name of one of dbt's tables, under another namespace."""
+        if not self._intake.outsiders:
+            return
+        tables = {node.fqn.casefold() for node in self._graph.nodes.values() if node.fqn}
+        alike = (one for one in sorted(self._intake.outsiders) if str(one.name).casefold() in tables)
+        for namespace, name in {one.namespace: one.name for one in alike}.items():
+            yield (
+                f"{name} in {namespace} was kept apart from the table of that name in "
+                f"{self._home.namespace}. If they are one, ingest again with "
+                f"--namespace {namespace}=warehouse, or set "
+                "vars.provenance.namespaces."
+            )
+
+    def _take(self, source: str, stream: BinaryIO, kind: str | None, at: datetime, job_name: str) -> None:
+        lines = lines_of(stream)
+
+        def entries() -> Iterator[Entry]:
+            if kind == "yaml":
+                yield from self._declare(job_name, declared_entries(joined(lines)))
+            elif kind == "sql":
+                yield from sql_queries(joined(lines), at)
+            elif kind == "csv":
+                yield from csv_queries(lines, self._options.columns)
+            elif kind == "properties":
+                yield Entry(None, {"connector.class": "", **debezium.from_properties(lines)})
+            else:
+                yield from json_values(lines)
+
+        self._intake.take(source, self._followed(source, entries()))
+
+    def _followed(self, source: str, entries: Iterable[Entry]) -> Iterator[Entry]:
+        """Events pass as they are. Queries give what they wrote and read, and connectors are stated."""
+        log = QueryLog(self._home, self._intake.statements, self._scope)
+        for line, value in until_damage(entries):
+            try:
+                value = self._recognised(source, value) if isinstance(value, dict) else value
+            except BadEntryError as error:
+                value = error
+            yield from log.add(line, value) if isinstance(value, Query) else [Entry(line, value)]
+        yield from log.finish()
+
+    def _recognised(self, source: str, value: dict[str, Any]) -> object:
+        if not {"eventTime", "eventType", "job", "run", "dataset"}.isdisjoint(value):
+            return value
+        if "error_severity" in value:
+            return from_postgres(value)
+        if debezium.is_connector(value):
+            return self._capture(source, value)
+        columns = self._options.columns
+        return columns.among(list(value)).query_in(value) if columns.fit(value) else value
+
+    def _declare(self, name: str, items: list[Entry]) -> list[Entry]:
+        """The refusals. While there are any, what the file said before of those datasets stays in force."""
+        entries = list(read_declarations(items, self._home, self._graph))
+        mentions = [entry.value for entry in entries if isinstance(entry.value, Mention)]
+        refusals = [entry for entry in entries if not isinstance(entry.value, Mention)]
+        if mentions or not refusals:
+            self._intake.state(Job("declared", name), mentions, "declared", is_whole=not refusals)
+        return refusals
+
+    def _capture(self, source: str, value: dict[str, Any]) -> None:
+        known = [
+            Dataset(node.fqn or node.id, node.details.get("namespace"), node.details.get("name"))
+            for node in self._graph.nodes.values()
+        ]
+        captured = debezium.read_connector(
+            value, self._home, self._intake.statements, known, self._options.brokers
+        )
+        self._intake.state(Job("debezium", captured.connector), captured.mentions, "reported")
+        self._intake.tally.warnings += (
+            f"{source}: no known table fits the pattern {pattern}. List its tables by name, or declare them."
+            for pattern in captured.unmatched
+        )
+
+    def _table_queries(self, name: str) -> Iterator[Entry]:
+        fqn = self._home.dataset_at(name if "." in name else f"{self._scope.schema}.{name}").fqn
+        relation, schema = relation_named(fqn), self._intake.statements.columns([fqn])[fqn]
+        if relation is None or not schema:
+            raise ProvenanceError(f"There is no table {fqn}, or a running dbt has the DuckDB file locked.")
+        try:
+            columns = self._options.columns.among(list(schema))
+        except BadEntryError as error:
+            raise DamagedInputError(str(error), None) from None
+        names = list(filter(None, columns))
+
+        def rows(store: Store) -> Iterator[tuple[Any, ...]]:
+            fields = ", ".join(map(store.warehouse.quote, names))
+            return store.warehouse.stream(
+                f"select {fields} from {store.warehouse.render(relation)} order by 1"
+            )
+
+        for number, row in enumerate(self._intake.look(rows, iter(())), start=1):
+            try:
+                yield Entry(number, columns.query_in(dict(zip(names, row, strict=True))))
+            except BadEntryError as error:
+                yield Entry(number, error)
+
+    def _lasting_name(self, path: Path) -> str:
+        """The same on every machine that has the project."""
+        path, project = path.resolve(), self._home.project_dir.resolve()
+        return path.relative_to(project).as_posix() if path.is_relative_to(project) else path.name
+
+    @cached_property
+    def _graph(self) -> Graph:
+        self._intake.flush()
+        empty = Graph({}, [], {}, {})
+        return self._intake.look(lambda store: Surroundings(store).around(load_outline(store)), empty)
+
+
+def _kind_of(path: Path) -> str | None:
+    return _SUFFIXES.get(path.name.lower().removesuffix(".gz").rpartition(".")[2])

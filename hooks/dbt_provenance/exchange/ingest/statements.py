@@ -1,0 +1,156 @@
+"""SQL that ran outside dbt, as mentions of datasets. Only names come out of it, never an expression."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from dbt_provenance import tracing
+from dbt_provenance.exchange.ingest.namespaces import Home
+from dbt_provenance.graph.lineage import Lineage
+from dbt_provenance.graph.project import Relation, Schema
+from dbt_provenance.graph.reports import Mention, ReportedEdge, in_order
+from dbt_provenance.tracing.project.datasets import relation_named
+
+ColumnsOf = Callable[[list[Relation]], Mapping[str, Schema]]
+
+_STRING = r"'(?:[^']|'')*'"
+_COMMENT = r"--[^\n]*|/\*.*?\*/"
+_PIECE = re.compile(
+    rf"""{_COMMENT}|(?<!\w)[eE]'(?:[^'\\]|\\.|'')*'|{_STRING}|"[^"]*"|`[^`]*`|(?<!\w)(\$\w*\$).*?\1|;""",
+    re.DOTALL,
+)
+_PREAMBLE = re.compile(rf"(?:\s+|{_COMMENT}|\\[^\n]*)*", re.DOTALL)
+_COMPARED_VALUE = re.compile(rf"(?<![->])([=<>]\s*)(?:{_STRING}|\d+\b)")
+# DuckDB names a column that has no alias after its expression, literals and all.
+_is_a_name = re.compile(r"[^'(]+").fullmatch
+_USUAL_SCHEMAS = {"postgres": "public", "redshift": "public", "duckdb": "main", "spark": "default"}
+_MOST_REMEMBERED = 10_000
+
+
+class Scope(NamedTuple):
+    """What completes the names in a statement."""
+
+    dialect: str
+    database: str | None
+    schema: str
+
+
+def split_statements(sql: str) -> Iterator[tuple[int, str]]:
+    """Each statement without the comments before it, and how many lines come before it."""
+    ends = [piece.start() for piece in _PIECE.finditer(sql) if piece[0] == ";"]
+    start = counted = lines = 0
+    for end in (*ends, len(sql)):
+        preamble = _PREAMBLE.match(sql, start, end)
+        begin = preamble.end() if preamble else start
+        if begin < end:
+            lines, counted = lines + sql.count("\n", counted, begin), begin
+            yield lines, sql[begin:end].rstrip()
+        start = end + 1
+
+
+class Statements:
+    """Traces statements against the warehouse's real columns, which it asks for once a table."""
+
+    def __init__(self, home: Home, columns_of: ColumnsOf) -> None:
+        self.scope = Scope(home.adapter, home.database, _USUAL_SCHEMAS.get(home.adapter, home.schema))
+        self._home = home
+        self._columns_of = columns_of
+        self._schemas: dict[str, Schema] = {}
+        self._traced: dict[tuple[object, ...], Lineage] = {}
+
+    def columns(self, tables: Iterable[str]) -> dict[str, Schema]:
+        """A table that does not exist has none."""
+        tables = list(tables)
+        unknown = [one for table in tables if table not in self._schemas and (one := relation_named(table))]
+        found = self._columns_of(unknown) if unknown else {}
+        return {table: self._schemas.setdefault(table, found.get(table, {})) for table in tables}
+
+    def learn(self, table: str, columns: Iterable[str]) -> None:
+        """A table that a statement created need not exist any more."""
+        schema = dict.fromkeys(columns, "")
+        if schema and list(schema) != list(self._schemas.get(table, ())):
+            self._schemas[table] = schema
+            self._traced.clear()
+
+    def trace(self, sql: str, scope: Scope, expected: Sequence[str] = ()) -> Lineage:
+        """A name that is not written in full means one of `expected`, if any fits."""
+        # Most of a log is a few statements over and over, with other values.
+        key = (_COMPARED_VALUE.sub(r"\1?", sql), scope, *expected)
+        if key not in self._traced:
+            if len(self._traced) >= _MOST_REMEMBERED:
+                self._traced.clear()
+            self._traced[key] = self._trace(sql, scope, expected)
+        return self._traced[key]
+
+    def written_by(self, lineage: Lineage, target: str) -> Mention:
+        def fqn(table: str) -> str:
+            return self._home.dataset_at(table).fqn
+
+        named = [(one.name, one.inputs) for one in lineage.columns if one.status != "unresolved"]
+        kept = [(name, inputs) for name, inputs in named if _is_a_name(name)]
+        edges = [
+            *(ReportedEdge(fqn(table)) for table in lineage.tables),
+            *(ReportedEdge(None, column=name) for name, inputs in kept if not inputs),
+            *(
+                ReportedEdge(fqn(one.table), one.column, name, one.type, one.subtype, one.masking)
+                for name, inputs in (*kept, (None, lineage.rows))
+                for one in inputs
+            ),
+        ]
+        dataset = self._home.dataset_at(target)
+        others = in_order(edge for edge in edges if edge.parent != dataset.fqn)
+        is_complete = lineage.status == "resolved" and len(kept) == len(named)
+        return Mention(dataset, "output", edges=others, is_complete=is_complete)
+
+    def with_lineage(
+        self, mentions: Sequence[Mention], sql: str, dialect: str, is_ours: bool
+    ) -> list[Mention]:
+        """An event's datasets, with the column lineage that its SQL proves.
+
+        Another system's SQL may have run anywhere, so it counts only for tables that its event names.
+        """
+        tables = [one.dataset.fqn for one in mentions if one.dataset.namespace is None]
+        if not is_ours and (len(tables) < len(mentions) or not tables):
+            return list(mentions)
+        outputs = {one.dataset.fqn: one for one in mentions if one.role == "output"}
+        only = next(iter(outputs)) if len(outputs) == 1 else None
+        scope = self.scope._replace(dialect=dialect or self.scope.dialect)
+        traced = [self.trace(statement, scope, tables) for _, statement in split_statements(sql)]
+        for lineage in traced:
+            target = lineage.target or (only if len(traced) == 1 else None)
+            if (
+                target
+                and lineage.tables
+                and (is_ours or (target in outputs and {*lineage.tables} <= {*tables}))
+            ):
+                written = self.written_by(lineage, target)
+                before = outputs.get(target, replace(written, edges=()))
+                edges = in_order([*before.edges, *written.edges])
+                outputs[target] = replace(
+                    before, edges=edges, is_complete=before.is_complete and written.is_complete
+                )
+        inputs = [one for one in mentions if one.role == "input"]
+        is_many = len(outputs) > 1
+        return inputs + [
+            replace(one, names_parents=True) if is_many and one.edges else one for one in outputs.values()
+        ]
+
+    def _trace(self, sql: str, scope: Scope, expected: Sequence[str]) -> Lineage:
+        """The first pass only finds out which tables there are."""
+
+        def trace(tables: Mapping[str, Schema], schema: str | None) -> Lineage:
+            return tracing.trace_sql(
+                sql, scope.dialect, tables, default_database=scope.database, default_schema=schema
+            )
+
+        def tables_in(lineage: Lineage) -> list[str]:
+            return [*lineage.tables, *filter(None, [lineage.target])]
+
+        if expected:
+            lineage = trace(self.columns(expected), None)
+            if {*tables_in(lineage)} <= {*expected}:
+                return lineage
+        outline = trace({}, scope.schema)
+        schemas = self.columns(tables_in(outline))
+        return trace(schemas, scope.schema) if any(schemas.values()) else outline

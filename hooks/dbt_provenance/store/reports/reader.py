@@ -1,0 +1,154 @@
+"""Reads back the reports that are in force, and who has read each dataset."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from datetime import datetime
+from importlib.resources import files
+
+from dbt_provenance.graph.reports import (
+    Claim,
+    Dataset,
+    DescribedColumn,
+    Description,
+    Job,
+    Mention,
+    Read,
+    ReportedEdge,
+    in_order,
+)
+from dbt_provenance.store.moments import in_force
+from dbt_provenance.store.store import Store
+from dbt_provenance.store.warehouse import Row
+
+
+def read_claims(store: Store, as_of: datetime | None = None) -> list[Claim]:
+    """Oldest first."""
+    if not _has_reports(store):
+        return []
+    rows = store.query(_sql(store, "claims", in_force=in_force(store, as_of)))
+    inputs = defaultdict(list)
+    for row in rows:
+        if row["role"] == "input":
+            inputs[_run_of(row)].append(row["dataset_fqn"])
+    edges = _edges(store, (row["lineage_id"] for row in rows if row["lineage_id"]))
+    descriptions = _descriptions(store, (row["description_id"] for row in rows if row["description_id"]))
+
+    def claim(row: Row) -> Claim:
+        mention = Mention(
+            Dataset(row["dataset_fqn"], row["namespace"], row["name"]),
+            row["role"],
+            descriptions.get(row["description_id"], Description()),
+            edges.get(row["lineage_id"], ()),
+            row["names_parents"],
+            row["is_complete"],
+            row["row_count"],
+        )
+        implied = inputs[_run_of(row)] if mention.role == "output" and not mention.names_parents else ()
+        parents = sorted({*implied, *(edge.parent for edge in mention.edges if edge.parent)})
+        job = Job(row["job_namespace"], row["job_name"])
+        return Claim(
+            mention,
+            tuple(parents),
+            job,
+            row["origin"],
+            row["valid_from"],
+            row["dbt_environment"],
+            row["node_id"],
+        )
+
+    return [claim(row) for row in rows if row["is_in_force"] or row["role"] == "input"]
+
+
+def count_reported_changes(store: Store) -> list[tuple[datetime, int]]:
+    """Each moment at which a job said something other than in its run before, with a mark of what it said."""
+    rows = store.query(_sql(store, "changes")) if _has_reports(store) else []
+    return [(row["started_at"], int(row["shapes"][::8] or "1", 16)) for row in rows]
+
+
+def latest_event_id(store: Store, job: Job) -> str:
+    """Empty for a job that has reported nothing."""
+    rows = store.query(
+        f"select event_id from {store.table('reports')} "
+        f"where {store.in_environment} and {store.equals('job_namespace', job.namespace)} "
+        f"and {store.equals('job_name', job.name)} order by event_time desc limit 1"
+    )
+    return str(rows[0]["event_id"]) if rows else ""
+
+
+def stored_columns(store: Store, fqns: Collection[str]) -> dict[str, dict[str, str]]:
+    """The columns that dbt last saw in these tables."""
+    if not fqns:
+        return {}
+    schemas: dict[str, dict[str, str]] = defaultdict(dict)
+    for row in store.query(
+        f"select dataset_fqn, column_name, data_type from {store.table('expected_columns')} "
+        f"where {store.in_environment} and {store.is_among('dataset_fqn', fqns)} order by ordinal"
+    ):
+        schemas[row["dataset_fqn"]][row["column_name"]] = row["data_type"]
+    return schemas
+
+
+def read_jobs(store: Store) -> list[Job]:
+    rows = store.query(
+        f"select distinct job_namespace, job_name from {store.table('reports')} where {store.in_environment}"
+    )
+    return sorted(Job(row["job_namespace"], row["job_name"]) for row in rows)
+
+
+def read_reads(store: Store, until: datetime | None = None) -> list[Read]:
+    """The last time that each reader used each set of a dataset's columns, oldest first."""
+    literal = store.warehouse.literal
+    conditions = [store.in_environment, *([f"read_at <= {literal(until)}"] if until else [])]
+    rows = store.query(
+        f"select dataset_fqn, reader, column_names, max(read_at) as read_at "
+        f"from {store.table('dataset_reads')} where {' and '.join(conditions)} "
+        "group by dataset_fqn, reader, column_names order by 4, 1, 2"
+    )
+    return [
+        Read(row["dataset_fqn"], row["reader"], row["read_at"], _names(row["column_names"])) for row in rows
+    ]
+
+
+def _names(text: str | None) -> tuple[str, ...] | None:
+    return None if text is None else tuple(json.loads(text))
+
+
+def _has_reports(store: Store) -> bool:
+    """The views take longer to plan than this takes to answer."""
+    return bool(
+        store.query(f"select 1 as one from {store.table('reports')} where {store.in_environment} limit 1")
+    )
+
+
+def _sql(store: Store, name: str, **parts: str) -> str:
+    template = files(__package__).joinpath(f"{name}.sql").read_text("utf-8")
+    return template.format(prefix=store.table(""), here=store.in_environment, **parts)
+
+
+def _run_of(row: Row) -> tuple[str, str, str]:
+    return row["job_namespace"], row["job_name"], row["run_id"]
+
+
+def _edges(store: Store, lineage_ids: Iterable[str]) -> dict[str, tuple[ReportedEdge, ...]]:
+    found = defaultdict(list)
+    for lineage_id, *edge in store.warehouse.stream(
+        "select lineage_id, parent_dataset, parent_column, column_name, type, subtype, masking "
+        f"from {store.table('report_edges')} "
+        f"where {store.in_environment} and {store.is_among('lineage_id', lineage_ids)}"
+    ):
+        found[lineage_id].append(ReportedEdge(*edge))
+    return {lineage_id: in_order(edges) for lineage_id, edges in found.items()}
+
+
+def _descriptions(store: Store, description_ids: Iterable[str]) -> dict[str, Description]:
+    def description(content: str) -> Description:
+        columns, text, owners, tags = json.loads(content)
+        described = (DescribedColumn(name, kind, about, tuple(its)) for name, kind, about, its in columns)
+        return Description(tuple(described), text, tuple(owners), tuple(tags))
+
+    rows = store.query(
+        f"select description_id, content from {store.table('report_descriptions')} "
+        f"where {store.in_environment} and {store.is_among('description_id', description_ids)}"
+    )
+    return {row["description_id"]: description(row["content"]) for row in rows}

@@ -1,0 +1,177 @@
+"""Events from other systems, through the command, on both warehouses."""
+
+import gzip
+import json
+import random
+
+import pytest
+
+from dbt_provenance.store.graph_reader import load_graph
+from integration_tests.harness.openlineage_spec import validate
+from integration_tests.harness.server import Server
+from integration_tests.harness.session import session_of
+from integration_tests.ingest.conftest import answer, call, namespace_of, reached
+from tests.ingest.events import LAKE, as_lines, dataset, event
+
+SIGNUPS = dataset(LAKE, "signups", ["id", "mail", "town"], tags={"tags": [{"key": "pii", "field": "mail"}]})
+
+
+def ingest(project, *events, flags=(), code=0):
+    return answer(project, "ingest", "-", *flags, stdin=as_lines(*events), code=code)
+
+
+def parents_in_sql(project, fqn):
+    rows = project.warehouse.rows(
+        f"select parent_dataset from lineage.lineage_edges where dataset_fqn = '{fqn}'"
+    )
+    return sorted(parent for (parent,) in rows)
+
+
+@pytest.fixture(scope="module")
+def landscape(shop):
+    """Spark loads dbt's source from the lake, and Flink streams one of its models to a topic."""
+    here = namespace_of(shop)
+    columns = {"id": [(SIGNUPS, "id")], "EMAIL": [(SIGNUPS, "mail")], "city": [(SIGNUPS, "town")]}
+    loaded = dataset(here, "raw.customers", lineage=columns, unheard_of={"deep": [{"er": None}]})
+    model = dataset(here, shop.fqn("customers"))
+    topic = dataset("kafka://broker:9092", "mailing", ["to"], {"to": [(model, "email")]})
+    streaming = {"jobType": {"processingType": "STREAMING"}}
+    ingest(
+        shop,
+        event("load", "START", inputs=[SIGNUPS]),
+        event("load", outputs=[loaded]),
+        event("mail", "START", inputs=[model], outputs=[topic], job_facets=streaming),
+    )
+    return shop
+
+
+def test_columns_are_followed_across_systems(landscape):
+    assert reached(landscape, "impact", "s3://lake/signups.mail") == {
+        "source.shop.raw.customers": ["email"],
+        "model.shop.customers": ["email"],
+        "kafka://broker:9092/mailing": ["to"],
+    }
+    assert reached(landscape, "upstream", "mailing.to")["s3://lake/signups"] == ["mail"]
+    assert "reported" in call(landscape, "upstream", "customers.email").output
+
+
+def test_a_reported_tag_follows_its_column(landscape):
+    tagged = {(one["node"], one["column"]) for one in answer(landscape, "tagged", "pii")["columns"]}
+    assert {("model.shop.customers", "email"), ("kafka://broker:9092/mailing", "to")} < tagged
+
+
+def test_the_views_hold_the_edges_of_the_graph(landscape):
+    with session_of(landscape) as session:
+        graph = load_graph(session.store)
+    name = {node.id: node.fqn or node.id for node in graph.nodes.values()}
+    edges = landscape.warehouse.rows("select parent_dataset, dataset_fqn, origin from lineage.lineage_edges")
+    assert sorted(edges) == sorted(
+        (name[parent], name[child], origin) for parent, child, origin in graph.edges
+    )
+    assert landscape.warehouse.rows(
+        "select parent_dataset, parent_column, origin from lineage.column_lineage where column_name = 'to'"
+    ) == [(landscape.fqn("customers"), "email", "reported")]
+
+
+def test_our_own_events_add_nothing(landscape):
+    def edges():
+        tables = landscape.warehouse.rows(
+            "select parent_dataset, dataset_fqn, origin from lineage.lineage_edges"
+        )
+        columns = landscape.warehouse.value("select count(*) from lineage.column_lineage")
+        return sorted(tables), columns, reached(landscape, "impact", "s3://lake/signups")
+
+    before = edges()
+    exported = call(landscape, "export").stdout
+    events = [json.loads(line) for line in exported.splitlines()]
+    for one in events:
+        validate(one)
+    named = {(one["namespace"], one["name"]) for each in events for one in each["inputs"] + each["outputs"]}
+    assert {(LAKE, "signups"), ("kafka://broker:9092", "mailing")} < named
+    assert answer(landscape, "ingest", stdin=exported)["accepted"] == len(events)
+    assert edges() == before
+    call(landscape, "verify")
+
+
+def test_the_latest_run_that_did_not_fail_counts_in_any_order(shop):
+    def story(job):
+        def run(day, source, ending):
+            start = event(job, "START", day, inputs=[dataset(LAKE, source)], outputs=[dataset(LAKE, job)])
+            return [start, *([event(job, ending, day)] if ending else [])]
+
+        return [
+            *run(1, "old", "COMPLETE"),
+            *run(2, "new", "COMPLETE"),
+            *run(3, "bad", "FAIL"),
+            *run(4, "next", None),
+        ]
+
+    shuffled = random.Random(7).sample(story("shuffled") * 2, 14)
+    ingest(shop, *story("ordered"), *shuffled[:5])
+    ingest(shop, *shuffled[5:])
+    for job in ("ordered", "shuffled"):
+        assert parents_in_sql(shop, f"s3://lake/{job}") == ["s3://lake/new"]
+        assert list(reached(shop, "upstream", f"s3://lake/{job}")) == ["s3://lake/new"]
+    assert list(reached(shop, "upstream", "shuffled", "--as-of", "2025-03-01")) == ["s3://lake/old"]
+
+    rows = shop.warehouse.value("select count(*) from lineage.reports")
+    assert ingest(shop, *shuffled)["repeated"] == 14
+    assert shop.warehouse.value("select count(*) from lineage.reports") == rows
+
+    call(shop, "prune")
+    runs = "select status from lineage.reported_runs where job_name = 'ordered'"
+    assert shop.warehouse.rows(runs) == [("success",)]
+    assert parents_in_sql(shop, "s3://lake/ordered") == ["s3://lake/new"]
+
+    call(shop, "ingest", "--forget", "spark/ordered")
+    assert parents_in_sql(shop, "s3://lake/ordered") == []
+
+
+def test_another_servers_table_is_kept_apart_until_it_is_mapped(shop):
+    replica = "postgres://replica:5432"
+    report = event("report", inputs=[dataset(replica, shop.fqn("cities"))], outputs=[dataset(LAKE, "report")])
+    assert f"--namespace {replica}=warehouse" in ingest(shop, report)["warnings"][0]
+    assert reached(shop, "impact", "cities") == {}
+    ingest(shop, report, flags=["--namespace", f"{replica}=warehouse"])
+    assert list(reached(shop, "impact", "cities")) == ["s3://lake/report"]
+    assert parents_in_sql(shop, "s3://lake/report") == [shop.fqn("cities")]
+
+
+def test_a_bad_event_is_refused_with_its_line_and_field(shop, tmp_path):
+    good = event("kept", inputs=[dataset(LAKE, "it's")], outputs=[dataset(LAKE, "kept")])
+    file = tmp_path / "events.jsonl.gz"
+    file.write_bytes(gzip.compress(as_lines(good | {"outputs": [{"name": "x"}]}, good).encode()))
+    assert (
+        "events.jsonl.gz, line 1: outputs[0].namespace is missing"
+        in call(shop, "ingest", file, code=1).stderr
+    )
+    assert parents_in_sql(shop, "s3://lake/kept") == ["s3://lake/it's"]
+    call(shop, "ingest", stdin="{}", code=2)
+
+
+def test_the_server_takes_events(shop):
+    posted = event(
+        "posted", inputs=[dataset(namespace_of(shop), "raw.customers")], outputs=[dataset(LAKE, "posted")]
+    )
+    with Server(shop) as server:
+        server.get("/lineage/table/customers")
+
+        def post(body, **headers):
+            return server.client.post("/api/v1/lineage", content=body, headers=headers)
+
+        assert (
+            post(gzip.compress(json.dumps(posted).encode()), **{"Content-Encoding": "gzip"}).status_code
+            == 201
+        )
+        assert post(json.dumps([posted, {}])).status_code == 207
+        refused = post(json.dumps(posted | {"eventTime": "soon"}))
+        assert (refused.status_code, refused.json()["refusals"][0]["field"]) == (400, "eventTime")
+        assert post(gzip.compress(b" " * 70_000_000)).json()["detail"].endswith("limit of 64 MB")
+        downstream = server.get("/lineage/table/raw.customers")["downstream"]
+        assert "s3://lake/posted" in [one["node"] for one in downstream]
+    assert "s3://lake/posted" in reached(shop, "impact", "raw.customers")
+
+
+def test_events_may_come_before_dbt_has_run(project):
+    ingest(project, event("early", inputs=[SIGNUPS], outputs=[dataset("warehouse", "raw.customers")]))
+    assert list(reached(project, "upstream", "raw.customers")) == ["s3://lake/signups"]

@@ -1,0 +1,42 @@
+"""OpenLineage events as Spark, Flink and Airflow send them."""
+
+import json
+import uuid
+
+LAKE = "s3://lake"
+
+
+def dataset(namespace, name, columns=(), lineage=None, **facets):
+    """`lineage` maps each column to its (dataset, column) sources."""
+    if columns:
+        facets["schema"] = {"fields": [{"name": column, "type": "string"} for column in columns]}
+    if lineage is not None:
+        fields = {
+            column: {"inputFields": [_field(*source) for source in sources]}
+            for column, sources in lineage.items()
+        }
+        facets["columnLineage"] = {"fields": fields}
+    return {"namespace": namespace, "name": name, "facets": facets}
+
+
+def _field(source, column, subtype="IDENTITY"):
+    how = [{"type": "DIRECT", "subtype": subtype, "masking": False}]
+    return {"namespace": source["namespace"], "name": source["name"], "field": column, "transformations": how}
+
+
+def event(job, state="COMPLETE", day=1, inputs=(), outputs=(), job_facets=None, run_facets=None):
+    """A job runs once a day. It starts at six and ends at seven."""
+    return {
+        "eventType": state,
+        "eventTime": f"2025-03-{day:02}T0{6 if state == 'START' else 7}:00:00.000Z",
+        "producer": "https://example.com/spark",
+        "schemaURL": "https://openlineage.io/spec/2-0-2/OpenLineage.json#/$defs/RunEvent",
+        "run": {"runId": str(uuid.uuid5(uuid.NAMESPACE_DNS, f"{job} {day}")), "facets": run_facets or {}},
+        "job": {"namespace": "spark", "name": job, "facets": job_facets or {}},
+        "inputs": list(inputs),
+        "outputs": list(outputs),
+    }
+
+
+def as_lines(*events):
+    return "".join(f"{json.dumps(one)}\n" for one in events)
