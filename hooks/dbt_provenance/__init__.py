@@ -10,11 +10,13 @@ from dbt_provenance.version import __version__
 
 if TYPE_CHECKING:
     from dbt_provenance.tracing import trace_sql
+    from dbt_provenance.tracking import track
 
-__all__ = ["__version__", "trace_sql"]
+__all__ = ["__version__", "trace_sql", "track"]
 
 _HOMES = {
     "trace_sql": "dbt_provenance.tracing",
+    "track": "dbt_provenance.tracking",
     "plugins": "dbt_provenance.dbt_host.plugin",
 }
 

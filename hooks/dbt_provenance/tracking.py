@@ -1,0 +1,257 @@
+"""`track`: lineage for a Python job, as a decorator or a context manager."""
+
+import functools
+import inspect
+import logging
+import os
+import subprocess
+import sys
+import threading
+import uuid
+from collections.abc import Callable, Iterable, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timezone
+from pathlib import Path
+from typing import Any, Literal, TypeVar, cast, overload
+
+from dbt_provenance.dbt_host.location import Location
+from dbt_provenance.errors import ProvenanceError
+from dbt_provenance.exchange.delivery.config import is_disabled
+from dbt_provenance.exchange.delivery.messages import encode, to_message
+from dbt_provenance.exchange.delivery.routes import SendOptions, find_routes
+from dbt_provenance.exchange.ingest.namespaces import TRACKED, address_of
+from dbt_provenance.exchange.openlineage import facets
+from dbt_provenance.exchange.openlineage.events import Event, run_event
+from dbt_provenance.exchange.openlineage.jobs import JobRun, find_orchestrator
+from dbt_provenance.words import without_values
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Name = str | os.PathLike[str] | tuple[str, str]
+"""A table of the warehouse, a path, a URL, or OpenLineage's namespace and name."""
+
+_SECONDS_TO_RECORD = 120
+_SECONDS_TO_SEND = 10
+_log = logging.getLogger("dbt_provenance")
+_running: ContextVar["TrackedRun | None"] = ContextVar("running", default=None)
+
+
+class TrackedRun:
+    """One run of a tracked job, which is told what the job reads and writes as it goes."""
+
+    def __init__(self, job: JobRun, dialect: str | None) -> None:
+        self.job = job
+        self._dialect = dialect
+        self._started_at = datetime.now(timezone.utc)
+        self._datasets: dict[str, dict[tuple[str, str], int | None]] = {"input": {}, "output": {}}
+        self._statements: list[str] = []
+
+    def input(self, name: Name, rows: int | None = None) -> None:
+        """Counts of rows add up, so it may be called for each chunk."""
+        self._add("input", name, rows)
+
+    def output(self, name: Name, rows: int | None = None) -> None:
+        self._add("output", name, rows)
+
+    def sql(self, statement: str) -> str:
+        """SQL that the job runs, to be traced. It is returned, so the call can stand in `execute`."""
+        if statement not in self._statements:
+            self._statements.append(statement)
+        return statement
+
+    def events(self, error: BaseException | None) -> list[Event]:
+        inputs, outputs = (self._listed(role) for role in ("input", "output"))
+        job = {"jobType": facets.facet("JobTypeJobFacet", processingType="BATCH", integration=TRACKED)}
+        if self._statements:
+            query = "\n;\n".join(map(str, self._statements))
+            job["sql"] = facets.facet("SQLJobFacet", query=query, dialect=self._dialect)
+        run = facets.parent(find_orchestrator(os.environ))
+        said = f"{type(error).__name__}: {without_values(str(error))}" if error else None
+        ending = "COMPLETE" if error is None else "FAIL" if isinstance(error, Exception) else "ABORT"
+        now = datetime.now(timezone.utc)
+        return [
+            run_event("START", self._started_at, self.job, run, {"jobType": job["jobType"]}),
+            run_event(
+                ending, now, self.job, run | facets.error_message(said, "python"), job, inputs, outputs
+            ),
+        ]
+
+    def _add(self, role: str, name: Name, rows: int | None) -> None:
+        key = name if isinstance(name, tuple) else address_of(name)
+        before = self._datasets[role].get(key)
+        # A driver says -1 when it has no count.
+        self._datasets[role][key] = before if rows is None or rows < 0 else (before or 0) + int(rows)
+
+    def _listed(self, role: str) -> list[dict[str, Any]]:
+        definition = f"{role.title()}Statistics{role.title()}DatasetFacet"
+        return [
+            {"namespace": namespace, "name": name}
+            | (
+                {}
+                if rows is None
+                else {f"{role}Facets": {f"{role}Statistics": facets.facet(definition, rowCount=rows)}}
+            )
+            for (namespace, name), rows in self._datasets[role].items()
+        ]
+
+
+@dataclass
+class Tracker:
+    """What `track` returns. Each call of a decorated function, and each `with`, is a run of its own."""
+
+    name: str | None
+    inputs: Sequence[Name]
+    outputs: Sequence[Name]
+    sql: str | None
+    dialect: str | None
+    namespace: str
+    location: Location
+    _entered: list[tuple[TrackedRun, TrackedRun | None]] = field(default_factory=list, init=False)
+
+    def __call__(self, function: Function) -> Function:
+        name = self.name or f"{function.__module__}.{function.__qualname__}"
+
+        def plain(*args: Any, **kwargs: Any) -> Any:
+            with replace(self, name=name):
+                return function(*args, **kwargs)
+
+        def generator(*args: Any, **kwargs: Any) -> Any:
+            with replace(self, name=name):
+                return (yield from function(*args, **kwargs))
+
+        async def coroutine(*args: Any, **kwargs: Any) -> Any:
+            with replace(self, name=name):
+                return await function(*args, **kwargs)
+
+        is_async, is_generator = inspect.iscoroutinefunction(function), inspect.isgeneratorfunction(function)
+        wrapper: Callable[..., Any] = coroutine if is_async else generator if is_generator else plain
+        return cast(Function, functools.wraps(function)(wrapper))
+
+    def __enter__(self) -> TrackedRun:
+        run = TrackedRun(
+            JobRun(self.namespace, self.name or Path(sys.argv[0]).stem, str(uuid.uuid4())), self.dialect
+        )
+        for name in self.inputs:
+            run.input(name)
+        for name in self.outputs:
+            run.output(name)
+        if self.sql:
+            run.sql(self.sql)
+        self._entered.append((run, _running.get()))
+        _running.set(run)
+        return run
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> Literal[False]:
+        run, outer = self._entered.pop()
+        _running.set(outer)
+        if isinstance(error, GeneratorExit) or (isinstance(error, SystemExit) and not error.code):
+            error = None
+        try:
+            _record(run.events(error), self.location)
+        except Exception as fault:  # Whatever went wrong here, the job's own outcome must stand.
+            _log.warning("Warning: the lineage of %s could not be recorded: %s", run.job.name, fault)
+        return False
+
+
+class _Track:
+    """Records a job's inputs, outputs, row counts, SQL and failure. It never changes the job's outcome.
+
+    >>> @track(inputs=["s3://landing/orders.csv"], outputs=["raw.orders"])
+    ... def load_orders():
+    ...     track.current().output("raw.orders", rows=1200)
+    """
+
+    @overload
+    def __call__(self, name: Function, /) -> Function: ...
+
+    @overload
+    def __call__(
+        self,
+        name: str | None = None,
+        *,
+        inputs: Name | Iterable[Name] = (),
+        outputs: Name | Iterable[Name] = (),
+        sql: str | None = None,
+        dialect: str | None = None,
+        namespace: str | None = None,
+        project_dir: str | os.PathLike[str] | None = None,
+        profiles_dir: str | os.PathLike[str] | None = None,
+        target: str | None = None,
+    ) -> Tracker: ...
+
+    def __call__(self, name: Any = None, **given: Any) -> Any:
+        return _tracker(None, **given)(name) if callable(name) else _tracker(name, **given)
+
+    def current(self) -> TrackedRun:
+        """The innermost run that is being tracked. Outside any, one that is never recorded."""
+        return _running.get() or TrackedRun(JobRun("", "", ""), None)
+
+
+track = _Track()
+
+
+def _tracker(
+    name: str | None,
+    inputs: Any = (),
+    outputs: Any = (),
+    sql: str | None = None,
+    dialect: str | None = None,
+    namespace: str | None = None,
+    project_dir: Any = None,
+    profiles_dir: Any = None,
+    target: str | None = None,
+) -> Tracker:
+    def listed(names: Any) -> list[Name]:
+        return [names] if isinstance(names, str | os.PathLike) else list(names)
+
+    project_dir = project_dir or os.environ.get("DBT_PROJECT_DIR")
+    location = Location(project_dir and Path(project_dir), profiles_dir and Path(profiles_dir), target=target)
+    namespace = namespace or os.environ.get("OPENLINEAGE_NAMESPACE") or "python"
+    return Tracker(name, listed(inputs), listed(outputs), sql, dialect, namespace, location)
+
+
+def _record(events: list[Event], location: Location) -> None:
+    """In the dbt project's warehouse, and wherever OpenLineage's configuration says."""
+    if is_disabled():
+        return
+    project = location.project() if location.project_dir else location.find_project()
+    try:
+        if project:
+            _ingest(events, location, project)
+    finally:
+        is_sent = _send(events, project or Path.cwd())
+    if not (project or is_sent):
+        raise ProvenanceError("there is no dbt project here. Set DBT_PROJECT_DIR or OPENLINEAGE_URL.")
+
+
+def _ingest(events: list[Event], location: Location, project: Path) -> None:
+    """In a process of its own, since dbt's adapters are global and would take over the job's DuckDB file."""
+    flags = {"--project-dir": project, "--profiles-dir": location.profiles_dir, "--target": location.target}
+    command = [sys.executable, "-m", "dbt_provenance", "ingest", "-"]
+    command += (f"{flag}={value}" for flag, value in flags.items() if value)
+    lines = "\n".join(map(encode, events))
+    done = subprocess.run(command, input=lines, text=True, capture_output=True, timeout=_SECONDS_TO_RECORD)
+    if done.returncode:
+        raise ProvenanceError(done.stderr.strip().rpartition("\n")[2].removeprefix("Error: "))
+
+
+def _send(events: list[Event], folder: Path) -> bool:
+    """Each event is tried once: a job has no outbox."""
+    routes = find_routes(folder, SendOptions())
+    if not (routes and routes.destinations):
+        return False
+    messages = [to_message(prepared) for event in events if (prepared := routes.prepare(event))]
+    for destination in routes.destinations:
+        # Closing is what ends the wait for a receiver that never answers.
+        deadline = threading.Timer(_SECONDS_TO_SEND, destination.sender.close)
+        deadline.start()
+        try:
+            outcomes = destination.sender.send(messages)
+        finally:
+            deadline.cancel()
+            destination.sender.close()
+        if reason := next(
+            (one.reason or one.verdict for one in outcomes if one.verdict != "delivered"), None
+        ):
+            _log.warning("Warning: %s did not take the job's events: %s", destination.name, reason)
+    return True
