@@ -184,3 +184,24 @@ def test_damaged_sql_gets_an_answer_with_a_reason_and_no_invented_column():
         assert "tracer failed" not in (lineage.reason or ""), words
         inputs = [*lineage.rows, *(source for column in lineage.columns for source in column.inputs)]
         assert {source.column for source in inputs if source.table == "db.raw.u"} <= {"k", "x", "y"}, words
+
+
+def test_the_json_lists_no_column_for_a_star_that_cannot_be_opened():
+    found = trace("select a, other.* from t, other").to_dict()
+    assert (found["status"], [column["name"] for column in found["columns"]]) == ("partial", ["a"])
+
+
+@pytest.mark.parametrize(
+    ("sql", "rows", "distinct"),
+    [
+        ("select distinct a, b from t where c > 0", ["c"], ["a", "b"]),
+        ("select a from (select distinct a, b from t) p", ["b"], ["a"]),
+        ("select distinct a, max(b) as w from t group by a", ["a"], ["b"]),
+        ("select a from t union select b from t", ["a", "b"], []),
+    ],
+)
+def test_the_json_sets_the_selected_columns_of_a_distinct_apart(sql, rows, distinct):
+    lineage = trace(sql)
+    found = lineage.to_dict()
+    assert [[source["column"] for source in found[key]] for key in ("rows", "distinct")] == [rows, distinct]
+    assert [source.column for source in lineage.rows] == sorted(rows + distinct)

@@ -10,6 +10,9 @@ Subtype = Literal[
 ]
 Origin = Literal["parsed", "declared", "reported"]
 
+STAR = "*"
+"""The name of the entry that stands for columns which cannot be listed."""
+
 
 class Input(NamedTuple):
     """A base column that feeds a value or decides rows, in OpenLineage's terms.
@@ -63,6 +66,8 @@ class Lineage:
     reason: str | None = None
     columns: tuple[TracedColumn, ...] = ()
     rows: tuple[Input, ...] = ()
+    distinct: tuple[Input, ...] = ()
+    """Those of `rows` that are there only because a `select distinct` passes them on to the result."""
     tables: tuple[str, ...] = ()
     """Every relation or file that the statement reads, whether or not a column comes from it."""
     row_logic: str | None = None
@@ -81,11 +86,14 @@ class Lineage:
     """The table that the statement writes, if it is no plain query. `columns` are then that table's."""
 
     def to_dict(self) -> dict[str, Any]:
+        """`columns` holds only real columns, and `rows` is split in two."""
+        listed = [each for each in self.columns if each.name != STAR or each.status == "resolved"]
         return {
             "status": self.status,
             "reason": self.reason,
-            "columns": [column.to_dict() for column in self.columns],
-            "rows": [source._asdict() for source in self.rows],
+            "columns": [column.to_dict() for column in listed],
+            "rows": [source._asdict() for source in self.rows if source not in self.distinct],
+            "distinct": [source._asdict() for source in self.distinct],
             "tables": list(self.tables),
             "declared_tables": list(self.declared_tables),
             "warnings": list(self.warnings),

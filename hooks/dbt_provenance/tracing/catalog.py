@@ -49,6 +49,9 @@ class Catalog:
         )
         return [table for table in found if f".{table}".endswith(f".{written}")] or found or [full]
 
+    def lists(self, path: Sequence[Name]) -> bool:
+        return self.candidates(path)[0] in self._tables
+
     def columns(self, table: str) -> list[str] | None:
         """A table's column names, if all of them are known."""
         return None if table in self._open else list(self._tables.get(table) or ()) or None

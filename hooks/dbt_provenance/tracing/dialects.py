@@ -83,7 +83,7 @@ _RULES = {
         subqueries_are_lateral=True,
         numbers_repeated_names=True,
         first_values_column=("col", 0),
-        pseudocolumns=words("rowid"),
+        pseudocolumns=words("rowid user"),
     ),
     "postgres": replace(
         _STRICT,
@@ -91,9 +91,11 @@ _RULES = {
         unquoted_case="lower",
         aliases_in_having=Aliases.HIDDEN,
         has_row_values=True,
-        pseudocolumns=words("ctid xmin xmax cmin cmax tableoid"),
+        pseudocolumns=words("ctid xmin xmax cmin cmax tableoid user"),
     ),
-    "redshift": Rules(family="redshift", unnests_paths=True, pseudocolumns=words("sysdate $path $size")),
+    "redshift": Rules(
+        family="redshift", unnests_paths=True, pseudocolumns=words("level sysdate $path $size")
+    ),
     "snowflake": Rules(
         family="snowflake",
         unquoted_case="upper",

@@ -18,7 +18,7 @@ def of_unnest(node: exp.Unnest, scope: Scope) -> Frame:
     argument, alias = node.expressions[0], node.args.get("alias")
     written = scope.rules.column_list(alias) or ([scope.rules.name(alias)] if alias and alias.this else [])
     holds_scalars = isinstance(argument, _SCALAR_ARRAYS) or argument.key.startswith("generate")
-    frame = _elements(scope.value(argument), written[-1:], scope, holds_scalars=holds_scalars)
+    frame = _elements(scope.unnest(argument), written[-1:], scope, holds_scalars=holds_scalars)
     if offset := node.args.get("offset"):
         name = scope.rules.name(offset) if isinstance(offset, exp.Identifier) else Name.loose("offset")
         return _with_position(frame, name, scope)
@@ -28,7 +28,9 @@ def of_unnest(node: exp.Unnest, scope: Scope) -> Frame:
 def of_path(path: Sequence[Name], node: exp.Expr, scope: Scope) -> Frame:
     """`from t.items as item`, where `t` belongs to an outer query."""
     alias = scope.rules.name(node.args["alias"]) if node.alias else path[-1]
-    return _elements(names.resolve(path, node, scope).value, [alias], scope)
+    array = names.resolve(path, node, scope).value
+    scope.unnested.append(array)
+    return _elements(array, [alias], scope)
 
 
 def of_super(node: exp.Expr, scope: Scope) -> Frame:
@@ -36,7 +38,7 @@ def of_super(node: exp.Expr, scope: Scope) -> Frame:
     indexed = node.this if isinstance(node, exp.Pivot) else node
     aliased = indexed.this if isinstance(indexed, exp.AtIndex) else indexed
     if isinstance(aliased, exp.Alias):
-        frame = _elements(scope.value(aliased), [scope.rules.name(aliased.args["alias"])], scope)
+        frame = _elements(scope.unnest(aliased), [scope.rules.name(aliased.args["alias"])], scope)
     elif isinstance(aliased, exp.Table):
         frame = of_path([scope.rules.name(part) for part in aliased.parts], aliased, scope)
     else:
@@ -46,7 +48,6 @@ def of_super(node: exp.Expr, scope: Scope) -> Frame:
 
 def _elements(array: Value, alias: Sequence[Name], scope: Scope, *, holds_scalars: bool = False) -> Frame:
     """BigQuery also offers the fields of an element that is a struct as columns."""
-    scope.unnested.append(array)
     element = element_of(array)
     may_be_struct = bool(element.shape.members) if element.shape else not holds_scalars
     if may_be_struct and scope.rules.family == "bigquery":

@@ -20,7 +20,12 @@ _READERS: Readers = {
     **table_functions.READERS,
 }
 # For calls that the parser has no class for. They are kept apart, as a user's function may have any name.
-_CALL_READERS: Readers = {**references.CALL_READERS, **nested.CALL_READERS, **table_functions.CALL_READERS}
+_CALL_READERS: Readers = {
+    **references.CALL_READERS,
+    **lambdas.CALL_READERS,
+    **nested.CALL_READERS,
+    **table_functions.CALL_READERS,
+}
 _TRANSPARENT = (exp.Paren, exp.Alias)
 
 _Step = tuple[exp.Expr, Role, bool, int | None]

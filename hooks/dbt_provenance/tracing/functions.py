@@ -68,13 +68,17 @@ _BY_NAMES: Mapping[str, Effect] = {
     "arrayagg arrayuniqueagg": Effect(Role.AGGREGATION, carried=("this",), wraps=1),
     "anyvalue first last arrayconcatagg withingroup": Effect(Role.AGGREGATION, carried=("this",)),
     "argmax argmin": Effect(Role.AGGREGATION, {"expression": _SORT}, ("this",)),
-    "arg_max_null arg_min_null": Effect(Role.AGGREGATION, {1: _SORT}, (0,)),
+    "arg_max_null arg_min_null arg_max_nulls_last arg_min_nulls_last": Effect(
+        Role.AGGREGATION, {1: _SORT}, (0,)
+    ),
     "count approxdistinct hll hashagg hash_agg count_big": Effect(Role.AGGREGATION, masks=True),
     "countif": Effect(Role.AGGREGATION, {"this": _IF}, masks=True),
     """arbitrary array_union_agg bit_and bit_or bit_xor bitstring_agg entropy every favg fsum geomean
     geometric_mean histogram json_agg json_group_array json_group_object json_object_agg jsonarrayagg
     jsonb_agg jsonb_object_agg jsonobjectagg kahan_sum kurtosis_pop mad mean mode object_agg product
-    range_agg reservoir_quantile sem std sumkahan try_avg try_sum wavg weighted_avg xmlagg""": _AGGREGATES,
+    range_agg reservoir_quantile sem std sumkahan try_avg try_sum wavg weighted_avg xmlagg
+    count_min_sketch count_star histogram_exact histogram_numeric hll_accumulate hll_combine some st_extent
+    vector_avg vector_max vector_min vector_sum""": _AGGREGATES,
     # One-way functions. Encodings such as base64 hide nothing, and are not here.
     """md5 md5digest md5numberlower64 md5numberupper64 md5_number md5_binary md5_hex sha sha1 sha1digest sha2
     sha2digest sha224 sha256 sha384 sha512 sha1_hex sha2_hex sha2_binary func_sha1 hash hashtext hashbytes
@@ -85,7 +89,8 @@ _EFFECTS = {
     **{kind.key: _AGGREGATES for kind in exp.ALL_FUNCTIONS if issubclass(kind, exp.AggFunc)},
     **{name: effect for names, effect in _BY_NAMES.items() for name in names.split()},
 }
-_DEPEND_ON_USE = frozenset({exp.Anonymous, exp.Dot, exp.DecodeCase, exp.Order})
+_DEPEND_ON_USE = frozenset({exp.Anonymous, exp.Any, exp.Dot, exp.DecodeCase, exp.Order})
+_SKETCHES = ("hll_count", "kll_quantiles")
 
 
 def function_name(node: exp.Expr) -> str:
@@ -101,7 +106,10 @@ def effect_of(node: exp.Expr) -> Effect:
         effect = _effect_of_name(node.name)
         # Only an aggregate can have a `filter` or a `within group`.
         is_filtered = effect is _TRANSFORMS and isinstance(node.parent, (exp.Filter, exp.WithinGroup))
-        return _AGGREGATES if is_filtered else effect
+        return _AGGREGATES if is_filtered or _builds_sketch(node) else effect
+    if kind is exp.Any and not isinstance(node.parent, exp.Predicate):
+        # Spark's `any(a > 1)`, as opposed to `a = any(list)`.
+        return _AGGREGATES
     if kind is exp.Dot and isinstance(node.expression, exp.Anonymous):
         # DuckDB's `a.f(x)`.
         call = _effect_of_name(node.expression.name)
@@ -110,7 +118,6 @@ def effect_of(node: exp.Expr) -> Effect:
         # decode(x, search, result, ..., default)
         searches = range(1, len(node.expressions) - 1, 2)
         return Effect(steering=dict.fromkeys([0, *searches], _IF))
-
     if kind is exp.Order and _orders_its_own_values(node):
         return _AGGREGATES
     return _EFFECTS.get(node.key, _TRANSFORMS)
@@ -119,8 +126,16 @@ def effect_of(node: exp.Expr) -> Effect:
 def _effect_of_name(name: str) -> Effect:
     if name.lower() in _EFFECTS:
         return _EFFECTS[name.lower()]
+    if name.lower().endswith("_agg") and name.upper() not in exp.FUNCTION_BY_NAME:
+        return _AGGREGATES
     kind = exp.FUNCTION_BY_NAME.get(name.upper())
     return _EFFECTS.get(kind.key, _TRANSFORMS) if kind else _TRANSFORMS
+
+
+def _builds_sketch(call: exp.Expr) -> bool:
+    """BigQuery's `hll_count.init(x)` and its kin, of which only `extract` is no aggregate."""
+    is_sketch = isinstance(call.parent, exp.Dot) and call.parent.this.name.lower() in _SKETCHES
+    return is_sketch and not call.name.lower().startswith("extract")
 
 
 def _orders_its_own_values(order: exp.Expr) -> bool:
@@ -132,7 +147,8 @@ def _orders_its_own_values(order: exp.Expr) -> bool:
 
 
 def is_aggregate(node: exp.Expr) -> bool:
-    return isinstance(node, (exp.Func, exp.WithinGroup)) and effect_of(node).role is Role.AGGREGATION
+    is_call = isinstance(node, (exp.Func, exp.WithinGroup, exp.Any))
+    return is_call and effect_of(node).role is Role.AGGREGATION
 
 
 def holds_aggregate(node: exp.Expr) -> bool:

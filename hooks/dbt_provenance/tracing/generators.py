@@ -36,10 +36,10 @@ def _spark_generator(call: exp.Expr, aliases: int, scope: Scope) -> Sequence[Fie
         width = -(-len(cells) // height)
         scope.unnested.append(constant(f"stack {height}"))
         return [_named(f"col{n}", either(cells[n::width])) for n in range(width)]
-    source = scope.value(first)
     if name == "json_tuple":
+        source = scope.value(first)
         return [_named(f"c{n}", derived(name, [source, scope.value(key)])) for n, key in enumerate(others)]
-    scope.unnested.append(source)
+    source = scope.unnest(first)
     element = element_of(source)._replace(sql=call)
     if name.startswith("inline"):
         return fields_in(element, "an inlined value").fields

@@ -7,6 +7,7 @@ from sqlglot import exp
 from dbt_provenance.tracing import names
 from dbt_provenance.tracing.dialects import Aliases
 from dbt_provenance.tracing.relations import Field, Gap, Name, Relation
+from dbt_provenance.tracing.repairs import USING_ALIAS
 from dbt_provenance.tracing.scopes import NO_TABLES, Frame, Scope
 from dbt_provenance.tracing.stars import without_in_gaps
 from dbt_provenance.tracing.values import Role, Rows, Value, derived, digest, unknown
@@ -49,7 +50,7 @@ def joined(left: Frame, right: Frame, join: exp.Join, earlier: Frame, scope: Sco
     fields, conditions = _merge_keys(left.relation, right.relation, join, scope)
     if clauses := [clause for key in ("on", "match_condition") if (clause := join.args.get(key))]:
         inside = scope.beside(crossed(earlier, both))
-        _offer_aliases(clauses, join, inside)
+        offer_aliases(clauses, inside)
         conditions.extend(inside.value(clause) for clause in clauses)
     kind = "" if join.kind in ("INNER", "OUTER", "CROSS") else join.kind
     rows = both.relation.rows.then(f"{join.method} {join.side} {kind} join", conditions, Role.JOIN)
@@ -61,16 +62,30 @@ def joined(left: Frame, right: Frame, join: exp.Join, earlier: Frame, scope: Sco
         fields = _maybe_keys(
             fields or both.relation.fields, left.relation, right.relation, join.side, gaps[0]
         )
-    return Frame(Relation(fields or both.relation.fields, rows, both.relation.starred), both.sources)
+    relation = Relation(fields or both.relation.fields, rows, both.relation.starred)
+    return Frame(relation, {**both.sources, **_keys_by_alias(relation, join).sources})
 
 
-def _offer_aliases(clauses: Sequence[exp.Expr], join: exp.Join, scope: Scope) -> None:
-    """Snowflake lets a join's condition name an alias from the select list."""
-    if scope.rules.aliases_in_join is Aliases.HIDDEN or not isinstance(join.parent, exp.Select):
+def _is_alias(key: exp.Expr) -> bool:
+    return key.name.startswith(USING_ALIAS)
+
+
+def _keys_by_alias(result: Relation, join: exp.Join) -> Frame:
+    """In Postgres's `using (k) as j`, `j` is a table of the keys, which come first in the result."""
+    using = join.args.get("using")
+    if not using or not _is_alias(using[-1]):
+        return NO_TABLES
+    alias = Name.loose(using[-1].name.removeprefix(USING_ALIAS))
+    return Frame.of(result.with_fields(result.fields[: len(using) - 1]), [alias])
+
+
+def offer_aliases(clauses: Sequence[exp.Expr], scope: Scope) -> None:
+    """Snowflake lets a join's condition, or a table function, name an alias from the select list."""
+    if scope.rules.aliases_in_join is Aliases.HIDDEN or not (select := clauses[0].parent_select):
         return
     wanted = {name for clause in clauses for name in names.unlisted_in(clause, scope)}
     needed = []
-    for item in reversed(join.parent.expressions if wanted else ()):
+    for item in reversed(select.expressions if wanted else ()):
         if isinstance(item, exp.Alias) and item.alias.lower() in wanted:
             needed.append(item)
             wanted |= names.unlisted_in(item, scope)
@@ -85,7 +100,7 @@ def _merge_keys(
 ) -> tuple[list[Field], list[Value]]:
     """Under `using` or `natural`: the columns with each key once, and the values that are compared."""
     compared: list[Value] = []
-    keys = [scope.rules.name(key) for key in join.args.get("using") or ()]
+    keys = [scope.rules.name(key) for key in join.args.get("using") or () if not _is_alias(key)]
     if join.method == "NATURAL":
         keys = [field.name for field in left.fields if not field.gap and right.named(field.name)]
         compared.extend(unknown(f"natural join: {gap.reason}") for gap in [*left.gaps, *right.gaps])

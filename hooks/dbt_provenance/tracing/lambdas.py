@@ -1,4 +1,4 @@
-"""Lambdas and list comprehensions, whose variables hide columns of the same name."""
+"""Lambdas, list comprehensions and `with(...)`, whose variables hide columns of the same name."""
 
 from collections.abc import Sequence
 
@@ -7,6 +7,7 @@ from sqlglot import exp
 from dbt_provenance.tracing import names
 from dbt_provenance.tracing.functions import function_name
 from dbt_provenance.tracing.relations import Field, Relation
+from dbt_provenance.tracing.repairs import WITH_VARIABLES
 from dbt_provenance.tracing.scopes import Frame, Readers, Scope
 from dbt_provenance.tracing.values import ONE_ROW, Role, Value, combine, constant, derived, digest
 
@@ -16,7 +17,11 @@ _TAKE_LAMBDAS = ("list", "array", "transform", "apply", "filter", "reduce", "map
 def _with_variables(variables: Sequence[exp.Expr], scope: Scope) -> Scope:
     """The function's other arguments already stand for the elements that its variables take."""
     fields = [Field(scope.rules.name(each), constant(f"variable {n}")) for n, each in enumerate(variables)]
-    inner = scope.inner(Frame.of(Relation(fields, ONE_ROW)))
+    return _seeing(fields, scope)
+
+
+def _seeing(variables: Sequence[Field], scope: Scope) -> Scope:
+    inner = scope.inner(Frame.of(Relation(variables, ONE_ROW)))
     inner.windows = scope.windows
     return inner
 
@@ -57,4 +62,13 @@ def _comprehension(node: exp.Comprehension, scope: Scope) -> Value:
     return combine(uses, digest(value.logic for value, _, _ in uses))
 
 
+def _with_expression(node: exp.Anonymous, scope: Scope) -> Value:
+    """BigQuery's `with(a as x, b as a + 1, a * b)`."""
+    *variables, result = node.expressions
+    for variable in variables:
+        scope = _seeing([Field(scope.rules.name(variable.this), scope.value(variable.expression))], scope)
+    return scope.value(result)
+
+
 READERS: Readers = {"lambda": _lambda, "comprehension": _comprehension}
+CALL_READERS: Readers = {WITH_VARIABLES: _with_expression}

@@ -12,7 +12,7 @@ from dbt_provenance.tracing.shapes import member_of, record_of
 from dbt_provenance.tracing.values import Value, constant, unknown
 
 _LONGEST_QUALIFIER = 3
-_TIME_WORDS = ("date", "time", "day")
+_TIME_WORDS = ("date", "time", "day", "trunc")
 
 
 def resolve(path: Sequence[Name], node: exp.Expr, scope: Scope) -> Field:
@@ -26,6 +26,8 @@ def resolve(path: Sequence[Name], node: exp.Expr, scope: Scope) -> Field:
         return _descend(field, path[1:], scope)
     if len(path) == 1:
         return _absent(path[0], scope.frame.relation, scope)
+    if path[-1].folded == "nextval":
+        return Field(path[-1], constant(f"{path[-2].folded}.nextval"))
     return Field(path[-1], unknown(f"no table or column is named {_dotted(path[:-1])}"))
 
 

@@ -6,9 +6,8 @@ from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from dbt_provenance.graph.lineage import STAR
 from dbt_provenance.tracing.values import Rows, Value, unknown
-
-STAR = "*"
 
 
 class Name(NamedTuple):

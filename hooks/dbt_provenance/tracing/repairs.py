@@ -4,19 +4,36 @@ from collections.abc import Iterator, Sequence
 
 from sqlglot.tokenizer_core import Token, TokenType
 
-_Insertion = tuple[int, str]
+_Edit = tuple[int, int, str]
+"""Where the text to replace starts and ends, and what takes its place."""
+WITH_VARIABLES = "with variables"
+"""The function that BigQuery's `with(...)` is respelled as."""
+USING_ALIAS = "using alias "
+"""Starts the name of an extra key, which stands for the alias in Postgres's `using (k) as j`."""
 
 
 def repaired(sql: str, tokens: Sequence[Token], family: str) -> str | None:
     """None if there is nothing to respell. Line numbers stay as they were."""
-    find = {"duckdb": _sorted_pivots, "bigquery": _paths_with_offset}.get(family)
-    insertions = sorted(find(tokens), reverse=True) if find else []
-    for position, text in insertions:
-        sql = sql[:position] + text + sql[position:]
-    return sql if insertions else None
+    finders = {
+        "duckdb": [_sorted_pivots],
+        "bigquery": [_paths_with_offset, _with_expressions],
+        "postgres": [_aliased_keys],
+    }
+    edits = sorted((edit for find in finders.get(family, ()) for edit in find(tokens)), reverse=True)
+    for start, end, text in edits:
+        sql = sql[:start] + text + sql[end:]
+    return sql if edits else None
 
 
-def _sorted_pivots(tokens: Sequence[Token]) -> Iterator[_Insertion]:
+def _inserted(position: int, text: str) -> _Edit:
+    return position, position, text
+
+
+def _replaced(token: Token, text: str) -> _Edit:
+    return token.start, token.end + 1, text
+
+
+def _sorted_pivots(tokens: Sequence[Token]) -> Iterator[_Edit]:
     """`pivot t on a order by b` becomes `select * from (pivot t on a) order by b`."""
     # For each open parenthesis: where a pivot began inside it, and whether its `on` has been seen.
     pivots: list[tuple[Token | None, bool]] = [(None, False)]
@@ -33,11 +50,11 @@ def _sorted_pivots(tokens: Sequence[Token]) -> Iterator[_Insertion]:
         elif kind in (TokenType.ON, TokenType.USING):
             pivots[-1] = (start, True)
         elif kind in (TokenType.ORDER_BY, TokenType.LIMIT) and start and is_statement:
-            yield from [(start.start, "select * from ("), (token.start, ") ")]
+            yield from [_inserted(start.start, "select * from ("), _inserted(token.start, ") ")]
             pivots[-1] = (None, False)
 
 
-def _paths_with_offset(tokens: Sequence[Token]) -> Iterator[_Insertion]:
+def _paths_with_offset(tokens: Sequence[Token]) -> Iterator[_Edit]:
     """`t.items as item with offset` becomes `unnest(t.items) as item with offset`."""
     kinds = [token.token_type for token in tokens]
     for index in range(3, len(kinds) - 1):
@@ -50,4 +67,32 @@ def _paths_with_offset(tokens: Sequence[Token]) -> Iterator[_Insertion]:
             continue
         while kinds[first - 1] is TokenType.DOT:
             first -= 2
-        yield from [(tokens[first].start, "unnest("), (tokens[last].end + 1, ")")]
+        yield from [_inserted(tokens[first].start, "unnest("), _inserted(tokens[last].end + 1, ")")]
+
+
+def _with_expressions(tokens: Sequence[Token]) -> Iterator[_Edit]:
+    """`with(a as x, a + 1)` becomes a call with named arguments, `f(a => x, a + 1)`."""
+    # For each open parenthesis: whether it is that of a `with`.
+    opened = [False]
+    for before, token, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        if token.token_type is TokenType.L_PAREN:
+            opened.append(before.token_type is TokenType.WITH)
+            if opened[-1]:
+                yield _replaced(before, f"`{WITH_VARIABLES}`")
+        elif token.token_type is TokenType.R_PAREN and len(opened) > 1:
+            opened.pop()
+        elif opened[-1] and after.token_type is TokenType.ALIAS:
+            yield _replaced(after, "=>")
+
+
+def _aliased_keys(tokens: Sequence[Token]) -> Iterator[_Edit]:
+    """`using (k) as j` becomes `using (k, "using alias j")`."""
+    is_in_keys = False
+    for token, after, alias in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        if token.token_type is TokenType.USING:
+            is_in_keys = after.token_type is TokenType.L_PAREN
+        elif token.token_type is TokenType.R_PAREN and is_in_keys:
+            is_in_keys = False
+            if after.token_type is TokenType.ALIAS:
+                key = f'"{USING_ALIAS}{alias.text}")'
+                yield from [_replaced(token, ","), _replaced(after, ""), _replaced(alias, key)]

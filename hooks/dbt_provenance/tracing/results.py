@@ -8,10 +8,11 @@ from sqlglot import ErrorLevel, exp
 from dbt_provenance.graph.lineage import Input, Lineage, Status, Subtype, TracedColumn
 from dbt_provenance.tracing.relations import Field, Relation
 from dbt_provenance.tracing.scopes import Context
-from dbt_provenance.tracing.values import DIRECT, Edge, Role, Rows, digest
+from dbt_provenance.tracing.values import DIRECT, Edge, Role, Rows, Value, digest
 
 _REASONS_SHOWN = 3
 _SUBTYPES: dict[Role, Subtype] = {role: role.name for role in Role}  # type: ignore[misc]
+_Inputs = tuple[Input, ...]
 
 
 def lineage_of(relation: Relation, target: str | None, context: Context) -> Lineage:
@@ -19,12 +20,13 @@ def lineage_of(relation: Relation, target: str | None, context: Context) -> Line
     subqueries = [value.rows for value in relation.values if value.rows]
     deciders = list(Rows("result", [relation.rows, *subqueries]).all_deciders())
     doubts = list(dict.fromkeys(value.doubt for value in (*relation.values, *deciders) if value.doubt))
-    rows = {(table, column, role, False) for value in deciders for table, column, role, _ in value.edges}
+    rows, distinct = _row_inputs(deciders, columns)
     return Lineage(
         status=_status(columns, doubts),
         reason=_summary(doubts),
         columns=columns,
-        rows=_inputs(rows),
+        rows=rows,
+        distinct=distinct,
         tables=tuple(context.catalog.opened),
         row_logic=relation.rows.logic,
         reads=tuple(sorted(context.catalog.reads)),
@@ -32,6 +34,17 @@ def lineage_of(relation: Relation, target: str | None, context: Context) -> Line
         unbound=tuple(sorted(context.catalog.unbound)),
         target=target,
     )
+
+
+def _row_inputs(deciders: Iterable[Value], columns: Iterable[TracedColumn]) -> tuple[_Inputs, _Inputs]:
+    """All that decide rows, and those of them that do so only as selected columns of a `select distinct`."""
+    edges = {(table, column, role, False) for value in deciders for table, column, role, _ in value.edges}
+    keys = {
+        (table, column, Role.GROUP_BY, False) for table, column, role, _ in edges if role is Role.DISTINCT
+    }
+    others = {edge for edge in edges if edge[2] is not Role.DISTINCT}
+    selected = {source[:2] for column in columns for source in column.inputs} if keys else set()
+    return _inputs(others | keys), _inputs(key for key in keys - others if key[:2] in selected)
 
 
 def _status(columns: Sequence[TracedColumn], doubts: Sequence[str]) -> Status:
@@ -75,7 +88,7 @@ def _columns(fields: Sequence[Field], context: Context) -> tuple[TracedColumn, .
     )
 
 
-def _inputs(edges: Iterable[Edge]) -> tuple[Input, ...]:
+def _inputs(edges: Iterable[Edge]) -> _Inputs:
     """A column's direct edges become one, the strongest. It is masked only if every path masks it."""
     merged: dict[tuple[str, str, Role | None], Input] = {}
     for table, column, role, masked in sorted(edges):

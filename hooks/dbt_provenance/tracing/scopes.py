@@ -12,7 +12,7 @@ from sqlglot import Dialect, exp
 from dbt_provenance.tracing.catalog import Catalog
 from dbt_provenance.tracing.dialects import Aliases, Rules
 from dbt_provenance.tracing.relations import Field, Name, Relation
-from dbt_provenance.tracing.values import ONE_ROW, Value
+from dbt_provenance.tracing.values import ONE_ROW, Value, constant
 
 
 @dataclass(frozen=True)
@@ -119,8 +119,25 @@ class Scope:
             self.context.catalog.reads.add(field.base)
         return field.value
 
+    def unnest(self, array: exp.Expr) -> Value:
+        """The value of an array that multiplies this query's rows."""
+        value = self.value(array)
+        self.unnested.append(
+            value if (size := _written_size(array)) is None else constant(f"{size} elements")
+        )
+        return value
+
     def sql(self, node: exp.Expr) -> str:
         return node.sql(self.context.dialect, comments=False, normalize_functions="lower")
+
+
+def _written_size(array: exp.Expr) -> int | None:
+    """`[a, b]` has two elements whatever `a` and `b` hold, so they do not decide rows."""
+    if isinstance(array, exp.VarMap):
+        array = array.args["keys"]
+    if not isinstance(array, exp.Array) or array.find(exp.Query, exp.Comprehension, exp.Star, exp.Columns):
+        return None
+    return len(array.expressions)
 
 
 Readers = Mapping[str, Callable[[Any, Scope], Value | None]]

@@ -15,9 +15,9 @@ from dbt_provenance.tracing.shapes import members_of
 from dbt_provenance.tracing.values import Role, Rows, Value
 
 _UNDERSTOOD = words(
-    """with_ expressions from_ joins laterals pivots where prewhere connect group having qualify windows
-    distinct order limit offset sample kind into hint locks cluster distribute sort settings format options
-    operation_modifiers exclude"""
+    """with_ expressions from_ joins laterals pivots match where prewhere connect group having qualify
+    windows distinct order limit offset sample kind into hint locks cluster distribute sort settings format
+    options operation_modifiers exclude"""
 )
 _Items = Sequence[Sequence[Field]]
 """The columns of each item of the select list."""
@@ -42,8 +42,7 @@ def select_relation(node: exp.Select, outer: Scope) -> Relation:
     rows = _distinct(rows, node, result, scope)
     for clause, argument in node.args.items():
         if argument and clause not in _UNDERSTOOD:
-            name = "match_recognize" if clause == "match" else clause.strip("_")
-            return Relation.opaque(f"the {name} clause is not supported", rows)
+            return Relation.opaque(f"the {clause.strip('_')} clause is not supported", rows)
     return ordered(result.with_rows(rows), node, scope)
 
 
@@ -66,7 +65,15 @@ def _side_by_side(node: exp.Select, items: _Items, scope: Scope) -> Relation:
     for excluded in node.args.get("exclude") or ():
         name = scope.rules.name(excluded)
         fields = [field for field in fields if not field.name.matches(name)]
-    return Relation(fields, scope.frame.relation.rows, list(dict.fromkeys(scope.starred)))
+    source = scope.frame.relation
+    order = source.order if source.order and _keeps_order(node) else None
+    return Relation(fields, source.rows, list(dict.fromkeys(scope.starred)), order)
+
+
+def _keeps_order(node: exp.Select) -> bool:
+    """SQL does not promise it, but a `limit` over a sorted subquery does take its first rows."""
+    is_regrouped = node.args.get("group") or node.args.get("distinct")
+    return not is_regrouped and not any(map(holds_aggregate, node.expressions))
 
 
 def _unnesting(node: exp.Select, result: Relation, scope: Scope) -> Rows:
@@ -127,4 +134,4 @@ def _distinct(rows: Rows, node: exp.Select, result: Relation, scope: Scope) -> R
         keys = on.expressions if isinstance(on, exp.Tuple) else [on]
         values = [key_value(key, result, scope, outputs_first=True) for key in keys]
         return rows.then("distinct on", values, Role.GROUP_BY)
-    return rows.then("distinct", sorted(result.values, key=lambda value: value.logic), Role.GROUP_BY)
+    return rows.then("distinct", sorted(result.values, key=lambda value: value.logic), Role.DISTINCT)

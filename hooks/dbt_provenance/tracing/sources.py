@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from dbt_provenance.tracing import elements, files, names, pivots, table_functions
+from dbt_provenance.tracing import elements, files, names, pivots, sequences, table_functions
 from dbt_provenance.tracing.functions import function_name
-from dbt_provenance.tracing.joins import crossed, joined, told_apart
+from dbt_provenance.tracing.joins import crossed, joined, offer_aliases, told_apart
 from dbt_provenance.tracing.relations import Name, Relation
 from dbt_provenance.tracing.scopes import NO_TABLES, Frame, Scope
 
@@ -19,6 +19,10 @@ def from_clause(select: exp.Expr, scope: Scope) -> Frame:
     frame = joined_item(clause.this, scope) if clause else NO_TABLES
     # The parser keeps lateral views apart from joins, and a join's condition may name their columns.
     joins, views = select.args.get("joins") or [], select.args.get("laterals") or []
+    if match := select.args.get("match"):
+        if joins and _position(joins[0]) < _position(match):
+            return Frame.of(Relation.opaque("match_recognize after a join is not supported"))
+        frame = _aliased(sequences.matched(frame.relation, match, scope), match, scope)
     early = [view for view in views if joins and _position(view) < _position(joins[0])]
     frame = with_joins(_with_views(frame, early, scope), joins, scope)
     frame = _with_views(frame, views[len(early) :], scope)
@@ -77,7 +81,12 @@ def _item(node: exp.Expr, before: Frame, scope: Scope) -> Frame:
         return _aliased(neighbours.query(node), node, scope)
     if isinstance(node, exp.Lateral) and isinstance(node.this, exp.Subquery):
         return _aliased(scope.beside(before).query(node.this), node if node.alias else node.this, scope)
-    return table_functions.in_from_clause(node, scope.beside(before))
+    return _function(node, scope.beside(before))
+
+
+def _function(node: exp.Expr, scope: Scope) -> Frame:
+    offer_aliases([node], scope)
+    return table_functions.in_from_clause(node, scope)
 
 
 def _is_parenthesised_join(node: exp.Subquery) -> bool:
@@ -94,13 +103,20 @@ def _table(node: exp.Table | exp.TableFromRows, scope: Scope) -> Frame:
         return _aliased(files.relation_of(paths, node, scope), node, scope, files.implicit_name(paths))
     path = table_path(node, scope)
     if path is None:
-        return table_functions.in_from_clause(node, scope)
-    if len(path) > 1 and scope.rules.unnests_paths and names.source_named(path[:1], scope):
+        return _function(node, scope)
+    if _is_path_to_column(path, scope):
         return elements.of_path(path, node, scope)
     relation, path = _named(path, scope)
     if sample := node.args.get("sample"):
         relation = relation.with_rows(relation.rows.then(scope.sql(sample).lower()))
     return _aliased(relation, node, scope, path)
+
+
+def _is_path_to_column(path: Sequence[Name], scope: Scope) -> bool:
+    """`t.items` unnests a column, unless `t` is also the schema or database of a table of that name."""
+    if len(path) == 1 or not scope.rules.unnests_paths or not (source := names.source_named(path[:1], scope)):
+        return False
+    return bool(source.relation.named(path[1])) or not scope.context.catalog.lists(path)
 
 
 def table_path(node: exp.Expr, scope: Scope) -> list[Name] | None:

@@ -20,7 +20,7 @@ _FIXED_COLUMNS = {
         "json_each jsonb_each json_each_text jsonb_each_text each": ("key", "value"),
         "json_array_elements json_array_elements_text": ("value",),
         "jsonb_array_elements jsonb_array_elements_text": ("value",),
-        "splittotable split_to_table strtok_split_to_table": ("seq", "index", "value"),
+        "splittotable split_to_table strtoksplittotable strtok_split_to_table": ("seq", "index", "value"),
         "variant_explode variant_explode_outer": ("pos", "key", "value"),
         "generator": (),
     }.items()
@@ -101,8 +101,7 @@ def _columns(call: exp.Expr, table: Name, listed: Sequence[Name], scope: Scope) 
 
 
 def _unnest(call: exp.Expr, own: Name, listed: Sequence[Name], scope: Scope) -> Sequence[Field]:
-    arrays = [scope.value(each) for each in _arguments(call)]
-    scope.unnested.extend(arrays)
+    arrays = [scope.unnest(each) for each in _arguments(call)]
     if len(arrays) > 1 or len(listed) < 2 or scope.rules.family == "duckdb":
         return [Field(own, element_of(array)) for array in arrays]
     # An array of structs, or a map, is spread over several columns.
@@ -144,10 +143,8 @@ def _in_expression(call: exp.Expr, scope: Scope) -> Value:
 
 def _element(call: exp.Expr, scope: Scope) -> Value:
     """`unnest(a)` in a select list repeats the row. In `x in unnest(a)`, it does not."""
-    array = scope.value(_arguments(call)[0])
-    if call.arg_key != "unnest":
-        scope.unnested.append(array)
-    return element_of(array)
+    read = scope.value if call.arg_key == "unnest" else scope.unnest
+    return element_of(read(_arguments(call)[0]))
 
 
 READERS: Readers = {

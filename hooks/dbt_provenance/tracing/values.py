@@ -25,6 +25,8 @@ class Role(IntEnum):
     JOIN = 6
     FILTER = 7
     GROUP_BY = 8
+    DISTINCT = 9
+    """Reported as `GROUP_BY`, since OpenLineage has no subtype for it."""
 
 
 DIRECT = frozenset({Role.IDENTITY, Role.TRANSFORMATION, Role.AGGREGATION})

@@ -257,3 +257,35 @@ with p as (select a as value, b as key, c as level, k as date from t) select val
 -- Pipes [bigquery databricks]
 from t |> where c > 0 |> extend a + b as w |> aggregate sum(w) as total group by k
 --> k: t.k | total: t.a t.b | rows: t.c t.k
+
+-- Aggregates that the parser takes for something else are no keys [databricks spark]
+select k, any(a > 1) as w, some(b > 1) as e, hll_sketch_agg(c) as h from t group by all
+--> k: t.k | w: t.a | e: t.b | h: t.c | rows: t.k
+
+-- A comparison with any is a key [duckdb]
+select id = any(nums) as w, count(*) as i from n group by all
+--> w: n.id n.nums | i: | rows: n.id n.nums
+
+-- Sketches are aggregates, and reading one is not [bigquery]
+select hll_count.extract(a) as w, hll_count.merge(b) as e, st_union_agg(c) as h from t group by all
+--> w: t.a | e: t.b | h: t.c | rows: t.a
+
+-- The session's user [duckdb postgres redshift]
+select user as w, a from t
+--> w: | a: t.a
+
+-- The next value of a sequence [snowflake]
+select db.raw.ids.nextval as w, a from t
+--> w: | a: t.a
+
+-- A bare unit in trunc [snowflake]
+select trunc(a, mm) as w, trunc(a, b) as e from t
+--> w: t.a | e: t.a t.b
+
+-- A unit that a column holds [databricks spark]
+select date_trunc(b, a) as w, trunc(a, c) as e, trunc(a, 'MM') as f from t
+--> w: t.a t.b | e: t.a t.c | f: t.a
+
+-- The level of a hierarchy [snowflake redshift]
+select a, level as w from t start with b is null connect by prior k = b
+--> a: t.a | w: | rows: t.b t.k

@@ -87,8 +87,7 @@ select * from u pivot (sum(x) for y in (select z from v))
 --> k: u.k | *?: | rows: u.k | doubt: dynamic pivot
 
 -- Match recognize [snowflake]
-select * from t match_recognize (partition by k order by a measures count(*) as i pattern (up+) define up as
-b > 0)
+select * from u, t match_recognize (order by a measures count(*) as i pattern (up+) define up as b > 0)
 --> *?: | doubt: match_recognize
 
 -- An unknown table function [duckdb postgres snowflake]

@@ -169,3 +169,7 @@ select w from t, lateral (select a as w union all select b) l
 -- Values with no alias [snowflake]
 select $1 as p, column2 as q from values (1, 2)
 --> p: | q:
+
+-- An alias for the keys [postgres]
+select j.k, j.*, x from t full join u using (k) as j
+--> k: t.k u.k | k: t.k u.k | x: u.x | rows: t.k u.k

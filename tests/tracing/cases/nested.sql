@@ -78,7 +78,7 @@ select p, q from n, rows from (unnest(nums), generate_series(1, id)) as e(p, q)
 
 -- Unnest an array of columns [duckdb postgres]
 select w from t, unnest(array[a, b]) as e(w)
---> w: t.a t.b | rows: t.a t.b
+--> w: t.a t.b
 
 -- Keys and values [postgres]
 select e.key, value from n, json_each_text(m) e
@@ -206,7 +206,7 @@ select id in unnest(nums) as p from n where id in unnest(more)
 
 -- Unnest structs that the query builds [bigquery]
 select e.label, e.amount from t, unnest([struct('a' as label, a as amount), struct('b', b)]) e
---> label: | amount: t.a t.b | rows: t.a t.b
+--> label: | amount: t.a t.b
 
 -- Unnest typed structs [bigquery]
 select amount from t, unnest(array<struct<label int64, amount int64>>[(k, a), (c, b)])
@@ -377,7 +377,7 @@ select value from table(flatten(input => (select array_agg(a) from t)))
 
 -- Unnest within unnest [bigquery]
 select e from n, unnest(items) item, unnest([item.sku, id]) e
---> e: n.id n.items | rows: n.id n.items
+--> e: n.id n.items | rows: n.items
 
 -- An array of structs from a subquery [bigquery]
 select array(select as struct sku, qty * id as w from unnest(items) where qty > 0) as p from n
@@ -422,15 +422,15 @@ select e.col from n lateral view explode(nums) e
 -- Explode what was exploded [databricks spark]
 select q, item.qty from n lateral view explode(items) p as item lateral view explode(array(item.sku, id)) r
 as q
---> q: n.id n.items | qty: n.items | rows: n.id n.items
+--> q: n.id n.items | qty: n.items | rows: n.items
 
 -- Inline structs that the query builds [databricks spark]
 select p, q from t lateral view inline(array(struct(a, b), struct(c, k))) z as p, q
---> p: t.a t.c | q: t.b t.k | rows: t.a t.b t.c t.k
+--> p: t.a t.c | q: t.b t.k
 
 -- Explode a map that the query builds [databricks spark]
 select mk, mv from t lateral view explode(map('a', a, 'b', b)) z as mk, mv
---> mk: | mv: t.a t.b | rows: t.a t.b
+--> mk: | mv: t.a t.b
 
 -- Stack in a lateral view [databricks spark]
 select label, w from t lateral view stack(2, 'a', a, 'b', b) z as label, w
@@ -467,3 +467,35 @@ select unnest({'p': {'q': a, 'w': {'e': b}}, 'f': c}, max_depth := 2) from t
 -- Range in Spark [databricks spark]
 select id from range(3)
 --> id:
+
+-- A written-out list has the same length whatever it holds [duckdb]
+select unnest([a, b]) as w from t
+--> w: t.a t.b
+
+-- The length of a filtered list depends on what it holds [duckdb]
+select unnest([e for e in nums if e > 2]) as w from n
+--> w: n.nums | rows: n.nums
+
+-- A position in a written-out list [bigquery]
+select w, i from t, unnest([a, b]) w with offset i
+--> w: t.a t.b | i:
+
+-- Split at any of several characters [snowflake]
+select p.value as w from t, table(strtok_split_to_table(a, ',;')) p
+--> w: t.a | rows: t.a
+
+-- Flatten an alias of the select list [snowflake]
+select split(a, ',') as parts, f.value as w from t, lateral flatten(input => parts) f
+--> parts: t.a | w: t.a | rows: t.a
+
+-- An alias that is named like its database [bigquery redshift]
+select db.a, u.x from db.raw.t db join db.raw.u on db.k = u.k
+--> a: t.a | x: u.x | rows: t.k u.k
+
+-- An alias that is named like its schema [bigquery redshift]
+select raw.a, (select max(x) from raw.u) as w from raw.t raw
+--> a: t.a | w: u.x
+
+-- Variables of a with expression [bigquery]
+select with(a as b + 1, unused as c, d as a * cast(k as int64), d + with(e as 1, e)) as w from t
+--> w: t.b t.k

@@ -190,3 +190,7 @@ select arg_max(r, b).a as one from t r
 -- The table statement [postgres]
 select x from (table u) p
 --> x: u.x
+
+-- Unpacked columns inside an expression keep its other inputs [duckdb]
+select coalesce(unpack(columns('a|b') + c)) as w, greatest(k, unpack(abs(columns('c')))) as e from t
+--> w: t.a t.b t.c | e: t.k t.c

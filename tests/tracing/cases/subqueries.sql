@@ -102,3 +102,11 @@ select (select max(e) from (values (a), (b)) p(e)) as w from t
 -- A sum over an array [duckdb postgres]
 select (select sum(e) from unnest(nums) p(e)) as w from n
 --> w: n.nums
+
+-- A limit over a sorted CTE [all]
+with p as (select a from t order by b), q as (select * from p) select a from q limit 3
+--> a: t.a | rows: t.b
+
+-- A limit after an order that an aggregate discards [all]
+select max(a) as w from (select a from t order by b) p limit 1
+--> w: t.a

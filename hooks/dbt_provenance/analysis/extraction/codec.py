@@ -16,18 +16,20 @@ def encode(lineage: Lineage) -> bytes:
         for each in lineage.columns
     ]
     names = (lineage.tables, lineage.reads, lineage.missing, lineage.unbound)
-    fields = (lineage.status, lineage.reason, columns, lineage.rows, lineage.row_logic, *names)
+    rows = (lineage.rows, lineage.distinct, lineage.row_logic)
+    fields = (lineage.status, lineage.reason, columns, *rows, *names)
     return zlib.compress(json.dumps(fields).encode(), level=1)
 
 
 def decode(encoded: bytes) -> Lineage:
-    status, reason, columns, rows, row_logic, *names = json.loads(zlib.decompress(encoded))
+    status, reason, columns, rows, distinct, row_logic, *names = json.loads(zlib.decompress(encoded))
     tables, reads, missing, unbound = names
     return Lineage(
         status,
         reason,
         columns=tuple(_column(*fields) for fields in columns),
         rows=tuple(map(Input._make, rows)),
+        distinct=tuple(map(Input._make, distinct)),
         tables=tuple(tables),
         row_logic=row_logic,
         reads=tuple(map(tuple, reads)),

@@ -6,9 +6,8 @@ from functools import cached_property
 from dbt_provenance.analysis.review.sides import Side, Sides
 from dbt_provenance.analysis.review.wording import is_rewritten
 from dbt_provenance.graph.graph import Place
-from dbt_provenance.graph.lineage import Lineage, TracedColumn
+from dbt_provenance.graph.lineage import STAR, Lineage, TracedColumn
 from dbt_provenance.graph.project import Node, Schema
-from dbt_provenance.tracing.project.outputs import STAR
 from dbt_provenance.tracing.project.query import dialect_of
 
 

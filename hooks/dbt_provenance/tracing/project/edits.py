@@ -24,7 +24,7 @@ def with_inputs_replaced(lineage: Lineage, substitute: Callable[[Input], Iterabl
         return unique(*map(substitute, inputs))
 
     columns = tuple(replace(column, inputs=apply(column.inputs)) for column in lineage.columns)
-    return replace(lineage, columns=columns, rows=apply(lineage.rows))
+    return replace(lineage, columns=columns, rows=apply(lineage.rows), distinct=apply(lineage.distinct))
 
 
 def with_tables_renamed(lineage: Lineage, names: Mapping[str, str]) -> Lineage:

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from dbt_provenance.graph.lineage import Lineage, TracedColumn
+from dbt_provenance.graph.lineage import STAR, Lineage, TracedColumn
 from dbt_provenance.graph.project import Node, Schema
 from dbt_provenance.tracing.project.edits import doubted, spelling_in
 
-STAR = "*"
 _POSTGRES_NAME_BYTES = 63
 _NAMES_SHOWN = 5
 
