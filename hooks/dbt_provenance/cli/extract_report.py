@@ -8,6 +8,7 @@ from rich.text import Text
 from dbt_provenance.cli import render
 from dbt_provenance.graph.lineage import Lineage
 from dbt_provenance.graph.project import Project
+from dbt_provenance.words import count
 
 _COLUMNS_SHOWN = 8
 
@@ -29,7 +30,7 @@ def show_extraction(project: Project, lineage: Mapping[str, Lineage], notes: Seq
 def _tally(noun: str, statuses: Sequence[str]) -> str:
     counts = Counter(statuses)
     parts = (f"{counts[status]:,} {status}" for status in ("resolved", "partial", "unresolved"))
-    return f"{render.count(len(statuses), noun)}: {', '.join(parts)}"
+    return f"{count(len(statuses), noun)}: {', '.join(parts)}"
 
 
 def _open_ends(name: str, lineage: Lineage) -> Iterator[str | Text]:
