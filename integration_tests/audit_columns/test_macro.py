@@ -170,6 +170,11 @@ def test_run_and_transformation_join_to_the_log(shop):
         group by 1""") == [(shop.run_ids[1], 3)]
 
 
+def test_a_unit_test_is_logged_on_its_model_and_not_on_its_inputs(shop):
+    logged = "select distinct node_id from lineage.pipeline_audit where check_name = 'doubles'"
+    assert shop.warehouse.rows(logged) == [("model.shop.widened",)]
+
+
 def test_the_time_is_the_start_of_the_run_in_utc(shop):
     started = shop.warehouse.value(f"select started_at from lineage.runs where run_id = '{shop.run_ids[1]}'")
     assert by_id(shop.warehouse, "orders")[1]["_execution_ts"] == started

@@ -34,10 +34,14 @@
 {% endmacro %}
 
 
-{# A generic test belongs to the node that it is written on, though `relationships` also reads another. #}
+{#
+  A generic test belongs to the node that it is written on, though `relationships` also reads another.
+  A unit test belongs to its model, though while it runs it depends on that model's inputs.
+#}
 {% macro checked_nodes(check) %}
   {% set node_ids = [check.unique_id] if check.resource_type == 'source'
     else [check.attached_node] if check.attached_node
+    else [check.tested_node_unique_id] if check.tested_node_unique_id
     else check.depends_on.nodes[-1:] if check.test_metadata
     else check.depends_on.nodes %}
   {% set nodes = [] %}
