@@ -3,6 +3,7 @@
 import pytest
 
 from integration_tests.extraction.answers import extract, inputs, places
+from integration_tests.log.shop import column_edges
 
 FILES = {
     "data/visits.csv": "visitor,page,seconds\n1,home,5\n",
@@ -69,6 +70,17 @@ def test_the_built_relation_opens_a_star_over_a_file(models):
 def test_a_source_that_is_a_file_stays_that_source(models):
     assert origins(models["from_source"], "page") == {("shop.files.visits", "page", "parsed")}
     assert places(models["from_source"]["rows"]) == {"visits.seconds"}
+
+
+def test_a_run_asks_a_source_file_for_its_columns(duckdb_project):
+    project = duckdb_project
+    project.write({name: FILES[name] for name in ("data/visits.csv", "models/schema.yml")})
+    project.write(
+        {"models/wide.sql": "select *, page as title from {{ source('files', 'visits') }}, range(2)"}
+    )
+    assert "0 unresolved" in project.dbt("run").output
+    copied = {(name, "visits", name, "IDENTITY") for name in ("visitor", "page", "seconds")}
+    assert column_edges(project, "wide") == copied | {("title", "visits", "page", "IDENTITY")}
 
 
 def test_a_python_model_has_table_edges_and_what_is_declared(models):

@@ -1,14 +1,18 @@
 """Completes a run's record with the warehouse's real schemas, column lineage and SQL."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
+from dbt_provenance.errors import WarehouseError
 from dbt_provenance.graph.lineage import Lineage
 from dbt_provenance.graph.project import Node, Relation, Schema
 from dbt_provenance.graph.runs import Build, RunRecord
 from dbt_provenance.recording.recording import Recording
 from dbt_provenance.store.graph_reader import StoredLineage, Versions
 from dbt_provenance.store.warehouse import Warehouse
+from dbt_provenance.tracing.project.compiled import is_read_from_file
 from dbt_provenance.tracing.project.declared import has_declarations
 
 CACHE_FOLDER = "provenance"
@@ -33,13 +37,17 @@ def add_lineage(recording: Recording) -> None:
         return
     from dbt_provenance.analysis.extraction import trace_project
 
-    lineage = trace_project(
+    trace = partial(
+        trace_project,
         record.project,
-        [*(build.node_id for build in built), *declaring],
-        schemas,
-        recording.target_dir / CACHE_FOLDER,
+        cache_dir=recording.target_dir / CACHE_FOLDER,
         previous=_previous(recording, built),
     )
+    lineage = trace([*(build.node_id for build in built), *declaring], schemas)
+    # Files may be far away, so only those that a trace turned out to need are opened.
+    doubtful = [node_id for node_id, found in lineage.items() if found.status != "resolved"]
+    if files := _file_schemas(recording, doubtful):
+        lineage.update(trace(doubtful, lambda relations: {**schemas(relations), **files}))
     masked = {node_id: _masked(found, recording) for node_id, found in lineage.items()}
     recording.record = replace(record, lineage=masked)
     recording.warnings.extend(_declaration_warnings(recording.record))
@@ -58,6 +66,21 @@ class _LiveSchemas:
         self._asked |= new
         self.found.update(self._warehouse.columns(new))
         return self.found
+
+
+def _file_schemas(recording: Recording, node_ids: Iterable[str]) -> dict[str, Schema]:
+    """The columns of these nodes' sources with an `external_location`, which no catalog lists."""
+    project = recording.record.project
+    readers = (node_id for node_id in node_ids if project.nodes[node_id].language == "sql")
+    inputs = (parent for node_id in readers for parent in project.inputs_of(node_id))
+    files = {source.fqn: source.quoted for source in inputs if source.fqn and is_read_from_file(source)}
+    schemas: dict[str, Schema] = {}
+    for fqn, location in files.items():
+        # If the file is gone by now, its readers stay unresolved and say why.
+        with suppress(WarehouseError):
+            described = recording.warehouse.query(f"describe select * from {location}")
+            schemas[fqn] = {row["column_name"]: row["column_type"] for row in described}
+    return schemas
 
 
 def _involved(record: RunRecord) -> Iterator[Node]:
