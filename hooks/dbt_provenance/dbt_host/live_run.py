@@ -1,5 +1,6 @@
 """Follows one dbt invocation from inside dbt's process, and records it when it ends."""
 
+import sys
 from contextlib import suppress
 from datetime import datetime, timezone
 from typing import Any
@@ -13,7 +14,7 @@ from dbt_provenance.dbt_host.bridge import Bridge
 from dbt_provenance.dbt_host.configuration import make_emitter, recorded_project, store_of, target_dir_of
 from dbt_provenance.dbt_host.console import say, warn
 from dbt_provenance.dbt_host.live_manifest import live_manifest
-from dbt_provenance.dbt_host.macros import Macros
+from dbt_provenance.dbt_host.macros import PACKAGE, Macros
 from dbt_provenance.dbt_host.manifest import project_from_manifest
 from dbt_provenance.dbt_host.results import Result, results_from_artifact, results_from_events
 from dbt_provenance.dbt_host.secrets import Secrets
@@ -65,6 +66,11 @@ class LiveRun:
     def node_finished(self, event: Any) -> None:
         self._finished.append(event)
 
+    def hook_skipped(self, name: str) -> None:
+        """After a hook fails dbt skips the others, but still builds the models, which need their gates."""
+        if name.startswith(f"{PACKAGE}.on-run-start."):
+            self._warehouse().call_macro("on_run_start")
+
     def finish(self) -> bool:
         """Record the run, and say whether all of it was."""
         with self._adapter.connection_named("provenance"):
@@ -105,9 +111,13 @@ class LiveRun:
                 warn(warning)
 
     def _log_for_macros(self, warehouse: AdapterWarehouse) -> None:
-        """dbt runs no end hook after Ctrl-C, for a clone, for an empty selection, or for freshness in 1.9."""
-        was_cut_short = "run" in self._state
-        status = "interrupted" if was_cut_short else None
+        """dbt skips our end hook after Ctrl-C or another hook's failure.
+
+        It runs no hook at all for a clone, for an empty selection, or for freshness in 1.9.
+        """
+        status = None
+        if "run" in self._state:
+            status = "interrupted" if _is_interrupted() else "error"
         warehouse.call_macro("finish_run", results=self._results(), status=status)
 
     def _results(self) -> list[Result]:
@@ -139,3 +149,11 @@ class LiveRun:
 
     def _warehouse(self) -> AdapterWarehouse:
         return AdapterWarehouse(self._adapter, self._macros, self.secrets)
+
+
+def _is_interrupted() -> bool:
+    """dbt announces its end from a `finally`, while the exception that ends it is on its way out."""
+    error = sys.exc_info()[1]
+    while error and not isinstance(error, (KeyboardInterrupt, SystemExit)):
+        error = error.__context__
+    return error is not None

@@ -1,0 +1,31 @@
+"""dbt skips our hooks when one of the user's own fails before them."""
+
+import pytest
+
+from integration_tests.log.shop import log_of
+
+GATED = """
+    {{ config(materialized='table',
+              meta={'lineage_policy': {'threshold': 'row_count < 2', 'action': 'block'}}) }}
+    select 1 as id
+"""
+
+
+@pytest.mark.parametrize("hook", ["select no_such_column", "{{ 1 / 0 if execute }}"])
+def test_a_failed_end_hook_is_an_error_and_loses_no_build(duckdb_project, hook):
+    project = duckdb_project
+    project.write({"models/one.sql": "select 1 as id"})
+    project.configure(**{"on-run-end": hook})
+    assert project.dbt("run", code=None).code
+    assert project.warehouse.rows("select status, is_recorded from lineage.runs") == [("error", True)]
+    assert project.warehouse.rows("select table_name, status from lineage.provenance_log") == [
+        ("one", "success")
+    ]
+
+
+def test_gates_hold_after_a_failed_start_hook(project):
+    project.write({"models/one.sql": GATED})
+    project.configure(**{"on-run-start": "select no_such_column"})
+    project.dbt("run", code=1)
+    assert log_of(project)["one"]["status"] == "blocked"
+    assert project.warehouse.rows("select status, is_recorded from lineage.runs") == [("error", True)]
