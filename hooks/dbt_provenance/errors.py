@@ -28,6 +28,10 @@ class StoreError(ProvenanceError):
     """The lineage schema is empty, or is in a format that this version cannot use."""
 
 
+class DamagedHistoryError(StoreError):
+    """Rows of the lineage schema fail verification, and no longer make sense."""
+
+
 class MissingExtraError(ProvenanceError):
     """A feature needs a library that comes with one of our extras."""
 

@@ -57,6 +57,13 @@ def test_an_untouched_history_verifies(project):
             "column_edge_versions",
             "update lineage.column_edge_versions set parent_column = 'x'",
         ),
+        (
+            "rows_changed",
+            2,
+            "run_events",
+            "insert into lineage.run_events (run_id, environment, event, actor) "
+            "select run_id, environment, 'interrupted', 'zed' from lineage.runs where {run}",
+        ),
         ("seal_edited", 1, "seals", "update lineage.seals set actor = 'someone else' where ordinal = 2"),
         ("seal_missing", 2, "seals", "delete from lineage.seals where ordinal = 3"),
     ],
@@ -73,6 +80,17 @@ def test_a_row_of_an_invented_run_fails_the_command(project):
         "select 'invented', node_id, environment from lineage.provenance_log limit 1"
     )
     assert "provenance_log has rows of invented" in project.provenance("verify", code=1).stdout
+
+
+def test_rows_that_name_no_environment_or_no_run_are_found(project, history):
+    project.warehouse.query(
+        f"insert into lineage.provenance_log (run_id, table_name) values ('{history.runs[0]}', 'orders');"
+        "insert into lineage.incident_events (incident_id, environment, event) "
+        "select 'any', max(environment), 'closed' from lineage.runs"
+    )
+    assert failures(project) == {
+        ("rows_inserted", None, one) for one in ("provenance_log", "incident_events")
+    }
 
 
 def test_a_deleted_run_breaks_the_chain(project, history):

@@ -41,6 +41,7 @@
     {% do expired.update({table: replaced}) %}
   {% endfor %}
   {% do expired.update(of_runs) %}
+  {% do expired.update({'access_log': 'entry.occurred_at < ' ~ before, 'spool_batches': 'entry.arrived_at < ' ~ before}) %}
   {% do expired.update(provenance.expired_reports(here, before)) %}
 
   {# A run stays for as long as any of its rows does. #}

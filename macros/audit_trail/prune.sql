@@ -67,12 +67,12 @@
 {% endmacro %}
 
 
-{# One with an open incident or an undelivered event still has something to say. #}
+{# One with an open incident, or an event that waits or was refused, still has something to say. #}
 {% macro environments_gone_quiet(pattern, before) %}
   {% set sql %}
     select environment from {{ provenance.table('run_events') }}
     where environment <> {{ provenance.literal(provenance.environment()) }}
-      and environment not in (select environment from {{ provenance.table('outbox') }} where status = 'waiting')
+      and environment not in (select environment from {{ provenance.table('outbox') }})
       and environment not in (select environment from {{ provenance.table('incidents') }} where status <> 'closed')
     group by environment
     having max(occurred_at) < {{ before }}

@@ -58,7 +58,11 @@ def format_option(*others: str) -> Callable[[Command], Command]:
 
 
 def print_json(answer: object) -> None:
-    click.echo(json.dumps(answer, default=_as_text))
+    click.echo(as_json(answer))
+
+
+def as_json(answer: object) -> str:
+    return json.dumps(answer, default=_as_text)
 
 
 def _as_text(value: Any) -> str:

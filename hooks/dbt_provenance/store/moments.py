@@ -19,7 +19,13 @@ _LONGEST_MOMENT = 200
 def resolve_moment(store: Store, written: str) -> datetime:
     """A date, a time, or the end of a run, given by its id or the start of its id."""
     written = written.strip()[:_LONGEST_MOMENT]
-    return parse_time(written) or _end_of_run(store, written)
+    return parse_time(written) or _time_of_run(store, written, "coalesce(ended_at, started_at)")
+
+
+def resolve_start(store: Store, written: str) -> datetime:
+    """As `resolve_moment`, but the start of that day, second or run."""
+    written = written.strip()[:_LONGEST_MOMENT]
+    return parse_time(written, at_start=True) or _time_of_run(store, written, "started_at")
 
 
 def in_force(store: Store, as_of: datetime | None) -> str:
@@ -32,12 +38,13 @@ def in_force(store: Store, as_of: datetime | None) -> str:
     )
 
 
-def parse_time(written: str) -> datetime | None:
+def parse_time(written: str, *, at_start: bool = False) -> datetime | None:
     """A date means the end of that day, and a time the end of that second. Without a zone it is UTC."""
     if not (time := _TIME.fullmatch(written)):
         return None
-    clock = f"{time['minute']}:{time['second'] or '00'}" if time["minute"] else "23:59:59"
-    fraction = time["fraction"].ljust(6, "0")[:6] if time["fraction"] else "999999"
+    whole_day, whole_second = ("00:00:00", "000000") if at_start else ("23:59:59", "999999")
+    clock = f"{time['minute']}:{time['second'] or '00'}" if time["minute"] else whole_day
+    fraction = time["fraction"].ljust(6, "0")[:6] if time["fraction"] else whole_second
     zone = f"{time['hours'] or '+00'}:{time['minutes'] or '00'}"
     try:
         return as_utc(f"{time['date']}T{clock}.{fraction}{zone}")
@@ -45,10 +52,10 @@ def parse_time(written: str) -> datetime | None:
         raise ProvenanceError(f"'{written}' is not a valid time: {error}.") from error
 
 
-def _end_of_run(store: Store, written: str) -> datetime:
+def _time_of_run(store: Store, written: str, time: str) -> datetime:
     begins_so = store.equals(f"substr(run_id, 1, {len(written)})", written.lower())
     runs = store.query(
-        f"select run_id, coalesce(ended_at, started_at) as moment from {store.table('runs')} "
+        f"select run_id, {time} as moment from {store.table('runs')} "
         f"where {store.in_environment} and {begins_so} order by run_id limit 10"
     )
     if not runs or len(written) < _SHORTEST_RUN_PREFIX:

@@ -1,10 +1,12 @@
 """Checks datasets as they are now against their last fingerprints."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from dbt_provenance.analysis.audit.findings import Finding
 from dbt_provenance.errors import WarehouseError
 from dbt_provenance.graph.project import Node, Relation
+from dbt_provenance.graph.runs import Run
 from dbt_provenance.store.fingerprints import Content, Fingerprint, changed_rows, live_content
 from dbt_provenance.store.store import Store
 from dbt_provenance.words import count
@@ -25,6 +27,15 @@ def check_datasets(store: Store, datasets: Iterable[tuple[Node, Fingerprint]]) -
                 f"inputs and logic as run {taken.run_id}, and gave other rows."
             )
             yield Finding("note", "non_deterministic", message, taken.run_id, taken.dataset_fqn)
+
+
+def allow_for_unfinished(finding: Finding, taken: Fingerprint, unfinished: Iterable[Run]) -> Finding:
+    """A run logs its builds as it ends. One that is still going, or was killed, may have built the table."""
+    run = next((run for run in unfinished if run.started_at > taken.taken_at), None)
+    if run is None or finding.severity != "failure" or finding.rows:
+        return finding
+    message = f"{finding.message} Run {run.id} has not finished, and may have built it again."
+    return replace(finding, severity="warning", message=message)
 
 
 def _check(store: Store, node: Node, relation: Relation, taken: Fingerprint) -> Iterator[Finding]:

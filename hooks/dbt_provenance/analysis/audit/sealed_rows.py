@@ -10,6 +10,7 @@ from dbt_provenance.store.seals.chain import (
     is_plausible,
     pruned_before,
     read_listings,
+    read_prunes,
     unsealed_actions,
 )
 from dbt_provenance.store.seals.contents import (
@@ -20,6 +21,7 @@ from dbt_provenance.store.seals.contents import (
     SealedTable,
     digest,
     members_by_subject,
+    rows_of_no_environment,
 )
 from dbt_provenance.store.store import Store
 from dbt_provenance.words import count
@@ -51,6 +53,9 @@ class SealedRows:
     def check(self) -> Iterator[Finding]:
         for table in (*RUN_TABLES, *VERSION_TABLES, ACTIONS):
             yield from self._check_table(table)
+        for stray in rows_of_no_environment(self._store):
+            message = f"{stray['name']} has {count(stray['total'], 'row')} of no recorded environment."
+            yield Finding("failure", "rows_inserted", message, table=stray["name"])
         yield from self._check_unsealed()
 
     def _check_table(self, table: SealedTable) -> Iterator[Finding]:
@@ -59,7 +64,7 @@ class SealedRows:
         for subject, members in members_by_subject(self._store, table):
             unseen.discard(subject)
             if subject not in self._seals:
-                if subject not in self._unsealed and not _is_manual(table, subject):
+                if subject not in self._unsealed:
                     owner = f"{subject}, which is no recorded run" if subject else "no run"
                     message = f"{table.name} has rows of {owner}: {_names(members, members)}."
                     yield Finding("failure", "rows_inserted", message, subject or None, table.name)
@@ -114,10 +119,7 @@ class SealedRows:
                 )
 
     def _latest_cutoff(self) -> datetime | None:
-        store = self._store
-        prunes = store.query(
-            f"select * from {store.table('actions')} where {store.in_environment} and action = 'prune'"
-        )
+        prunes = read_prunes(self._store)
         cutoffs = (pruned_before(prune) for prune in prunes if prune not in self._doubted)
         return max(filter(None, cutoffs), default=None)
 
@@ -138,11 +140,6 @@ def _digests(seal: Seal) -> Mapping[str, str]:
         return dict(json.loads(seal.digests))
     except (TypeError, ValueError):
         return {}
-
-
-def _is_manual(table: SealedTable, subject: str) -> bool:
-    """An incident can be closed outside any run, by accepting the change."""
-    return table.name == "incident_events" and not subject
 
 
 def _names(members: Members, hashes: Sequence[str] | Members) -> str:

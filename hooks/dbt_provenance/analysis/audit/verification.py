@@ -1,18 +1,20 @@
 """Verifies an environment's history, and its datasets against that history."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 from dbt_provenance.analysis.audit.findings import Finding
 from dbt_provenance.analysis.audit.head import Head
 from dbt_provenance.analysis.audit.links import check_links, check_signatures
-from dbt_provenance.analysis.audit.live_tables import check_datasets
+from dbt_provenance.analysis.audit.live_tables import allow_for_unfinished, check_datasets
 from dbt_provenance.analysis.audit.sealed_rows import SealedRows
 from dbt_provenance.analysis.reach import upstream
-from dbt_provenance.errors import ProvenanceError
+from dbt_provenance.errors import DamagedHistoryError, ProvenanceError, StoreError
 from dbt_provenance.graph.graph import Graph, Place
 from dbt_provenance.store.fingerprints import current_fingerprints
+from dbt_provenance.store.run_reader import read_runs
 from dbt_provenance.store.seals.chain import read_chain
 from dbt_provenance.store.seals.keys import Keys
 from dbt_provenance.store.store import Store
@@ -32,6 +34,18 @@ class Verification:
     def passes(self, strict: bool = False) -> bool:
         failing = ("failure", "warning") if strict else ("failure",)
         return not any(finding.severity in failing for finding in self.findings)
+
+    @contextmanager
+    def explaining_damage(self) -> Iterator[None]:
+        """Rows that were tampered with may not be readable at all."""
+        try:
+            yield
+        except (StoreError, AttributeError, KeyError, TypeError, ValueError) as error:
+            if self.passes():
+                raise
+            raise DamagedHistoryError(
+                "The history has been changed so that it cannot be read. `dbt-provenance verify` says where."
+            ) from error
 
     def to_dict(self, strict: bool = False) -> dict[str, Any]:
         return {
@@ -77,6 +91,8 @@ def verify_datasets(
         # dbt may have built a table again while we were hashing.
         latest = current_fingerprints(store)
         findings = [one for one in findings if latest.get(one.table or "") == fingerprints[one.table or ""]]
+        unfinished = [run for run in read_runs(store) if run.ended_at is None]
+        findings = [allow_for_unfinished(one, fingerprints[one.table or ""], unfinished) for one in findings]
     return Verification(
         [*chain.findings, *findings],
         chain.seals,

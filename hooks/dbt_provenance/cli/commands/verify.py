@@ -8,7 +8,7 @@ from dbt_provenance.cli.options import format_option, location_options, print_js
 from dbt_provenance.cli.render import show, table, text
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.session import open_session
-from dbt_provenance.errors import StoreError
+from dbt_provenance.errors import DamagedHistoryError
 from dbt_provenance.graph.names import resolve_node
 from dbt_provenance.store.graph_reader import load_project
 from dbt_provenance.store.store import Store
@@ -63,13 +63,11 @@ def command(
 
 def _with_datasets(store: Store, verified: Verification, name: str | None) -> Verification:
     try:
-        graph = load_project(store)
-    except (StoreError, KeyError, TypeError, ValueError):
-        # Rows that were tampered with may not form a graph.
-        if verified.passes():
-            raise
+        with verified.explaining_damage():
+            graph = load_project(store)
+            return verify_datasets(store, graph, verified, resolve_node(graph, name) if name else None)
+    except DamagedHistoryError:
         return verified
-    return verify_datasets(store, graph, verified, resolve_node(graph, name) if name else None)
 
 
 def _show(verified: Verification, strict: bool) -> None:

@@ -112,6 +112,12 @@ def unsealed_actions(store: Store) -> list[Row]:
     )
 
 
+def read_prunes(store: Store) -> list[Row]:
+    return store.query(
+        f"select * from {store.table('actions')} where {store.in_environment} and action = 'prune'"
+    )
+
+
 def pruned_before(action: Row) -> datetime | None:
     """The cutoff, if the action is a prune."""
     try:

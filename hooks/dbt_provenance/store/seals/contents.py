@@ -29,10 +29,20 @@ class SealedTable(NamedTuple):
     only: str = "1 = 1"
 
 
+_SAYS_NO_MORE = (
+    "coalesce(status, project, target, command, command_line, build_mode, actor, warehouse_user, "
+    "git_commit, dbt_version, package_version, adapter) is null"
+)
+
 ACTIONS = SealedTable("actions", "action_id", "occurred_at", subject="action_id")
 RUN_TABLES = (
-    # Another run writes `interrupted`, and `finished` overrules it.
-    SealedTable("run_events", "run_id", "occurred_at", only="event <> 'interrupted'"),
+    # Another run writes `interrupted`. The view `runs` would believe whatever else such a row said.
+    SealedTable(
+        "run_events",
+        "run_id",
+        "occurred_at",
+        only=f"not (coalesce(event, '') = 'interrupted' and {_SAYS_NO_MORE})",
+    ),
     SealedTable("provenance_log", "node_id", "execution_ts"),
     SealedTable("pipeline_audit", "node_id", "execution_ts"),
     SealedTable("source_reads", "node_id", "execution_ts"),
@@ -75,6 +85,17 @@ def members_of(
         for table, sql in selects.items()
         if table.name in filled
     }
+
+
+def rows_of_no_environment(store: Store) -> list[Row]:
+    """The `name` of each table with rows that no environment's chain would look at, and their `total`."""
+    known = f"select environment from {store.table('run_events')} where environment is not null"
+    counts = (
+        f"select '{table.name}' as name, count(*) as total from {store.table(table.name)} "
+        f"where environment is null or environment not in ({known})"
+        for table in (*RUN_TABLES, *VERSION_TABLES)
+    )
+    return [row for row in store.query(" union all ".join(counts)) if row["total"]]
 
 
 def digest(member_hashes: Iterable[str]) -> str:
