@@ -9,6 +9,7 @@ import pytest
 
 from dbt_provenance.analysis.extraction import batches, workers
 from dbt_provenance.analysis.extraction.worker import trace
+from dbt_provenance.dbt_host.target_folder import CACHE_FOLDER, workers_ahead
 from dbt_provenance.tracing.project.statement import Statement
 
 TABLES = {"db.raw.t": {"a": "int", "é": "text"}}
@@ -59,6 +60,22 @@ def test_a_small_batch_starts_no_process(started, monkeypatch):
 def test_where_no_worker_can_start_the_work_stays_here(started, monkeypatch, executable):
     monkeypatch.setattr(sys, "executable", executable)
     assert traced(STATEMENTS) == list(map(trace, STATEMENTS))
+
+
+def test_workers_that_start_ahead_do_the_work_and_are_stopped(started, tmp_path, monkeypatch):
+    monkeypatch.setattr(batches, "trace", lambda statement: pytest.fail("traced in this process"))
+    (tmp_path / "manifest.json").write_text(" " * 100)
+    with workers_ahead(tmp_path, use_cache=True) as ahead:
+        assert len(started) == 2
+        assert batches.BatchTracer(None, ahead).trace_many(STATEMENTS) == list(map(trace, STATEMENTS))
+    assert [process.poll() is not None for process in started] == [True, True]
+
+
+def test_no_worker_starts_ahead_of_a_cache(started, tmp_path):
+    (tmp_path / "manifest.json").write_text(" " * 100)
+    traced(STATEMENTS[:1], tmp_path / CACHE_FOLDER)
+    with workers_ahead(tmp_path, use_cache=True):
+        assert started == []
 
 
 class Fatal:

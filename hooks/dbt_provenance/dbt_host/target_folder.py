@@ -1,10 +1,13 @@
 """Lineage from a target folder alone. It needs no project, no warehouse and no dbt."""
 
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from dbt_provenance.analysis.extraction import Evidence, project_tracer
+from dbt_provenance.analysis.extraction import Evidence, cache, project_tracer
 from dbt_provenance.analysis.extraction.linking import linked
+from dbt_provenance.analysis.extraction.workers import Workers
 from dbt_provenance.dbt_host.artifacts import read_manifest
 from dbt_provenance.dbt_host.catalog import Catalog
 from dbt_provenance.dbt_host.manifest import project_from_manifest
@@ -17,6 +20,8 @@ from dbt_provenance.tracing.project.datasets import deferred_reads, relation_nam
 from dbt_provenance.tracing.project.declared import has_declarations
 
 CACHE_FOLDER = "provenance"
+_MANIFEST_BYTES_PER_CHARACTER = 10
+"""A manifest is about this many times the size of its compiled SQL."""
 
 
 class TargetFolder:
@@ -45,11 +50,11 @@ class TargetFolder:
                 "Run `dbt docs generate` or `dbt compile` to write one that has."
             )
 
-    def extract(self) -> dict[str, Lineage]:
+    def extract(self, workers: Workers | None = None) -> dict[str, Lineage]:
         """Each model's lineage. Its columns are checked against the catalog, unless that is out of date."""
         is_current = self.catalog.is_current
         evidence = Evidence(self.catalog, is_current, prefers_code=not is_current)
-        with project_tracer(self.project, evidence, self.cache_dir) as tracer:
+        with project_tracer(self.project, evidence, self.cache_dir, workers) as tracer:
             return tracer.trace(node.id for node in self.models())
 
     def graph(self) -> Graph:
@@ -64,6 +69,17 @@ class TargetFolder:
             for table, parent in deferred_reads(self.project, nodes[node_id], found.tables).items():
                 nodes[parent.id] = replace(parent, deferred=relation_named(table))
         return linked(nodes, self.project, schemas, lineage, traced=lineage)
+
+
+@contextmanager
+def workers_ahead(path: Path, *, use_cache: bool) -> Iterator[Workers]:
+    """If everything in a target folder must be traced, its workers load while the manifest is read."""
+    with closing(Workers()) as workers:
+        # Reading the manifest will say what is wrong with a folder.
+        with suppress(OSError):
+            if not use_cache or not (path / CACHE_FOLDER / cache.FILE_NAME).exists():
+                workers.start((path / "manifest.json").stat().st_size // _MANIFEST_BYTES_PER_CHARACTER)
+        yield workers
 
 
 def graph_from_artifacts(target_dir: Path) -> Graph:

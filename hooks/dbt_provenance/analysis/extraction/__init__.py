@@ -5,6 +5,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from dbt_provenance.analysis.extraction.batches import BatchTracer
+from dbt_provenance.analysis.extraction.workers import Workers
 from dbt_provenance.graph.lineage import Lineage
 from dbt_provenance.graph.project import Project
 from dbt_provenance.tracing.project.datasets import SchemaLookup
@@ -31,6 +32,8 @@ def trace_project(
 
 
 @contextmanager
-def project_tracer(project: Project, evidence: Evidence, cache_dir: Path | None) -> Iterator[ProjectTracer]:
-    with closing(BatchTracer(cache_dir)) as batches:
+def project_tracer(
+    project: Project, evidence: Evidence, cache_dir: Path | None, workers: Workers | None = None
+) -> Iterator[ProjectTracer]:
+    with closing(BatchTracer(cache_dir, workers)) as batches:
         yield ProjectTracer(project, evidence, batches.trace_many)

@@ -14,9 +14,9 @@ from dbt_provenance.tracing.project.statement import Statement
 
 
 class BatchTracer:
-    def __init__(self, cache_dir: Path | None) -> None:
+    def __init__(self, cache_dir: Path | None, workers: Workers | None = None) -> None:
         self._cache = Cache(cache_dir) if cache_dir else None
-        self._workers = Workers()
+        self._workers = workers or Workers()
         self._known: dict[str, Lineage] = {}
         self.node_ids: set[str] = set()
         """The nodes whose statements were asked for."""

@@ -3,7 +3,6 @@
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from importlib.metadata import version
 from pathlib import Path
 
 from dbt_provenance.analysis.extraction.codec import DAMAGE, decode
@@ -29,6 +28,9 @@ _EVICT = f"""
 
 class Cache:
     def __init__(self, folder: Path) -> None:
+        # It is slow to import, and worker processes have no use for it.
+        from importlib.metadata import version
+
         self._path = folder / FILE_NAME
         self._version = f"{__version__} {TRACER_VERSION} {version('sqlglot')} "
         self._connection: sqlite3.Connection | None = None

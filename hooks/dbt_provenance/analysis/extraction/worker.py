@@ -1,5 +1,7 @@
 """A worker process: it reads statements from standard input and answers each with its encoded lineage."""
 
+import gc
+import importlib
 import pickle
 import signal
 import sys
@@ -30,8 +32,11 @@ def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     requests, answers = sys.stdin.buffer, sys.stdout.buffer
     sys.stdout = sys.stderr
+    importlib.import_module("dbt_provenance.tracing.trace")
     answers.write(READY)
     answers.flush()
     while requests.peek(1):  # type: ignore[union-attr]
         pickle.dump(encode(trace(pickle.load(requests))), answers)
         answers.flush()
+        # A syntax tree is full of cycles. Freeing each one now costs no more, and needs less memory.
+        gc.collect(1)

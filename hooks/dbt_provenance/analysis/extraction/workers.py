@@ -44,9 +44,13 @@ class _Worker:
             raise _CannotStart from error
         self._requests = cast(IO[bytes], self._process.stdin)
         self._answers = cast(IO[bytes], self._process.stdout)
-        if self._answers.read(len(READY)) != READY:
+        self._is_ready = False
+
+    def wait_until_ready(self) -> None:
+        if not self._is_ready and self._answers.read(len(READY)) != READY:
             self.stop()
             raise _CannotStart
+        self._is_ready = True
 
     def trace(self, statement: Statement) -> bytes:
         pickle.dump(statement, self._requests)
@@ -68,12 +72,17 @@ class Workers:
         self._idle: SimpleQueue[_Worker] = SimpleQueue()
         self._can_start = True
 
+    def start(self, characters: int) -> None:
+        """Start those that so much SQL will need, and let them load while the caller prepares it."""
+        with suppress(_CannotStart):
+            for _ in range(_worthwhile(characters // CHARACTERS_PER_WORKER)):
+                self._idle.put(_Worker())
+
     def trace(self, statements: Mapping[str, Statement]) -> Iterator[tuple[str, bytes | None]]:
         """Each key with its encoded lineage (None if it ended its worker). Keys left out are untraced."""
         size = sum(len(statement.sql) for statement in statements.values())
-        worthwhile = max(size // CHARACTERS_PER_WORKER, self._idle.qsize())
-        count = min(worthwhile, len(statements), _cores(), MAX_WORKERS)
-        if count < 2:
+        wanted = max(size // CHARACTERS_PER_WORKER, self._idle.qsize())
+        if not (count := _worthwhile(min(wanted, len(statements)))):
             return
         largest_first = sorted(statements, key=lambda key: -len(statements[key].sql))
         threads = ThreadPoolExecutor(count, thread_name_prefix="provenance-tracer")
@@ -100,15 +109,26 @@ class Workers:
         return encoded
 
     def _take(self) -> _Worker:
+        try:
+            worker = self._idle_or_new()
+            worker.wait_until_ready()
+        except _CannotStart:
+            self._can_start = False
+            raise
+        return worker
+
+    def _idle_or_new(self) -> _Worker:
         with suppress(Empty):
             return self._idle.get_nowait()
         if not self._can_start:
             raise _CannotStart
-        try:
-            return _Worker()
-        except _CannotStart:
-            self._can_start = False
-            raise
+        return _Worker()
+
+
+def _worthwhile(wanted: int) -> int:
+    """One worker alone would be no faster than this process."""
+    count = min(wanted, _cores(), MAX_WORKERS)
+    return count if count > 1 else 0
 
 
 def _cores() -> int:

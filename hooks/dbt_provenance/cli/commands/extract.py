@@ -7,7 +7,7 @@ import click
 from dbt_provenance.analysis.extraction.garbage import rare_collections
 from dbt_provenance.cli.options import format_option, location_options, print_json
 from dbt_provenance.dbt_host.location import Location
-from dbt_provenance.dbt_host.target_folder import TargetFolder
+from dbt_provenance.dbt_host.target_folder import TargetFolder, workers_ahead
 
 
 @click.command("extract")
@@ -25,9 +25,11 @@ def command(location: Location, no_cache: bool, output_format: str) -> None:
       dbt docs generate
       dbt-provenance extract --format json > lineage.json
     """
-    folder = TargetFolder(location.artifacts(), use_cache=not no_cache)
-    folder.require_sql()
-    lineage = folder.extract()
+    path = location.artifacts()
+    with workers_ahead(path, use_cache=not no_cache) as workers:
+        folder = TargetFolder(path, use_cache=not no_cache)
+        folder.require_sql()
+        lineage = folder.extract(workers)
     notes = list(_notes(folder, all(found.status == "resolved" for found in lineage.values())))
     if output_format == "json":
         print_json({"models": {node: found.to_dict() for node, found in lineage.items()}, "notes": notes})
