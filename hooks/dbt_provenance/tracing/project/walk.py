@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
 
 from dbt_provenance.errors import ArtifactError
-from dbt_provenance.graph.lineage import Lineage, TracedColumn
+from dbt_provenance.graph.lineage import STAR, Lineage, TracedColumn
 from dbt_provenance.graph.project import Node, Project, Schema
 from dbt_provenance.tracing.project import incremental, outputs
 from dbt_provenance.tracing.project.datasets import Columns, Datasets, SchemaLookup
@@ -125,7 +125,7 @@ class ProjectTracer:
     def _with_new_columns(self, real: Schema, lineage: Lineage) -> Schema:
         if not self._evidence.prefers_code:
             return real
-        named = (column.name for column in lineage.columns if column.name != outputs.STAR)
+        named = (column.name for column in lineage.columns if column.name != STAR)
         return {**real, **{name: "" for name in named if name not in real}}
 
     def _without_sql(self, node: Node) -> Lineage:
