@@ -52,7 +52,7 @@ def _up_to_text(numbered: Iterator[tuple[int, str]]) -> list[str]:
 
 def _values(text: str, line: int) -> Iterator[Entry]:
     position = counted = 0
-    in_array = False
+    in_array = is_damaged = False
     while (position := _skip(text, position)) < len(text):
         line += text.count("\n", counted, position)
         counted = position
@@ -64,10 +64,9 @@ def _values(text: str, line: int) -> Iterator[Entry]:
             yield Entry(line, _within_limits(value, end - position))
         except (ValueError, RecursionError) as error:
             yield Entry(line, _explained(error, text, position, line))
-            end = _next_start(text, position)
-            in_array = in_array and end < len(text)
+            end, is_damaged = _next_start(text, position), True
         position = end
-    if in_array:
+    if in_array and not is_damaged:
         yield Entry(line, BadEntryError("the array is not closed, so the input may be cut short"))
 
 

@@ -11,6 +11,7 @@ from dbt_provenance.exchange.ingest.refusals import BadEntryError, Entry
 from dbt_provenance.exchange.ingest.statements import Scope, Statements, split_statements
 from dbt_provenance.graph.lineage import Lineage
 from dbt_provenance.graph.reports import (
+    Dataset,
     DescribedColumn,
     Description,
     Job,
@@ -25,7 +26,6 @@ from dbt_provenance.graph.reports import (
 JOB_NAMESPACE = "query-log"
 
 _NAME = r'(?:"[^"]+"|[\w$]+)(?:\.(?:"[^"]+"|[\w$]+))*'
-_is_dbts = re.compile(r'/\* ?\{"app": "dbt"|__dbt_(?:tmp|backup)').search
 _is_traced = re.compile(
     r"(?i)\(|(?:select|with|from|insert|merge|update|delete)\b|create\s[\w\s]*?\b(?:table|view)\s(?s:.*?)\b(?:as|clone)\b"
 ).match
@@ -36,6 +36,10 @@ _replaces = re.compile(r"(?i)create\b|select\b|insert\s+overwrite\b").match
 _SEARCH_PATH = re.compile(
     r'(?i)(?:set\s+(?:local\s+|session\s+)?search_path\s*(?:to|=)|use\s+schema)\s*["\']?(\w+)'
 )
+_DEFINITION = re.compile(
+    rf"(?is)(?P<head>create\s[\w\s]*?\btable\s+(?:if\s+not\s+exists\s+)?{_NAME})\s*\((?P<columns>.*)\)"
+)
+_CONSTRAINTS = frozenset({"constraint", "primary", "foreign", "unique", "check", "exclude"})
 _REWRITES = (
     (
         re.compile(rf"(?is)copy\s+({_NAME})(?:\s*\([^)]*\))?\s+to\b.*|table\s+({_NAME})"),
@@ -76,8 +80,6 @@ class QueryLog:
         self._reads: dict[tuple[object, ...], Read] = {}
 
     def add(self, line: int | None, query: Query) -> Iterator[Entry]:
-        if _is_dbts(query.sql):
-            return
         session = self._session(query)
         if query.has_failed:
             if session.in_transaction or query.sql == session.last_sql:
@@ -126,8 +128,21 @@ class QueryLog:
             session.in_transaction = "to" in words
         elif path := _SEARCH_PATH.match(query.sql):
             session.scope = session.scope._replace(schema=path[1])
+        elif "select" not in query.sql.lower() and (defined := _DEFINITION.match(query.sql)):
+            self._define(session, defined["head"], defined["columns"])
         elif _is_traced(sql := _rewritten(query.sql)):
             session.pending += (Entry(line, one) for one in self._effects(session, query._replace(sql=sql)))
+
+    def _define(self, session: _Session, head: str, definitions: str) -> None:
+        """An empty table's columns, which a later insert may fill by position."""
+        names = re.findall(rf"(?:^|,)\s*({_NAME})", re.sub(r"'[^']*'|\([^()]*\)|--[^\n]*", "", definitions))
+        columns = [name for name in names if name.lower() not in _CONSTRAINTS]
+        sql = f"{head} as select {', '.join(f'null as {name}' for name in columns)}"
+        lineage = self._statements.trace(sql, session.scope)
+        if lineage.target and "like" not in map(str.lower, names):
+            self._statements.learn(lineage.target, (column.name for column in lineage.columns))
+            if _is_temporary(head):
+                session.temporary[lineage.target] = Mention(Dataset(lineage.target), "output")
 
     def _effects(self, session: _Session, query: Query) -> Iterator[Read | Report | BadEntryError]:
         lineage = self._statements.trace(query.sql, session.scope)

@@ -24,6 +24,7 @@ _PREAMBLE = re.compile(rf"(?:\s+|{_COMMENT}|\\[^\n]*)*", re.DOTALL)
 _COMPARED_VALUE = re.compile(rf"(?<![->])([=<>]\s*)(?:{_STRING}|\d+\b)")
 # DuckDB names a column that has no alias after its expression, literals and all.
 _is_a_name = re.compile(r"[^'(]+").fullmatch
+_is_dbts = re.compile(r'/\* ?\{"app": "dbt"|__dbt_(?:tmp|backup)').search
 _USUAL_SCHEMAS = {"postgres": "public", "redshift": "public", "duckdb": "main", "spark": "default"}
 _MOST_REMEMBERED = 10_000
 
@@ -37,13 +38,13 @@ class Scope(NamedTuple):
 
 
 def split_statements(sql: str) -> Iterator[tuple[int, str]]:
-    """Each statement without the comments before it, and how many lines come before it."""
+    """Each statement that is not dbt's, without the comments before it, and how many lines come before it."""
     ends = [piece.start() for piece in _PIECE.finditer(sql) if piece[0] == ";"]
     start = counted = lines = 0
     for end in (*ends, len(sql)):
         preamble = _PREAMBLE.match(sql, start, end)
         begin = preamble.end() if preamble else start
-        if begin < end:
+        if begin < end and not _is_dbts(sql, start, end):
             lines, counted = lines + sql.count("\n", counted, begin), begin
             yield lines, sql[begin:end].rstrip()
         start = end + 1

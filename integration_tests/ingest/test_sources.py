@@ -1,0 +1,174 @@
+"""What is no file of events: a topic, declarations, query logs and Python jobs."""
+
+import asyncio
+import os
+import re
+from contextlib import closing
+from pathlib import Path
+from unittest.mock import patch
+
+import psycopg2
+import pytest
+from confluent_kafka import Producer
+
+from dbt_provenance import track
+from integration_tests.harness.collector import Collector
+from integration_tests.harness.openlineage_spec import validate
+from integration_tests.harness.postgres import PostgresServer
+from integration_tests.harness.project import REPOSITORY, DbtProject
+from integration_tests.harness.server import eventually
+from integration_tests.harness.warehouses import Postgres
+from integration_tests.ingest.conftest import answer, build_shop, call, reached
+from tests.ingest.events import LAKE, as_lines, dataset, event
+
+
+def example(language):
+    """The first such block of the manual."""
+    return re.search(
+        rf"```{language}\n(.*?)```", (REPOSITORY / "docs/ingest.md").read_text("utf-8"), re.DOTALL
+    )[1]
+
+
+def test_a_topic_is_read_from_where_it_was_left(duckdb_shop):
+    producer = Producer({"test.mock.num.brokers": 1, "log_level": 0})
+    [broker] = producer.list_topics(timeout=60).brokers.values()
+    topic = f"kafka://{broker.host}:{broker.port}/lineage"
+
+    def send(*bodies):
+        for body in bodies:
+            producer.produce("lineage", body)
+        assert producer.flush(60) == 0
+
+    def copy(number):
+        return as_lines(
+            event(f"copy {number}", inputs=[dataset(LAKE, "in")], outputs=[dataset(LAKE, f"{number}")])
+        )
+
+    send(copy(1), "{", copy(2))
+    first = answer(duckdb_shop, "ingest", topic, code=1)
+    assert (first["accepted"], first["refused"]) == (2, 1)
+    send(copy(3))
+    assert answer(duckdb_shop, "ingest", topic)["accepted"] == 1
+    assert len(reached(duckdb_shop, "impact", "s3://lake/in")) == 3
+
+
+def test_declarations_follow_their_file(duckdb_shop):
+    duckdb_shop.write({"lineage.yml": example("yaml")})
+    file = duckdb_shop.folder / "lineage.yml"
+    call(duckdb_shop, "ingest", file)
+    assert answer(duckdb_shop, "ingest", file)["repeated"] == 1
+    assert reached(duckdb_shop, "upstream", "customers.email")["sheets/signups"] == ["Mail"]
+    assert "sftp://partner/out/cities.csv" in reached(duckdb_shop, "impact", "customers")
+    tagged = answer(duckdb_shop, "tagged", "pii")["columns"]
+    assert ("model.shop.customers", "email") in [(one["node"], one["column"]) for one in tagged]
+    origins = "select distinct origin from lineage.lineage_edges where parent_dataset = 'sheets/signups'"
+    assert duckdb_shop.warehouse.rows(origins) == [("declared",)]
+
+    duckdb_shop.write({"lineage.yml": "datasets: []"})
+    call(duckdb_shop, "ingest", file)
+    assert list(reached(duckdb_shop, "upstream", "customers")) == ["source.shop.raw.customers"]
+
+
+def test_a_table_of_queries_tells_orphans_who_reads(duckdb_shop):
+    assert [one["node"] for one in answer(duckdb_shop, "orphans")["models"]] == ["model.shop.cities"]
+    duckdb_shop.warehouse.query(
+        "create table queries as select timestamp '2025-03-01 06:00' as start_time, 'ann' as user_name, "
+        "'select city from analytics.cities' as query_text"
+    )
+    for _ in range(2):
+        call(duckdb_shop, "ingest", "--table", "queries")
+    orphans = answer(duckdb_shop, "orphans")
+    assert orphans["models"] == []
+    assert orphans["readers"] == [
+        {"node": "model.shop.cities", "user": "ann", "last_read_at": "2025-03-01T06:00:00+00:00"}
+    ]
+    assert [one["column"] for one in orphans["columns"] if one["node"] == "model.shop.cities"] == ["people"]
+    assert duckdb_shop.warehouse.value("select count(*) from lineage.dataset_reads") == 1
+
+
+@pytest.fixture
+def logging_postgres(postgres_server):
+    """A server of its own, since logging to files is set when it starts."""
+    server = PostgresServer(postgres_server.binaries)
+    with (server.folder / "data/postgresql.conf").open("a") as settings:
+        settings.write("logging_collector = on\nlog_destination = 'jsonlog,csvlog'\nlog_statement = all\n")
+    server.start()
+    yield server
+    server.remove()
+
+
+def test_postgres_own_logs(logging_postgres, tmp_path):
+    shop = build_shop(DbtProject(tmp_path, Postgres(logging_postgres.port)))
+    shop.warehouse.query(
+        "create table mailing as\nselect email from analytics.customers where city = 'Hunter2'"
+    )
+    with pytest.raises(psycopg2.Error):
+        shop.warehouse.query(
+            "insert into mailing select city from analytics.cities union select (1 / 0)::text"
+        )
+    shop.warehouse.query("select 'the end'")
+    logs = [next((logging_postgres.folder / "data/log").glob(f"*.{suffix}")) for suffix in ("csv", "json")]
+    eventually(lambda: all("the end" in log.read_text() for log in logs))
+
+    from_csv, from_json = (answer(shop, "ingest", log) for log in logs)
+    assert (from_csv["accepted"], from_json["accepted"], from_json["repeated"]) == (1, 1, 1)
+    assert reached(shop, "impact", "customers.email") == {shop.fqn("mailing", "public"): ["email"]}
+    readers = shop.warehouse.rows("select dataset_fqn, reader from lineage.dataset_readers")
+    assert readers == [(shop.fqn("customers"), "postgres")]
+    for table in ("reports", "report_edges", "report_descriptions", "dataset_reads"):
+        assert "Hunter2" not in repr(shop.warehouse.rows(f"select * from lineage.{table}"))
+
+
+def test_a_tracked_job_that_holds_the_duckdb_file(duckdb_shop):
+    environment = duckdb_shop.env | {"DBT_PROJECT_DIR": str(duckdb_shop.folder)}
+    duckdb_shop.warehouse.query("create table raw.mailing (address text)")
+    with closing(duckdb_shop.warehouse.connect()) as connection, patch.dict(os.environ, environment):
+        exec(example("python"), {"connection": connection, "__name__": "jobs"})
+    assert reached(duckdb_shop, "upstream", "raw.mailing.address")["model.shop.customers"] == ["email"]
+    assert "s3://landing/opt_outs.csv" in reached(duckdb_shop, "upstream", "raw.mailing")
+    counts = (
+        "select role, row_count from lineage.reported_history where job_name = 'jobs.fill_mailing' order by 1"
+    )
+    assert duckdb_shop.warehouse.rows(counts) == [("input", 12), ("output", 0)]
+
+
+@pytest.fixture
+def collector(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("DBT_PROJECT_DIR", raising=False)
+    with Collector() as receiver:
+        monkeypatch.setenv("OPENLINEAGE_URL", receiver.url)
+        yield receiver
+
+
+def test_a_tracked_failure_is_sent_and_raised(collector):
+    failure = KeyError("ann@example.com")
+
+    @track("load", inputs="https://me:secret@host/api?key=secret", outputs=[("kafka://broker", "topic")])
+    async def load():
+        for rows in (2, 3):
+            track.current().input(Path("in.dat"), rows=rows)
+        raise failure
+
+    with pytest.raises(KeyError) as raised:
+        asyncio.run(load())
+    assert raised.value is failure
+    start, end = collector.events
+    validate(start)
+    validate(end)
+    assert (end["eventType"], end["run"]["facets"]["errorMessage"]["message"]) == (
+        "FAIL",
+        "KeyError: [redacted]",
+    )
+    assert [(one["namespace"], one["name"]) for one in end["inputs"]] == [
+        ("https://host", "api"),
+        ("file", "in.dat"),
+    ]
+    assert end["inputs"][1]["inputFacets"]["inputStatistics"]["rowCount"] == 5
+
+
+def test_a_job_stands_when_it_cannot_be_recorded(collector, tmp_path, caplog):
+    assert track(lambda: 7)() == 7
+    with pytest.raises(ZeroDivisionError), track("divide", project_dir=tmp_path):
+        _ = 1 / 0
+    assert "the lineage of divide could not be recorded: There is no dbt_project.yml" in caplog.text

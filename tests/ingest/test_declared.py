@@ -1,0 +1,102 @@
+"""Declarations and Debezium's configurations."""
+
+import json
+
+import pytest
+
+from tests.ingest.bench import Taken
+
+CONNECTOR = {
+    "connector.class": "io.debezium.connector.postgresql.PostgresConnector",
+    "database.hostname": "crm",
+    "database.port": 5432,
+    "database.password": "hunter2",
+    "database.dbname": "app",
+    "topic.prefix": "cdc",
+    "table.include.list": "public.users",
+}
+USERS = "postgres://crm:5432/app.public.users"
+
+
+def connector(changes):
+    return Taken(json.dumps({"name": "crm", "config": CONNECTOR | changes}, indent=2), brokers="broker:9092")
+
+
+@pytest.mark.parametrize(
+    ("changes", "edge"),
+    [
+        ({}, f"{USERS} > kafka://broker:9092/cdc.public.users"),
+        (
+            {
+                "connector.class": "io.debezium.connector.mysql.MySqlConnector",
+                "table.include.list": r"app\.users",
+            },
+            "mysql://crm:5432/app.users > kafka://broker:9092/cdc.app.users",
+        ),
+        (
+            {
+                "transforms": "short",
+                "transforms.short.type": "org.apache.kafka.connect.transforms.RegexRouter",
+                "transforms.short.regex": r"([^.]+)\.([^.]+)\.([^.]+)",
+                "transforms.short.replacement": "$3",
+            },
+            f"{USERS} > kafka://broker:9092/users",
+        ),
+    ],
+)
+def test_a_table_leads_to_its_topic(changes, edge):
+    taken = connector(changes)
+    assert taken.edges == {edge}
+    assert "hunter2" not in repr(taken.rows)
+
+
+def test_the_warehouses_tables_are_followed_by_column():
+    ours = {"database.hostname": "db", "database.dbname": "db", "table.include.list": "public.orders"}
+    hidden = {
+        "column.exclude.list": r".*\.amount",
+        "column.mask.hash.SHA-256.with.salt.x": "public.orders.email",
+    }
+    edges = connector(ours | hidden).rows["report_edges"]
+    assert {(one["column_name"], one["masking"]) for one in edges} == {
+        (None, False),
+        ("id", False),
+        ("email", True),
+    }
+
+
+def test_what_a_connector_does_not_tell_is_not_guessed():
+    outbox = {"transforms": "box", "transforms.box.type": "io.debezium.transforms.outbox.EventRouter"}
+    assert "transforms.box picks topics by each record" in connector(outbox).refusals[0]
+    assert connector({"topic.prefix": ""}).refusals == ["line 1: topic.prefix is missing"]
+    taken = connector({"table.include.list": "public.user_.*"})
+    assert taken.edges == set()
+    assert "no known table fits the pattern public.user_.*" in taken.tally.warnings[0]
+
+
+def test_a_properties_file():
+    text = "# CRM\n" + "".join(f"debezium.source.{key} = {value}\n" for key, value in CONNECTOR.items())
+    assert Taken(text, "properties").edges == {f"{USERS} > kafka/cdc.public.users"}
+
+
+def test_a_bad_declaration_has_its_line_and_field():
+    text = """datasets:
+      - {name: budget, namespace: sheets}
+      - {name: public.a, from: budget, columns: [id, {name: total, from: Amount}]}
+      - {name: public.b, form: budget}
+      - {name: public.c, from: budgte}
+      - {name: public.a}
+    """
+    taken = Taken(text, "yaml")
+    assert taken.edges == {"sheets/budget > a", "sheets/budget.Amount > a.total"}
+    assert taken.refusals == [
+        "line 4: form is not a known key",
+        "line 5: from[0] names budgte, which neither this file nor dbt knows. Did you mean budget?",
+        "line 6: name is declared twice",
+    ]
+    assert taken.column("reports", "is_whole") == [False]
+
+
+@pytest.mark.parametrize("text", ["datasets: [", "- a", "models: []", "\x00"])
+def test_a_file_that_is_no_declaration_changes_nothing(text):
+    taken = Taken(text, "yaml")
+    assert (taken.tally.refused, taken.rows) == (1, {})
