@@ -52,6 +52,7 @@ def test_columns_are_followed_across_systems(landscape):
         "kafka://broker:9092/mailing": ["to"],
     }
     assert reached(landscape, "upstream", "mailing.to")["s3://lake/signups"] == ["mail"]
+    assert answer(landscape, "impact", "signups")["nodes"][0]["jobs"] == ["spark/load"]
     assert "reported" in call(landscape, "upstream", "customers.email").output
 
 
@@ -71,6 +72,19 @@ def test_the_views_hold_the_edges_of_the_graph(landscape):
     assert landscape.warehouse.rows(
         "select parent_dataset, parent_column, origin from lineage.column_lineage where column_name = 'to'"
     ) == [(landscape.fqn("customers"), "email", "reported")]
+
+
+def test_the_sql_walk_crosses_systems(landscape):
+    with session_of(landscape) as session:
+        sql = session.warehouse.call_macro("impact", dataset=landscape.fqn("customers"), column="email")
+    assert landscape.warehouse.rows(sql) == [("kafka://broker:9092/mailing", "to", True)]
+
+
+def test_other_commands_take_the_joined_graph(landscape):
+    for command in (["why", "customers.email"], ["history", "mailing"], ["orphans"], ["check"]):
+        call(landscape, *command)
+    for name in ("prov", "cypher", "atlas"):
+        assert "signups" in call(landscape, "export", "--format", name).stdout
 
 
 def test_our_own_events_add_nothing(landscape):

@@ -16,7 +16,7 @@
     select edge.parent_dataset, null, edge.dataset_fqn, '', 0
     from {{ provenance.here('lineage_edges') }} as edge
     left join {{ provenance.here('traces') }} as trace on trace.node_id = edge.node_id
-    where coalesce(trace.status, '') <> 'resolved'
+    where coalesce(trace.status, '') <> 'resolved' and not ({{ provenance.has_reported_columns() }})
     {%- endif %}
   {% endset %}
   {% do return(provenance.walk(steps, dataset, column, depth)) %}
@@ -37,10 +37,19 @@
     select edge.dataset_fqn, trace.column_name, edge.parent_dataset, '', 0
     from {{ provenance.here('lineage_edges') }} as edge
     left join {{ provenance.here('column_traces') }} as trace on trace.node_id = edge.node_id
-    where coalesce(trace.status, '') <> 'resolved'
+    where coalesce(trace.status, '') <> 'resolved' and not ({{ provenance.has_reported_columns() }})
     {%- endif %}
   {% endset %}
   {% do return(provenance.walk(steps, dataset, column, depth)) %}
+{% endmacro %}
+
+
+{# Whether `edge` came from outside dbt, with column edges to go with it. #}
+{% macro has_reported_columns() %}
+  edge.node_id is null and exists (
+    select 1 from {{ provenance.here('column_lineage') }} as reported
+    where reported.parent_dataset = edge.parent_dataset and reported.dataset_fqn = edge.dataset_fqn
+  )
 {% endmacro %}
 
 

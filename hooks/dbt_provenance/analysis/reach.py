@@ -45,6 +45,7 @@ class Reached:
             "kind": node.kind,
             "fqn": node.fqn,
             "project": node.project or None,
+            "jobs": node.details.get("jobs", []),
             "owners": list(node.owners),
             "depth": arrival.depth,
             "certain": self.certain,

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import cast
 
 from dbt_provenance.graph.graph import Edge, Graph
-from dbt_provenance.graph.lineage import Input, Lineage, TracedColumn
+from dbt_provenance.graph.lineage import Input, Lineage, Status, TracedColumn
 from dbt_provenance.graph.neighbours import layered
 from dbt_provenance.graph.project import BUILT_KINDS, ColumnDoc, Kind, Node, Relation, Schema
 from dbt_provenance.graph.reports import Claim, Dataset, Description, project_of
@@ -164,7 +164,7 @@ class _Joiner:
             before = columns.get(cast(str, name)) or TracedColumn(cast(str, name), "resolved")
             columns[before.name] = replace(before, inputs=(*before.inputs, *inputs.values()))
         tables = _each_once(base.tables, (self._table(fqn) for claim in claims for fqn in claim.parents))
-        status = "partial" if gap or base.status != "resolved" else "resolved"
+        status: Status = "partial" if gap or base.status != "resolved" else "resolved"
         return replace(
             base,
             status=status,

@@ -30,7 +30,7 @@ _is_traced = re.compile(
     r"(?i)\(|(?:select|with|from|insert|merge|update|delete)\b|create\s[\w\s]*?\b(?:table|view)\s(?s:.*?)\b(?:as|clone)\b"
 ).match
 _is_temporary = re.compile(
-    r"(?is)create\s[\w\s]*?\btemp(?:orary)?\s+(?:table|view)\b|select\b.*\binto\s+temp"
+    r"(?is)create\s[\w\s]*?\btemp(?:orary)?\s+(?:table|view)\b|select\b.*\binto\s+temp(?:orary)?\s"
 ).match
 _replaces = re.compile(r"(?i)create\b|select\b|insert\s+overwrite\b").match
 _SEARCH_PATH = re.compile(
@@ -102,9 +102,10 @@ class QueryLog:
         yield from (Entry(None, read) for read in self._reads.values())
 
     def _session(self, query: Query) -> _Session:
+        """It moves to the end, so that the first is always the one idle longest."""
         key = query.session or query.user
         scope = self._scope._replace(database=query.database or self._scope.database)
-        self._sessions[key] = self._sessions.pop(key, None) or _Session(scope)
+        self._sessions[key] = self._sessions.pop(key, _Session(scope))
         return self._sessions[key]
 
     def _settle(self, session: _Session) -> Iterator[Entry]:

@@ -85,7 +85,7 @@ class Sources:
 
     def forget(self, written: str) -> None:
         """End all that a job has said. It is named as `namespace/name`, or by a name that no other has."""
-        jobs = self._intake.look(read_jobs, [])
+        jobs: list[Job] = self._intake.look(read_jobs, [])
         found = [job for job in jobs if "/".join(job) == written] or [
             job for job in jobs if job.name == written
         ]
@@ -141,7 +141,8 @@ class Sources:
         if "error_severity" in value:
             return from_postgres(value)
         if debezium.is_connector(value):
-            return self._capture(source, value)
+            self._capture(source, value)
+            return None
         columns = self._options.columns
         return columns.among(list(value)).query_in(value) if columns.fit(value) else value
 
@@ -185,7 +186,8 @@ class Sources:
                 f"select {fields} from {store.warehouse.render(relation)} order by 1"
             )
 
-        for number, row in enumerate(self._intake.look(rows, iter(())), start=1):
+        found: Iterable[tuple[Any, ...]] = self._intake.look(rows, ())
+        for number, row in enumerate(found, start=1):
             try:
                 yield Entry(number, columns.query_in(dict(zip(names, row, strict=True))))
             except BadEntryError as error:

@@ -161,8 +161,8 @@ class DbtRunFacet(Part):
 
 class RunFacets(Part):
     error_message: ErrorFacet | None = None
-    provenance: ProvenanceFacet | None = Field(None, alias="dbt_provenance")
-    dbt_run: DbtRunFacet | None = Field(None, alias="dbt_run")
+    provenance: ProvenanceFacet | None = Field(default=None, alias="dbt_provenance")
+    dbt_run: DbtRunFacet | None = Field(default=None, alias="dbt_run")
 
 
 class EventRun(Part):
