@@ -101,9 +101,9 @@ def test_every_table_is_sealed_and_pruned_or_known_not_to_be(project):
     with session_of(project) as session:
         tables = set(session.warehouse.call_macro("table_definitions"))
         pruned = {step["table"] for step in session.warehouse.call_macro("prune_plan")["steps"]}
-    assert tables - pruned == {"store_format", "actions", "seals", "audit_ledger"}
+    servers = {"access_log", "spool_batches"}
+    shared_by_runs = {"report_edges", "report_descriptions"}
+    assert tables - pruned == {"store_format", "actions", "seals", "audit_ledger", *servers, *shared_by_runs}
     sealed = {table.name for table in (*RUN_TABLES, *VERSION_TABLES, ACTIONS)}
-    assert {table for table in tables - sealed if not table.startswith(("outbox", "seal"))} == {
-        "store_format",
-        "audit_ledger",
-    }
+    unsealed = {table for table in tables - sealed if not table.startswith(("outbox", "seal", "report"))}
+    assert unsealed == {"store_format", "audit_ledger", "dataset_reads", *servers}
