@@ -17,11 +17,21 @@ __all__ = ["__version__", "trace_sql", "track"]
 _HOMES = {
     "trace_sql": "dbt_provenance.tracing",
     "track": "dbt_provenance.tracking",
-    "plugins": "dbt_provenance.dbt_host.plugin",
 }
 
 
 def __getattr__(name: str) -> Any:
+    if name == "plugins":
+        return _plugins()
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(_HOMES[name]), name)
+
+
+def _plugins() -> list[Any]:
+    """An error here would end every dbt command, should dbt move the class that plugins derive from."""
+    try:
+        return list(import_module("dbt_provenance.dbt_host.plugin").plugins)
+    except Exception as error:
+        import_module("dbt_provenance.dbt_host.console").warn_of_stop(error)
+        return []

@@ -128,6 +128,8 @@ def test_a_period_holds_only_what_happened_in_it(story):
     assert cells(early["runs"], "actor") == [("ana",)]
     assert {one["name"] for one in early["sources"]} == {"raw.orders", "old_rates"}
     assert early["incidents"] == early["actions"] == []
+    assert ("policy", 1, 0) in cells(early["tests"], "kind", "passed", "warned")
+    assert early["builds"] == story.whole["builds"][1:]
 
     late = report(story.project, "revenue", "--from", story.second)
     assert cells(late["runs"], "actor") == [("ben",)]

@@ -84,7 +84,7 @@
 {% endmacro %}
 
 
-{# An event for each earlier run here that never finished and shows no sign of life. #}
+{# An event for each earlier run here that shows no sign of life, and never finished or was cut off while Python recorded it. #}
 {% macro interruptions(run) %}
   {% set sql %}
     select run_id, max(host) as host, max(process_id) as process_id, max(warehouse_user) as warehouse_user
@@ -92,7 +92,8 @@
     where environment = {{ provenance.literal(run.environment) }}
       and occurred_at > timestamp {{ provenance.literal(run_started_at - modules.datetime.timedelta(days=30)) }}
     group by run_id
-    having count(case when event <> 'started' then 1 end) = 0
+    having count(case when event in ('interrupted', 'recorded') then 1 end) = 0
+      and (count(case when event = 'finished' then 1 end) = 0 or max(host) is not null)
   {% endset %}
   {% set python = provenance.python_hook() %}
   {% set events = [] %}
@@ -104,7 +105,7 @@
     {% endif %}
     {% if not is_alive %}
       {% do events.append({
-        'run_id': other.run_id, 'environment': run.environment, 'event': 'interrupted', 'occurred_at': run.started_at}) %}
+        'run_id': other.run_id, 'environment': run.environment, 'event': 'interrupted', 'occurred_at': provenance.utc()}) %}
     {% endif %}
   {% endfor %}
   {% do return(events) %}

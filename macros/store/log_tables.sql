@@ -49,7 +49,7 @@
 {% macro log_views() %}
   {% set schema = provenance.store_schema() %}
 
-  {# A run that was taken for dead and then finishes has the status that it finished with. #}
+  {# A run that was taken for dead, and then finishes or is recorded, has the status that it finished with. #}
   {% set runs %}
     select
       run_id,
@@ -62,6 +62,9 @@
       min(case when event = 'started' then occurred_at end) as started_at,
       max(case when event = 'finished' then occurred_at end) as ended_at,
       coalesce(
+        case when count(case when event = 'recorded' then 1 end) = 0
+          and max(case when event = 'interrupted' then occurred_at end) > max(case when event = 'finished' then occurred_at end)
+          then 'interrupted' end,
         max(case when event = 'finished' then status end),
         max(case when event = 'interrupted' then 'interrupted' end),
         'running'

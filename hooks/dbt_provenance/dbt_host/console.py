@@ -1,5 +1,7 @@
 """Our lines in dbt's output and log."""
 
+from collections.abc import Callable
+
 
 def say(message: str) -> None:
     _note(f"provenance: {message}")
@@ -8,6 +10,13 @@ def say(message: str) -> None:
 def warn(message: str) -> None:
     """An event of dbt's warning level would fail the user's run under --warn-error."""
     _note(f"[WARNING] provenance: {message}")
+
+
+def warn_of_stop(error: Exception, mask: Callable[[str], str] = str) -> None:
+    warn(
+        f"The Python hook stopped ({type(error).__name__}: {mask(str(error))}). "
+        "Run `dbt-provenance record` to add this run's column lineage and events."
+    )
 
 
 def _note(line: str) -> None:

@@ -46,6 +46,7 @@ class LiveRun:
         self._emitter: Emitter | None = None
         self._project_at_start: Project | None = None
         self._finished: list[Any] = []
+        self._fault_at_start: Exception | None = None
         # Under `retry`, dbt's flags are those of the command that is being retried.
         context = click.get_current_context(silent=True)
         facts = {"command": "retry"} if context and context.command.name == "retry" else {}
@@ -94,6 +95,10 @@ class LiveRun:
                 self._emitter or make_emitter(run, self._config, self.settings),
                 self.secrets.mask,
             )
+            if self._fault_at_start:
+                recording.warnings.append(
+                    self.secrets.mask(f"Could not announce the run: {self._fault_at_start}")
+                )
             record_run(recording)
         for warning in recording.warnings:
             warn(warning)
@@ -101,7 +106,13 @@ class LiveRun:
         return recording.is_whole
 
     def _run_started(self, selected: list[str]) -> None:
-        """The macros call this from on-run-start, on dbt's own connection."""
+        """The macros call this from on-run-start. A fault may recur in `finish`, which tells of it once."""
+        try:
+            self._announce(selected)
+        except Exception as error:
+            self._fault_at_start = error
+
+    def _announce(self, selected: list[str]) -> None:
         self._project_at_start = project_from_manifest(self._manifest())
         self._emitter = make_emitter(self._run(), self._config, self.settings)
         store = store_of(self._config, self.settings, self._warehouse())

@@ -3,13 +3,14 @@
 dbt loads this module on every command, so it imports the rest only once a run is under way.
 """
 
+import atexit
 import gc
 from typing import TYPE_CHECKING, Any
 
 from dbt.plugins import dbtPlugin
 
 from dbt_provenance.dbt_host.commands import RECORDED_COMMANDS
-from dbt_provenance.dbt_host.console import warn
+from dbt_provenance.dbt_host.console import warn, warn_of_stop
 
 if TYPE_CHECKING:
     from dbt_provenance.dbt_host.live_run import LiveRun
@@ -23,6 +24,8 @@ class ProvenancePlugin(dbtPlugin):  # type: ignore[misc]
         self._run: LiveRun | None = None
         self._has_begun = False
         self._has_frozen = False
+        self._has_given_up = False
+        self._is_strict = False
         try:
             from dbt_common.events.event_manager_client import get_event_manager
 
@@ -31,8 +34,9 @@ class ProvenancePlugin(dbtPlugin):  # type: ignore[misc]
             self._give_up(error)
 
     def _on_event(self, event: Any) -> None:
-        name = event.info.name
+        name = None
         try:
+            name = event.info.name
             if name in _BEGINNINGS and not self._has_begun:
                 self._begin()
             elif self._run and name == "NodeExecuting":
@@ -52,9 +56,9 @@ class ProvenancePlugin(dbtPlugin):  # type: ignore[misc]
         except Exception as error:
             self._give_up(error)
         if name == "CommandCompleted":
+            atexit.unregister(self._notice_no_end)
             try:
-                if self._run:
-                    self._complete(self._run)
+                self._complete()
             finally:
                 if self._has_frozen:
                     gc.unfreeze()
@@ -67,32 +71,36 @@ class ProvenancePlugin(dbtPlugin):  # type: ignore[misc]
             from dbt_provenance.dbt_host.live_run import begin_run
 
             self._run = begin_run()
+        if self._run:
+            self._is_strict = self._run.settings.strict
+            atexit.register(self._notice_no_end)
         # dbt makes an object for each of our macros, several times for each node. The full collections that
         # this sets off cost little if they skip the manifest, which lives until the run ends anyway.
         if self._run and not gc.get_freeze_count():
             self._has_frozen = True
             gc.freeze()
 
-    def _complete(self, run: "LiveRun") -> None:
-        self._run = None
+    def _complete(self) -> None:
+        is_whole = False
         try:
-            is_whole = run.finish()
+            is_whole = self._run is not None and self._run.finish()
         except Exception as error:
             self._give_up(error)
-            is_whole = False
-        if run.settings.strict and not is_whole:
+        is_strict, self._is_strict, self._run = self._is_strict, False, None
+        if is_strict and not is_whole:
             from dbt.cli.exceptions import ResultExit
 
             warn("The run fails because it was not recorded in full, and `strict` is on.")
             raise ResultExit(None)
 
+    def _notice_no_end(self) -> None:
+        self._give_up(LookupError("dbt did not announce the end of the command"))
+
     def _give_up(self, error: Exception) -> None:
-        mask = self._run.secrets.mask if self._run else str
-        self._run = None
-        warn(
-            f"The Python hook stopped ({type(error).__name__}: {mask(str(error))}). "
-            "Run `dbt-provenance record` to add this run's column lineage and events."
-        )
+        run, self._run = self._run, None
+        has_warned, self._has_given_up = self._has_given_up, True
+        if not has_warned:
+            warn_of_stop(error, run.secrets.mask if run else str)
 
 
 plugins = [ProvenancePlugin]

@@ -40,6 +40,11 @@ class Session:
     def store(self) -> Store:
         """The store, which must exist. One in an older format is migrated."""
         found = self.unchecked_store.format_version()
+        if found is None and getattr(self.config.credentials, "path", None) == ":memory:":
+            raise StoreError(
+                "This target's DuckDB is in memory, so its lineage ends with each dbt command. To keep it, "
+                "attach a file in the profile, name it in vars.provenance.database, and run dbt."
+            )
         if found is None:
             raise StoreError(
                 f"There is no lineage in the schema '{self.settings.schema}' yet. {_RUN_DBT_FIRST}"

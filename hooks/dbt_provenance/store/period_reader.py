@@ -66,9 +66,15 @@ class PeriodReader:
 
     def _source(self, table: str, only: str = "1 = 1") -> str:
         store, time = self.store, _time_of(table)
-        bounds = zip((">=", "<="), self.period, strict=True)
-        within = (f"{time} {sign} {store.warehouse.literal(bound)}" for sign, bound in bounds if bound)
-        conditions = [store.in_environment, store.is_among("node_id", self.node_ids), *within, only]
+        since, until = map(store.warehouse.literal, self.period)
+        conditions = [store.in_environment, store.is_among("node_id", self.node_ids), only]
+        if self.period.since:
+            conditions.append(f"{time} >= {since}")
+        if self.period.until:
+            # Policies are checked, and fingerprints taken, just after the time at which their run ends.
+            ended = f"select run_id from {store.table('runs')} where ended_at <= {until}"
+            also = "" if table == "actions" else f" or run_id in ({ended})"
+            conditions.append(f"({time} <= {until}{also})")
         return f"{store.table(table)} where {' and '.join(conditions)}"
 
 

@@ -6,7 +6,6 @@ from datetime import datetime
 from typing import NamedTuple
 
 from dbt_provenance.analysis.audit.report.scope import Scope
-from dbt_provenance.store.fingerprints import read_fingerprints
 from dbt_provenance.store.run_reader import read_runs
 from dbt_provenance.store.seals.chain import pruned_before, read_chain, read_prunes
 from dbt_provenance.store.warehouse import Row
@@ -83,9 +82,9 @@ def runs(scope: Scope) -> list[RunEntry]:
 def builds(scope: Scope) -> list[BuildEntry]:
     """Those of the dataset itself."""
     reader = scope.reader([scope.node.id])
-    # A fingerprint is taken after its build, and so may lie just outside the period.
-    taken = read_fingerprints(scope.store, filter(None, [scope.node.fqn]))
-    hashes = {one.run_id: one.content.content_hash for one in taken if one.role == "built"}
+    hashes = {
+        row["run_id"]: row["content_hash"] for row in reader.rows("fingerprints", only="role = 'built'")
+    }
     entries = _entries(scope, reader.rows("provenance_log", _BUILD_FIELDS))
     return [entry._replace(fingerprint=hashes.get(entry.run_id)) for entry in entries]
 

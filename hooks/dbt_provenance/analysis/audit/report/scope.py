@@ -28,9 +28,9 @@ class Scope:
     """As of the period's end, unless `notes` say otherwise."""
     node: Node
     nodes: Mapping[str, Node]
-    """In build order, and then those that only fed it earlier in the period."""
+    """In build order, then those that only fed it earlier in the period, and last the node itself."""
     former: Mapping[str, datetime]
-    """When each of the latter ceased to."""
+    """When each of those earlier ones ceased to feed it."""
     notes: Sequence[str]
 
     def reader(self, node_ids: Iterable[str] | None = None) -> PeriodReader:
@@ -51,12 +51,13 @@ def scope_of(store: Store, name: str, period: Period) -> Scope:
     graph, node_id, notes = _graph_with(store, name, period.until)
     behind = graph.in_build_order({node_id, *walk_up(graph, [Place(node_id)]).by_node})
     nodes = {one: graph.nodes[one] for one in behind}
-    former = {}
+    former: dict[str, datetime] = {}
     for moment, feeders in _earlier_feeders(read_dated_edges(store), node_id, period):
         if gone := feeders - nodes.keys():
             then = load_outline(store, moment - _INSTANT)
             for one in then.in_build_order(gone & then.nodes.keys()):
                 nodes[one], former[one] = then.nodes[one], moment
+    nodes[node_id] = nodes.pop(node_id)
     return Scope(store, period, graph, nodes[node_id], nodes, former, notes)
 
 
