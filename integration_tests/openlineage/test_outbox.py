@@ -4,13 +4,13 @@ import json
 import os
 import shutil
 import signal
-import time
 from contextlib import closing, contextmanager
 
 import pytest
 
 from integration_tests.harness.collector import KafkaCluster, histories
 from integration_tests.harness.openlineage_spec import validate
+from integration_tests.harness.waiting import wait_for
 from integration_tests.openlineage.shop import (
     FILES,
     ONE_MODEL,
@@ -41,13 +41,6 @@ def run_held_at_a_gate(project, collector):
         wait_for(lambda: "model.shop.held" in histories(list(collector.events)))
         wait_for(lambda: project.warehouse.rows("select 1 from pg_locks where not granted"))
         yield run
-
-
-def wait_for(condition):
-    give_up_at = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < give_up_at
-        time.sleep(0.05)
 
 
 def test_events_outlive_an_outage_and_the_machine_and_then_arrive_once_in_order(project, collector):

@@ -1,0 +1,21 @@
+"""Holds a run at a known point, so that a test does not depend on timing."""
+
+import time
+from contextlib import closing, contextmanager
+
+
+def wait_for(condition):
+    give_up_at = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < give_up_at
+        time.sleep(0.05)
+
+
+@contextmanager
+def held_at(project, table, *arguments):
+    """A dbt command on Postgres that waits to write to a table, until the block ends."""
+    with closing(project.warehouse.connect()) as holder:
+        holder.cursor().execute(f"begin; lock table {table} in share mode")
+        run = project.start("dbt", *arguments)
+        wait_for(lambda: project.warehouse.rows("select 1 from pg_locks where not granted"))
+        yield run
