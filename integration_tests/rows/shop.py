@@ -8,12 +8,13 @@ from dbt_provenance.cli.main import main
 
 RAW = """
 create schema raw;
-create table raw.customers (id int, email text, country text, referred_by int);
+create table raw.customers (id int, email text, name text, country text, referred_by int);
 insert into raw.customers values
-    (1, 'Ada@example.com', 'IS', null), (2, 'alan@example.com', 'FR', 1), (3, 'cy@example.com', 'DE', null);
+    (1, 'Ada@example.com', 'Ada', 'IS', null), (2, 'alan@example.com', 'Alan', 'FR', 1),
+    (3, 'cy@example.com', 'Cy', 'DE', null);
 create table raw.orders (id int, user_id text, amount int, day date);
 insert into raw.orders values
-    (10, '1', 5, '2025-01-01'), (11, '1', 7, '2025-01-02'),
+    (10, '1', 5, '2025-01-01'), (11, '001', 7, '2025-01-02'),
     (12, '2', 9, '2025-01-01'), (13, '2', 1, '2025-01-02');
 create table raw.payments (id int, order_id int, cents int);
 insert into raw.payments values (1, 12, 900), (2, 10, 500), (3, 11, 700);

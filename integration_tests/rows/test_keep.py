@@ -89,6 +89,7 @@ def test_restore_puts_back_rows_columns_and_stamps_and_still_verifies(shop):
     logged = shop.warehouse.rows("select run_id, reason from lineage.actions where action = 'restore'")
     assert logged == [(shop.runs[1], "A bad load")]
     assert shop.warehouse.value("select count(*) from lineage.seals where action = 'restore'") == 1
+    assert "A bad load" in run(shop, "history", "orders")
     run(shop, "verify")
     shop.warehouse.query("update analytics.orders set amount = 0 where id = 1")
     run(shop, "verify", code=1)

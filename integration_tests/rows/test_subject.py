@@ -20,6 +20,12 @@ MODELS = {
                   union all select id from {{ source('raw', 'suppliers') }}""",
     "numbered": TABLE
     + "select 100 + row_number() over (order by id) as person_key, id from {{ source('raw', 'customers') }}",
+    "names": TABLE
+    + """with a as (select upper(name) as big from {{ source('raw', 'customers') }})
+         select trim(big) as who from a""",
+    "stamped": TABLE
+    + """with final as (select customer_id from {{ ref('stg_customers') }})
+         {{ provenance.with_audit_columns('final') }}""",
     "numbers": TABLE + "select person_key from {{ ref('numbered') }}",
 }
 EXPOSURE = """
@@ -53,8 +59,10 @@ def test_rows_are_found_under_other_names_through_joins_and_in_hashes_and_copies
     assert by_name(found["datasets"], "row_count") == {
         **dict.fromkeys(["raw.customers", "stg_customers", "customers", "customers as built", "located"], 1),
         **dict.fromkeys(["customer_history", "versions", "audience", "numbered", "numbers"], 1),
+        **dict.fromkeys(["names", "stamped"], 1),
         **dict.fromkeys(["raw.orders", "orders", "raw.payments", "paid"], 2),
     }
+    assert [one["name"] for one in found["datasets"] if not one["is_certain"]] == ["names"]
     assert [row["id"] for row in by_name(found["datasets"], "rows")["raw.payments"]] == [2, 3]
 
 
@@ -67,6 +75,7 @@ def test_it_says_where_it_cannot_follow(found):
     assert "not known to be a key" in reasons["raw.countries"]
     assert "other people's rows" in reasons["stg_customers"]
     assert "outside the warehouse" in reasons["board"]
+    assert not {"orders", "stamped", "customer_history", "audience"} & set(reasons)
 
 
 def test_the_value_is_in_no_statement_no_file_and_no_table_of_ours(shop, found):

@@ -13,7 +13,9 @@ from dbt_provenance.graph.runs import Build, Run, Transformation
 from dbt_provenance.store.node_history import (
     ColumnEdge,
     NodeState,
+    Restore,
     SourceRead,
+    read_restores,
     read_source_reads,
     read_states,
 )
@@ -54,19 +56,21 @@ class Change:
 
 @dataclass(frozen=True)
 class History:
-    """Both lists have the newest first."""
+    """Each list has the newest first."""
 
     place: Place
     builds: Sequence[Entry]
     changes: Sequence[Change]
     runs: Mapping[str, Run]
     is_cut_short: bool
+    restores: Sequence[Restore]
 
     def to_dict(self) -> dict[str, Any]:
         return {
             **self.place._asdict(),
             "builds": [self._with_run(one) for one in self.builds],
             "changes": [self._with_run(one) for one in self.changes],
+            "restores": [one._asdict() for one in self.restores],
             "truncated": self.is_cut_short,
         }
 
@@ -90,7 +94,8 @@ def read_history(
     run_ids = {one.run_id for one in entries[:limit]} | {one.run_id for one in changes[:limit]}
     runs = {run.id: run for run in read_runs(store, run_ids)}
     is_cut_short = limit is not None and max(len(entries), len(changes)) > limit
-    return History(place, entries[:limit], changes[:limit], runs, is_cut_short)
+    restores = [one for one in read_restores(store, place.node) if until is None or one.at <= until]
+    return History(place, entries[:limit], changes[:limit], runs, is_cut_short, restores[:limit])
 
 
 def code_diff(before: Transformation, after: Transformation) -> str:

@@ -17,6 +17,10 @@ _SHORT_ID = 8
 def history_report(history: History, label: str) -> Iterator[RenderableType]:
     yield text(label, "bold")
     yield from _builds(history)
+    if history.restores:
+        yield heading("Restores")
+        restores = ((one.at, one.run_id[:_SHORT_ID], one.actor, one.reason) for one in history.restores)
+        yield table(["Time (UTC)", "To the build of", "By", "Reason"], restores, optional=["By", "Reason"])
     yield heading("Changes" if history.changes else "No change of SQL, schema or edges is recorded.")
     for _, changes in groupby(history.changes, key=lambda change: change.run_id):
         yield from _changes_of_run(history, list(changes))

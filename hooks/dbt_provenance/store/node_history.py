@@ -36,6 +36,24 @@ class SourceRead(NamedTuple):
     row_count_is_estimate: bool
 
 
+class Restore(NamedTuple):
+    run_id: str
+    """The run whose build was put back."""
+    at: datetime
+    actor: str | None
+    reason: str | None
+
+
+def read_restores(store: Store, node_id: str) -> list[Restore]:
+    """Newest first."""
+    rows = store.query(
+        f"select run_id, occurred_at, actor, reason from {store.table('actions')} "
+        f"where {store.in_environment} and {store.equals('node_id', node_id)} and action = 'restore' "
+        "order by occurred_at desc"
+    )
+    return [Restore(*row.values()) for row in rows]
+
+
 def read_states(store: Store, node_id: str) -> list[NodeState]:
     """A state for each run that changed the node's schema, lineage or edges, oldest first."""
     of_node = f"{store.in_environment} and {store.equals('node_id', node_id)}"

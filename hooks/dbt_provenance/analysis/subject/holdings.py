@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from dbt_provenance.analysis.rows.tracer import cause_of
 from dbt_provenance.analysis.subject.answer import Gap, Holding, Site
-from dbt_provenance.analysis.subject.keys import Key
+from dbt_provenance.analysis.subject.keys import SAME_ROWS, Key
 from dbt_provenance.analysis.subject.probes import Probes
 from dbt_provenance.analysis.subject.search import Search
 from dbt_provenance.errors import WarehouseError
@@ -54,7 +54,8 @@ class Holdings:
             reasons.insert(0, f"it reads {self._names(parents)}, and {unknown}")
         elif parents and not reasons and not any(key.is_strong for key in keys.values()):
             reasons.append(self._why_keyless(node_id, parents))
-        has_rows = bool(keys) and self._look(site, self._probes.schema(node_id), keys)
+        needed = {column: key for column, key in keys.items() if key.how != SAME_ROWS} or keys
+        has_rows = bool(keys) and self._look(site, self._probes.schema(node_id), needed)
         if reasons and (parents or not self._graph.parents(node_id) or not keys):
             self.gaps.append(Gap(site, "; ".join(dict.fromkeys(reasons))))
         return has_rows or bool(reasons and parents)

@@ -8,13 +8,16 @@ import re
 from dataclasses import dataclass
 
 from dbt_provenance.graph.graph import Graph, Place
-from dbt_provenance.graph.project import Node
-from dbt_provenance.graph.tags import tags_on
+from dbt_provenance.graph.project import AUDIT_COLUMNS, Node
 
 _is_text = re.compile(r"(?i)char|text|string|^$").search
-_is_personal_name = re.compile(r"(?i)e_?mail|phone|mobile|ssn|passport|iban|user_?name|login").search
+_is_identifier_name = re.compile(
+    r"(?i)(e_?mail|phone|mobile|ssn|passport|iban|user_?name)(_?(address|number))?$"
+).search
 _is_key_name = re.compile(r"(?i)(^|_)(id|uuid|key|sk)$").search
 _DECORATIONS = frozenset({"raw", "src", "stg", "dim", "snapshot", "snap", "history", "scd"})
+SAME_ROWS = "in the same rows"
+"""How a key was found that picks no more rows of its own table than another does."""
 
 
 @dataclass(frozen=True)
@@ -59,9 +62,14 @@ def is_own_key(graph: Graph, place: Place) -> bool:
     return column in (name.lower() for name in unique)
 
 
-def is_personal(node: Node, column: str) -> bool:
-    docs = (doc for name, doc in node.columns.items() if name.lower() == column.lower())
-    return _is_personal_name(column) is not None or any("pii" in tags_on(doc) for doc in docs)
+def is_identifier(column: str) -> bool:
+    """A `pii` tag would not do: a birthday is personal, but its row in a calendar is nobody's."""
+    return _is_identifier_name(column) is not None
+
+
+def is_bookkeeping(node: Node, column: str) -> bool:
+    """Whether this package or a snapshot added the column. It picks no row that the others do not."""
+    return column.lower() in AUDIT_COLUMNS or (node.kind == "snapshot" and column.lower().startswith("dbt_"))
 
 
 def names_agree(graph: Graph, near: Place, far: Place) -> bool:

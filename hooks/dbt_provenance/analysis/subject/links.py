@@ -41,12 +41,27 @@ class Links:
         model = self.model(place.node)
         return model.origins_of(place.column or "") if model else frozenset([None])
 
+    def tidyings(self, place: Place) -> list[str]:
+        traced = self._graph.traced(place)
+        is_copy = traced is None or all(one.subtype == "IDENTITY" for one in traced.inputs)
+        model = None if is_copy else self.model(place.node)
+        return model.tidyings_of(place.column or "") if model else []
+
     def equalities(self, reader: str) -> list[Equality]:
         node = self._graph.nodes[reader]
         if node.details.get("test") == "relationships":
             return self._declared_equalities(reader)
         model = self.model(reader) if node.kind in ("model", "snapshot") else None
         return model.equalities if model else []
+
+    def joins_to_itself(self, parent: str, reader: str) -> bool:
+        """Whether a reader compares two different columns of one parent."""
+        return any(
+            near and far and near != far and near.node == far.node == parent
+            for equality in self.equalities(reader)
+            for near in equality.near
+            for far in equality.far
+        )
 
     def _declared_equalities(self, test_id: str) -> list[Equality]:
         details, graph = self._graph.nodes[test_id].details, self._graph

@@ -40,6 +40,13 @@ class Equality(NamedTuple):
     """False if the join has other equalities, as a composite or polymorphic key does."""
 
 
+class _Trail(NamedTuple):
+    queries: tuple[int, ...]
+    """Those on the way here, which a recursive CTE would enter again."""
+    wrappers: list[exp.Expr]
+    """Gathers the calls that any branch passes through."""
+
+
 class ModelSql:
     """Raises `DeclinedError` for SQL that cannot be read."""
 
@@ -57,7 +64,13 @@ class ModelSql:
             raise DeclinedError("SQL whose columns cannot be told apart") from error
 
     def origins_of(self, column: str) -> Origins:
-        return self._output(self._qualified, column.lower(), ())
+        return self._output(self._qualified, column.lower(), _Trail((), []))
+
+    def tidyings_of(self, column: str) -> list[str]:
+        """SQL templates for what the model does to the spelling of text that it copies into a column."""
+        trail = _Trail((), [])
+        self._output(self._qualified, column.lower(), trail)
+        return sorted(set(filter(None, map(_tidying, trail.wrappers))))
 
     @cached_property
     def equalities(self) -> list[Equality]:
@@ -117,44 +130,54 @@ class ModelSql:
             tests = [node for node in nodes if isinstance(node, (exp.EQ, exp.NullSafeEQ, exp.In))]
             for test in tests:
                 if isinstance(test, exp.In):
-                    far = self._output(test.args["query"], 0, ()) if test.args.get("query") else _COMPUTED
+                    far = (
+                        self._output(test.args["query"], 0, _Trail((), []))
+                        if test.args.get("query")
+                        else _COMPUTED
+                    )
                 else:
-                    far = self._origins(test.expression, scope, ())
+                    far = self._origins(test.expression, scope, _Trail((), []))
                 is_alone = not is_join or test.find_ancestor(exp.And) is None or len(tests) == 1
-                yield self._origins(test.this, scope, ()), far, is_alone
+                yield self._origins(test.this, scope, _Trail((), [])), far, is_alone
 
-    def _origins(self, node: exp.Expr, scope: Scope, path: tuple[int, ...]) -> Origins:
+    def _origins(self, node: exp.Expr, scope: Scope, trail: _Trail) -> Origins:
         while isinstance(node, _KEEP_THE_VALUE):
+            trail.wrappers.append(node)
             node = node.this
         if isinstance(node, exp.Null):
             return frozenset()
         if isinstance(node, exp.Coalesce):
             values = (one for one in (node.this, *node.expressions) if not isinstance(one, exp.Literal))
-            return frozenset().union(*(self._origins(one, scope, path) for one in values))
+            return frozenset().union(*(self._origins(one, scope, trail) for one in values))
         if not isinstance(node, exp.Column):
             return _COMPUTED
         while node.table not in scope.sources and scope.parent:
             scope = scope.parent
         source = scope.sources.get(node.table)
         if isinstance(source, Scope):
-            return self._output(source.expression, node.name, path)
+            return self._output(source.expression, node.name, trail)
         if source is None or not source.name.startswith("_parent_"):
             return _COMPUTED
         parent = self._parents[int(source.name.removeprefix("_parent_"))]
         return frozenset([Place(parent, spelling(node.name, self._graph.columns(parent)) or node.name)])
 
-    def _output(self, query: exp.Expr, column: str | int, path: tuple[int, ...]) -> Origins:
-        """`path` holds the queries on the way here, which a recursive CTE would enter again."""
+    def _output(self, query: exp.Expr, column: str | int, trail: _Trail) -> Origins:
         query = query.unnest()
-        if not isinstance(query, exp.Query) or id(query) in path:
+        if not isinstance(query, exp.Query) or id(query) in trail.queries:
             return _COMPUTED
-        path = (*path, id(query))
+        trail = trail._replace(queries=(*trail.queries, id(query)))
         names = query.named_selects
         index = column if isinstance(column, int) else names.index(column) if column in names else None
         if isinstance(query, exp.SetOperation):
             wanted = column if query.args.get("by_name") or index is None else index
             arms = [query.this, query.expression] if isinstance(query, exp.Union) else [query.this]
-            return frozenset().union(*(self._output(arm, wanted, path) for arm in arms))
+            return frozenset().union(*(self._output(arm, wanted, trail) for arm in arms))
         if index is None or index >= len(query.selects) or id(query) not in self._scopes:
             return _COMPUTED
-        return self._origins(query.selects[index], self._scopes[id(query)], path)
+        return self._origins(query.selects[index], self._scopes[id(query)], trail)
+
+
+def _tidying(call: exp.Expr) -> str | None:
+    if isinstance(call, exp.Cast):
+        return "ltrim(trim({}), '0')" if call.to.is_type(*exp.DataType.INTEGER_TYPES) else None
+    return {"lower": "lower({})", "upper": "upper({})"}.get(call.key)

@@ -10,18 +10,17 @@ from dbt_provenance.words import count
 def erasure_plan(graph: Graph, holdings: Sequence[Holding], gaps: Sequence[Gap]) -> list[Step]:
     """Sources, then what is built from them, then kept builds, and last what a person must look at."""
     found = {holding.site: holding for holding in holdings}
-    reasons = {gap.site: gap.reason for gap in gaps}
-    sites = list(dict.fromkeys([*found, *reasons]))
+    sites = list(dict.fromkeys([*found, *(gap.site for gap in gaps)]))
     copies = [site for site in sites if site.kept_run_id]
     # A table that was reached by a join refers to one reached before it, so its rows go first.
     roots = [site for site in reversed(sites) if not site.kept_run_id and not graph.parents(site.node)]
     built = [site for site in sites if site not in copies and site not in roots]
     built.sort(key=lambda site: (graph.levels[site.node], site.node))
-    steps = [_step(graph, site, found.get(site), site in reasons) for site in (*roots, *built, *copies)]
+    steps = [_step(graph, site, found.get(site)) for site in (*roots, *built, *copies)]
     return sorted(filter(None, steps), key=lambda step: step.action == "review")
 
 
-def _step(graph: Graph, site: Site, holding: Holding | None, is_in_doubt: bool) -> Step | None:
+def _step(graph: Graph, site: Site, holding: Holding | None) -> Step | None:
     if site.kept_run_id:
         if holding is None and site.node not in graph.nodes:
             return _review(site)
@@ -31,7 +30,7 @@ def _step(graph: Graph, site: Site, holding: Holding | None, is_in_doubt: bool) 
         return None
     if node.kind == "model" and site.kind != "incremental":
         return Step(site, "rebuild", f"Build {site.name} again.", f"dbt run --select {node.name}")
-    if site.kind == "incremental" and (is_in_doubt or not (holding and holding.is_certain)):
+    if site.kind == "incremental" and not (holding and holding.is_certain):
         instruction = f"Build {site.name} from scratch, which also loses rows that its inputs no longer have."
         return Step(site, "rebuild", instruction, f"dbt run --select {node.name} --full-refresh")
     if holding is None or not holding.is_certain:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from dbt_provenance.analysis.rows.comparing import read_row
-from dbt_provenance.analysis.subject.keys import Key, digest_sql
+from dbt_provenance.analysis.subject.keys import Key, digest_sql, holds_text
 from dbt_provenance.errors import WarehouseError
 from dbt_provenance.graph.graph import Graph, Place
 from dbt_provenance.graph.project import Relation, Schema
@@ -81,19 +81,44 @@ class Probes:
             name: Values(held[name], count > 0) for name, count in zip(held, others.values(), strict=True)
         }
 
+    def spellings(self, place: Place, digests: frozenset[str], tidyings: Sequence[str]) -> frozenset[str]:
+        """The values of a column that become one of these when tidied, as `007` becomes 7."""
+        return self._translate(place, digests, [(tidying, "{}") for tidying in tidyings])
+
+    def tidied(self, place: Place, digests: frozenset[str], tidyings: Sequence[str]) -> frozenset[str]:
+        """What these values of a column become when tidied."""
+        return self._translate(place, digests, [("{}", tidying) for tidying in tidyings])
+
     def values_only_in(self, place: Place, sql: str, other_sql: str) -> frozenset[str]:
         """The values of a model's column that one version of its SQL gives, and another does not."""
         digest = self._digest(self.schema(place.node), place.column or "")
         arms = (f"select {digest} as digest from ({one}\n) as model" for one in (sql, other_sql))
         return frozenset(filter(None, (row["digest"] for row in self._bounded(" except ".join(arms)))))
 
+    def _translate(
+        self, place: Place, digests: frozenset[str], forms: Sequence[tuple[str, str]]
+    ) -> frozenset[str]:
+        """For each pair of SQL templates, the second form of the text whose first form is among `digests`."""
+        column = place.column or ""
+        if not forms or not holds_text(self.schema(place.node).get(column, "")):
+            return frozenset()
+        text = f"cast({self.warehouse.quote(column)} as text)"
+        arms = (
+            f"select distinct {digest_sql(wanted.format(text), 'text')} as digest "
+            f"from {self.quoted(place.node)} "
+            f"where {digest_sql(known.format(text), 'text')} in ({self._listed(digests)})"
+            for known, wanted in forms
+        )
+        return frozenset(row["digest"] for row in self._bounded(" union ".join(arms)))
+
     def _digest(self, schema: Schema, column: str) -> str:
         return digest_sql(self.warehouse.quote(column), schema.get(column, ""))
 
     def _is_among(self, schema: Schema, column: str, digests: Iterable[str]) -> str:
-        return (
-            f"{self._digest(schema, column)} in ({', '.join(map(self.warehouse.literal, sorted(digests)))})"
-        )
+        return f"{self._digest(schema, column)} in ({self._listed(digests)})"
+
+    def _listed(self, digests: Iterable[str]) -> str:
+        return ", ".join(map(self.warehouse.literal, sorted(digests)))
 
     def _bounded(self, sql: str) -> list[Row]:
         rows = self._read(f"{sql} limit {MOST_VALUES + 1}")

@@ -10,12 +10,14 @@ from dataclasses import replace
 
 from dbt_provenance.analysis.rows.tracer import cause_of
 from dbt_provenance.analysis.subject.keys import (
+    SAME_ROWS,
     Key,
     digest,
     has_key_name,
     holds_text,
+    is_bookkeeping,
+    is_identifier,
     is_own_key,
-    is_personal,
     names_agree,
 )
 from dbt_provenance.analysis.subject.links import Links
@@ -82,14 +84,20 @@ class Search:
             self._pending.append(place)
 
     def _add_with_origins(self, place: Place, key: Key) -> None:
-        found = [place]
-        for here in found:
-            origins = [one for one in self._links.origins(here) if one and one not in found]
-            # A union of customers' and suppliers' ids holds two kinds of id.
-            found += [one for one in origins if len(origins) == 1 or not is_own_key(self._graph, one)]
-        for here in found:
+        found = {place: key}
+        pending = [place]
+        for here in pending:
+            origins = self._links.origins(here)
+            for origin in filter(None, origins - found.keys()):
+                # A union of customers' and suppliers' ids holds two kinds of id.
+                if len(origins) == 1 or not is_own_key(self._graph, origin):
+                    digests = found[here].digests
+                    digests |= self._probes.spellings(origin, digests, self._links.tidyings(here))
+                    found[origin] = Key(digests, key.is_strong, f"feeds {self._graph.label(place)}")
+                    pending.append(origin)
+        for here, one in found.items():
             self.doubts.pop(here, None)
-            self._add(here, key if here == place else replace(key, how=f"feeds {self._graph.label(place)}"))
+            self._add(here, one)
 
     def _spread(self, place: Place) -> None:
         steps = list(self._steps_down(place))
@@ -98,7 +106,8 @@ class Search:
                 if place in equality.near:
                     self._cross(place, equality, child)
         for step in steps:
-            if step.type == "DIRECT" and self._graph.nodes[step.child.node].kind not in CONSUMER_KINDS:
+            node, column = self._graph.nodes[step.child.node], step.child.column or ""
+            if step.type == "DIRECT" and node.kind not in CONSUMER_KINDS and not is_bookkeeping(node, column):
                 self._descend(step)
 
     def _cross(self, near: Place, equality: Equality, reader: str) -> None:
@@ -137,7 +146,8 @@ class Search:
         if step.parent in origins and all(keys):
             self.doubts.pop(child, None)
             is_strong = all(one and one.is_strong for one in keys)
-            self._add(child, Key(key.digests, is_strong, f"copy of {label}"))
+            tidied = self._probes.tidied(step.parent, key.digests, self._links.tidyings(child))
+            self._add(child, Key(key.digests | tidied, is_strong, f"copy of {label}"))
         elif step.subtype == "AGGREGATION":
             if key.is_strong and not step.masking:
                 self.doubts[child] = f"{child.column} gathers {label} of many rows"
@@ -145,28 +155,35 @@ class Search:
             self._recompute(step, key, is_mixed=step.parent in origins)
 
     def _recompute(self, step: Step, key: Key, is_mixed: bool) -> None:
-        """A computed column's values for a person are those that vanish when the model runs without them."""
         child, label = step.child, self._graph.label(step.parent)
-        if step.masking:
-            # An md5 is found like this even after the person has left the model's inputs.
-            self._add(child, Key(frozenset(map(digest, key.digests)), key.is_strong, f"hash of {label}"))
-        if (model := self._links.model(child.node)) is None:
-            return
-        inputs = {one.parent.node for one in steps_up(self._graph, child) if self._key(one.parent)}
-        conditions = {
-            one: self._probes.condition(self._probes.schema(one), self.best_keys(one)) for one in inputs
-        }
-        try:
-            digests = self._probes.values_only_in(
-                child, model.without_rows({}), model.without_rows(conditions)
-            )
-        except WarehouseError as error:
-            self.doubts[child] = f"{child.column} could not be computed again: {cause_of(error)}"
-            return
-        is_strong = key.is_strong and (step.masking or is_mixed or has_key_name(child.column or ""))
-        self._add(child, Key(digests, is_strong, f"{'hash of' if step.masking else 'computed from'} {label}"))
+        digests = self._own_values(child)
         if is_mixed and key.is_strong and not key.digests <= digests:
             self.doubts[child] = f"{child.column} mixes {label} with other values, which may be equal to it"
+        if step.masking:
+            # An md5 is found like this even after the person has left the model's inputs.
+            digests |= frozenset(map(digest, key.digests))
+        names_a_row = step.masking or is_mixed or has_key_name(child.column or "")
+        # Where a table is joined to itself, the values of the person's partners vanish too.
+        is_strong = (
+            key.is_strong and names_a_row and not self._links.joins_to_itself(step.parent.node, child.node)
+        )
+        self._add(child, Key(digests, is_strong, f"{'hash of' if step.masking else 'computed from'} {label}"))
+
+    def _own_values(self, place: Place) -> frozenset[str]:
+        """A computed column's values for a person are those that vanish when the model runs without them."""
+        if (model := self._links.model(place.node)) is None:
+            return frozenset()
+        probes = self._probes
+        inputs: dict[str, dict[str, Key]] = defaultdict(dict)
+        for step in steps_up(self._graph, place):
+            if key := self._key(step.parent):
+                inputs[step.parent.node][step.parent.column or ""] = key
+        conditions = {one: probes.condition(probes.schema(one), keys) for one, keys in inputs.items()}
+        try:
+            return probes.values_only_in(place, model.without_rows({}), model.without_rows(conditions))
+        except WarehouseError as error:
+            self.doubts[place] = f"{place.column} could not be computed again: {cause_of(error)}"
+            return frozenset()
 
     def _examine(self, node_id: str) -> None:
         """Find the other columns whose values in the person's rows are in no other row."""
@@ -175,9 +192,9 @@ class Search:
             return
         for column, values in self._probes.values(node_id, self.best_keys(node_id), list(candidates)).items():
             place, is_strong = Place(node_id, column), candidates[column]
-            key = Key(values.digests, is_strong, "in the same rows")
+            key = Key(values.digests, is_strong, SAME_ROWS)
             if values.are_shared:
-                if is_strong and not self._key(place):
+                if is_strong and not self._key(place) and not self._links.is_generated(place):
                     self.doubts[place] = f"other rows have the same {column}, so it was not followed"
             elif is_strong:
                 self._add_with_origins(place, key)
@@ -190,10 +207,12 @@ class Search:
         for column, data_type in self._probes.schema(node_id).items():
             place = Place(node_id, column)
             if is_root or node.kind == "snapshot":
-                is_identifier = is_root and node_id in self._homes and is_personal(node, column)
-                if is_own_key(self._graph, place) or is_identifier:
+                is_home = is_root and node_id in self._homes
+                if is_own_key(self._graph, place) or (is_home and is_identifier(column)):
                     yield column, True
                 elif is_root and holds_text(data_type) and next(self._steps_down(place), None):
                     yield column, False
-            elif has_key_name(column) and self._links.is_generated(place):
+            elif (
+                has_key_name(column) and not is_bookkeeping(node, column) and self._links.is_generated(place)
+            ):
                 yield column, True
