@@ -35,9 +35,9 @@ EXPOSURE = """
 EMAIL = "ada@example.com"
 
 
-@pytest.fixture(scope="module")
-def shop(make_project, warehouse_name):
-    project = make_project(warehouse_name)
+@pytest.fixture(scope="module", params=["duckdb", pytest.param("postgres", marks=pytest.mark.slow)])
+def shop(make_project, request):
+    project = make_project(request.param)
     load(project)
     project.write(
         {f"models/{name}.sql": sql for name, sql in MODELS.items()} | {"models/board.yml": EXPOSURE}
