@@ -115,6 +115,24 @@ def test_tests_exposures_and_contracts_need_columns_too(diff):
     assert diff.answer()["owners"] == [{"owner": "Finance", "nodes": ["exposure.shop.board"]}]
 
 
+@pytest.mark.parametrize(
+    ("arguments", "breaks", "may_break"),
+    [
+        ({"expression": "note <> status"}, ["whole"], []),
+        ({"expression": "amount > 0"}, [], []),
+        ({"combination_of_columns": ["id", "customer"]}, [], []),
+        ({"threshold": 3}, [], ["whole"]),
+    ],
+)
+def test_a_test_of_a_whole_table_needs_the_columns_that_it_names(diff, arguments, breaks, may_break):
+    for shop in (diff.before, diff.after):
+        shop.test("whole", "stg")
+        shop.sections["nodes"]["test.shop.whole"]["test_metadata"] = {"name": "custom", "kwargs": arguments}
+    diff.after.model("stg", without("note"))
+    change = diff.changes()["stg.note removed"]
+    assert (change["breaks"], change["may_break"]) == (breaks, may_break)
+
+
 def test_a_reader_without_lineage_may_break(diff):
     diff.both(lambda shop: shop.model("py", "frame = @stg", language="python", compiled_code=None))
     diff.after.model("stg", without("note"))

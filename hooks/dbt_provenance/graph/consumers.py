@@ -9,6 +9,8 @@ from dbt_provenance.graph.project import Node
 _ELEMENTS = ("entities", "dimensions", "measures")
 _OTHER_SIDE = ("to", "field", "to_condition")
 """The arguments with which a relationships test describes the table that it refers to."""
+_COLUMN_ARGUMENTS = ("expression", "combination_of_columns", "column_list", "column_A")
+"""With one of these, a whole-table test of dbt_utils or dbt_expectations names all that it reads."""
 
 
 class Use(NamedTuple):
@@ -42,7 +44,7 @@ def _test_uses(test: Mapping[str, Any], parent: Node, column: str) -> Iterator[U
     else:
         refers_to_itself = mentions(arguments.get("to"), parent.name.rpartition(".")[2])
         texts = [test.get("column"), test.get("where"), own_side, other_side if refers_to_itself else None]
-        complete = "column" in test
+        complete = "column" in test or any(key in arguments for key in _COLUMN_ARGUMENTS)
     if mentions(texts, column):
         yield Use()
     elif not complete:
