@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from dbt_provenance.cli.options import Command, location_options
+from dbt_provenance.cli.stale import warn_of_uncompiled_edits
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.graph.graph import Graph
 from dbt_provenance.graph.walks import Direction
@@ -52,6 +53,7 @@ class GraphRequest:
             from dbt_provenance.dbt_host.target_folder import TargetFolder
 
             folder = TargetFolder(self.location.artifacts())
+            warn_of_uncompiled_edits(self.location, folder.project)
             yield OpenGraph(folder.graph(), folder.project.adapter)
             return
         from dbt_provenance.dbt_host.session import open_session

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from dbt_provenance.errors import AmbiguousNameError, ProvenanceError, UnknownNameError
 from dbt_provenance.graph.graph import CONSUMER_KINDS, Graph, Place
-from dbt_provenance.graph.project import Node
+from dbt_provenance.graph.project import BUILT_KINDS, Node
 
 MAX_NAME_LENGTH = 2000
 _UNQUOTE = str.maketrans("", "", '"`')
@@ -125,6 +125,8 @@ def _names_of(node: Node) -> Iterator[tuple[int, str]]:
         yield 3, node.relation.name
     if node.details.get("namespace"):
         yield 5, node.details["name"]
+    if node.kind in BUILT_KINDS and node.path:
+        yield 2, node.path
     if node.project:
         yield 2, f"{node.project}.{node.name}"
     if node.package:

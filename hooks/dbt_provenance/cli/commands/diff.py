@@ -10,6 +10,7 @@ from dbt_provenance.analysis.review.changes import KINDS, Review
 from dbt_provenance.cli.options import format_option, location_options, print_json
 from dbt_provenance.cli.review_markdown import markdown
 from dbt_provenance.cli.review_report import show_review
+from dbt_provenance.cli.stale import warn_of_uncompiled_edits
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.target_folder import TargetFolder
 from dbt_provenance.dbt_host.versions import comparable_versions
@@ -49,7 +50,7 @@ def command(
       dbt compile
       dbt-provenance diff --state prod-artifacts --fail-on breaking
     """
-    result = _review(_state_folder(state, location), location.artifacts(), use_cache=not no_cache)
+    result = _review(_state_folder(state, location), location, use_cache=not no_cache)
     if output_format == "json":
         print_json(result.to_dict())
     elif output_format == "markdown":
@@ -66,12 +67,14 @@ def command(
         )
 
 
-def _review(state: Path, target: Path, *, use_cache: bool) -> Review:
+def _review(state: Path, location: Location, *, use_cache: bool) -> Review:
+    target = location.artifacts()
     if state.resolve() == target.resolve():
         click.echo(
             f"Warning: --state is the target folder itself ({target}), so nothing can differ.", err=True
         )
     after = TargetFolder(target, use_cache=use_cache)
+    warn_of_uncompiled_edits(location, after.project)
     return review(*comparable_versions(TargetFolder(state), after), after.cache_dir)
 
 
