@@ -44,6 +44,15 @@ def _object(node: exp.Expr, scope: Scope) -> Value | None:
     return record_of(Relation(fields, ONE_ROW))
 
 
+def _row_object(node: exp.Expr, scope: Scope) -> Value | None:
+    """Snowflake's `object_construct(*)`, with or without `keep_null`, is the whole row."""
+    arguments = list(node.iter_expressions())
+    if len(arguments) != 1 or not stars.is_star(arguments[0]):
+        return None
+    row = scope.value(arguments[0])
+    return derived(node.key, [row])._replace(shape=row.shape)
+
+
 def _zipped(node: exp.Expr, scope: Scope) -> Value:
     fields = [
         Field(Name.loose(array.output_name or str(position)), element_of(scope.value(array)))
@@ -104,6 +113,8 @@ def _cast(node: exp.Cast, scope: Scope) -> Value | None:
 READERS: Readers = {
     "struct": _struct,
     "tuple": _struct,
+    "starmap": _row_object,
+    "jsonobject": _row_object,
     "arrayszip": _zipped,
     "fromjson": _from_json,
     "jsonextract": _json_path,

@@ -61,10 +61,18 @@ def _holds(node: exp.Expr, name: str) -> bool:
     if isinstance(node, exp.Escape) and isinstance(like := node.this, exp.Like):
         matches = _like(_text(like.this, name), _text(like.expression, name), node.expression.name)
         return matches != bool(like.args.get("negate"))
-    if compare := _COMPARISONS.get(node.key):
-        matches = bool(compare(_text(node.this, name), _text(node.expression, name)))
-        return matches != bool(node.args.get("negate"))
-    raise _NotUnderstoodError
+    return _compared(node, name)
+
+
+def _compared(node: exp.Expr, name: str) -> bool:
+    kind, other = node.key, node.expression
+    if isinstance(node, exp.Dot) and len(other.expressions) == 1:
+        # A chained call, as in `c.starts_with('q')`.
+        kind, other = other.name.lower().replace("_", ""), other.expressions[0]
+    if kind not in _COMPARISONS:
+        raise _NotUnderstoodError
+    matches = bool(_COMPARISONS[kind](_text(node.this, name), _text(other, name)))
+    return matches != bool(node.args.get("negate"))
 
 
 def _text(node: exp.Expr, name: str) -> str:

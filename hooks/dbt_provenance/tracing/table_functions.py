@@ -125,7 +125,12 @@ def _arguments(call: exp.Expr) -> list[exp.Expr]:
 
 
 def _unnested(call: exp.Expr, scope: Scope) -> Value:
-    value = derived(function_name(call), [scope.value(each) for each in _arguments(call)])._replace(sql=call)
+    name, arguments = function_name(call), _arguments(call)
+    if isinstance(call, exp.Explode) and len(arguments) == 1:
+        # Snowflake's `flatten(input => a)`, with no option that looks inside the elements.
+        array = call.this.expression if isinstance(call.this, exp.Kwarg) else call.this
+        return derived(name, [scope.unnest(array)])._replace(sql=call)
+    value = derived(name, [scope.value(each) for each in arguments])._replace(sql=call)
     scope.unnested.append(value)
     return value
 

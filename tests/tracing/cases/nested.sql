@@ -364,7 +364,7 @@ select w from n, lateral flatten(nums) f(sq, ky, pth, ix, w, ths)
 
 -- Flatten an array of columns [snowflake]
 select f.value from t, lateral flatten(input => array_construct(a, b)) f
---> value: t.a t.b | rows: t.a t.b
+--> value: t.a t.b
 
 -- A path on a flattened value [snowflake]
 select value:sku.code::text as p, get_path(f.value, 'id') as q from n, lateral flatten(items, recursive =>
@@ -499,3 +499,11 @@ select raw.a, (select max(x) from raw.u) as w from raw.t raw
 -- Variables of a with expression [bigquery]
 select with(a as b + 1, unused as c, d as a * cast(k as int64), d + with(e as 1, e)) as w from t
 --> w: t.b t.k
+
+-- Flatten into the elements of a written-out array [snowflake]
+select f.value as w from n, lateral flatten(input => [doc], recursive => true) f
+--> w: n.doc | rows: n.doc
+
+-- A field of a row that was made an object [snowflake]
+select o:A as w, object_construct_keep_null(*):B as e from (select object_construct(*) as o, b from t)
+--> w: t.a | e: t.b

@@ -194,3 +194,7 @@ select x from (table u) p
 -- Unpacked columns inside an expression keep its other inputs [duckdb]
 select coalesce(unpack(columns('a|b') + c)) as w, greatest(k, unpack(abs(columns('c')))) as e from t
 --> w: t.a t.b t.c | e: t.k t.c
+
+-- A chained test on the name [duckdb]
+select columns(c -> c.starts_with('x') or c.contains('y')) from u
+--> x: u.x | y: u.y
