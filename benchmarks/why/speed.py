@@ -9,59 +9,27 @@ import argparse
 import os
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import replace
 from datetime import datetime, timezone
 from functools import partial
 from pathlib import Path
 
-from benchmarks.generated import LAYERS, generate
 from benchmarks.measure import PROVENANCE, measure, medians, print_costs
+from benchmarks.stored import graph_with_summit, store_graph
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.session import open_session
-from dbt_provenance.dbt_host.target_folder import graph_from_artifacts
 from dbt_provenance.graph.graph import Graph
 from dbt_provenance.graph.names import resolve
 from dbt_provenance.graph.runs import Run
-from dbt_provenance.store.graph_facets import Facet, lineage_facet, node_facet, schema_facet
-from dbt_provenance.store.graph_writer import write_versions
 from dbt_provenance.store.store import Store
 from integration_tests.harness.project import REPOSITORY, DbtProject
 from integration_tests.harness.warehouses import DuckDB
 
-_COLUMNS = 10
 _START_UP = "start-up (`incidents`)"
 
 
-def _graph(folder: Path, models: int) -> Graph:
-    project = generate(models - 1, _COLUMNS)
-    last_layer = list(project.models)[-(models // LAYERS) :]
-    project.models["summit"] = "\nunion all\n".join(
-        f"select * from {{{{ ref('{one}') }}}}" for one in last_layer
-    )
-    project.write_artifacts(folder)
-    return graph_from_artifacts(folder)
-
-
 def _fill(store: Store, graph: Graph, runs: int) -> None:
-    facets, code = [], []
-    for node in graph.nodes.values():
-        edges = [
-            {"parent_node_id": one, "parent_dataset": graph.nodes[one].fqn, "origin": "parsed"}
-            for one in node.parents
-        ]
-        facets += [
-            node_facet(replace(node, materialization="table")),
-            schema_facet(node, graph.schemas[node.id]),
-            lineage_facet(node, graph.lineage[node.id], node.id, ()),
-            Facet("edges", node, "", {"edge_versions": edges}),
-        ]
-        text = {"raw_code": node.code, "compiled_sql": node.compiled, "config": "{}", "uses": "{}"}
-        code.append(
-            {"transformation_id": node.id, "node_id": node.id, "environment": store.environment, **text}
-        )
     start = datetime(2025, 1, 1, tzinfo=timezone.utc)
-    write_versions(store, Run("run-0", store.environment, "", "build", "dev", start, start), facets)
-    store.append("transformation_log", code)
+    store_graph(store, graph, Run("run-0", store.environment, "", "build", "dev", start, start))
     # A model has the rows of the first dataset that it reads.
     faulty = [resolve(graph, "raw_0").node]
     for node_id in graph.in_build_order(graph.nodes):
@@ -72,7 +40,7 @@ def _fill(store: Store, graph: Graph, runs: int) -> None:
 
 def _make_store(folder: Path, models: int, runs: int) -> None:
     with open_session(Location(folder, REPOSITORY / "profiles"), may_create=True) as session:
-        _fill(session.create_store(), _graph(folder / "generated", models), runs)
+        _fill(session.create_store(), graph_with_summit(folder / "generated", models), runs)
 
 
 def main() -> None:

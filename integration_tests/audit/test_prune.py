@@ -103,7 +103,61 @@ def test_every_table_is_sealed_and_pruned_or_known_not_to_be(project):
         pruned = {step["table"] for step in session.warehouse.call_macro("prune_plan")["steps"]}
     servers = {"access_log", "spool_batches"}
     shared_by_runs = {"report_edges", "report_descriptions"}
-    assert tables - pruned == {"store_format", "actions", "seals", "audit_ledger", *servers, *shared_by_runs}
+    assert tables - pruned == {"store_format", "actions", "seals", "audit_ledger", *shared_by_runs}
     sealed = {table.name for table in (*RUN_TABLES, *VERSION_TABLES, ACTIONS)}
     unsealed = {table for table in tables - sealed if not table.startswith(("outbox", "seal", "report"))}
     assert unsealed == {"store_format", "audit_ledger", "dataset_reads", *servers}
+
+
+def add_old_events(project, environment):
+    """An event that waits, one that was refused and one that was delivered, each in a batch of its own."""
+    query, old = project.warehouse.query, "timestamp '2001-01-01'"
+    for name in ("waiting", "refused", "delivered"):
+        key = f"'{environment}', 'http', '{name}'"
+        query(f"insert into lineage.outbox_batches (environment, destination, batch_id) values ({key})")
+        query(
+            "insert into lineage.outbox_messages (environment, destination, batch_id, message_id, queued_at) "
+            f"values ({key}, '{name}', {old})"
+        )
+        if name != "waiting":
+            query(
+                "insert into lineage.outbox_receipts "
+                f"(environment, destination, message_id, status, settled_at) values ({key}, '{name}', {old})"
+            )
+
+
+def test_events_that_wait_or_were_refused_stay_and_keep_a_quiet_environment(project):
+    add_old_events(project, project.warehouse.value("select max(environment) from lineage.runs"))
+    project.dbt("run", "--select", "apart", env={"PROVENANCE_SCHEMA": "ci_17"})
+    add_old_events(project, f"shop/{project.warehouse.database}/ci_17")
+    project.warehouse.query(
+        "delete from lineage.outbox_messages where message_id = 'waiting' and environment like '%ci_17'"
+    )
+    assert project.provenance("prune", "--quiet-environments", "ci_*", *EVERYTHING).json["environments"] == []
+    here = "where environment like '%analytics' order by 1"
+    for kept in ("status from lineage.outbox", "batch_id from lineage.outbox_batches"):
+        assert project.warehouse.rows(f"select {kept} {here}") == [("refused",), ("waiting",)]
+
+
+def test_an_open_incident_stays_a_closed_one_goes_and_an_acceptance_verifies(make_project, warehouse_name):
+    project = make_project(warehouse_name)
+    project.env["DBT_PROVENANCE_KEY"] = "correct horse"
+    guarded = (
+        "{{ config(materialized='table', "
+        "meta={'lineage_policy': {'threshold': 'row_count_change < -20%'} }) }}"
+        " select * from generate_series(1, {{ var('rows') }}) as numbers (id)"
+    )
+    project.write({"models/broken.sql": guarded, "models/mended.sql": guarded})
+    project.dbt("run", "--vars", "{rows: 10}")
+    project.dbt("run", "--vars", "{rows: 5}")
+    project.provenance("accept", "mended", "--reason", "Half of them were archived")
+    project.dbt("run", "--vars", "{rows: 5}")
+    incidents = "select dataset_fqn, status, breach_count from lineage.incidents order by 1"
+    still_open, closed = project.warehouse.rows(incidents)
+    assert (still_open[1:], closed[1]) == (("open", 2), "closed")
+
+    project.provenance("prune", *EVERYTHING)
+    assert project.warehouse.rows(incidents) == [still_open]
+    project.provenance("verify", "--strict")
+    project.warehouse.query("update lineage.actions set reason = 'Another' where action = 'accept'")
+    assert {(kind, table) for kind, _, table in failures(project)} == {("rows_changed", "actions")}
