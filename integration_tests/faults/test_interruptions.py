@@ -105,7 +105,8 @@ def test_a_restart_of_postgres_during_the_hook_does_not_fail_the_run(shop, postg
         os.kill(run.pid, signal.SIGCONT)
     result = run.wait()
     assert result.code == 0, result.output
-    assert "dbt-provenance record" in result.output
+    # The end of the run makes up for a start that was lost.
+    assert ("dbt-provenance record" in result.output) == (table != START)
     shop.provenance("verify")
     assert_record_completes(shop)
 

@@ -9,7 +9,7 @@ from dbt_provenance.words import count
 
 def log_phrase(record: RunRecord, store: Store | None) -> str:
     if store is None:
-        return "nothing logged"
+        return "nothing logged (`dbt-provenance record` can log it later)"
     numbers = {"build": len(record.builds), "check": len({check.check_id for check in record.checks})}
     logged = " and ".join(count(number, noun) for noun, number in numbers.items() if number)
     return f"logged {logged or 'the run'} in {store.schema}"
