@@ -1,6 +1,8 @@
 """The `dbt-provenance` command. It finds its subcommands in `commands/` and imports the one asked for."""
 
+import io
 import pkgutil
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -39,3 +41,6 @@ def main() -> None:
 
     Exit codes: 0 fine, 1 a check found something, 2 a wrong call or unusable input.
     """
+    # A pipe on Windows, or the C locale, has an encoding that holds neither our trees nor users' names.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
