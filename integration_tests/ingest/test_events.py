@@ -141,6 +141,22 @@ def test_the_latest_run_that_did_not_fail_counts_in_any_order(shop):
     assert parents_in_sql(shop, "s3://lake/ordered") == []
 
 
+def test_job_and_dataset_events(shop):
+    def static(day, **parts):
+        return {"eventTime": f"2025-03-0{day}T06:00:00Z", **parts}
+
+    job = {"namespace": "airflow", "name": "copy"}
+    ingest(
+        shop,
+        static(2, job=job, inputs=[dataset(LAKE, "a")], outputs=[dataset(LAKE, "c")]),
+        static(1, job=job, inputs=[dataset(LAKE, "a")], outputs=[dataset(LAKE, "b")]),
+        static(1, dataset=dataset(LAKE, "a", ["card"], tags={"tags": [{"key": "pci", "field": "card"}]})),
+        static(2, dataset=dataset(LAKE, "a", ["card", "name"])),
+    )
+    assert list(reached(shop, "impact", "s3://lake/a.name")) == ["s3://lake/c"]
+    assert [one["node"] for one in answer(shop, "tagged", "pci")["columns"]] == ["s3://lake/a"]
+
+
 def test_another_servers_table_is_kept_apart_until_it_is_mapped(shop):
     replica = "postgres://replica:5432"
     report = event("report", inputs=[dataset(replica, shop.fqn("cities"))], outputs=[dataset(LAKE, "report")])

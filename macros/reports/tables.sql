@@ -8,11 +8,12 @@
     'reports': {
       'columns': {
         'report_id': 'text', 'environment': 'text', 'event_id': 'text', 'shape_id': 'text', 'origin': 'text',
-        'job_namespace': 'text', 'job_name': 'text', 'run_id': 'text', 'state': 'text', 'event_time': 'timestamp',
-        'received_at': 'timestamp', 'producer': 'text', 'error_message': 'text', 'dbt_environment': 'text',
-        'node_id': 'text', 'is_own': 'boolean', 'is_whole': 'boolean', 'is_streaming': 'boolean',
+        'job_namespace': 'text', 'job_name': 'text', 'run_id': 'text', 'run_key': 'text', 'state': 'text',
+        'event_time': 'timestamp', 'received_at': 'timestamp', 'producer': 'text', 'error_message': 'text',
+        'dbt_environment': 'text', 'node_id': 'text', 'is_own': 'boolean', 'is_whole': 'boolean',
+        'is_streaming': 'boolean',
       },
-      'indexes': [['environment', 'event_id']],
+      'indexes': [['event_id'], ['run_key']],
     },
     'report_datasets': {
       'columns': {
@@ -47,17 +48,14 @@
 {# For `expired_rows`. A run goes whole, once nothing that it said was in force after the cutoff. #}
 {% macro expired_reports(here, before) %}
   {% set schema = provenance.store_schema() %}
-  {% set same_run = 'run.job_namespace = report.job_namespace and run.job_name = report.job_name and run.run_id = report.run_id' %}
+  {% set spent_runs %}
+    select run_key from {{ schema }}.reported_runs where {{ here }} and last_event_at < {{ before }}
+    except
+    select run_key from {{ schema }}.reported_history
+    where {{ here }} and role = 'output' and (valid_to is null or valid_to >= {{ before }})
+  {% endset %}
   {% set is_spent %}
-    entry.report_id in (
-      select report_id from {{ schema }}.reports as report
-      where {{ here }}
-        and exists (select 1 from {{ schema }}.reported_runs as run where {{ here }} and {{ same_run }} and last_event_at < {{ before }})
-        and not exists (
-          select 1 from {{ schema }}.reported_history as run
-          where {{ here }} and {{ same_run }} and role = 'output' and (valid_to is null or valid_to >= {{ before }})
-        )
-    )
+    (entry.report_id in (select report_id from {{ schema }}.reports where (run_key in ({{ spent_runs }})) is true)) is true
   {% endset %}
   {% do return({'report_datasets': is_spent, 'reports': is_spent, 'dataset_reads': 'entry.read_at < ' ~ before}) %}
 {% endmacro %}

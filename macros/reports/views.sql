@@ -1,14 +1,19 @@
-{# Which reports are in force. It rests on the events' own times, so the order of arrival makes no difference. #}
+{#
+  Which reports are in force. It rests on the events' own times, so the order of arrival makes no difference.
+
+  Postgres expects few rows from these views, and would join two of them row by row. So each join has an
+  indexed table on one side, and `(x in (...)) is true` makes it hash the list.
+#}
 {% macro report_views() %}
   {% set schema = provenance.store_schema() %}
 
   {# An event that was ingested again under another mapping of namespaces replaces its first reading. #}
   {% set events %}
-    select * from (
-      select entry.*, row_number() over (partition by environment, event_id order by received_at desc, report_id) as reading
-      from {{ schema }}.reports as entry
-    ) as ranked
-    where reading = 1
+    select * from {{ schema }}.reports as entry
+    where not exists (
+      select 1 from {{ schema }}.reports as later
+      where later.run_key = entry.run_key and later.event_id = entry.event_id and later.received_at > entry.received_at
+    )
   {% endset %}
 
   {% set readers %}
@@ -32,7 +37,7 @@
 #}
 {% macro reported_runs_view(schema) %}
   select
-    environment, job_namespace, job_name, run_id, origin, status, started_at, last_event_at, error_message,
+    environment, job_namespace, job_name, run_id, run_key, origin, status, started_at, last_event_at, error_message,
     dbt_environment, node_id, shapes, is_whole = 1 as is_whole,
     (is_settled = 1 or status = 'running' and max(is_settled) over (
       partition by environment, job_namespace, job_name order by started_at, run_id rows unbounded preceding
@@ -41,7 +46,7 @@
     select run.*, graph.environment as recorded, case when status = 'success' or is_streaming = 1 then 1 else 0 end as is_settled
     from (
       select
-        environment, job_namespace, job_name, run_id, min(origin) as origin,
+        environment, job_namespace, job_name, run_id, run_key, min(origin) as origin,
         min(event_time) as started_at, max(event_time) as last_event_at, max(error_message) as error_message,
         max(dbt_environment) as dbt_environment, max(node_id) as node_id,
         coalesce(min(shape_id) || max(shape_id), '') as shapes,
@@ -51,7 +56,7 @@
         max(case when {{ flag }} then 1 else 0 end) as {{ flag }}{{ ',' if not loop.last }}
         {%- endfor %}
       from {{ schema }}.reported_events
-      group by environment, job_namespace, job_name, run_id
+      group by environment, job_namespace, job_name, run_id, run_key
     ) as run
     left join (select distinct environment from {{ schema }}.graph_versions) as graph on graph.environment = run.environment
   ) as judged
@@ -64,31 +69,16 @@
 #}
 {% macro reported_history_view(schema) %}
   {% set job = 'environment, job_namespace, job_name' %}
-  {% set in_run = 'partition by event.environment, job_namespace, job_name, run_id, role, dataset_fqn' %}
+  {% set in_run = 'partition by run.environment, run.run_key, role, dataset_fqn' %}
   select
-    {{ job }}, run_id, origin, dbt_environment, node_id, role, dataset_fqn, namespace, name, row_count,
+    {{ job }}, run_id, run_key, origin, dbt_environment, node_id, role, dataset_fqn, namespace, name, row_count,
     lineage_id, names_parents, is_complete, description_id, started_at as valid_from,
     case when replaced_at is null or restated_at < replaced_at then restated_at else replaced_at end as valid_to
   from (
-    select
-      run.*, mention.role, mention.dataset_fqn, mention.namespace, mention.name, mention.row_count,
-      mention.lineage_id, mention.names_parents, mention.is_complete, mention.description_id,
-      lead(started_at) over (
-        partition by run.environment, run.job_namespace, run.job_name, role, dataset_fqn order by started_at, run.run_id
-      ) as replaced_at
+    select mention.*, lead(started_at) over (partition by {{ job }}, role, dataset_fqn order by started_at, run_id) as replaced_at
     from (
       select
-        {{ job }}, run_id, origin, dbt_environment, node_id, started_at,
-        min(case when is_whole then started_at end) over (
-          partition by {{ job }} order by started_at desc, run_id desc rows between unbounded preceding and 1 preceding
-        ) as restated_at
-      from {{ schema }}.reported_runs
-      where gives_lineage
-    ) as run
-    join (
-      select
-        event.environment, job_namespace, job_name, run_id, role, dataset_fqn, namespace, name,
-        lineage_id, names_parents, is_complete,
+        run.*, role, dataset_fqn, namespace, name, lineage_id, names_parents, is_complete,
         max(row_count) over ({{ in_run }}) as row_count,
         first_value(description_id) over (
           {{ in_run }} order by case when description_id is null then 1 else 0 end, event_time desc, event_id
@@ -96,17 +86,25 @@
         row_number() over (
           {{ in_run }} order by case when lineage_id is null then 1 else 0 end, event_time desc, event_id
         ) as preference
-      from {{ schema }}.reported_events as event
-      join {{ schema }}.report_datasets as named on named.report_id = event.report_id and named.environment = event.environment
-    ) as mention on mention.preference = 1 and {{ provenance.same_reported_run('mention', 'run') }}
+      from (
+        select
+          {{ job }}, run_id, run_key, origin, dbt_environment, node_id, started_at,
+          min(case when is_whole then started_at end) over (
+            partition by {{ job }} order by started_at desc, run_id desc rows between unbounded preceding and 1 preceding
+          ) as restated_at
+        from {{ schema }}.reported_runs
+        where gives_lineage
+      ) as run
+      {{ provenance.join_datasets_of('run') }}
+    ) as mention
+    where preference = 1
   ) as dated
 {% endmacro %}
 
 
-{% macro same_reported_run(one, other) %}
-  {%- for column in ['environment', 'job_namespace', 'job_name', 'run_id'] -%}
-    {{ one }}.{{ column }} = {{ other }}.{{ column }}{{ ' and ' if not loop.last }}
-  {%- endfor %}
+{% macro join_datasets_of(run) %}
+  join {{ provenance.table('reported_events') }} as event on event.run_key = {{ run }}.run_key
+  join {{ provenance.table('report_datasets') }} as named on named.report_id = event.report_id
 {% endmacro %}
 
 
@@ -118,26 +116,22 @@
   {% set schema = provenance.store_schema() %}
   {% set told %}
     select written.*, edge.parent_dataset, edge.parent_column, edge.column_name, edge.type, edge.subtype, edge.masking
-    from history as written
-    join {{ schema }}.report_edges as edge on edge.lineage_id = written.lineage_id and edge.environment = written.environment
-    where written.valid_to is null
+    from written
+    join {{ schema }}.report_edges as edge on edge.lineage_id = written.lineage_id
   {% endset %}
+  {% set pair = "environment || ' ' || parent_dataset || ' > ' || dataset_fqn" %}
   {% set is_new %}
-    parent_dataset <> dataset_fqn and not exists (
-      select 1 from parsed
-      where parsed.environment = found.environment
-        and parsed.parent_dataset = found.parent_dataset and parsed.dataset_fqn = found.dataset_fqn
-    )
+    parent_dataset <> dataset_fqn and ({{ pair }} in (select distinct {{ pair }} from parsed)) is not true
   {% endset %}
   {% if view == 'lineage_edges' %}
     select parent_dataset, dataset_fqn, null, null, min(origin), environment, max(run_id), max(valid_from)
     from (
       select parent_dataset, dataset_fqn, origin, environment, run_id, valid_from from ({{ told }}) as told
       union all
-      select source.dataset_fqn, written.dataset_fqn, written.origin, written.environment, written.run_id, written.valid_from
-      from history as written
-      join history as source on source.role = 'input' and {{ provenance.same_reported_run('source', 'written') }}
-      where written.role = 'output' and written.valid_to is null and not written.names_parents
+      select named.dataset_fqn, written.dataset_fqn, written.origin, written.environment, written.run_id, written.valid_from
+      from written
+      {{ provenance.join_datasets_of('written') }}
+      where named.role = 'input' and not written.names_parents
     ) as found
     where {{ is_new }}
     group by environment, parent_dataset, dataset_fqn
@@ -154,7 +148,7 @@
 
 {% macro with_reported_edges(view, parsed) %}
   with parsed as ({{ parsed }}),
-  history as (select * from {{ provenance.table('reported_history') }})
+  written as (select * from {{ provenance.table('reported_history') }} where role = 'output' and valid_to is null)
   select * from parsed
   union all
   {{ provenance.reported_edges(view) }}

@@ -8,7 +8,7 @@ from typing import Any, cast, get_args
 
 from pydantic import ValidationError
 
-from dbt_provenance.exchange.ingest.namespaces import TRACKED, Home
+from dbt_provenance.exchange.ingest.namespaces import TRACKED, Home, without_password
 from dbt_provenance.exchange.ingest.refusals import BadEntryError
 from dbt_provenance.exchange.ingest.spec import DatasetFacets, Event, EventDataset, InputField, Named
 from dbt_provenance.exchange.ingest.statements import Statements
@@ -104,7 +104,7 @@ class _EventReader:
         # A dataset event leaves the facets that it lacks as they were, so each set of them is one job.
         dataset = self._outputs[0]
         facets = ", ".join(sorted(name.rstrip("_") for name in dataset.facets.model_fields_set))
-        return Job("dataset", f"{self._home.dataset(dataset.namespace, dataset.name).fqn} ({facets})")
+        return Job(without_password(dataset.namespace.partition("?")[0]), f"{dataset.name} ({facets})")
 
     def _table_behind(self, dataset: EventDataset) -> Dataset | None:
         """Spark names a table by its files, and gives the table's own name as a symlink."""

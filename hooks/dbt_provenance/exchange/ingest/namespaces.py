@@ -90,7 +90,7 @@ class Home:
             has_port = re.search(r":\d+$|\*$", host)
             return f"{scheme}://{host.lower()}{'' if has_port else f':{_PORTS[scheme]}'}"
         rest = namespace[address.end("scheme") : address.end("path")]
-        return _without_password(scheme + rest.rstrip("/"))
+        return without_password(scheme + rest.rstrip("/"))
 
 
 def address_of(written: str | os.PathLike[str]) -> tuple[str, str]:
@@ -98,12 +98,12 @@ def address_of(written: str | os.PathLike[str]) -> tuple[str, str]:
     text = os.fspath(written)
     if address := _ADDRESS.match(text):
         name = address["path"] if address["scheme"] == "file" else address["path"].lstrip("/")
-        return _without_password(text[: address.start("path")]), name or "/"
+        return without_password(text[: address.start("path")]), name or "/"
     is_file = "/" in text or _has_file_suffix(text) or not isinstance(written, str)
     return "file" if is_file else WAREHOUSE, text
 
 
-def _without_password(namespace: str) -> str:
+def without_password(namespace: str) -> str:
     """In Azure's URLs, what stands before the @ is the container."""
     return (
         namespace if re.match(r"(abfs|wasb)s?://[\w-]+@", namespace) else re.sub(r"//[^/]*@", "//", namespace)

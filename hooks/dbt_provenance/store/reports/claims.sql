@@ -3,9 +3,7 @@ select * from (
   select
     history.*,
     {in_force} as is_in_force,
-    max(case when role = 'output' and {in_force} then 1 else 0 end) over (
-      partition by job_namespace, job_name, run_id
-    ) as is_needed
+    max(case when role = 'output' and {in_force} then 1 else 0 end) over (partition by run_key) as is_needed
   from {prefix}reported_history as history
   where {here}
 ) as marked

@@ -30,7 +30,7 @@ def read_claims(store: Store, as_of: datetime | None = None) -> list[Claim]:
     inputs = defaultdict(list)
     for row in rows:
         if row["role"] == "input":
-            inputs[_run_of(row)].append(row["dataset_fqn"])
+            inputs[row["run_key"]].append(row["dataset_fqn"])
     edges = _edges(store, (row["lineage_id"] for row in rows if row["lineage_id"]))
     descriptions = _descriptions(store, (row["description_id"] for row in rows if row["description_id"]))
 
@@ -44,7 +44,7 @@ def read_claims(store: Store, as_of: datetime | None = None) -> list[Claim]:
             row["is_complete"],
             row["row_count"],
         )
-        implied = inputs[_run_of(row)] if mention.role == "output" and not mention.names_parents else ()
+        implied = inputs[row["run_key"]] if mention.role == "output" and not mention.names_parents else ()
         parents = sorted({*implied, *(edge.parent for edge in mention.edges if edge.parent)})
         job = Job(row["job_namespace"], row["job_name"])
         return Claim(
@@ -124,10 +124,6 @@ def _has_reports(store: Store) -> bool:
 def _sql(store: Store, name: str, **parts: str) -> str:
     template = files(__package__).joinpath(f"{name}.sql").read_text("utf-8")
     return template.format(prefix=store.table(""), here=store.in_environment, **parts)
-
-
-def _run_of(row: Row) -> tuple[str, str, str]:
-    return row["job_namespace"], row["job_name"], row["run_id"]
 
 
 def _edges(store: Store, lineage_ids: Iterable[str]) -> dict[str, tuple[ReportedEdge, ...]]:

@@ -66,6 +66,7 @@ class Delivery:
             "job_namespace": report.job.namespace,
             "job_name": report.job.name,
             "run_id": report.run_id,
+            "run_key": digest(self._environment, report.job, report.run_id),
             "state": report.state,
             "event_time": report.at,
             "producer": report.producer,
@@ -108,7 +109,7 @@ class Delivery:
         """The digest under which the rows are stored."""
         if not rows:
             return None
-        key = digest(rows)
+        key = digest(self._environment, rows)
         if key not in self._content[table]:
             ids = {_CONTENT_KEYS[table]: key, "environment": self._environment}
             self._content[table][key] = [{**row, **ids} for row in rows]
