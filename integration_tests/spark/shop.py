@@ -41,13 +41,17 @@ FILES = {
         select id, amount from {{ ref('stg_orders') }}
         {% if is_incremental() %} where id > (select max(id) from {{ this }}) {% endif %}
     """,
+    "models/broken.sql": """
+        {{ config(materialized='table', enabled=var('orders', 3) == 3) }}
+        select raise_error(email) as never from {{ source('crm', 'people') }}
+    """,
     "models/models.yml": """
         models:
           - name: orders
             config:
               meta:
                 provenance: {fingerprint: true, measure: columns}
-                lineage_policy: {threshold: "row_count < 2", action: block}
+                lineage_policy: {threshold: "row_count > 2", action: block}
             columns:
               - {name: id, data_tests: [unique]}
           - name: order_log

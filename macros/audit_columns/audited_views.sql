@@ -42,7 +42,7 @@
 {# After the build. A view with a ledger is true of any rows, so it is put back even if its node failed. #}
 {% macro renew_audited_views(builds, run) %}
   {% set audited = [] %}
-  {% for build in builds if build['settings']['audit'] and (build.row.status == 'success' or provenance.keeps_ledger(build.node)) %}
+  {% for build in builds if build['settings']['audit'] and (provenance.has_written(build) or provenance.keeps_ledger(build.node)) %}
     {% do audited.append(build) %}
   {% endfor %}
   {% if not audited or run.build_mode == 'clone' or provenance.run_state().get('is_superseded') %}

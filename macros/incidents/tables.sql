@@ -20,10 +20,10 @@
 {% endmacro %}
 
 
-{# An untested warehouse may find `trust` too complex, and only Python can keep that from failing the run. #}
+{# `trust` needs `with recursive ... union`. A fixed number of joins would call a distant dataset trusted. #}
 {% macro incident_views() %}
   {% set views = {'incidents': provenance.incidents_view()} %}
-  {% if target.type in ['duckdb', 'postgres', 'spark'] or provenance.python_hook() %}
+  {% if target.type in ['duckdb', 'postgres'] %}
     {% do views.update({'trust': provenance.trust_view()}) %}
   {% endif %}
   {% do return(views) %}
@@ -111,9 +111,6 @@
 
 {# Reported edges can form a cycle, which the limit on depth ends. #}
 {% macro incident_reach(edges) %}
-  {% if target.type not in ['duckdb', 'postgres'] %}
-    {% do return(provenance.unrolled_incident_reach(edges)) %}
-  {% endif %}
   with recursive reached (incident_id, environment, dataset_fqn, depth) as (
     select incident_id, environment, dataset_fqn, 0 from {{ provenance.table('incidents') }} where status <> 'closed'
     union
@@ -123,26 +120,4 @@
     where reached.depth < 1000
   )
   select * from reached
-{% endmacro %}
-
-
-{# Where `with recursive ... union` may not exist, a fixed number of steps. Each is read once, since Spark plans it anew for each reader. #}
-{% macro unrolled_incident_reach(edges) %}
-  {% set steps = 12 %}
-  with step_0 as (
-    select incident_id, environment, dataset_fqn, 0 as depth from {{ provenance.table('incidents') }} where status <> 'closed'
-  )
-  {%- for step in range(steps) %},
-  step_{{ step + 1 }} as (
-    select
-      reached.incident_id, reached.environment, coalesce(edge.dataset_fqn, reached.dataset_fqn) as dataset_fqn,
-      min(reached.depth + move.hops) as depth
-    from step_{{ step }} as reached
-    cross join (select 0 as hops union all select 1) as move
-    left join {{ edges }} as edge
-      on edge.environment = reached.environment and edge.parent_dataset = reached.dataset_fqn and move.hops = 1
-    group by 1, 2, 3
-  )
-  {%- endfor %}
-  select * from step_{{ steps }}
 {% endmacro %}

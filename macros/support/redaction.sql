@@ -55,6 +55,9 @@
     {% set text = re.sub(
       '(?s)(Failing row contains|Key \\(.*?\\)=|Original Line:|JSON data, line \\d+:|Partition key of the failing row).*',
       '\\1 [redacted]', text) %}
+    {# Spark adds a stack trace, the plan or the statement, and Java's own errors do not quote a value. #}
+    {% set text = re.sub('(?s)\\s*(\\tat \\S+\\(|== SQL).*|(?<=\\d);\\n.*', '', text) %}
+    {% set text = re.sub('(?s)(java\\.lang\\.\\w+: ).*', '\\1[redacted]', text) %}
     {% set text = re.sub('(?i)(with value|cast value|field value out of range:) -?[0-9][-+0-9.e:]*', '\\1 [redacted]', text) %}
     {% set text = re.sub('\\(-?[0-9.]+ [-+*/] -?[0-9.]+\\)', '([redacted])', text) %}
   {% endif %}

@@ -187,5 +187,8 @@ def _named(cursor: Any, rows: Iterable[Any]) -> list[Row]:
 def message_of(error: BaseException) -> str:
     """An error's own words, without the heading and the stack of macros that dbt puts around them."""
     if isinstance(error, DbtRuntimeError):
-        return str(error.msg).strip()
+        # dbt-spark wraps dbt's errors in one more, and Java's come with their stack.
+        if isinstance(inner := error.__context__, DbtRuntimeError) and error.msg == str(inner):
+            return message_of(inner)
+        return str(error.msg).partition("\n\tat ")[0].strip()
     return str(error) if isinstance(error, DbtBaseException) else f"{type(error).__name__}: {error}"

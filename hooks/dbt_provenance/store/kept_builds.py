@@ -75,6 +75,9 @@ def read_kept_builds(store: Store, condition: str = "1 = 1") -> list[KeptBuild]:
 
 def kept_builds_of(store: Store, node: Node) -> KeptBuilds:
     """There is at least one."""
+    if not store.warehouse.call_macro("can_keep_builds"):
+        adapter = store.warehouse.adapter_type
+        raise ProvenanceError(f"Builds are kept on DuckDB and Postgres, not on {adapter}.")
     builds = read_kept_builds(store, store.equals("dataset_fqn", node.fqn)) if node.relation else []
     if node.relation is None or not builds:
         raise ProvenanceError(

@@ -22,6 +22,8 @@ from dbt_provenance.web.viewer import Viewer
 
 MOST_VERSIONS = 6
 MOST_EXPLANATIONS = 60
+# Each takes about ten queries, and other warehouses take a second over each.
+_MOST_SLOW_EXPLANATIONS = 3
 _PACK_CHARACTERS = 400_000
 
 
@@ -106,7 +108,9 @@ def _add_history(shelves: _Shelves, viewer: Viewer, about: Document, most_runs: 
         shelves.add("activity", activity, node=node_id)
     for run in about["runs"]:
         shelves.add("health", health(viewer, run["id"]), run=run["id"])
-    for place in islice(dict.fromkeys(_worth_explaining(viewer, about)), MOST_EXPLANATIONS):
+    is_quick = viewer.revision.ask(lambda store: store.warehouse.adapter_type in ("duckdb", "postgres"))
+    most = MOST_EXPLANATIONS if is_quick else _MOST_SLOW_EXPLANATIONS
+    for place in islice(dict.fromkeys(_worth_explaining(viewer, about)), most):
         # What cannot be explained is left out, and the page says so.
         with suppress(ProvenanceError):
             shelves.add("why", viewer.why_at(place).to_dict(), node=place.node, column=place.column)

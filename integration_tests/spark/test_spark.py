@@ -1,0 +1,164 @@
+"""Two runs on real Spark: one with the Python hook, then one of macros alone that a gate stops."""
+
+import hashlib
+import json
+import os
+from datetime import datetime, timedelta, timezone
+from importlib.util import find_spec
+from types import SimpleNamespace
+
+import pytest
+
+from integration_tests.harness.collector import Collector
+from integration_tests.harness.openlineage_spec import validate
+from integration_tests.harness.spark import Spark, SparkProject
+from integration_tests.spark.shop import AWKWARD, FILES
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    if not find_spec("pyspark"):
+        give_up = pytest.fail if os.environ.get("PROVENANCE_REQUIRE_SPARK") else pytest.skip
+        give_up("needs Java and the spark extra: .venv/bin/pip install -e '.[spark]'")
+    folder = tmp_path_factory.mktemp("project")
+    spark = Spark(folder)
+    try:
+        with Collector() as collector:
+            yield run_twice(SparkProject(folder, spark), collector)
+    finally:
+        spark.stop()
+
+
+def run_twice(project, collector):
+    project.write(FILES)
+    project.env |= {"OPENLINEAGE_URL": collector.url, "DBT_PROVENANCE_KEY": "for the test"}
+    project.dbt("run-operation", "load_people")
+    shop = SimpleNamespace(project=project, rows=project.warehouse.rows, events=collector.events)
+
+    shop.began = datetime.now(timezone.utc).replace(tzinfo=None)
+    shop.first = project.dbt("build", "--vars", "{orders: 2}")
+    shop.ended = datetime.now(timezone.utc).replace(tzinfo=None)
+    shop.first_id = project.last_run_id
+
+    project.macros_only = True
+    shop.second = project.dbt("run", code=1)
+    shop.second_id = project.last_run_id
+    project.provenance("record")
+    return shop
+
+
+def logged(shop, run_id, columns):
+    rows = shop.rows(f"select table_name, {columns} from lineage.provenance_log where run_id = '{run_id}'")
+    return {name: tuple(rest) for name, *rest in rows}
+
+
+def test_the_only_warning_is_that_a_gate_cannot_roll_back(shop):
+    [warning] = [line for line in shop.first.stdout.splitlines() if "WARNING" in line]
+    assert "skips its children, but cannot roll the table back" in warning
+    assert "0 unresolved" in shop.first.stdout
+    assert "provenance: logged" not in shop.second.stdout
+    assert "Could not" not in shop.second.stdout
+
+
+def test_the_log_has_each_build_and_its_rows(shop):
+    assert logged(shop, shop.first_id, "dataset_fqn, status, row_count") == {
+        "raw_orders": ("analytics.raw_orders", "success", 3),
+        "stg_orders": ("analytics.stg_orders", "success", None),
+        "orders": ("analytics.orders", "success", 2),
+        "order_log": ("analytics.order_log", "success", 2),
+        "customers": ("analytics.customers", "success", 1),
+    }
+    runs = shop.rows("select status, is_recorded from lineage.runs order by started_at")
+    assert runs == [("success", True), ("error", True)]
+
+
+def test_times_are_utc_in_any_zone(shop):
+    assert all(shop.began < at < shop.ended for (at,) in logged(shop, shop.first_id, "execution_ts").values())
+    [(started_at,)] = shop.rows(f"select started_at from lineage.runs where run_id = '{shop.first_id}'")
+    [(stamp,)] = shop.rows("select unix_micros(_execution_ts) from analytics.order_log__audited where id = 1")
+    assert datetime(1970, 1, 1) + timedelta(microseconds=stamp) == started_at
+
+
+def test_text_is_stored_as_it_was_written(shop):
+    [(code,)] = shop.rows("select raw_code from lineage.transformations where node_id like '%stg_orders'")
+    assert f"{{# {AWKWARD} #}}\nselect" in code
+
+
+def test_an_error_is_stored_without_values_or_a_stack_trace(shop):
+    status, message = logged(shop, shop.second_id, "status, error_message")["broken"]
+    assert status == "error"
+    assert message.endswith("RuntimeException: [redacted]")
+
+
+def test_rows_are_stamped_with_the_hash_of_the_other_warehouses(shop):
+    fields = '"amount"="10","customer"="ada","id"="1","ordered_on"="2025-01-01"'
+    assert shop.rows("select _run_id, _source_system, _row_hash from analytics.orders where id = 1") == [
+        (shop.second_id, "seed:raw_orders", hashlib.md5(fields.encode()).hexdigest())
+    ]
+
+
+def test_an_audited_view_knows_the_run_that_added_each_row(shop):
+    stamps = shop.rows("select id, _run_id from analytics.order_log__audited order by id")
+    assert stamps == [(1, shop.first_id), (2, shop.first_id), (3, shop.second_id)]
+
+
+def test_columns_are_measured(shop):
+    assert shop.rows(
+        "select distinct_count, min_time from lineage.column_profiles "
+        f"where run_id = '{shop.first_id}' and column_name = 'ordered_on'"
+    ) == [(2, datetime(2025, 1, 1))]
+
+
+def test_a_gate_stops_the_children_and_says_that_the_rows_stay(shop):
+    builds = logged(shop, shop.second_id, "status")
+    assert (builds["orders"], builds["customers"]) == (("blocked",), ("skipped",))
+    assert "so orders now holds these rows" in shop.second.stdout
+    assert shop.rows("select count(*) from analytics.orders") == [(3,)]
+    assert "orders" in shop.project.provenance("incidents").stdout
+
+
+def test_a_column_is_followed_to_its_source(shop):
+    nodes = shop.project.provenance("upstream", "customers.total", "--format", "json").json["nodes"]
+    assert {node["node"]: node["columns"] for node in nodes} == {
+        "model.shop.orders": ["amount"],
+        "model.shop.stg_orders": ["amount"],
+        "seed.shop.raw_orders": ["amount"],
+    }
+    assert shop.rows(
+        "select parent_dataset, parent_column, subtype from lineage.column_lineage "
+        "where dataset_fqn = 'analytics.customers' and column_name = 'total'"
+    ) == [("analytics.orders", "amount", "AGGREGATION")]
+
+
+def test_events_carry_column_lineage(shop):
+    [event] = [
+        event
+        for event in shop.events
+        if event["eventType"] == "COMPLETE" and event["job"]["name"].endswith(".customers")
+    ]
+    [output] = event["outputs"]
+    assert (output["namespace"], output["name"]) == ("spark://localhost", "analytics.customers")
+    assert '"field": "amount"' in json.dumps(output["facets"]["columnLineage"]["fields"]["total"])
+    validate(event)
+
+
+@pytest.mark.parametrize(
+    ("command", "refusal"),
+    [
+        ("prune", "Error: provenance: nothing was pruned. Spark cannot delete"),
+        ("restore orders", "Builds are kept on DuckDB and Postgres, not on spark."),
+    ],
+)
+def test_what_spark_cannot_do_safely_is_refused(shop, command, refusal):
+    assert refusal in shop.project.provenance(*command.split(), code=2).stderr
+
+
+def test_verify_finds_a_forged_row_and_nothing_else(shop):
+    shop.rows(
+        "insert into lineage.source_reads (run_id, environment, node_id, execution_ts) "
+        f"values ('{shop.first_id}', 'shop/analytics', 'forged', timestamp_ntz '{shop.ended}')"
+    )
+    [finding] = shop.project.provenance("verify", "--format", "json", code=1).json["findings"]
+    assert "source_reads" in json.dumps(finding)
