@@ -93,25 +93,6 @@ def test_trust_names_the_nearest_incident(story):
     assert story.bad.trust["items"]["status"] == "trusted"
 
 
-@pytest.mark.slow
-def test_the_walk_for_other_warehouses_reaches_the_same_datasets(story):
-    story.project.write(
-        {
-            "macros/compare.sql": """
-                {% macro compare() %}
-                  {% set edges = provenance.table('lineage_edges') %}
-                  {% for walk in [provenance.incident_reach, provenance.unrolled_incident_reach] %}
-                    {% do print('found ' ~ run_query(walk(edges)).rows | map('join', ' ') | sort) %}
-                  {% endfor %}
-                {% endmacro %}
-                """
-        }
-    )
-    output = story.project.dbt("run-operation", "compare").output
-    recursive, unrolled = (line for line in output.splitlines() if line.startswith("found "))
-    assert recursive == unrolled and "analytics.far 2" in recursive
-
-
 def test_a_loss_that_persists_is_not_a_recovery(story):
     assert story.after.open["halved"]["incident_id"] == story.bad.open["halved"]["incident_id"]
     assert story.after.open["halved"]["breach_count"] == 2

@@ -1,0 +1,43 @@
+"""The paths that only untested warehouses take, run on DuckDB."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from integration_tests.harness.session import session_of
+
+
+@pytest.fixture
+def session(duckdb_project):
+    with session_of(duckdb_project, may_create=True) as session:
+        yield session
+
+
+def test_a_refused_view_leaves_a_usable_store_and_is_tried_again(session):
+    warehouse, store = session.warehouse, session.unchecked_store
+
+    def migrate():
+        found = warehouse.call_macro("inspect_store") | {"problem": None}
+        assert warehouse.call_macro("migrate_in_steps", store=found) is None
+
+    warehouse.execute("create schema lineage")
+    warehouse.execute("create table lineage.outbox (in_the_way integer)")
+    migrate()
+    assert store.query("select * from lineage.runs") == []
+
+    warehouse.execute("drop table lineage.outbox")
+    migrate()
+    assert warehouse.call_macro("inspect_store")["is_current"]
+    assert len(store.query("select * from lineage.store_format")) == 1
+
+
+def test_an_adapter_without_cursors_gives_the_same_rows(session, monkeypatch):
+    warehouse, adapter = session.warehouse, session.warehouse.adapter
+    sql = "select 1 as a, cast(0.1 as double) as b, '' as c, '1' as d, null as e, timestamp '2025-01-01' as f"
+    expected = warehouse.query(sql)
+    kept = ("get_thread_connection", "exception_handler", "clear_transaction")
+    connections = SimpleNamespace(**{name: getattr(adapter.connections, name) for name in kept})
+    monkeypatch.setattr(
+        warehouse, "adapter", SimpleNamespace(connections=connections, execute=adapter.execute)
+    )
+    assert repr(warehouse.query(sql)) == repr(expected)
