@@ -122,8 +122,10 @@ class OutboxQueue:
                     self.settle([Receipt(message.id, "requeued") for message in page])
 
     def _open_batches(self) -> list[str]:
-        still_open = "group by batch_id having min(event) = 'queued' order by min(occurred_at), batch_id"
-        return [row["batch_id"] for row in self._select("batch_id", "outbox_batches", "true", still_open)]
+        # After `having`, Spark can order only by what is selected.
+        columns = "batch_id, min(occurred_at) as queued_at"
+        still_open = "group by batch_id having min(event) = 'queued' order by queued_at, batch_id"
+        return [row["batch_id"] for row in self._select(columns, "outbox_batches", "true", still_open)]
 
     def _waiting_by_batch(self) -> dict[str, int]:
         batches = self._open_batches()
