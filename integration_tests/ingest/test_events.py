@@ -8,7 +8,7 @@ import pytest
 
 from dbt_provenance.store.graph_reader import load_graph
 from integration_tests.harness.openlineage_spec import validate
-from integration_tests.harness.server import Server
+from integration_tests.harness.server import Server, bearer
 from integration_tests.harness.session import session_of
 from integration_tests.ingest.conftest import answer, call, namespace_of, reached
 from tests.ingest.events import LAKE, as_lines, dataset, event
@@ -183,12 +183,19 @@ def test_the_server_takes_events(shop):
     posted = event(
         "posted", inputs=[dataset(namespace_of(shop), "raw.customers")], outputs=[dataset(LAKE, "posted")]
     )
-    with Server(shop) as server:
-        server.get("/lineage/table/customers")
+    reader, writer = "r" * 20, "w" * 20
+    tokens = [
+        {"name": "page", "role": "read", "token": reader},
+        {"name": "job", "role": "write", "token": writer},
+    ]
+    shop.write({"tokens.yml": json.dumps({"tokens": tokens})})
+    with Server(shop, "--tokens", "tokens.yml") as server:
+        server.get("/lineage/table/customers", token=reader)
 
-        def post(body, **headers):
-            return server.client.post("/api/v1/lineage", content=body, headers=headers)
+        def post(body, token=writer, **headers):
+            return server.client.post("/api/v1/lineage", content=body, headers=headers | bearer(token))
 
+        assert post(json.dumps(posted), reader).status_code == 403
         assert (
             post(gzip.compress(json.dumps(posted).encode()), **{"Content-Encoding": "gzip"}).status_code
             == 201
@@ -197,7 +204,7 @@ def test_the_server_takes_events(shop):
         refused = post(json.dumps(posted | {"eventTime": "soon"}))
         assert (refused.status_code, refused.json()["refusals"][0]["field"]) == (400, "eventTime")
         assert post(gzip.compress(b" " * 70_000_000)).json()["detail"].endswith("limit of 64 MB")
-        downstream = server.get("/lineage/table/raw.customers")["downstream"]
+        downstream = server.get("/lineage/table/raw.customers", token=reader)["downstream"]
         assert "s3://lake/posted" in [one["node"] for one in downstream]
     assert "s3://lake/posted" in reached(shop, "impact", "raw.customers")
 

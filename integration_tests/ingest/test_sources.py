@@ -3,6 +3,7 @@
 import asyncio
 import os
 import re
+import signal
 from contextlib import closing
 from pathlib import Path
 from unittest.mock import patch
@@ -49,7 +50,14 @@ def test_a_topic_is_read_from_where_it_was_left(duckdb_shop):
     assert (first["accepted"], first["refused"]) == (2, 1)
     send(copy(3))
     assert answer(duckdb_shop, "ingest", topic)["accepted"] == 1
-    assert len(reached(duckdb_shop, "impact", "s3://lake/in")) == 3
+
+    follower = duckdb_shop.start("dbt-provenance", "ingest", topic, "--follow")
+    send(copy(4) + "{}")
+    eventually(lambda: "eventTime is missing" in follower.printed("stderr"))
+    # A follower has let go of the DuckDB file by the time that it reports.
+    assert len(reached(duckdb_shop, "impact", "s3://lake/in")) == 4
+    os.kill(follower.pid, signal.SIGINT)
+    assert "Took in 1 report" in follower.wait().output
 
 
 def test_declarations_follow_their_file(duckdb_shop):

@@ -101,10 +101,10 @@ def test_no_literal_is_stored():
 
 
 def test_any_csv_of_time_user_and_query():
-    text = f'When;User Name;Query\r\n2025-03-01T06:00:00Z;ann;"{INSERT}"\r\n\r\nnoon;ann;select 1\r\n'
+    text = f'Log\nWhen;User Name;Query\r\n2025-03-01T06:00:00Z;ann;"{INSERT}"\r\n\r\nnoon;ann;select 1\r\n'
     taken = Taken(text, "csv", columns=LogColumns(time="when"))
     assert (taken.edges, taken.column("dataset_reads", "reader")) == (INSERTED, ["ann"])
-    assert taken.refusals[0].startswith("line 4: When must be a time")
+    assert taken.refusals[0].startswith("line 5: When must be a time")
     assert Taken(text, "csv").refusals == [
-        "line 1: no column is named time. Name the right one with --time-column"
+        "line 2: no column is named time. Name the right one with --time-column"
     ]

@@ -61,7 +61,7 @@ def declared_entries(text: str) -> list[Entry]:
         document = loader.construct_document(root) if root else {"datasets": []}
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
-        problem = getattr(error, "problem", None) or "it cannot be read"
+        problem = getattr(error, "problem", None) or "it is nested too deeply, or is not text in UTF-8"
         raise DamagedInputError(f"not valid YAML: {problem}", mark.line + 1 if mark else 1) from None
     if not (isinstance(document, dict) and isinstance(document.get("datasets"), list)):
         raise DamagedInputError(f"declarations need a list under `datasets`, as in {_EXAMPLE}", 1)

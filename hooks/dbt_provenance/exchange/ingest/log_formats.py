@@ -2,8 +2,9 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
+from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ from dbt_provenance.store.moments import parse_time
 from dbt_provenance.store.store import as_utc
 
 _LOGGED = re.compile(r"(?:duration: [\d.]+ ms\s+)?(?:statement|execute [^:]*): (.*)", re.DOTALL)
+_begins_with_a_date = re.compile(r"\d{4}-\d\d-\d\d \d[^,]*,").match
 _CSV_FIELDS = {
     "timestamp": 0,
     "user": 1,
@@ -99,39 +101,46 @@ def sql_queries(sql: str, at: datetime) -> Iterator[Entry]:
 
 def csv_queries(lines: Iterator[str], columns: LogColumns) -> Iterator[Entry]:
     """Postgres's CSV log, which has no header, or any file whose header names a time and a query."""
+    for number, text in enumerate(lines, start=1):
+        if _begins_with_a_date(text):
+            yield from _csv_entries(chain([text], lines), ",", number - 1, _from_postgres_row)
+            return
+        delimiter = max(",;\t", key=text.count)
+        header = [name.strip('"') for name in text.strip().split(delimiter)]
+        # A spreadsheet may have a title above its header.
+        if len(header) > 1 and columns.fit(header):
+            try:
+                found = columns.among(header)
+            except BadEntryError as error:
+                raise DamagedInputError(str(error), number) from None
+            yield from _csv_entries(lines, delimiter, number, partial(_from_named_row, found, header))
+            return
+    raise DamagedInputError("it is not Postgres's log, and no header names a query. See --query-column", None)
+
+
+def _from_postgres_row(row: list[str]) -> Query | None:
+    if len(row) <= max(_CSV_FIELDS.values()):
+        raise BadEntryError("it has too few fields for Postgres's log, and there is no header")
+    return from_postgres({name: row[position] for name, position in _CSV_FIELDS.items()})
+
+
+def _from_named_row(columns: LogColumns, header: list[str], row: list[str]) -> Query | None:
+    return columns.query_in(dict(zip(header, row, strict=False)))
+
+
+def _csv_entries(
+    lines: Iterator[str], delimiter: str, lines_before: int, read: Callable[[list[str]], Query | None]
+) -> Iterator[Entry]:
     csv.field_size_limit(LARGEST_DOCUMENT)
-    header: list[str] | None = None
-    for line, row in _csv_rows(lines):
-        try:
-            if header:
-                yield Entry(line, columns.query_in(dict(zip(header, row, strict=False))))
-            elif columns.fit(row):
-                header, columns = row, columns.among(row)
-            elif len(row) > max(_CSV_FIELDS.values()):
-                yield Entry(line, from_postgres({name: row[at] for name, at in _CSV_FIELDS.items()}))
-            else:
-                raise BadEntryError("this is neither Postgres's log nor a header that names a query column")
-        except BadEntryError as error:
-            if header is row or (header is None and line == 1):
-                raise DamagedInputError(str(error), line) from None
-            yield Entry(line, error)
-
-
-def _csv_rows(lines: Iterator[str]) -> Iterator[tuple[int, list[str]]]:
-    head = []
-    for text in lines:
-        head.append(text)
-        if text.strip():
-            break
-    first = head[-1] if head else ""
-    delimiter = "," if re.match(r"\d{4}-", first) else max(",;\t", key=first.count)
-    reader = csv.reader(chain(head, lines), delimiter=delimiter)
-    line = 1
+    reader = csv.reader(lines, delimiter=delimiter)
+    line = lines_before + 1
     try:
         for row in reader:
-            if any(cell.strip() for cell in row):
-                yield line, row
-            line = reader.line_num + 1
+            try:
+                yield Entry(line, read(row) if any(map(str.strip, row)) else None)
+            except BadEntryError as error:
+                yield Entry(line, error)
+            line = lines_before + reader.line_num + 1
     except csv.Error as error:
         raise DamagedInputError(f"not valid CSV: {error}", line) from None
 
