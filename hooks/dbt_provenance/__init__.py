@@ -3,6 +3,7 @@
 dbt imports this module on every command, so each public name loads its code on first use.
 """
 
+from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -28,6 +29,7 @@ def __getattr__(name: str) -> Any:
     return getattr(import_module(_HOMES[name]), name)
 
 
+@cache
 def _plugins() -> list[Any]:
     """An error here would end every dbt command, should dbt move the class that plugins derive from."""
     try:

@@ -64,6 +64,19 @@ def test_an_untouched_history_verifies(project):
             "insert into lineage.run_events (run_id, environment, event, actor) "
             "select run_id, environment, 'interrupted', 'zed' from lineage.runs where {run}",
         ),
+        (
+            "rows_changed",
+            0,
+            "provenance_log",
+            "insert into {log} (run_id, environment) select run_id, environment from {log} where {run}",
+        ),
+        (
+            "rows_changed",
+            0,
+            "provenance_log",
+            "insert into {log} (run_id, environment, execution_ts) "
+            "select run_id, environment, timestamp 'infinity' from {log} where {run}",
+        ),
         ("seal_edited", 1, "seals", "update lineage.seals set actor = 'someone else' where ordinal = 2"),
         ("seal_missing", 2, "seals", "delete from lineage.seals where ordinal = 3"),
     ],
@@ -72,6 +85,12 @@ def test_each_kind_of_tampering_names_its_run_and_table(project, history, kind, 
     run_id = history.runs[run]
     project.warehouse.query(sql.format(log="lineage.provenance_log", run=f"run_id = '{run_id}'"))
     assert failures(project) == {(kind, run_id, table)}
+
+
+def test_reading_in_small_pages_finds_the_same(project, history):
+    project.warehouse.query("update lineage.provenance_log set row_count = 9 where table_name = 'apart'")
+    with patch("dbt_provenance.store.pages._ROWS_A_PAGE", 8):
+        assert failures(project) == {("rows_changed", run, "provenance_log") for run in history.runs}
 
 
 def test_a_row_of_an_invented_run_fails_the_command(project):

@@ -55,7 +55,8 @@ def test_a_read_only_target_folder_costs_no_lineage(shop):
     result = run_python(shop, "-c", DBT.format(""), "run", prefix=AS_ANY_USER)
     target.chmod(0o755)
     assert not (target / "provenance").exists()
-    assert len(warnings(result)) <= 1
+    [warning] = warnings(result)
+    assert "openlineage.jsonl (Permission denied)" in warning
     assert runs(shop) == [("success", True)] * 2
     assert_record_completes(shop)
 

@@ -6,6 +6,7 @@ from datetime import datetime
 from importlib.resources import files
 from typing import Literal, NamedTuple
 
+from dbt_provenance.store.pages import pages
 from dbt_provenance.store.store import Store, as_utc
 from dbt_provenance.store.warehouse import Row
 
@@ -57,12 +58,17 @@ class PeriodReader:
 
     def rows(self, table: str, fields: str = "*", only: str = "1 = 1") -> Iterator[Row]:
         """Newest first, in bounded memory."""
-        time = _time_of(table)
-        for row in self.store.warehouse.records(
-            f"select {fields} from {self._source(table, only)} order by {time} desc"
-        ):
-            row[time] = as_utc(row[time])
-            yield row
+        store, time, source = self.store, _time_of(table), self._source(table, only)
+        days = store.query(
+            f"select count(*) as total, min({time}) as first_at, max({time}) as last_at from {source} "
+            f"and {time} is not null group by cast({time} as date) order by first_at desc"
+        )
+        for page in pages(days):
+            first, last = map(store.warehouse.literal, (page[-1]["first_at"], page[0]["last_at"]))
+            sql = f"select {fields} from {source} and {time} between {first} and {last} order by {time} desc"
+            for row in store.warehouse.records(sql):
+                row[time] = as_utc(row[time])
+                yield row
 
     def _source(self, table: str, only: str = "1 = 1") -> str:
         store, time = self.store, _time_of(table)

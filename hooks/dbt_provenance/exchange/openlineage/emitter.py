@@ -41,7 +41,7 @@ class Emitted:
     reports: list[Report] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     are_safe: bool = True
-    """Whether each was delivered or is in the outbox."""
+    """Whether each that a configured transport should get was delivered or is in the outbox."""
 
     @property
     def summary(self) -> str | None:
@@ -68,6 +68,7 @@ class Emitter:
         jobs = Jobs.configured(run, settings.openlineage_job_names, self._find_orchestrator())
         self._events = RunEvents(jobs, dataset_namespace(adapter, connection))
         options = SendOptions.of(settings, run.id)
+        self._has_transport = False
         self._routes = self._find_routes(project_dir, options)
         self._dispatch = Dispatch(self._routes.destinations, options.flush_size)
         self._announced: dict[str, Message] = {}
@@ -103,7 +104,8 @@ class Emitter:
         finally:
             self._dispatch.close()
         warnings = [*self._warnings, *self._meta_warning(), *self._delivery_warning(reports)]
-        return Emitted(reports, warnings, are_safe=not self._dispatch.unkept)
+        # Nobody asked for the default file, so a target folder that cannot take it must not cost the seal.
+        return Emitted(reports, warnings, are_safe=not (self._has_transport and self._dispatch.unkept))
 
     def _announce(self, event: Event) -> None:
         if self._routes.destinations and (prepared := self._routes.prepare(event)):
@@ -143,6 +145,7 @@ class Emitter:
             routes = Routes()
         if routes is None:
             return Routes()
+        self._has_transport = bool(routes.destinations)
         default = Destination(_shown(self._file), self._file_sender(), uses_outbox=False)
         return Routes(routes.destinations or [default], routes.prepare)
 
@@ -161,6 +164,8 @@ class Emitter:
             if self._file_sender().send(unkept)[0].verdict == "delivered":
                 cause = f" ({problem})" if (problem := self._dispatch.outbox_problem) else ""
                 sentences.append(f"No outbox holds them{cause}, so they are in {_shown(self._file)}.")
+            else:
+                sentences.append("They could not be kept.")
         elif any(report.waiting for report in reports):
             sentences.append("The next run or `dbt-provenance flush` sends them.")
         return [" ".join(sentences)] if sentences else []

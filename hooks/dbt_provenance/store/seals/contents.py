@@ -7,12 +7,13 @@ holds a digest of each table's members. Stored seals depend on every detail here
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime
+from datetime import MAXYEAR, MINYEAR, datetime
 from hashlib import sha256
 from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
 
+from dbt_provenance.store.pages import pages
 from dbt_provenance.store.store import Store
 from dbt_provenance.store.warehouse import Row
 
@@ -65,16 +66,25 @@ Members = dict[str, str]
 
 def members_by_subject(store: Store, table: SealedTable) -> Iterator[tuple[str, Members]]:
     """A table's members for each run or action in turn."""
-    rows = store.warehouse.records(f"{_select(store, table)} order by 1")
-    for subject, its_rows in groupby(rows, itemgetter("sealed_under")):
-        yield subject, _members(its_rows, table.key)
+    source, owner, time = _source(store, table)
+    subjects = store.query(
+        f"select coalesce({owner}, '') as subject, count(*) as total, count({time}) as dated, "
+        f"min({time}) as first_at, max({time}) as last_at from {source} "
+        f"group by coalesce({owner}, '') order by first_at"
+    )
+    for page in pages(subjects):
+        rows = store.warehouse.records(
+            f"{_select(store, table, _on_page(store, page, owner, time))} order by 1"
+        )
+        for subject, its_rows in groupby(rows, itemgetter("sealed_under")):
+            yield subject, _members(its_rows, table.key)
 
 
 def members_of(
     store: Store, tables: Sequence[SealedTable], subject: str, since: datetime
 ) -> dict[str, Members]:
     """One subject's members by table. Its rows are no older than `since`."""
-    selects = {table: _select(store, table, subject, since) for table in tables}
+    selects = {table: _select(store, table, _of_subject(store, table, subject, since)) for table in tables}
     # A run has rows in few of the tables, and each statement costs a round trip.
     probes = (
         f"select '{table.name}' as name from ({sql} limit 1) as found" for table, sql in selects.items()
@@ -114,21 +124,38 @@ def hash_of(values: Row) -> str:
     ).hexdigest()
 
 
-def _select(
-    store: Store, table: SealedTable, subject: str | None = None, since: datetime | None = None
-) -> str:
-    source, owner, time = f"{store.table(table.name)} as entry", f"entry.{table.subject}", table.time
-    if table.time is None:
-        source += (
-            f" left join {store.table('graph_versions')} as version"
-            " on version.version_id = entry.version_id and version.environment = entry.environment"
-        )
-        owner, time = "version.run_id", "version.valid_from"
-    conditions = [f"entry.{store.in_environment}", table.only]
-    if subject is not None:
-        conditions += [store.equals(owner, subject), f"{time} >= {store.warehouse.literal(since)}"]
-    where = " and ".join(conditions)
-    return f"select coalesce({owner}, '') as sealed_under, entry.* from {source} where {where}"
+def _source(store: Store, table: SealedTable) -> tuple[str, str, str]:
+    """As SQL: the sealed rows (what follows `from`), the subject of each, and its time."""
+    here = f"where entry.{store.in_environment} and {table.only}"
+    if table.time:
+        return f"{store.table(table.name)} as entry {here}", f"entry.{table.subject}", f"entry.{table.time}"
+    joined = (
+        f"{store.table(table.name)} as entry left join {store.table('graph_versions')} as version"
+        " on version.version_id = entry.version_id and version.environment = entry.environment"
+    )
+    return f"{joined} {here}", "version.run_id", "version.valid_from"
+
+
+def _select(store: Store, table: SealedTable, condition: str) -> str:
+    source, owner, _ = _source(store, table)
+    return f"select coalesce({owner}, '') as sealed_under, entry.* from {source} and {condition}"
+
+
+def _of_subject(store: Store, table: SealedTable, subject: str, since: datetime) -> str:
+    _, owner, time = _source(store, table)
+    return f"{store.equals(owner, subject)} and {time} >= {store.warehouse.literal(since)}"
+
+
+def _on_page(store: Store, page: Sequence[Row], owner: str, time: str) -> str:
+    """The bounds on time let the warehouse skip blocks. They must hide no row, however it was edited."""
+    subjects = [one["subject"] for one in page]
+    times = [one[end] for one in page for end in ("first_at", "last_at")]
+    # The drivers give an infinite time as the first or last that Python has.
+    are_finite = all(isinstance(one, datetime) and MINYEAR < one.year < MAXYEAR for one in times)
+    if "" in subjects or not are_finite or any(one["dated"] < one["total"] for one in page):
+        return store.is_among(f"coalesce({owner}, '')", subjects)
+    first, last = map(store.warehouse.literal, (min(times), max(times)))
+    return f"{store.is_among(owner, subjects)} and {time} between {first} and {last}"
 
 
 def _members(rows: Iterable[Row], key: str) -> Members:
