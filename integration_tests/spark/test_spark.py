@@ -116,6 +116,8 @@ def test_a_gate_stops_the_children_and_says_that_the_rows_stay(shop):
     assert (builds["orders"], builds["customers"]) == (("blocked",), ("skipped",))
     assert "so orders now holds these rows" in shop.second.stdout
     assert shop.rows("select count(*) from analytics.orders") == [(3,)]
+    held = shop.rows("select run_id from lineage.current_builds where dataset_fqn = 'analytics.orders'")
+    assert held == [(shop.second_id,)]
     assert "orders" in shop.project.provenance("incidents").stdout
 
 

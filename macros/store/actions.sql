@@ -27,11 +27,11 @@
 {% endmacro %}
 
 
-{# Each time that a dataset came to hold a build, by being built or restored. #}
+{# Each time that a dataset came to hold a build, by being built or restored. Without rollback, it holds one that its own gate blocked. #}
 {% macro held_builds() %}
   select dataset_fqn, environment, node_id, run_id, execution_ts as held_since, false as is_restored
   from {{ provenance.table('provenance_log') }}
-  where status = 'success'
+  where status = 'success'{{ "" if provenance.can_roll_back() else " or (status = 'blocked' and row_count is not null)" }}
   union all
   select dataset_fqn, environment, node_id, run_id, occurred_at, true
   from {{ provenance.table('actions') }}
