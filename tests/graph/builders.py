@@ -43,7 +43,7 @@ class GraphBuilder:
         self.edges += [Edge(parent, name) for parent in parents if not self._is_ephemeral(parent)]
         self.schemas[name] = dict.fromkeys(columns, "int")
         reason = None if status == "resolved" else "it could not be parsed"
-        self.lineage[name] = Lineage(status, reason, traced, _inputs(rows), tables, reads=named)
+        self.lineage[name] = Lineage(status, reason, traced, _inputs(rows), tables=tables, reads=named)
         return self
 
     def node(self, node_id, kind, docs=None, **fields):
