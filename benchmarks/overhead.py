@@ -100,7 +100,7 @@ def _generated(
 
 
 def _given(project: Path, folder: Path) -> dict[str, Callable[[], Cost]]:
-    bare, ours = (Path(shutil.copytree(project, folder / name)) for name in ("bare", "ours"))
+    bare, ours = (Path(shutil.copytree(project, folder / name, symlinks=True)) for name in ("bare", "ours"))
     _add_package(ours)
     return {
         "dbt": partial(_run, "dbt", ("run",), bare, {}),
