@@ -205,3 +205,11 @@ def test_the_json_sets_the_selected_columns_of_a_distinct_apart(sql, rows, disti
     found = lineage.to_dict()
     assert [[source["column"] for source in found[key]] for key in ("rows", "distinct")] == [rows, distinct]
     assert [source.column for source in lineage.rows] == sorted(rows + distinct)
+
+
+def test_match_recognize_after_a_join_is_right_or_declined():
+    """Only newer parsers say which table it follows."""
+    sql = "select w from u, t match_recognize (measures last(a) as w pattern (up+) define up as a > 0)"
+    [column] = trace_sql(sql, "snowflake", {"t": {"a": "int"}, "u": {"k": "int"}}).columns
+    found = {(source.table, source.column) for source in column.inputs}
+    assert (column.status, found) in [("resolved", {("t", "a")}), ("unresolved", set())]

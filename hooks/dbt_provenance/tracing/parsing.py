@@ -56,6 +56,9 @@ def _trees(sql: str, dialect: Dialect, family: str) -> list[exp.Expr | None]:
     try:
         return dialect.parser(max_nodes=_SPARE_STEPS + _STEPS_PER_TOKEN * len(tokens)).parse(tokens, sql)
     except ParseError as error:
+        if isinstance(error.__cause__, RecursionError):
+            # Newer parsers wrap it, and `with_room` must see it to try again.
+            raise error.__cause__ from None
         if "AST nodes" in str(error):
             raise DeclinedError("the statement takes more than the limit of steps to parse") from None
         if respelled := repaired(sql, tokens, family):

@@ -72,6 +72,9 @@ def _item(node: exp.Expr, before: Frame, scope: Scope) -> Frame:
     """`before` is what stands to its left, which a lateral item can read."""
     if isinstance(node, (exp.Table, exp.TableFromRows)):
         return _table(node, scope.beside(before))
+    if isinstance(node, exp.MatchRecognize):
+        # Older parsers hang it on the select instead.
+        return _aliased(sequences.matched(_item(node.this, before, scope).relation, node, scope), node, scope)
     if isinstance(node, exp.Subquery) and _is_parenthesised_join(node):
         frame = joined_item(node.this, scope, before)
         return _aliased(frame.relation, node, scope) if node.alias else frame

@@ -86,10 +86,6 @@ select * from u pivot (sum(x) for y in (any order by y))
 select * from u pivot (sum(x) for y in (select z from v))
 --> k: u.k | *?: | rows: u.k | doubt: dynamic pivot
 
--- Match recognize [snowflake]
-select * from u, t match_recognize (order by a measures count(*) as i pattern (up+) define up as b > 0)
---> *?: | doubt: match_recognize
-
 -- An unknown table function [duckdb postgres snowflake]
 select a, f.w from t, my_function(b) f
 --> a: t.a | w?: | rows: t.b | doubt: my_function is not known
