@@ -57,3 +57,16 @@ def duckdb_project(make_project):
 @pytest.fixture
 def postgres_project(make_project):
     return make_project("postgres")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """To keep the quick suite under ten minutes, only the main job's tests are repeated on Postgres there."""
+    for item in items:
+        parameters = getattr(item, "callspec", None)
+        if (
+            parameters
+            and parameters.params.get("warehouse_name") == "postgres"
+            and item.path.parent.name != "log"
+        ):
+            item.add_marker(pytest.mark.slow)

@@ -9,6 +9,8 @@ from integration_tests.audit.test_verify import failures
 from integration_tests.harness.session import session_of
 from integration_tests.log.shop import row_counts
 
+pytestmark = pytest.mark.slow
+
 EVERYTHING = ("--retention-days", "0", "--format", "json")
 BY_MACRO = ("run-operation", "provenance.prune", "--args", "{retention_days: 0}")
 

@@ -6,8 +6,9 @@ import pytest
 from integration_tests.faults.shop import TABLE, assert_record_completes, new_role, open_shop, runs, warnings
 from integration_tests.log.shop import row_counts
 
+pytestmark = pytest.mark.slow
 
-@pytest.mark.slow
+
 def test_eight_first_runs_at_once_form_one_chain(postgres_project):
     project, names = open_shop(postgres_project), [f"model_{number}" for number in range(8)]
     project.write(

@@ -7,6 +7,8 @@ import pytest
 from integration_tests.harness.project import DbtProject
 from integration_tests.ingest.conftest import answer, build_shop, call, reached
 
+pytestmark = pytest.mark.slow
+
 FINANCE = {
     "models/sources.yml": """
         sources:

@@ -22,6 +22,8 @@ from integration_tests.harness.warehouses import Postgres
 from integration_tests.ingest.conftest import answer, build_shop, call, reached
 from tests.ingest.events import LAKE, as_lines, dataset, event
 
+pytestmark = pytest.mark.slow
+
 
 def example(language):
     """The first such block of the manual."""

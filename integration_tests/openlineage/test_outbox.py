@@ -21,6 +21,8 @@ from integration_tests.openlineage.shop import (
     send_to,
 )
 
+pytestmark = pytest.mark.slow
+
 
 def queued(project):
     return [json.loads(row["body"]) for row in outbox(project)]
@@ -141,7 +143,6 @@ def test_a_broken_configuration_is_a_warning_and_the_events_are_kept(duckdb_proj
     assert "Did you mean http" in project.provenance("flush", code=2).stderr
 
 
-@pytest.mark.slow
 def test_an_interrupted_run_ends_what_it_started(postgres_project, collector):
     with run_held_at_a_gate(postgres_project, collector) as run:
         os.kill(run.pid, signal.SIGINT)
@@ -151,7 +152,6 @@ def test_an_interrupted_run_ends_what_it_started(postgres_project, collector):
     assert ending(collector.events, "model.shop.held")["eventType"] in ("FAIL", "ABORT")
 
 
-@pytest.mark.slow
 def test_events_that_no_outbox_can_hold_go_to_the_file_and_record_sends_them(postgres_project, collector):
     project = postgres_project
     project.write(ONE_MODEL)
@@ -167,7 +167,6 @@ def test_events_that_no_outbox_can_hold_go_to_the_file_and_record_sends_them(pos
     assert histories(collector.events) == histories(events_in_target(project))
 
 
-@pytest.mark.slow
 def test_a_flush_that_is_killed_loses_nothing(postgres_project, collector):
     project = postgres_project
     project.write(FILES)

@@ -4,6 +4,8 @@ import pytest
 
 from integration_tests.rows.shop import answer, run
 
+pytestmark = pytest.mark.slow
+
 MODEL = """
     {{ config(materialized='table', meta={
         'provenance': {'keep': 2, 'fingerprint': true, 'audit': true},
@@ -105,7 +107,6 @@ def test_a_gate_measures_from_the_restored_build_and_a_blocked_one_is_not_kept(s
     assert kept_runs(shop) == shop.runs[:0:-1]
 
 
-@pytest.mark.slow
 def test_macros_alone_keep_builds_but_no_empty_one_and_zero_drops_them(make_project, warehouse_name):
     project = make_project(warehouse_name, macros_only=True)
     project.write({"models/Mixed_Case.sql": "{{ config(materialized='table') }} select 1 as id"})
