@@ -7,6 +7,7 @@ that has imported it once.
 import json
 import multiprocessing
 import os
+import signal
 import sys
 import tempfile
 from dataclasses import dataclass
@@ -58,6 +59,8 @@ class Process:
 def become(program, args, cwd, env, macros_only, output):
     for descriptor, name in enumerate(["stdout", "stderr"], start=1):
         os.dup2(os.open(Path(output, name), os.O_WRONLY | os.O_CREAT), descriptor)
+    # A shell starts a background job with Ctrl-C ignored, and tests send it.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(env)
