@@ -69,7 +69,8 @@ def kafka(project: DbtProject, sizes: Sequence[int], rounds: int) -> None:
 
 
 def receivers(project: DbtProject, models: int) -> None:
-    generate(models).write_files(project.folder)
+    # With views on views, dbt's own `drop ... cascade` deadlocks on Postgres.
+    generate(models, layers=1).write_files(project.folder)
     # The first run stores the whole graph, which no later one does.
     _seconds_after_last_model("build")
     rows = []
