@@ -31,7 +31,7 @@ EVENTS_FILE = Path("provenance", "openlineage.jsonl")
 
 _ROTATE_AT_BYTES = 32 * 2**20
 # With the time to start the client and fill the outbox, a dead receiver costs dbt under five seconds.
-_LIMITS = Limits(patience=3.0, total=120.0)
+_LIMITS = Limits(patience=2.25, total=120.0)
 
 
 @dataclass
