@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from dbt_provenance.analysis.extraction import Evidence, cache, project_tracer
+from dbt_provenance.analysis.extraction import CACHE_FOLDER, Evidence, cache, project_tracer
 from dbt_provenance.analysis.extraction.linking import linked
 from dbt_provenance.analysis.extraction.workers import Workers
 from dbt_provenance.dbt_host.artifacts import read_manifest
@@ -19,7 +19,6 @@ from dbt_provenance.graph.project import BUILT_KINDS, Node
 from dbt_provenance.tracing.project.datasets import deferred_reads, relation_named
 from dbt_provenance.tracing.project.declared import has_declarations
 
-CACHE_FOLDER = "provenance"
 _MANIFEST_BYTES_PER_CHARACTER = 10
 """A manifest is about this many times the size of its compiled SQL."""
 

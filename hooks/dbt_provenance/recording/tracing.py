@@ -15,7 +15,6 @@ from dbt_provenance.store.warehouse import Warehouse
 from dbt_provenance.tracing.project.compiled import is_read_from_file
 from dbt_provenance.tracing.project.declared import has_declarations
 
-CACHE_FOLDER = "provenance"
 _MOST_WARNINGS = 5
 
 
@@ -35,7 +34,7 @@ def add_lineage(recording: Recording) -> None:
     declaring = [node.id for node in involved if node.kind == "source" and has_declarations(node)]
     if not built:
         return
-    from dbt_provenance.analysis.extraction import trace_project
+    from dbt_provenance.analysis.extraction import CACHE_FOLDER, trace_project
 
     trace = partial(
         trace_project,

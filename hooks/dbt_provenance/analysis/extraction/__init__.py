@@ -11,7 +11,10 @@ from dbt_provenance.graph.project import Project
 from dbt_provenance.tracing.project.datasets import SchemaLookup
 from dbt_provenance.tracing.project.walk import Evidence, ProjectTracer
 
-__all__ = ["Evidence", "project_tracer", "trace_project"]
+__all__ = ["CACHE_FOLDER", "Evidence", "project_tracer", "trace_project"]
+
+CACHE_FOLDER = "provenance"
+"""Under dbt's target folder. The hook and `extract` share the cache there."""
 
 
 def trace_project(
