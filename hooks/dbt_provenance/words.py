@@ -1,11 +1,13 @@
 """Wording that messages share."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime, timezone
 
 _MOST_NAMED = 3
 _LONGEST_ERROR = 300
+_SHORT_ID = 8
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _VALUE = re.compile(r"""(?<!\w)'.*'|".*"|(?<==)\(.*\)|(?<=://)\S*@|(?<==)[^\s(]+|\S+@\S+|\d[\d-]{5,}""")
 
 
@@ -35,10 +37,37 @@ def moment(seconds: float) -> str:
     return f"{datetime.fromtimestamp(seconds, timezone.utc):%Y-%m-%d %H:%M}".removesuffix(" 00:00")
 
 
+def utc(time: datetime) -> str:
+    """`2025-03-31 14:00:07 UTC`, of a time from the store."""
+    return f"{time:%Y-%m-%d %H:%M:%S} UTC"
+
+
+def short_id(run_or_commit: str) -> str:
+    """Enough of an id to tell it from the others. Commands take it in place of a run's whole id."""
+    return run_or_commit[:_SHORT_ID]
+
+
 def listed(names: Sequence[str], most: int = _MOST_NAMED) -> str:
     """`a`, `a and b`, `a, b, c and 2 more`."""
     shown = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most else names
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def first_of(names: Sequence[str], most: int = 10, written: Callable[[str], str] = str) -> str:
+    """As `listed`, for a list that is no part of a sentence: `a, b`, or `a, b, c and 2 more`."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(written, names[:most])) + more
+
+
+def one_line(text: str, limit: int = 120) -> str:
+    """SQL or a message squeezed onto one line, and cut at `limit`."""
+    squeezed = " ".join(text.split())
+    return squeezed if len(squeezed) <= limit else f"{squeezed[: limit - 1]}…"
+
+
+def printable(text: str) -> str:
+    """Without the codes that steer a terminal, turn the direction of text, or cannot be encoded."""
+    return _UNPRINTABLE.sub("\N{REPLACEMENT CHARACTER}", text.replace("\r\n", "\n"))
 
 
 def went(before: float, after: float) -> str:

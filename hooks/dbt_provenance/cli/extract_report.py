@@ -8,7 +8,7 @@ from rich.text import Text
 from dbt_provenance.cli import render
 from dbt_provenance.graph.lineage import Lineage
 from dbt_provenance.graph.project import Project
-from dbt_provenance.words import count
+from dbt_provenance.words import count, first_of
 
 _COLUMNS_SHOWN = 8
 
@@ -44,6 +44,5 @@ def _open_ends(name: str, lineage: Lineage) -> Iterator[str | Text]:
         if column.status != "resolved":
             by_reason.setdefault(column.reason, []).append(column.name)
     for reason, names in by_reason.items():
-        shown, more = render.first_of(names, _COLUMNS_SHOWN)
         why = "" if reason in (None, lineage.reason) else f": {reason}"
-        yield f"  {', '.join(shown)}{more}{why}"
+        yield f"  {first_of(names, _COLUMNS_SHOWN)}{why}"

@@ -1,7 +1,6 @@
 """How a command comes by its graph: from the store, now or at some moment, or from dbt's artifacts."""
 
 import functools
-import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -59,8 +58,6 @@ class GraphRequest:
         from dbt_provenance.dbt_host.session import open_session
 
         with open_session(self.location) as session:
-            # A large graph is a million objects without cycles. Collecting them would double the time.
-            gc.disable()
             moment = moment_in(session.store, self.as_of)
             graph = load_slice(session.store, *walk, moment) if walk else load_graph(session.store, moment)
             yield OpenGraph(graph, session.warehouse.adapter_type, session, moment)

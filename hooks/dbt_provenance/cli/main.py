@@ -10,7 +10,9 @@ import click
 
 from dbt_provenance.cli import commands
 from dbt_provenance.errors import ProvenanceError
+from dbt_provenance.garbage import rare_collections
 from dbt_provenance.version import __version__
+from dbt_provenance.words import printable
 
 
 class UnusableInput(click.ClickException):
@@ -29,9 +31,10 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with rare_collections():
+                return super().invoke(ctx)
         except ProvenanceError as error:
-            raise UnusableInput(str(error)) from error
+            raise UnusableInput(printable(str(error))) from error
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -1,6 +1,5 @@
 """Trees, tables and messages on the terminal. Users' text stays text: no markup, no control codes."""
 
-import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
@@ -10,7 +9,8 @@ from rich.segment import Segment, Segments
 from rich.table import Table
 from rich.text import Text
 
-_CONTROL_CODES = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+from dbt_provenance.words import printable
+
 _WIDTH_IN_A_PIPE = 10_000
 _MOST_ROWS_TO_LAY_OUT = 200
 _MOST_PADDING = 60
@@ -46,8 +46,7 @@ def text(value: object, style: str = "") -> Text:
         value = f"{value:%Y-%m-%d %H:%M:%S}"
     elif isinstance(value, int) and not isinstance(value, bool):
         value = f"{value:,}"
-    shown = "" if value is None else str(value).replace("\r\n", "\n")
-    return Text(_CONTROL_CODES.sub("\N{REPLACEMENT CHARACTER}", shown), style)
+    return Text("" if value is None else printable(str(value)), style)
 
 
 def heading(title: str) -> Text:
@@ -105,17 +104,6 @@ def _aligned(headers: Sequence[str], rows: list[list[str]], right: Sequence[str]
 def diff(unified: str) -> Text:
     """A unified diff in colour."""
     return Text("\n").join(text(line, _DIFF_STYLES.get(line[:1], "")) for line in unified.splitlines())
-
-
-def one_line(sql: str, limit: int = 120) -> str:
-    """SQL or a message squeezed onto one line, and cut at `limit`."""
-    squeezed = " ".join(sql.split())
-    return squeezed if len(squeezed) <= limit else f"{squeezed[: limit - 1]}…"
-
-
-def first_of(names: Sequence[str], most: int = 10) -> tuple[Sequence[str], str]:
-    """The names to show, and the words that stand for the rest."""
-    return names[:most], f" and {len(names) - most:,} more" if len(names) > most else ""
 
 
 def seconds(duration: float | None) -> str:

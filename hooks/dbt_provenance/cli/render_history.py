@@ -8,10 +8,10 @@ from rich.padding import Padding
 from rich.text import Text
 
 from dbt_provenance.analysis.history import Change, Entry, History
-from dbt_provenance.cli.render import diff, heading, one_line, seconds, status, table, text
+from dbt_provenance.cli.render import diff, heading, seconds, status, table, text
+from dbt_provenance.words import one_line, short_id
 
 _KINDS = {"sql": "SQL", "schema": "Schema", "edges": "Edges"}
-_SHORT_ID = 8
 
 
 def history_report(history: History, label: str) -> Iterator[RenderableType]:
@@ -19,7 +19,7 @@ def history_report(history: History, label: str) -> Iterator[RenderableType]:
     yield from _builds(history)
     if history.restores:
         yield heading("Restores")
-        restores = ((one.at, one.run_id[:_SHORT_ID], one.actor, one.reason) for one in history.restores)
+        restores = ((one.at, short_id(one.run_id), one.actor, one.reason) for one in history.restores)
         yield table(["Time (UTC)", "To the build of", "By", "Reason"], restores, optional=["By", "Reason"])
     yield heading("Changes" if history.changes else "No change of SQL, schema or edges is recorded.")
     for _, changes in groupby(history.changes, key=lambda change: change.run_id):
@@ -60,7 +60,7 @@ def _counts(entry: Entry) -> tuple[str, Text]:
 def _who(history: History, run_id: str) -> tuple[str, str, str]:
     run = history.runs.get(run_id)
     actor, commit = (run.actor, run.git_commit) if run else (None, None)
-    return run_id[:_SHORT_ID], actor or "", (commit or "")[:_SHORT_ID]
+    return short_id(run_id), actor or "", short_id(commit or "")
 
 
 def _note(entry: Entry, has_new_code: bool) -> str:

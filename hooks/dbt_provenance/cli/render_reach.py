@@ -11,11 +11,11 @@ from rich.text import Text
 
 from dbt_provenance.analysis.diagrams import dot, mermaid
 from dbt_provenance.analysis.reach import Reach, Reached
-from dbt_provenance.cli.render import heading, one_line, show, table, text
+from dbt_provenance.cli.render import heading, show, table, text
 from dbt_provenance.graph.graph import CONSUMER_KINDS, Place
 from dbt_provenance.graph.project import Node
 from dbt_provenance.graph.steps import Step
-from dbt_provenance.words import count
+from dbt_provenance.words import count, first_of, one_line
 
 FORMATS = ("selector", "mermaid", "dot")
 _MOST_TREE_LINES = 300
@@ -96,7 +96,10 @@ def _origins(reach: Reach) -> Iterator[RenderableType]:
         )
         return
     yield heading(f"Comes from {count(len(reach.nodes), 'dataset')}, in build order")
-    rows = ((*_who(reach, one), _names(one.columns) if one.certain else "possibly") for one in reach.nodes)
+    rows = (
+        (*_who(reach, one), first_of(one.columns, _MOST_NAMES) if one.certain else "possibly")
+        for one in reach.nodes
+    )
     yield table(["Name", "Kind", "Owners", "Columns"], rows, optional=["Owners", "Columns"])
 
 
@@ -118,7 +121,9 @@ def _consequences(reach: Reach) -> Iterator[RenderableType]:
     if owners := reach.owners:
         yield heading("Whom to tell")
         labels = {owner: [reach.graph.label(Place(node)) for node in owners[owner]] for owner in owners}
-        yield table(["Owner", "Of"], ((owner, _names(names)) for owner, names in labels.items()))
+        yield table(
+            ["Owner", "Of"], ((owner, first_of(names, _MOST_NAMES)) for owner, names in labels.items())
+        )
     if datasets:
         yield text("\nAdd --format selector for a dbt selector that rebuilds only these.", "dim")
 
@@ -135,15 +140,11 @@ def _kind(node: Node) -> str:
 def _effect(reach: Reach, reached: Reached) -> Text:
     if not reached.certain:
         return text("may be affected", "yellow")
+    columns = first_of(reached.columns, _MOST_NAMES)
     if reached.node.kind in CONSUMER_KINDS or reach.start.column is None:
-        return text(_names(reached.columns) or "affected")
-    effects = [f"columns: {_names(reached.columns)}"] if reached.columns else []
+        return text(columns or "affected")
+    effects = [f"columns: {columns}"] if columns else []
     if reached.whole:
         proven = reach.walk.arrivals[Place(reached.node.id)].certain
         effects.append("its rows" if proven else "the rest may be affected")
     return text("; ".join(effects) or "its SQL names the column")
-
-
-def _names(names: Sequence[str]) -> str:
-    rest = len(names) - _MOST_NAMES
-    return ", ".join(names[:_MOST_NAMES]) + (f" and {rest:,} more" if rest > 0 else "")

@@ -9,8 +9,8 @@ from rich.text import Text
 
 from dbt_provenance.analysis.rows.answer import FoundRows, RowTrace
 from dbt_provenance.analysis.rows.differences import Differences, Version
-from dbt_provenance.cli.render import heading, one_line, table, text
-from dbt_provenance.words import count, listed
+from dbt_provenance.cli.render import heading, table, text
+from dbt_provenance.words import count, listed, one_line, short_id, utc
 
 _WIDEST_VALUE = 80
 
@@ -66,9 +66,9 @@ def differences_report(found: Differences, label: str) -> Iterator[RenderableTyp
 
 
 def _version(version: Version) -> str:
-    if version.run_id is None:
+    if version.run_id is None or version.built_at is None:
         return "the table as it is now"
-    return f"run {version.run_id[:8]} ({version.built_at:%Y-%m-%d %H:%M:%S} UTC)"
+    return f"run {short_id(version.run_id)} ({utc(version.built_at)})"
 
 
 def _change(old: Any, new: Any) -> Text:

@@ -8,6 +8,7 @@ from dbt_provenance.analysis.why import Cause, Explanation
 from dbt_provenance.cli.render import diff, show, text
 from dbt_provenance.graph.graph import Graph, Place
 from dbt_provenance.graph.runs import Run
+from dbt_provenance.words import short_id, utc
 
 _INDENT = "   "
 
@@ -39,5 +40,5 @@ def _field(name: str, value: str) -> Text:
 
 def _run(run: Run) -> str:
     by = f", by {run.actor}" if run.actor else ""
-    commit = f", commit {run.git_commit[:8]}" if run.git_commit else ""
-    return f"run {run.id[:8]}, {run.started_at:%Y-%m-%d %H:%M:%S} UTC{by}{commit}"
+    commit = f", commit {short_id(run.git_commit)}" if run.git_commit else ""
+    return f"run {short_id(run.id)}, {utc(run.started_at)}{by}{commit}"

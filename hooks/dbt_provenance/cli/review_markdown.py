@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from dbt_provenance.analysis.review.changes import Review
-from dbt_provenance.cli.render import first_of, one_line, text
 from dbt_provenance.cli.review_outline import Entry, headline, owners, sections
-from dbt_provenance.words import count
+from dbt_provenance.words import count, first_of, one_line, printable
 
 MOST_BYTES = 60_000
 """GitHub refuses a comment of more than 65,536 characters."""
@@ -65,12 +64,11 @@ def _ending(review: Review) -> Iterator[str]:
 
 
 def _listing(names: Sequence[str]) -> str:
-    shown, more = first_of(names)
-    return ", ".join(map(_code, shown)) + more
+    return first_of(names, written=_code)
 
 
 def _code(content: str, limit: int = _LONGEST_SPAN) -> str:
-    content = text(one_line(content, limit)).plain
+    content = printable(one_line(content, limit))
     fence = "`" * (1 + max(map(len, re.findall("`+", content)), default=0))
     padding = " " if "`" in content else ""
     return f"{fence}{padding}{content}{padding}{fence}"

@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from dbt_provenance.analysis.review.changes import Affected, Change, Review
-from dbt_provenance.cli.render import first_of
 from dbt_provenance.graph.graph import CONSUMER_KINDS, Place
-from dbt_provenance.words import count
+from dbt_provenance.words import count, first_of
 
 _MOST_COLUMNS = 4
 
@@ -113,12 +112,13 @@ def _broken(review: Review, change: Change, node_id: str) -> str:
 
 def _effect(review: Review, change: Change, affected: Affected) -> str:
     label = _label(review, Place(affected.node))
-    columns, more = first_of(affected.columns, _MOST_COLUMNS)
     has_rows = (
         affected.rows and change.place.column and review.nodes[affected.node].kind not in CONSUMER_KINDS
     )
-    parts = [*([", ".join(columns) + more] if columns else []), *(["its rows"] if has_rows else [])]
-    return f"{label} ({'; '.join(parts)})" if parts else label
+    what = "; ".join(
+        filter(None, [first_of(affected.columns, _MOST_COLUMNS), "its rows" if has_rows else ""])
+    )
+    return f"{label} ({what})" if what else label
 
 
 def _label(review: Review, place: Place) -> str:

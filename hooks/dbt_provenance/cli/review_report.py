@@ -7,6 +7,7 @@ from rich.text import Text
 from dbt_provenance.analysis.review.changes import Review
 from dbt_provenance.cli import render
 from dbt_provenance.cli.review_outline import Entry, headline, owners, sections
+from dbt_provenance.words import first_of, one_line
 
 _LONGEST_SQL = 300
 
@@ -27,10 +28,9 @@ def _lines(entry: Entry, is_grave: bool) -> Iterator[Text]:
     yield Text.assemble(subject, render.text(f": {entry.summary}"))
     for sign, style, sql in (("-", "red", entry.before), ("+", "green", entry.after)):
         if sql:
-            yield render.text(f"    {sign} {render.one_line(sql, _LONGEST_SQL)}", style)
+            yield render.text(f"    {sign} {one_line(sql, _LONGEST_SQL)}", style)
     yield from (_listing(f"  {label}", names) for label, names in entry.facts)
 
 
 def _listing(label: str, names: Sequence[str]) -> Text:
-    shown, more = render.first_of(names)
-    return Text.assemble(render.text(f"  {label}: ", "dim"), render.text(", ".join(shown) + more))
+    return Text.assemble(render.text(f"  {label}: ", "dim"), render.text(first_of(names)))

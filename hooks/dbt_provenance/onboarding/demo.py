@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from dbt_provenance.errors import MissingExtraError, ProjectError
+from dbt_provenance.files import writing
 from dbt_provenance.onboarding.installed import installed_version
 
 DEFAULT_FOLDER = "provenance-demo"
@@ -37,15 +38,13 @@ class Shop:
         """Write the project and its raw tables to a new or empty folder."""
         if not (installed_version("dbt-core") and installed_version("dbt-duckdb")):
             raise MissingExtraError("The demo", "duckdb")
-        try:
+        with writing(folder):
             folder.mkdir(parents=True, exist_ok=True)
             if any(folder.iterdir()):
                 raise ProjectError(
                     f"{folder} is not empty, and the demo overwrites nothing. Name a new folder."
                 )
             _copy_contents(_TEMPLATE, folder)
-        except OSError as error:
-            raise ProjectError(f"{folder} cannot be written: {error.strerror}.") from error
         shop = cls(folder.resolve())
         shop.load("create_raw")
         return shop
@@ -63,7 +62,7 @@ class Shop:
             result = connection.execute(sql)
             return [column[0] for column in result.description], result.fetchall()
 
-    def run(self, program: str, *arguments: str, expected_code: int = 0) -> str:
+    def run(self, program: str, *arguments: str) -> str:
         """Run `dbt` or `dbt-provenance` in the project, and return what it printed."""
         done = subprocess.run(
             [*_PROGRAMS[program], *arguments],
@@ -73,7 +72,7 @@ class Shop:
             stderr=subprocess.STDOUT,
             encoding="utf-8",
         )
-        if done.returncode != expected_code:
+        if done.returncode:
             raise ProjectError(f"`{program} {' '.join(arguments)}` failed in {self.folder}:\n{done.stdout}")
         return done.stdout
 

@@ -20,7 +20,7 @@ from dbt_provenance.store.outbox import Outbox
 from dbt_provenance.store.run_reader import read_runs
 from dbt_provenance.store.store import Store
 from dbt_provenance.version import __version__
-from dbt_provenance.words import count
+from dbt_provenance.words import count, utc
 
 TESTED_DBT = SpecifierSet(">=1.9,<1.13")
 TESTED_ADAPTERS = ("duckdb", "postgres", "spark")
@@ -142,7 +142,7 @@ def _last_run(store: Store) -> Diagnosis:
     if not runs:
         return Diagnosis("last run", "warn", f"Nothing is recorded for {store.environment} yet.")
     [run] = runs
-    described = f"dbt {run.command} at {run.started_at:%Y-%m-%d %H:%M} UTC"
+    described = f"dbt {run.command} at {utc(run.started_at)}"
     if run.is_recorded:
         return Diagnosis("last run", "pass", f"{described}, with column lineage")
     remedy = "`dbt-provenance record` adds it from the artifacts." if run.ended_at else "It has not finished."

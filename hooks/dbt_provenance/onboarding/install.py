@@ -13,6 +13,7 @@ from packaging.version import Version
 
 from dbt_provenance.dbt_host.package_lock import lock_hash
 from dbt_provenance.errors import ProjectError
+from dbt_provenance.files import writing
 from dbt_provenance.onboarding.declaration import (
     LOCK_FILE,
     PACKAGE_NAME,
@@ -47,13 +48,12 @@ class Plan:
     notes: list[str] = field(default_factory=list)
 
     def apply(self) -> None:
-        try:
-            if self.copy:
+        if self.copy:
+            with writing(self.copy.folder):
                 self.copy.update()
-            for file in self.files:
+        for file in self.files:
+            with writing(file.path):
                 file.write()
-        except OSError as error:
-            raise ProjectError(f"{error.filename} cannot be written: {error.strerror}.") from error
 
 
 def plan_install(project: Path, into: str = DEFAULT_FOLDER, force: bool = False) -> Plan:

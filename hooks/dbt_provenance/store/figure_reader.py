@@ -13,6 +13,7 @@ from dbt_provenance.graph.runs import Run
 from dbt_provenance.store.moments import resolve_moment
 from dbt_provenance.store.run_reader import check_from_row, read_runs, read_transformations
 from dbt_provenance.store.store import Store, as_utc
+from dbt_provenance.words import utc
 
 BUILDS_READ = 100
 _PROFILE_FIELDS = (
@@ -147,9 +148,7 @@ def _good_run(store: Store, runs: Sequence[Run], since: str) -> Run:
     moment = resolve_moment(store, since)
     ended = [run for run in runs if (run.ended_at or run.started_at) <= moment]
     if not ended:
-        raise ProvenanceError(
-            f"No run had ended by {moment:%Y-%m-%d %H:%M:%S} UTC. Give --since a later one."
-        )
+        raise ProvenanceError(f"No run had ended by {utc(moment)}. Give --since a later one.")
     return max(ended, key=lambda run: run.ended_at or run.started_at)
 
 

@@ -24,6 +24,7 @@ from dbt_provenance.store.neighbours import neighbours_of
 from dbt_provenance.store.reports.reader import read_claims
 from dbt_provenance.store.store import Store
 from dbt_provenance.tracing.project.datasets import relation_named
+from dbt_provenance.words import utc
 
 _MOST_NODES_BY_INDEX = 200
 
@@ -194,8 +195,7 @@ def _why_empty(store: Store, as_of: datetime | None) -> str:
     first_at = {row["environment"]: row["first_at"] for row in firsts}
     if as_of and store.environment in first_at:
         return (
-            f"Nothing was recorded by {as_of:%Y-%m-%d %H:%M:%S} UTC. "
-            f"The graph begins at {first_at[store.environment]:%Y-%m-%d %H:%M:%S} UTC."
+            f"Nothing was recorded by {utc(as_of)}. The graph begins at {utc(first_at[store.environment])}."
         )
     others = f", or pass the --target of one of these: {', '.join(list(first_at)[:10])}" if first_at else ""
     return f"Nothing is recorded for {store.environment} yet. Run dbt first (`dbt run`){others}."

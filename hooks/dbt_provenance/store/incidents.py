@@ -8,10 +8,10 @@ from datetime import datetime, timezone
 
 from dbt_provenance.errors import AmbiguousNameError, ProvenanceError, UnknownNameError
 from dbt_provenance.graph.incidents import Incident, Notice
+from dbt_provenance.store.moments import SHORTEST_ID
 from dbt_provenance.store.store import Store
 
 _FIELDS = ", ".join(field.name for field in fields(Incident))
-_SHORTEST_ID = 4
 
 
 def read_incidents(store: Store, closed_too: bool = False) -> list[Incident]:
@@ -78,7 +78,7 @@ def _named(incidents: list[Incident], name: str) -> Incident:
 
 def _answers_to(incident: Incident, name: str) -> bool:
     datasets = (f".{one.casefold()}" for one in (incident.dataset_fqn, incident.node_id) if one)
-    is_id = len(name) >= _SHORTEST_ID and incident.incident_id.casefold().startswith(name)
+    is_id = len(name) >= SHORTEST_ID and incident.incident_id.casefold().startswith(name)
     return is_id or any(dataset.endswith(f".{name}") for dataset in datasets)
 
 

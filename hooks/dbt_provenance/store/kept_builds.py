@@ -8,10 +8,10 @@ from dbt_provenance.errors import ProvenanceError
 from dbt_provenance.graph.project import Node, Relation
 from dbt_provenance.graph.runs import Build
 from dbt_provenance.store.held_builds import read_held_builds
+from dbt_provenance.store.moments import SHORTEST_ID
 from dbt_provenance.store.run_reader import build_from_row
 from dbt_provenance.store.store import Store
-
-_SHORTEST_RUN_PREFIX = 4
+from dbt_provenance.words import short_id, utc
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class KeptBuilds:
     def named(self, run: str) -> KeptBuild:
         """By its run's id, or the start of it."""
         found = [kept for kept in self.builds if kept.build.run_id.startswith(run.strip().lower())]
-        if len(found) != 1 or len(run.strip()) < _SHORTEST_RUN_PREFIX:
+        if len(found) != 1 or len(run.strip()) < SHORTEST_ID:
             raise ProvenanceError(
                 f"'{run}' does not name one kept build of {self.node.name}. {self._choices}"
             )
@@ -60,7 +60,7 @@ class KeptBuilds:
     @property
     def _choices(self) -> str:
         builds = (kept.build for kept in reversed(self.builds))
-        listed = ", ".join(f"{one.run_id[:8]} ({one.executed_at:%Y-%m-%d %H:%M:%S})" for one in builds)
+        listed = ", ".join(f"{short_id(one.run_id)} ({utc(one.executed_at)})" for one in builds)
         return f"Those kept are of the runs: {listed}."
 
 

@@ -12,7 +12,8 @@ _TIME = re.compile(
     r" ?(?:Z|UTC|(?P<hours>[+-]\d\d)(?::?(?P<minutes>\d\d))?)?)?",
     re.IGNORECASE,
 )
-_SHORTEST_RUN_PREFIX = 4
+SHORTEST_ID = 4
+"""The fewest characters of an id that stand for it."""
 _LONGEST_MOMENT = 200
 
 
@@ -58,7 +59,7 @@ def _time_of_run(store: Store, written: str, time: str) -> datetime:
         f"select run_id, {time} as moment from {store.table('runs')} "
         f"where {store.in_environment} and {begins_so} order by run_id limit 10"
     )
-    if not runs or len(written) < _SHORTEST_RUN_PREFIX:
+    if not runs or len(written) < SHORTEST_ID:
         raise ProvenanceError(
             f"'{written}' is not a date (2025-03-31), a time (2025-03-31T14:00) "
             f"or the id of a run of {store.environment}."

@@ -2,10 +2,10 @@
 
 from collections import Counter, defaultdict
 from datetime import datetime
-from importlib.resources import files
 
 from dbt_provenance.graph.reports import project_of
 from dbt_provenance.store.moments import in_force
+from dbt_provenance.store.sql import filled
 from dbt_provenance.store.store import Store
 
 
@@ -32,9 +32,8 @@ def neighbours_of(store: Store, as_of: datetime | None = None) -> list[Store]:
 
 
 def _links(store: Store, as_of: datetime | None) -> dict[str, Counter[str]]:
-    sql = files(__package__).joinpath("sql/links.sql").read_text("utf-8")
     links: dict[str, Counter[str]] = defaultdict(Counter)
-    for row in store.query(sql.format(prefix=store.table(""), in_force=in_force(store, as_of))):
+    for row in store.query(filled("links", prefix=store.table(""), in_force=in_force(store, as_of))):
         links[row["reader"]][row["builder"]] += row["relations"]
         links[row["builder"]][row["reader"]] += row["relations"]
     return links

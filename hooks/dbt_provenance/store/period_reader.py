@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from importlib.resources import files
 from typing import Literal, NamedTuple
 
 from dbt_provenance.store.pages import pages
+from dbt_provenance.store.sql import filled
 from dbt_provenance.store.store import Store, as_utc
 from dbt_provenance.store.warehouse import Row
 
@@ -41,10 +41,11 @@ class PeriodReader:
     ) -> list[Row]:
         """The first or last row for each node and `key`, with their `total`, `first_at` and `last_at`."""
         store = self.store
-        sql = files(__package__).joinpath("sql/period_ends.sql").read_text("utf-8")
         names = {"table": store.table(table), "time": _time_of(table), "key": key, "end": end}
         rows = store.query(
-            sql.format(**names, source=self._source(table, only), in_environment=store.in_environment)
+            filled(
+                "period_ends", **names, source=self._source(table, only), in_environment=store.in_environment
+            )
         )
         return list({(row["node_id"], row[key]): row for row in rows}.values())
 

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from dbt_provenance.analysis.audit.findings import Finding
 from dbt_provenance.errors import ProvenanceError
+from dbt_provenance.files import write_file
 from dbt_provenance.store.seals.chain import Seal
 
 _MOST_BYTES = 1_000_000
@@ -35,10 +36,7 @@ class Head(BaseModel):
             raise ProvenanceError(f"{file} is not a head that `verify --export-head` wrote.") from error
 
     def write(self, file: Path) -> None:
-        try:
-            file.write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
-        except OSError as error:
-            raise ProvenanceError(f"{file} cannot be written: {error.strerror}.") from error
+        write_file(file, [f"{self.model_dump_json(indent=2)}\n".encode()])
 
     def check(self, chain: Sequence[Seal]) -> Iterator[Finding]:
         if not any(seal.seal_hash == self.seal_hash for seal in chain):

@@ -1,7 +1,7 @@
 """Checks the rows of the lineage schema against the seals that cover them."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 
 from dbt_provenance.analysis.audit.findings import Finding
@@ -24,10 +24,9 @@ from dbt_provenance.store.seals.contents import (
     rows_of_no_environment,
 )
 from dbt_provenance.store.store import Store
-from dbt_provenance.words import count
+from dbt_provenance.words import count, listed
 
 _SUBJECTS_A_QUERY = 100
-_MOST_NAMES = 3
 
 
 class SealedRows:
@@ -66,7 +65,7 @@ class SealedRows:
             if subject not in self._seals:
                 if subject not in self._unsealed:
                     owner = f"{subject}, which is no recorded run" if subject else "no run"
-                    message = f"{table.name} has rows of {owner}: {_names(members, members)}."
+                    message = f"{table.name} has rows of {owner}: {_keys(members.values())}."
                     yield Finding("failure", "rows_inserted", message, subject or None, table.name)
             elif digest(members) != self._digests[subject].get(table.name):
                 differing[subject] = members
@@ -87,9 +86,9 @@ class SealedRows:
         }
         for subject, members in differing.items():
             sealed = listings.get(subject, set())
-            if strange := [one for one in members if one not in sealed]:
+            if strange := [key for member, key in members.items() if member not in sealed]:
                 how = "were inserted" if sealed <= members.keys() else "were edited, or some added or removed"
-                yield self._failure("rows_changed", f"{how}: {_names(members, strange)}", table, subject)
+                yield self._failure("rows_changed", f"{how}: {_keys(strange)}", table, subject)
             elif not self._is_pruned(subject):
                 how = f"were partly deleted: {len(members):,} of {len(sealed):,} entries are left"
                 yield self._failure("rows_deleted", how, table, subject)
@@ -142,7 +141,6 @@ def _digests(seal: Seal) -> Mapping[str, str]:
         return {}
 
 
-def _names(members: Members, hashes: Sequence[str] | Members) -> str:
-    names = sorted(str(members[one]) for one in hashes)
-    more = f" and {count(len(names) - _MOST_NAMES, 'other')}" if len(names) > _MOST_NAMES else ""
-    return ", ".join(names[:_MOST_NAMES]) + more
+def _keys(keys: Iterable[str | None]) -> str:
+    """A row that was slipped in may have no key."""
+    return listed(sorted(key or "null" for key in keys))

@@ -8,7 +8,7 @@ import sys
 
 from dbt_provenance import tracing
 from dbt_provenance.analysis.extraction.codec import encode
-from dbt_provenance.analysis.extraction.garbage import rare_collections
+from dbt_provenance.garbage import rare_collections
 from dbt_provenance.graph.lineage import Lineage
 from dbt_provenance.tracing.project.statement import Statement
 

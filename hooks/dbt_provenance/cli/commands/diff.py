@@ -4,7 +4,6 @@ from pathlib import Path
 
 import click
 
-from dbt_provenance.analysis.extraction.garbage import rare_collections
 from dbt_provenance.analysis.review import review
 from dbt_provenance.analysis.review.changes import KINDS, Review
 from dbt_provenance.cli.options import format_option, location_options, print_json
@@ -37,7 +36,6 @@ _CONDITIONS = ("breaking", "risky", "any", "never", *KINDS)
 @click.option("--no-cache", is_flag=True, help="Trace again, and leave the cache alone.")
 @format_option("markdown")
 @location_options
-@rare_collections()
 def command(
     location: Location, state: Path, fail_on: tuple[str, ...], no_cache: bool, output_format: str
 ) -> None:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import click
 
-from dbt_provenance.analysis.extraction.garbage import rare_collections
 from dbt_provenance.cli.options import format_option, location_options, print_json
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.target_folder import TargetFolder, workers_ahead
@@ -14,7 +13,6 @@ from dbt_provenance.dbt_host.target_folder import TargetFolder, workers_ahead
 @click.option("--no-cache", is_flag=True, help="Trace every model again, and leave the cache alone.")
 @format_option()
 @location_options
-@rare_collections()
 def command(location: Location, no_cache: bool, output_format: str) -> None:
     """Trace every model's columns from dbt's artifacts, and list what is unresolved and why.
 

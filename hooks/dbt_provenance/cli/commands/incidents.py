@@ -1,11 +1,12 @@
 import click
 
 from dbt_provenance.cli.options import format_option, location_options, print_json
-from dbt_provenance.cli.render import one_line, show, table, text
+from dbt_provenance.cli.render import show, table, text
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.session import open_session
 from dbt_provenance.graph.incidents import Incident
 from dbt_provenance.store.incidents import acknowledge, read_incidents
+from dbt_provenance.words import one_line
 
 _STYLES = {"open": "red", "escalated": "bold red", "acknowledged": "yellow", "closed": "green"}
 

@@ -8,7 +8,7 @@ from dbt_provenance.cli.render import show, table
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.session import open_session
 from dbt_provenance.store.pruning import Pruned, prune
-from dbt_provenance.words import count
+from dbt_provenance.words import count, utc
 
 
 @click.command()
@@ -55,7 +55,7 @@ def command(
 
 
 def _show(pruned: Pruned) -> None:
-    before = f"from before {pruned.cutoff:%Y-%m-%d %H:%M:%S} UTC"
+    before = f"from before {utc(pruned.cutoff)}"
     if not pruned.rows:
         show(f"There is nothing to remove {before}.")
         return

@@ -12,7 +12,7 @@ from dbt_provenance.store.graph_reader import load_graph
 from dbt_provenance.store.kept_builds import KeptBuilds, kept_builds_of
 from dbt_provenance.store.restoring import restore
 from dbt_provenance.store.seals.chain import seal_actions
-from dbt_provenance.words import count, listed
+from dbt_provenance.words import count, listed, short_id, utc
 
 
 @click.command()
@@ -49,7 +49,7 @@ def command(
     if output_format == "json":
         print_json({"node": node.id, **kept.to_dict(), "row_count": rows, "not_rebuilt": stale})
         return
-    build = f"run {kept.build.run_id[:8]} ({kept.build.executed_at:%Y-%m-%d %H:%M:%S} UTC)"
+    build = f"run {short_id(kept.build.run_id)} ({utc(kept.build.executed_at)})"
     show(f"Restored {node.name} to its build of {build}: {count(rows, 'row')}.")
     if stale:
         names = listed([graph.label(Place(node_id)) for node_id in stale])
@@ -64,7 +64,7 @@ def _list(builds: KeptBuilds, output_format: str) -> None:
         return
     rows = (
         (
-            one["run_id"][:8],
+            short_id(one["run_id"]),
             one["built_at"],
             one["row_count"],
             one["copy"],

@@ -6,11 +6,11 @@ from rich.console import RenderableType
 from dbt_provenance.analysis.protection import Protection
 from dbt_provenance.cli.graphs import GraphRequest, graph_options
 from dbt_provenance.cli.options import format_option, print_json
-from dbt_provenance.cli.render import heading, one_line, show, table
+from dbt_provenance.cli.render import heading, show, table
 from dbt_provenance.errors import UnknownNameError
 from dbt_provenance.graph.graph import Graph, Place
 from dbt_provenance.graph.tags import Spread, TaggedColumn, Tags
-from dbt_provenance.words import count
+from dbt_provenance.words import count, one_line
 
 _MOST_HOPS_SHOWN = 6
 

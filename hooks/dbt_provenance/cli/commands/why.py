@@ -1,6 +1,5 @@
 import click
 
-from dbt_provenance.analysis.extraction.garbage import rare_collections
 from dbt_provenance.analysis.why import why
 from dbt_provenance.cli.options import format_option, location_options, print_json
 from dbt_provenance.cli.render_why import print_explanation
@@ -28,7 +27,7 @@ def command(name: str, since: str | None, location: Location, output_format: str
       dbt-provenance why daily_revenue.revenue
       dbt-provenance why orders --since 2025-03-31
     """
-    with rare_collections(), open_session(location) as session:
+    with open_session(location) as session:
         graph = load_graph(session.store)
         explanation = why(session.store, graph, name, since)
     if output_format == "json":

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
-from dbt_provenance.errors import ProvenanceError
 from dbt_provenance.exchange.export import atlas, neo4j, openlineage, tables, w3c_prov
 from dbt_provenance.exchange.export.inventory import Inventory
+from dbt_provenance.files import write_file
 
 DOCUMENTS: Mapping[str, Callable[[Inventory], str]] = {
     "openlineage": openlineage.as_events,
@@ -30,9 +30,5 @@ def write_export(inventory: Inventory, format_name: str, output: Path) -> list[P
     else:
         files = {output: DOCUMENTS[format_name](inventory).encode()}
     for path, content in files.items():
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(content)
-        except OSError as error:
-            raise ProvenanceError(f"{path} cannot be written: {error.strerror}.") from error
+        write_file(path, [content])
     return list(files)

@@ -4,7 +4,6 @@ import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from datetime import datetime
-from importlib.resources import files
 
 from dbt_provenance.graph.reports import (
     Claim,
@@ -18,6 +17,7 @@ from dbt_provenance.graph.reports import (
     in_order,
 )
 from dbt_provenance.store.moments import in_force
+from dbt_provenance.store.sql import filled
 from dbt_provenance.store.store import Store
 from dbt_provenance.store.warehouse import Row
 
@@ -62,7 +62,8 @@ def read_claims(store: Store, as_of: datetime | None = None) -> list[Claim]:
 
 def count_reported_changes(store: Store) -> list[tuple[datetime, int]]:
     """Each moment at which a job said something other than in its run before, with a mark of what it said."""
-    rows = store.query(_sql(store, "changes")) if _has_reports(store) else []
+    rows = store.query(_sql(store, "reported_changes")) if _has_reports(store) else []
+    # `shapes` is two hex digests, and a few digits of each are enough for a mark.
     return [(row["started_at"], int(row["shapes"][::8] or "1", 16)) for row in rows]
 
 
@@ -122,8 +123,7 @@ def _has_reports(store: Store) -> bool:
 
 
 def _sql(store: Store, name: str, **parts: str) -> str:
-    template = files(__package__).joinpath(f"{name}.sql").read_text("utf-8")
-    return template.format(prefix=store.table(""), here=store.in_environment, **parts)
+    return filled(name, prefix=store.table(""), here=store.in_environment, **parts)
 
 
 def _edges(store: Store, lineage_ids: Iterable[str]) -> dict[str, tuple[ReportedEdge, ...]]:

@@ -9,6 +9,7 @@ from dbt_provenance.analysis.audit.report.scope import Scope
 from dbt_provenance.store.run_reader import read_runs
 from dbt_provenance.store.seals.chain import pruned_before, read_chain, read_prunes
 from dbt_provenance.store.warehouse import Row
+from dbt_provenance.words import utc
 
 _BUILD_FIELDS = (
     "node_id, run_id, execution_ts, status, build_mode, transformation_id, row_count, "
@@ -122,7 +123,7 @@ def actions(scope: Scope) -> list[Action]:
 def gaps(scope: Scope) -> Iterator[str]:
     cutoff = max(filter(None, map(pruned_before, read_prunes(scope.store))), default=None)
     if cutoff and (scope.period.since is None or scope.period.since < cutoff):
-        yield f"History from before {cutoff:%Y-%m-%d %H:%M:%S} UTC was pruned, and little of it is left."
+        yield f"History from before {utc(cutoff)} was pruned, and little of it is left."
 
 
 def _entries(scope: Scope, rows: Iterable[Row]) -> Iterator[BuildEntry]:

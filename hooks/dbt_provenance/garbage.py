@@ -1,4 +1,4 @@
-"""Garbage collection for a process of our own that traces. Inside dbt, the settings stay dbt's."""
+"""Garbage collection for a process of our own. Inside dbt, the settings stay dbt's."""
 
 import gc
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 @contextmanager
 def rare_collections() -> Iterator[None]:
-    """Manifests and syntax trees are large, and frequent collections would walk them again and again."""
+    """Manifests, syntax trees and graphs are large, and each collection would walk them again."""
     thresholds = gc.get_threshold()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
