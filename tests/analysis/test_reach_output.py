@@ -6,7 +6,7 @@ import pytest
 
 from dbt_provenance.analysis.diagrams import dot, mermaid
 from dbt_provenance.analysis.reach import impact, upstream
-from dbt_provenance.cli.render_reach import print_reach
+from dbt_provenance.cli.render.reach import print_reach
 from tests.graph.builders import GraphBuilder, place
 
 AWKWARD = 'a"b\\[/red]<i>&amp;#1;'

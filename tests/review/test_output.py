@@ -37,3 +37,11 @@ def test_a_huge_review_fits_in_a_comment_and_keeps_what_breaks(diff):
     assert len(comment.encode()) < 65_536
     assert "- `stg.amount`: removed\n  - breaks: `revenue`" in comment
     assert re.search(r"\d+ more changes did not fit", comment)
+
+
+def test_a_name_in_a_note_stays_text(diff):
+    diff.both(lambda shop: shop.model("_odd_", "select 1 as id", raw_code="select {{ var('n') }} as id"))
+    diff.after.model("_odd_", "select 2 as id", raw_code="select {{ var('n') }} as id")
+    page = MarkdownIt().render(diff.run("--format", "markdown").stdout)
+    assert "such as <code>_odd_,</code> compile differently" in page
+    assert "<em>" not in page

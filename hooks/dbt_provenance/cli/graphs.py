@@ -9,23 +9,18 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from dbt_provenance.cli.options import Command, location_options
-from dbt_provenance.cli.stale import warn_of_uncompiled_edits
+from dbt_provenance.cli.options import Command, artifacts_option, as_of_option, location_options
+from dbt_provenance.cli.output import warn
 from dbt_provenance.dbt_host.location import Location
+from dbt_provenance.dbt_host.uncompiled_edits import uncompiled_edits
 from dbt_provenance.graph.graph import Graph
 from dbt_provenance.graph.walks import Direction
 from dbt_provenance.store.graph_reader import load_graph
 from dbt_provenance.store.graph_slices import load_slice
-from dbt_provenance.store.moments import resolve_moment
-from dbt_provenance.store.store import Store
+from dbt_provenance.store.moments import moment_in
 
 if TYPE_CHECKING:
     from dbt_provenance.dbt_host.session import Session
-
-as_of_option = click.option(
-    "--as-of", metavar="MOMENT", help="Answer as of a date, a time (UTC unless it has a zone) or a run's id."
-)
-depth_option = click.option("--depth", type=click.IntRange(min=1), help="Go at most this many steps.")
 
 
 @dataclass(frozen=True)
@@ -52,7 +47,7 @@ class GraphRequest:
             from dbt_provenance.dbt_host.target_folder import TargetFolder
 
             folder = TargetFolder(self.location.artifacts())
-            warn_of_uncompiled_edits(self.location, folder.project)
+            warn(*uncompiled_edits(self.location, folder.project))
             yield OpenGraph(folder.graph(), folder.project.adapter)
             return
         from dbt_provenance.dbt_host.session import open_session
@@ -72,7 +67,7 @@ def graph_options(command: Command) -> Command:
     """Add the flags that choose a graph, and pass them to the command as `request`."""
 
     @as_of_option
-    @click.option("--artifacts", is_flag=True, help="Read the code in the target folder, not the warehouse.")
+    @artifacts_option
     @location_options
     @functools.wraps(command)
     def with_request(location: Location, as_of: str | None, artifacts: bool, **options: Any) -> Any:
@@ -83,7 +78,3 @@ def graph_options(command: Command) -> Command:
         return command(request=GraphRequest(location, as_of, artifacts), **options)
 
     return with_request
-
-
-def moment_in(store: Store, as_of: str | None) -> datetime | None:
-    return None if as_of is None else resolve_moment(store, as_of)

@@ -1,7 +1,6 @@
 """Options that many commands share."""
 
 import functools
-import json
 from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
@@ -13,16 +12,30 @@ from dbt_provenance.dbt_host.location import Location
 
 Command = Callable[..., Any]
 
-_FOLDER = click.Path(file_okay=False, path_type=Path)
+PRINTED = Path("-")
+"""As an --output, this stands for standard output."""
+FILE = click.Path(dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
 _LOCATION_OPTIONS = (
-    click.option("--project-dir", type=_FOLDER, envvar="DBT_PROJECT_DIR", help="The dbt project's folder."),
-    click.option("--profiles-dir", type=_FOLDER, envvar="DBT_PROFILES_DIR", help="Where profiles.yml is."),
+    click.option("--project-dir", type=FOLDER, envvar="DBT_PROJECT_DIR", help="The dbt project's folder."),
+    click.option("--profiles-dir", type=FOLDER, envvar="DBT_PROFILES_DIR", help="Where profiles.yml is."),
     click.option("--profile", envvar="DBT_PROFILE", help="The profile to use instead of the project's."),
     click.option("--target", "-t", envvar="DBT_TARGET", help="The profile's target."),
-    click.option("--target-path", type=_FOLDER, envvar="DBT_TARGET_PATH", help="Where dbt's artifacts are."),
+    click.option("--target-path", type=FOLDER, envvar="DBT_TARGET_PATH", help="Where dbt's artifacts are."),
     click.option("--vars", help="dbt variables, as YAML."),
 )
 
+as_of_option = click.option(
+    "--as-of", metavar="MOMENT", help="Answer as of a date, a time (UTC unless it has a zone) or a run's id."
+)
+depth_option = click.option("--depth", type=click.IntRange(min=1), help="Go at most this many steps.")
+artifacts_option = click.option(
+    "--artifacts", is_flag=True, help="Read the code in the target folder, not the warehouse."
+)
+no_cache_option = click.option("--no-cache", is_flag=True, help="Trace again, and leave the cache alone.")
+head_option = click.option(
+    "--head", "head_file", type=FILE, help="Also require the seal in this exported head."
+)
 row_limit_option = click.option(
     "--limit",
     type=click.IntRange(0, 100_000),
@@ -55,15 +68,3 @@ def format_option(*others: str) -> Callable[[Command], Command]:
         show_default=True,
         help="How to print the answer.",
     )
-
-
-def print_json(answer: object) -> None:
-    click.echo(as_json(answer))
-
-
-def as_json(answer: object) -> str:
-    return json.dumps(answer, default=_as_text)
-
-
-def _as_text(value: Any) -> str:
-    return str(value.isoformat() if hasattr(value, "isoformat") else value)

@@ -45,6 +45,16 @@ def read_sources(target_dir: Path) -> Artifact | None:
     return _read(target_dir, _SOURCES) if (target_dir / _SOURCES.file).exists() else None
 
 
+def sql_of_last_run(target_dir: Path) -> dict[tuple[str, str], str]:
+    """The compiled SQL by run id and node id. Empty without a usable run_results.json."""
+    try:
+        artifact = read_run_results(target_dir)
+    except ArtifactError:
+        return {}
+    run_id = artifact["metadata"].get("invocation_id")
+    return {(run_id, result["unique_id"]): result.get("compiled_code") for result in artifact["results"]}
+
+
 def _read(target_dir: Path, expected: _Format) -> Artifact:
     path = target_dir / expected.file
     remedy = f"Run `{expected.written_by}` to write it."

@@ -27,6 +27,10 @@ class TaggedColumn:
     previous: "TaggedColumn | None" = None
 
     @property
+    def how(self) -> str:
+        return "written" if self.step is None else "masked" if self.masked else "inherited"
+
+    @property
     def path(self) -> list[Step]:
         """The steps from the column where the tag was written."""
         steps = []

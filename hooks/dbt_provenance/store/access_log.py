@@ -29,9 +29,9 @@ class Access:
         return {**asdict(self), "environment": environment}
 
 
-def log_export(append: Callable[[str, list[Row]], None], environment: str, export: Access) -> None:
+def log_export(append: Callable[[dict[str, list[Row]]], None], environment: str, export: Access) -> None:
     """A role that may only read can still export, with a warning."""
     try:
-        append("access_log", [export.to_row(environment)])
+        append({"access_log": [export.to_row(environment)]})
     except WarehouseError as error:
         logging.getLogger("dbt_provenance").warning("Warning: this export could not be logged: %s", error)

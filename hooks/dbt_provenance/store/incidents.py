@@ -49,8 +49,9 @@ def escalate(store: Store, incidents: Iterable[Incident]) -> None:
     store.append("incident_events", (_event(store, incident, "escalated") for incident in incidents))
 
 
-def acknowledge(store: Store, names: Iterable[str], actor: str | None, note: str | None) -> list[Incident]:
+def acknowledge(store: Store, names: Iterable[str], note: str | None) -> list[Incident]:
     """All of the incidents or none. Each name is an id, the start of one, or the dataset's name."""
+    actor = store.warehouse.call_macro("current_run")["actor"]
     known = read_incidents(store, closed_too=True)
     chosen = {one.incident_id: one for one in (_named(known, name) for name in names)}
     fresh = (one for one in chosen.values() if one.status != "acknowledged")

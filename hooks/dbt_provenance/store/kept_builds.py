@@ -57,6 +57,10 @@ class KeptBuilds:
     def is_held(self, kept: KeptBuild) -> bool:
         return self.held is not None and self.held.run_id == kept.build.run_id
 
+    def to_dict(self) -> dict[str, Any]:
+        builds = [{**kept.to_dict(), "is_current": self.is_held(kept)} for kept in reversed(self.builds)]
+        return {"node": self.node.id, "builds": builds}
+
     @property
     def _choices(self) -> str:
         builds = (kept.build for kept in reversed(self.builds))

@@ -23,6 +23,11 @@ def resolve_moment(store: Store, written: str) -> datetime:
     return parse_time(written) or _time_of_run(store, written, "coalesce(ended_at, started_at)")
 
 
+def moment_in(store: Store, as_of: str | None) -> datetime | None:
+    """As `resolve_moment`, where None stands for the present."""
+    return None if as_of is None else resolve_moment(store, as_of)
+
+
 def resolve_start(store: Store, written: str) -> datetime:
     """As `resolve_moment`, but the start of that day, second or run."""
     written = written.strip()[:_LONGEST_MOMENT]

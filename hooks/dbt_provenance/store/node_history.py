@@ -5,6 +5,9 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+from dbt_provenance.errors import UnknownNameError
+from dbt_provenance.graph.graph import Graph, Place
+from dbt_provenance.graph.names import resolve
 from dbt_provenance.store.store import Store
 from dbt_provenance.store.warehouse import Row
 
@@ -97,6 +100,16 @@ def last_built_as(store: Store, name: str) -> str | None:
         f"where {store.in_environment} and ({named}) order by execution_ts desc limit 1"
     )
     return rows[0]["node_id"] if rows else None
+
+
+def resolve_with_former(store: Store, graph: Graph, name: str) -> Place:
+    """What a name means in the graph, or else the node that had it and has left the project."""
+    try:
+        return resolve(graph, name)
+    except UnknownNameError:
+        if node_id := last_built_as(store, name):
+            return Place(node_id)
+        raise
 
 
 def _by_version(rows: Sequence[Row]) -> Mapping[str, list[Row]]:

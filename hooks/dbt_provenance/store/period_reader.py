@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, NamedTuple
 
+from dbt_provenance.errors import ProvenanceError
+from dbt_provenance.store.moments import moment_in, resolve_start
 from dbt_provenance.store.pages import pages
 from dbt_provenance.store.sql import filled
 from dbt_provenance.store.store import Store, as_utc
@@ -19,6 +21,14 @@ class Period(NamedTuple):
 
     def overlaps(self, start: datetime, end: datetime | None) -> bool:
         return (self.until is None or start <= self.until) and (not (self.since and end) or end >= self.since)
+
+
+def resolve_period(store: Store, since: str | None, until: str | None) -> Period:
+    """From what a person writes after `--from` and `--to`."""
+    period = Period(None if since is None else resolve_start(store, since), moment_in(store, until))
+    if period.since and period.until and period.since > period.until:
+        raise ProvenanceError(f"--from {since} is after --to {until}.")
+    return period
 
 
 class DatedEdge(NamedTuple):

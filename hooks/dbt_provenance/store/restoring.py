@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 
 from dbt_provenance.errors import ProvenanceError, WarehouseError
-from dbt_provenance.graph.project import Schema
+from dbt_provenance.graph.graph import Graph, Place
+from dbt_provenance.graph.project import BUILT_KINDS, Schema
+from dbt_provenance.graph.walks import walk_down
 from dbt_provenance.store.kept_builds import KeptBuild, KeptBuilds
 from dbt_provenance.store.run_reader import read_runs, read_transformations
 from dbt_provenance.store.store import Store
@@ -38,6 +40,13 @@ def restore(store: Store, builds: KeptBuilds, kept: KeptBuild, reason: str | Non
     except WarehouseError as error:
         raise ProvenanceError(f"{node.name} was not restored, and is as it was: {error}") from error
     return int(counted["restored"])
+
+
+def tables_downstream(graph: Graph, node_id: str) -> list[str]:
+    """Those that a restore leaves with rows of the build that it replaced, in build order."""
+    nodes = (graph.nodes[one] for one in graph.in_build_order(walk_down(graph, [Place(node_id)]).by_node))
+    built = (node for node in nodes if node.kind in BUILT_KINDS)
+    return [node.id for node in built if node.materialization not in ("view", "ephemeral")]
 
 
 def _refill(warehouse: Warehouse, table: str, now: Schema, copy: str, then: Schema) -> Iterator[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from ipaddress import ip_address
+from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
 from starlette.datastructures import MutableHeaders
@@ -11,6 +12,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from dbt_provenance.dbt_host.machine import user_name
+from dbt_provenance.errors import ProvenanceError
 from dbt_provenance.store.access_log import Access
 from dbt_provenance.web.access import AccessLog
 from dbt_provenance.web.tokens import ROLES, Caller, Tokens
@@ -54,6 +56,16 @@ class Rules:
     tokens: Tokens | None = None
     hosts: Collection[str] | None = ()
     """The names that a Host header may have, besides loopback's. None admits any."""
+
+    @classmethod
+    def for_host(cls, host: str, other_names: Collection[str], tokens_file: Path | None) -> "Rules":
+        names = {name.lower() for name in other_names}
+        if tokens_file is None and not all(map(is_loopback, (host, *names))):
+            raise ProvenanceError(
+                "Other machines could reach this server, so it needs --tokens. See docs/api.md."
+            )
+        tokens = Tokens.read(tokens_file) if tokens_file else None
+        return cls(tokens, names if names or is_loopback(host) else None)
 
 
 def is_loopback(host: str) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from dbt_provenance.analysis.audit.findings import Finding
@@ -13,7 +13,9 @@ from dbt_provenance.analysis.audit.sealed_rows import SealedRows
 from dbt_provenance.analysis.reach import upstream
 from dbt_provenance.errors import DamagedHistoryError, ProvenanceError, StoreError
 from dbt_provenance.graph.graph import Graph, Place
+from dbt_provenance.graph.names import resolve_node
 from dbt_provenance.store.fingerprints import current_fingerprints
+from dbt_provenance.store.graph_reader import load_project
 from dbt_provenance.store.run_reader import read_runs
 from dbt_provenance.store.seals.chain import read_chain
 from dbt_provenance.store.seals.keys import Keys
@@ -75,6 +77,16 @@ def verify_chain(store: Store, retention_days: int, exported: Head | None = None
     return Verification(findings, len(chain), bool(keys.current), Head.of(chain[-1]) if is_intact else None)
 
 
+def verify_named(store: Store, chain: Verification, name: str | None) -> Verification:
+    """As `verify_datasets`, by name. If tampering has left the graph unreadable, `chain` says enough."""
+    try:
+        with chain.explaining_damage():
+            graph = load_project(store)
+            return verify_datasets(store, graph, chain, resolve_node(graph, name) if name else None)
+    except DamagedHistoryError:
+        return chain
+
+
 def verify_datasets(
     store: Store, graph: Graph, chain: Verification, node_id: str | None = None
 ) -> Verification:
@@ -93,11 +105,9 @@ def verify_datasets(
         findings = [one for one in findings if latest.get(one.table or "") == fingerprints[one.table or ""]]
         unfinished = [run for run in read_runs(store) if run.ended_at is None]
         findings = [allow_for_unfinished(one, fingerprints[one.table or ""], unfinished) for one in findings]
-    return Verification(
-        [*chain.findings, *findings],
-        chain.seals,
-        chain.is_signed,
-        chain.head,
-        len(datasets),
-        len(by_fqn) - len(datasets),
+    return replace(
+        chain,
+        findings=[*chain.findings, *findings],
+        datasets=len(datasets),
+        without_fingerprint=len(by_fqn) - len(datasets),
     )

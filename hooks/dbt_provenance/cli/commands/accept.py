@@ -1,10 +1,14 @@
 import click
 
-from dbt_provenance.cli import render
-from dbt_provenance.cli.options import format_option, location_options, print_json
+from dbt_provenance.cli.options import (
+    format_option,
+    location_options,
+)
+from dbt_provenance.cli.output import print_json
+from dbt_provenance.cli.render import show
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.session import open_session
-from dbt_provenance.errors import ProvenanceError
+from dbt_provenance.store.accepting import accept_change
 from dbt_provenance.store.seals.chain import seal_actions
 
 
@@ -24,12 +28,9 @@ def command(location: Location, name: str, reason: str, in_advance: bool, output
       dbt-provenance accept orders --reason "The 2019 orders were archived"
     """
     with open_session(location) as session:
-        warehouse = session.store.warehouse
-        outcome = warehouse.call_macro("accept_change", name=name, reason=reason, in_advance=in_advance)
-        if outcome["problem"]:
-            raise ProvenanceError(outcome["problem"])
+        accepted = accept_change(session.store, name, reason, in_advance)
         seal_actions(session.store, session.settings.retention_days)
     if output_format == "json":
-        print_json({"accepted": outcome["accepted"]})
+        print_json({"accepted": accepted})
     else:
-        render.show(*(render.text(accepted["message"]) for accepted in outcome["accepted"]))
+        show(*(one["message"] for one in accepted))

@@ -1,12 +1,17 @@
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterator, Sequence
 
 import click
+from rich.console import RenderableType
 
 from dbt_provenance.analysis.check.facts import Facts
 from dbt_provenance.analysis.check.policy import RULE_NAMES, Forbidden, Policy
 from dbt_provenance.analysis.check.rules import Finding, run_rules
 from dbt_provenance.cli.graphs import GraphRequest, OpenGraph, graph_options
-from dbt_provenance.cli.options import format_option, print_json
+from dbt_provenance.cli.options import (
+    format_option,
+)
+from dbt_provenance.cli.output import print_json
 from dbt_provenance.cli.render import show, table, text
 from dbt_provenance.graph.graph import Graph, Place
 from dbt_provenance.words import count
@@ -22,7 +27,7 @@ def _forbidden(ctx: click.Context, parameter: click.Parameter, values: Sequence[
     return forbidden
 
 
-@click.command()
+@click.command("check")
 @click.option("--rule", "rules", multiple=True, type=click.Choice(RULE_NAMES), help="Run only this rule.")
 @click.option("--min-resolved", type=click.FloatRange(0, 1), help="The least share of resolved columns.")
 @click.option(
@@ -85,8 +90,8 @@ def command(
             {"passed": not failed, "findings": [one.to_dict() for one in findings], "skipped": skipped}
         )
     else:
-        _report(facts.graph, findings, skipped)
-    raise click.exceptions.Exit(int(failed))
+        show(*_report(facts.graph, findings, skipped))
+    sys.exit(1 if failed else 0)
 
 
 def _facts(opened: OpenGraph, live: bool) -> Facts:
@@ -97,7 +102,7 @@ def _facts(opened: OpenGraph, live: bool) -> Facts:
     return Facts(graph, opened.session.warehouse.columns(relations))
 
 
-def _report(graph: Graph, findings: Sequence[Finding], skipped: Sequence[str]) -> None:
+def _report(graph: Graph, findings: Sequence[Finding], skipped: Sequence[str]) -> Iterator[RenderableType]:
     rows = (
         (
             text(one.severity, "red" if one.severity == "error" else "yellow"),
@@ -108,8 +113,9 @@ def _report(graph: Graph, findings: Sequence[Finding], skipped: Sequence[str]) -
         for one in findings
     )
     if findings:
-        show(table(["Severity", "Rule", "Where", "Finding"], rows), "")
+        yield table(["Severity", "Rule", "Where", "Finding"], rows)
+        yield ""
     errors = sum(one.severity == "error" for one in findings)
-    show(f"{count(errors, 'error')}, {count(len(findings) - errors, 'warning')}.")
+    yield (f"{count(errors, 'error')}, {count(len(findings) - errors, 'warning')}.")
     for rule in skipped:
-        show(f"Skipped {rule}, which compares the current graph with the live warehouse.")
+        yield (f"Skipped {rule}, which compares the current graph with the live warehouse.")

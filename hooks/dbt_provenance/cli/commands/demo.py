@@ -4,6 +4,7 @@ from textwrap import indent
 
 import click
 
+from dbt_provenance.cli.options import FOLDER
 from dbt_provenance.cli.render import heading, show, table, text
 from dbt_provenance.exchange.openlineage.emitter import EVENTS_FILE
 from dbt_provenance.onboarding.demo import Shop, unused_folder
@@ -15,8 +16,8 @@ _REVENUE = "select * from analytics.daily_revenue order by order_date desc limit
 _STAMPS = "select order_id, amount, _source_system, left(_run_id, 8) as _run_id from analytics.orders limit 3"
 
 
-@click.command()
-@click.argument("folder", required=False, type=click.Path(file_okay=False, path_type=Path))
+@click.command("demo")
+@click.argument("folder", required=False, type=FOLDER)
 def command(folder: Path | None) -> None:
     """Build a small shop on DuckDB with plain dbt commands, show what was recorded, and explain a fault.
 

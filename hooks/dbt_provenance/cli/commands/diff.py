@@ -1,17 +1,22 @@
-"""`dbt-provenance diff`: what a change to the project does to its columns, and what it breaks."""
-
+import sys
 from pathlib import Path
 
 import click
 
 from dbt_provenance.analysis.review import review
 from dbt_provenance.analysis.review.changes import KINDS, Review
-from dbt_provenance.cli.options import format_option, location_options, print_json
-from dbt_provenance.cli.review_markdown import markdown
-from dbt_provenance.cli.review_report import show_review
-from dbt_provenance.cli.stale import warn_of_uncompiled_edits
+from dbt_provenance.cli.options import (
+    format_option,
+    location_options,
+    no_cache_option,
+)
+from dbt_provenance.cli.output import print_json, warn
+from dbt_provenance.cli.render import show
+from dbt_provenance.cli.render.review import review_report
+from dbt_provenance.cli.render.review_markdown import markdown
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.target_folder import TargetFolder
+from dbt_provenance.dbt_host.uncompiled_edits import uncompiled_edits
 from dbt_provenance.dbt_host.versions import comparable_versions
 from dbt_provenance.errors import ArtifactError
 
@@ -33,9 +38,9 @@ _CONDITIONS = ("breaking", "risky", "any", "never", *KINDS)
     metavar="CONDITION",
     help=f"Exit with 1 if there is such a change. Repeat it for several: {', '.join(_CONDITIONS)}.",
 )
-@click.option("--no-cache", is_flag=True, help="Trace again, and leave the cache alone.")
-@format_option("markdown")
+@no_cache_option
 @location_options
+@format_option("markdown")
 def command(
     location: Location, state: Path, fail_on: tuple[str, ...], no_cache: bool, output_format: str
 ) -> None:
@@ -54,9 +59,9 @@ def command(
     elif output_format == "markdown":
         click.echo(markdown(result))
     else:
-        show_review(result)
+        show(review_report(result))
     if any(map(result.fails_on, fail_on)):
-        raise SystemExit(1)
+        sys.exit(1)
     if result.uncompiled and set(fail_on) - {"never"}:
         names = ", ".join(result.nodes[node_id].name for node_id in result.uncompiled[:5])
         raise ArtifactError(
@@ -68,11 +73,9 @@ def command(
 def _review(state: Path, location: Location, *, use_cache: bool) -> Review:
     target = location.artifacts()
     if state.resolve() == target.resolve():
-        click.echo(
-            f"Warning: --state is the target folder itself ({target}), so nothing can differ.", err=True
-        )
+        warn(f"--state is the target folder itself ({target}), so nothing can differ.")
     after = TargetFolder(target, use_cache=use_cache)
-    warn_of_uncompiled_edits(location, after.project)
+    warn(*uncompiled_edits(location, after.project))
     return review(*comparable_versions(TargetFolder(state), after), after.cache_dir)
 
 

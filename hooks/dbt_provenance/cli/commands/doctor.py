@@ -1,12 +1,18 @@
+import sys
+
 import click
 
-from dbt_provenance.cli.options import format_option, location_options, print_json
+from dbt_provenance.cli.options import (
+    format_option,
+    location_options,
+)
+from dbt_provenance.cli.output import print_json
 from dbt_provenance.cli.render import show, status, table
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.onboarding.doctor import diagnose
 
 
-@click.command()
+@click.command("doctor")
 @location_options
 @format_option()
 def command(location: Location, output_format: str) -> None:
@@ -23,10 +29,6 @@ def command(location: Location, output_format: str) -> None:
     if output_format == "json":
         print_json({"passed": passed, "checks": [one._asdict() for one in found]})
     else:
-        show(
-            table(
-                ["Check", "Status", "Finding"],
-                ((one.check, status(one.status), one.message) for one in found),
-            )
-        )
-    raise click.exceptions.Exit(int(not passed))
+        rows = ((one.check, status(one.status), one.message) for one in found)
+        show(table(["Check", "Status", "Finding"], rows))
+    sys.exit(0 if passed else 1)

@@ -1,11 +1,13 @@
-"""`dbt-provenance export`: the graph in another system's format."""
-
 from pathlib import Path
 
 import click
 
-from dbt_provenance.cli.graphs import as_of_option, moment_in
-from dbt_provenance.cli.options import location_options
+from dbt_provenance.cli.options import (
+    PRINTED,
+    as_of_option,
+    location_options,
+)
+from dbt_provenance.cli.render import show
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.machine import user_name
 from dbt_provenance.dbt_host.session import open_session
@@ -13,6 +15,7 @@ from dbt_provenance.exchange.export.formats import DOCUMENTS, FOLDERS, write_exp
 from dbt_provenance.exchange.export.stored import stored_inventory
 from dbt_provenance.exchange.openlineage.naming import dataset_namespace
 from dbt_provenance.store.access_log import Access, log_export
+from dbt_provenance.store.moments import moment_in
 
 
 @click.command("export")
@@ -41,7 +44,7 @@ def command(location: Location, output_format: str, output: Path, as_of: str | N
       dbt-provenance export --format prov > lineage.json
       dbt-provenance export --format parquet --output lineage --as-of 2025-03-31
     """
-    is_printed = output == Path("-")
+    is_printed = output == PRINTED
     if is_printed and output_format in FOLDERS:
         raise click.UsageError(f"The {output_format} format is several files. Name a folder with --output.")
     with open_session(location) as session:
@@ -49,9 +52,8 @@ def command(location: Location, output_format: str, output: Path, as_of: str | N
         namespace = dataset_namespace(session.warehouse.adapter_type, vars(session.config.credentials))
         inventory = stored_inventory(session.store, session.settings, namespace, moment)
         export = Access(user_name(), "export", f"format={output_format}")
-        log_export(session.store.append, session.store.environment, export)
+        log_export(session.store.append_together, session.store.environment, export)
     if is_printed:
         click.echo(DOCUMENTS[output_format](inventory).encode(), nl=False)
     else:
-        for path in write_export(inventory, output_format, output):
-            click.echo(f"Wrote {path}", err=True)
+        show(*(f"Wrote {path}." for path in write_export(inventory, output_format, output)))

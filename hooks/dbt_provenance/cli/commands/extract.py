@@ -1,18 +1,21 @@
-"""`dbt-provenance extract`: column lineage from a target folder."""
-
 from collections.abc import Iterator
 
 import click
 
-from dbt_provenance.cli.options import format_option, location_options, print_json
+from dbt_provenance.cli.options import (
+    format_option,
+    location_options,
+    no_cache_option,
+)
+from dbt_provenance.cli.output import print_json
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.target_folder import TargetFolder, workers_ahead
 
 
 @click.command("extract")
-@click.option("--no-cache", is_flag=True, help="Trace every model again, and leave the cache alone.")
-@format_option()
+@no_cache_option
 @location_options
+@format_option()
 def command(location: Location, no_cache: bool, output_format: str) -> None:
     """Trace every model's columns from dbt's artifacts, and list what is unresolved and why.
 
@@ -33,9 +36,10 @@ def command(location: Location, no_cache: bool, output_format: str) -> None:
         print_json({"models": {node: found.to_dict() for node, found in lineage.items()}, "notes": notes})
     else:
         # rich takes a tenth of a warm run to import, which JSON output is spared.
-        from dbt_provenance.cli.extract_report import show_extraction
+        from dbt_provenance.cli.render import show
+        from dbt_provenance.cli.render.extract import extraction_report
 
-        show_extraction(folder.project, lineage, notes)
+        show(*extraction_report(folder.project, lineage, notes))
 
 
 def _notes(folder: TargetFolder, is_resolved: bool) -> Iterator[str]:

@@ -1,8 +1,14 @@
-"""`dbt-provenance flush`: deliver what waits in the outbox."""
+import sys
+from collections.abc import Iterator
 
 import click
+from rich.console import RenderableType
 
-from dbt_provenance.cli.options import format_option, location_options, print_json
+from dbt_provenance.cli.options import (
+    format_option,
+    location_options,
+)
+from dbt_provenance.cli.output import print_json, remark, warn
 from dbt_provenance.cli.render import show, table
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.session import Session, open_session
@@ -27,8 +33,8 @@ from dbt_provenance.words import count
 @click.option(
     "--set-aside-failing", is_flag=True, help="Count an HTTP 500 as a refusal, so that its job goes on."
 )
-@format_option()
 @location_options
+@format_option()
 def command(location: Location, timeout: float, output_format: str, **choices: bool) -> None:
     """Send what waits in the outbox, and list what is left. Exits with 1 if anything still waits.
 
@@ -45,17 +51,17 @@ def command(location: Location, timeout: float, output_format: str, **choices: b
     if output_format == "json":
         print_json(flushed.to_dict())
     else:
-        _show(flushed)
+        show(*_report(flushed))
     if flushed.count("waiting"):
-        raise SystemExit(1)
+        sys.exit(1)
 
 
 def _alert_destinations(session: Session) -> list[Destination]:
     """The alerts that have come due are queued first."""
     desk = AlertDesk(session.store, read_alerts(session.settings.alerts), session.warehouse.secrets.mask)
     desk.queue_due()
-    escalations = (f"The incident on {incident.dataset_fqn} is escalated." for incident in desk.escalated)
-    show(*(f"Warning: {warning}" for warning in desk.warnings), *escalations, stderr=True)
+    warn(*desk.warnings)
+    remark(*(f"The incident on {incident.dataset_fqn} is escalated." for incident in desk.escalated))
     return destinations_of(desk.alerts.channels.values())
 
 
@@ -64,15 +70,16 @@ def _destinations(session: Session, options: SendOptions) -> list[Destination]:
     return list(routes.destinations) if routes else []
 
 
-def _show(flushed: Flushed) -> None:
+def _report(flushed: Flushed) -> Iterator[RenderableType]:
     for report in flushed.reports:
         if report.delivered:
             shrunk = f", {report.shrunk:,} without the largest facets" if report.shrunk else ""
-            show(f"Delivered {count(report.delivered, 'message')} to {report.destination}{shrunk}.")
+            yield (f"Delivered {count(report.delivered, 'message')} to {report.destination}{shrunk}.")
     if not flushed.held:
-        show("The outbox is empty.")
+        yield ("The outbox is empty.")
         return
     headers = ("Destination", "Status", "Reason", "Messages", "Oldest")
-    show("Left in the outbox:", table(headers, flushed.explained(), right=["Messages"]))
+    yield "Left in the outbox:"
+    yield table(headers, flushed.explained(), right=["Messages"])
     if flushed.count("refused"):
-        show("`dbt-provenance flush --retry-refused` sends the refused ones again.")
+        yield ("`dbt-provenance flush --retry-refused` sends the refused ones again.")

@@ -1,26 +1,26 @@
-from datetime import datetime
-
 import click
 
 from dbt_provenance.analysis.history import read_history
 from dbt_provenance.analysis.rows.differences import compare, pick_versions
-from dbt_provenance.cli.graphs import as_of_option, moment_in
-from dbt_provenance.cli.options import format_option, location_options, print_json
+from dbt_provenance.cli.options import (
+    as_of_option,
+    format_option,
+    location_options,
+)
+from dbt_provenance.cli.output import print_json
 from dbt_provenance.cli.render import show
-from dbt_provenance.cli.render_history import history_report
-from dbt_provenance.cli.render_rows import differences_report
+from dbt_provenance.cli.render.history import history_report
+from dbt_provenance.cli.render.rows import differences_report
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.session import open_session
-from dbt_provenance.errors import UnknownNameError
-from dbt_provenance.graph.graph import Place
-from dbt_provenance.graph.names import resolve, resolve_node
+from dbt_provenance.graph.names import resolve_node
 from dbt_provenance.store.graph_reader import load_graph
 from dbt_provenance.store.kept_builds import kept_builds_of
-from dbt_provenance.store.node_history import last_built_as
-from dbt_provenance.store.store import Store
+from dbt_provenance.store.moments import moment_in
+from dbt_provenance.store.node_history import resolve_with_former
 
 
-@click.command()
+@click.command("history")
 @click.argument("name")
 @click.option(
     "--limit",
@@ -62,19 +62,20 @@ def command(
     """
     if rows and as_of is not None:
         raise click.UsageError("With --rows, choose the builds with --from and --to, not --as-of.")
+    if not rows and (first or second or key):
+        raise click.UsageError("--from, --to and --key go with --rows.")
     if rows:
         _show_rows(name, (first, second), key, limit, location, output_format)
         return
-    if first or second or key:
-        raise click.UsageError("--from, --to and --key go with --rows.")
     with open_session(location) as session:
         moment = moment_in(session.store, as_of)
-        place, label = _find(session.store, name, moment)
+        graph = load_graph(session.store, moment)
+        place = resolve_with_former(session.store, graph, name)
         history = read_history(session.store, place, moment, limit)
     if output_format == "json":
         print_json(history.to_dict())
     else:
-        show(*history_report(history, label))
+        show(*history_report(history, graph.label(place) if place.node in graph.nodes else place.node))
 
 
 def _show_rows(
@@ -94,14 +95,3 @@ def _show_rows(
         print_json({"node": node.id, **found.to_dict()})
     else:
         show(*differences_report(found, node.name))
-
-
-def _find(store: Store, name: str, moment: datetime | None) -> tuple[Place, str]:
-    graph = load_graph(store, moment)
-    try:
-        place = resolve(graph, name)
-    except UnknownNameError:
-        if node_id := last_built_as(store, name):
-            return Place(node_id), node_id
-        raise
-    return place, graph.label(place)

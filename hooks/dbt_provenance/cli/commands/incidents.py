@@ -1,6 +1,7 @@
 import click
 
-from dbt_provenance.cli.options import format_option, location_options, print_json
+from dbt_provenance.cli.options import format_option, location_options
+from dbt_provenance.cli.output import print_json
 from dbt_provenance.cli.render import show, table, text
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.session import open_session
@@ -8,10 +9,11 @@ from dbt_provenance.graph.incidents import Incident
 from dbt_provenance.store.incidents import acknowledge, read_incidents
 from dbt_provenance.words import one_line
 
+_HEADERS = ("Id", "Dataset", "Status", "Opened (UTC)", "Runs", "Reason")
 _STYLES = {"open": "red", "escalated": "bold red", "acknowledged": "yellow", "closed": "green"}
 
 
-@click.command()
+@click.command("incidents")
 @click.argument("action", type=click.Choice(["list", "ack", "acknowledge"]), default="list")
 @click.argument("names", nargs=-1, metavar="[INCIDENT]...")
 @click.option("--all", "closed_too", is_flag=True, help="List closed incidents too.")
@@ -39,18 +41,13 @@ def command(
         raise click.UsageError("`ack` needs the incidents to acknowledge, and `list` takes none.")
     with open_session(location) as session:
         if names:
-            actor = session.warehouse.call_macro("current_run")["actor"]
-            incidents = acknowledge(session.store, names, actor, session.warehouse.secrets.mask(note))
+            incidents = acknowledge(session.store, names, session.warehouse.secrets.mask(note))
         else:
             incidents = read_incidents(session.store, closed_too)
     if output_format == "json":
         print_json({"incidents": [incident.to_dict() for incident in incidents]})
     elif incidents:
-        show(
-            table(
-                ("Id", "Dataset", "Status", "Opened (UTC)", "Runs", "Reason"), map(_row, incidents), ["Runs"]
-            )
-        )
+        show(table(_HEADERS, map(_row, incidents), right=["Runs"]))
     else:
         show("There are no incidents." if closed_too else "No incident is open.")
 

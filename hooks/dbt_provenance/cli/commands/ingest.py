@@ -1,22 +1,24 @@
-"""`dbt-provenance ingest`: take in lineage from outside dbt."""
-
 import sys
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
 
-from dbt_provenance.cli.options import format_option, location_options, print_json
+from dbt_provenance.cli.options import (
+    format_option,
+    location_options,
+)
+from dbt_provenance.cli.output import print_json, remark, warn
 from dbt_provenance.cli.render import show
 from dbt_provenance.dbt_host.inbox import Inbox, home_of
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.exchange.ingest.intake import Intake, Tally
-from dbt_provenance.exchange.ingest.kafka import is_topic, take_topic
+from dbt_provenance.exchange.ingest.kafka import is_topic
 from dbt_provenance.exchange.ingest.log_formats import LogColumns
-from dbt_provenance.exchange.ingest.sources import KINDS, Options, Sources, files_in
+from dbt_provenance.exchange.ingest.order import Order
+from dbt_provenance.exchange.ingest.sources import KINDS, Options
 from dbt_provenance.words import count
 
 _MOST_REFUSALS_SHOWN = 50
@@ -59,8 +61,8 @@ def _existing(_: click.Context, __: click.Parameter, sources: Sequence[str]) -> 
 @click.option("--kafka", multiple=True, metavar="KEY=VALUE", callback=_pairs, help="A consumer's setting.")
 @click.option("--follow", is_flag=True, help="Keep reading a Kafka topic until interrupted.")
 @click.option("--forget", multiple=True, metavar="JOB", help="End the lineage that a job has reported.")
-@format_option()
 @location_options
+@format_option()
 def command(location: Location, sources: Sequence[str], output_format: str, **given: Any) -> None:
     """Add lineage from outside dbt: OpenLineage events, declarations, Debezium connectors or a query log.
 
@@ -76,60 +78,44 @@ def command(location: Location, sources: Sequence[str], output_format: str, **gi
         if sys.stdin.isatty():
             raise click.UsageError("Name a file, a folder, a topic or a --table, or pipe events in.")
         sources = ["-"]
-    home = home_of(location)
-    inbox = Inbox(location)
+    columns = LogColumns(given["time_column"], given["user_column"], given["query_column"])
+    options = Options(given["kind"], columns, given["dialect"], given["default_schema"], given["brokers"])
+    order = Order(sources, given["tables"], given["forget"], options, given["kafka"], given["follow"])
+    home, inbox = home_of(location), Inbox(location)
     intake = Intake(replace(home, written={**home.written, **given["namespaces"]}), inbox)
+    tally = intake.tally
     try:
-        _take_all(intake, inbox, sources, given)
+        order.carry_out(intake, pause=lambda: _pause(tally, inbox))
     finally:
         inbox.release()
-    tally = intake.tally
     if output_format == "json":
         print_json({**tally.to_dict(), "spooled": inbox.has_spooled})
     else:
-        _show(tally, inbox.has_spooled)
+        remark(*_refusals(tally))
+        warn(*tally.warnings)
+        show(*_report(tally, inbox.has_spooled))
     if tally.refused:
-        raise SystemExit(1 if tally.accepted or tally.reads else 2)
-
-
-def _take_all(intake: Intake, inbox: Inbox, named: Sequence[str], given: dict[str, Any]) -> None:
-    columns = LogColumns(given["time_column"], given["user_column"], given["query_column"])
-    options = Options(given["kind"], columns, given["dialect"], given["default_schema"], given["brokers"])
-    sources = Sources(intake, options)
-    for job in given["forget"]:
-        sources.forget(job)
-    for source in named:
-        if is_topic(source):
-            # dbt cannot run while we have a DuckDB file open, so a follower lets go of it.
-            after_batch = (lambda: _pause(intake.tally, inbox)) if given["follow"] else lambda: None
-            with suppress(KeyboardInterrupt):
-                take_topic(intake, source, given["kafka"], given["follow"], after_batch)
-        elif source == "-":
-            sources.take_stream("standard input", sys.stdin.buffer)
-        else:
-            for file in files_in(Path(source)):
-                sources.take_file(file)
-        intake.flush()
-    for table in given["tables"]:
-        sources.take_table(table)
-    intake.flush()
-    intake.tally.warnings += sources.unmapped_namespaces()
+        sys.exit(1 if tally.accepted or tally.reads else 2)
 
 
 def _pause(tally: Tally, inbox: Inbox) -> None:
+    """dbt cannot run while we have a DuckDB file open, so a follower lets go of it."""
     inbox.release()
-    show(*(f"Refused: {refusal}" for refusal in tally.refusals), stderr=True)
+    remark(*(f"Refused: {refusal}" for refusal in tally.refusals))
     tally.refusals.clear()
 
 
-def _show(tally: Tally, has_spooled: bool) -> None:
+def _refusals(tally: Tally) -> Iterator[str]:
     shown = tally.refusals[:_MOST_REFUSALS_SHOWN]
-    more = [f"{tally.refused - len(shown):,} more were refused."] if 0 < len(shown) < tally.refused else []
-    warnings = (f"Warning: {warning}" for warning in tally.warnings)
-    show(*(f"Refused: {refusal}" for refusal in shown), *more, *warnings, stderr=True)
+    yield from (f"Refused: {refusal}" for refusal in shown)
+    if 0 < len(shown) < tally.refused:
+        yield f"{tally.refused - len(shown):,} more were refused."
+
+
+def _report(tally: Tally, has_spooled: bool) -> Iterator[str]:
     repeated = f" ({tally.repeated:,} known already)" if tally.repeated else ""
     reads = f" and {count(tally.reads, 'read')}" if tally.reads else ""
     refused = f" Refused {tally.refused:,}." if tally.refused else ""
-    show(f"Took in {count(tally.accepted, 'report')}{repeated}{reads}.{refused}")
+    yield f"Took in {count(tally.accepted, 'report')}{repeated}{reads}.{refused}"
     if has_spooled:
-        show("Another process has the DuckDB file, so they wait beside it for the next run or command.")
+        yield "Another process has the DuckDB file, so they wait beside it for the next run or command."

@@ -1,6 +1,13 @@
+from collections.abc import Iterator
+
 import click
 
-from dbt_provenance.cli.options import format_option, location_options, print_json
+from dbt_provenance.cli.options import (
+    format_option,
+    location_options,
+)
+from dbt_provenance.cli.output import print_json
+from dbt_provenance.cli.render import show
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.onboarding.install import DEFAULT_FOLDER, Plan, plan_install
 
@@ -33,17 +40,17 @@ def command(location: Location, into: str, dry_run: bool, force: bool, output_fo
     if output_format == "json":
         print_json({"project": project, "dry_run": dry_run, "changes": plan.changes, "notes": plan.notes})
     else:
-        _print_text(plan, dry_run)
+        show(*_report(plan, dry_run))
 
 
-def _print_text(plan: Plan, dry_run: bool) -> None:
+def _report(plan: Plan, dry_run: bool) -> Iterator[str]:
     if not plan.changes:
-        click.echo("Nothing to change: the project already has the package.")
+        yield ("Nothing to change: the project already has the package.")
     else:
-        click.echo("Changes that init would make:" if dry_run else "Changes made:")
+        yield ("Changes that init would make:" if dry_run else "Changes made:")
     for change in plan.changes:
-        click.echo(f"  {change}")
+        yield (f"  {change}")
     for note in plan.notes:
-        click.echo(f"Note: {note}")
+        yield (f"Note: {note}")
     if plan.changes and not dry_run:
-        click.echo("Commit these files. Next: dbt deps && dbt run")
+        yield ("Commit these files. Next: dbt deps && dbt run")

@@ -1,9 +1,12 @@
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
 import click
+from rich.console import RenderableType
 
-from dbt_provenance.cli.options import format_option, location_options, print_json
+from dbt_provenance.cli.options import FOLDER, format_option, location_options
+from dbt_provenance.cli.output import print_json
 from dbt_provenance.cli.render import show, table
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.session import open_session
@@ -11,7 +14,7 @@ from dbt_provenance.store.pruning import Pruned, prune
 from dbt_provenance.words import count, utc
 
 
-@click.command()
+@click.command("prune")
 @click.option("--dry-run", is_flag=True, help="Count what would go, and change nothing.")
 @click.option(
     "--retention-days", type=click.IntRange(min=0), help="Keep this many days, whatever the setting is."
@@ -23,7 +26,7 @@ from dbt_provenance.words import count, utc
 )
 @click.option(
     "--archive",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=FOLDER,
     help="First write what goes to Parquet files, in a new folder under this one.",
 )
 @location_options
@@ -51,18 +54,19 @@ def command(
     if output_format == "json":
         print_json(asdict(pruned))
     else:
-        _show(pruned)
+        show(*_report(pruned))
 
 
-def _show(pruned: Pruned) -> None:
+def _report(pruned: Pruned) -> Iterator[RenderableType]:
     before = f"from before {utc(pruned.cutoff)}"
     if not pruned.rows:
-        show(f"There is nothing to remove {before}.")
+        yield (f"There is nothing to remove {before}.")
         return
     verb = "Would remove" if pruned.dry_run else "Removed"
-    show(table(["Table", "Rows"], pruned.rows.items(), right=["Rows"]), "")
-    show(f"{verb} {count(sum(pruned.rows.values()), 'row')} {before}.")
+    yield table(["Table", "Rows"], pruned.rows.items(), right=["Rows"])
+    yield ""
+    yield (f"{verb} {count(sum(pruned.rows.values()), 'row')} {before}.")
     if pruned.environments:
-        show(f"That includes all of {', '.join(pruned.environments)}.")
+        yield (f"That includes all of {', '.join(pruned.environments)}.")
     if pruned.archive:
-        show(f"They are archived in {pruned.archive}.")
+        yield (f"They are archived in {pruned.archive}.")

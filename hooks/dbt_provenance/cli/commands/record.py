@@ -1,6 +1,12 @@
+import sys
+
 import click
 
-from dbt_provenance.cli.options import format_option, location_options, print_json
+from dbt_provenance.cli.options import (
+    format_option,
+    location_options,
+)
+from dbt_provenance.cli.output import print_json, warn
 from dbt_provenance.cli.render import show
 from dbt_provenance.dbt_host.finished_run import read_finished_run
 from dbt_provenance.dbt_host.location import Location
@@ -8,7 +14,7 @@ from dbt_provenance.dbt_host.replay import location_of, replay
 from dbt_provenance.dbt_host.session import open_session
 
 
-@click.command()
+@click.command("record")
 @location_options
 @format_option()
 def command(location: Location, output_format: str) -> None:
@@ -26,8 +32,7 @@ def command(location: Location, output_format: str) -> None:
         recording = replay(finished, session)
     warnings = recording.warnings if recording else []
     summary = recording.summary if recording else "already recorded, so nothing was added"
-    for warning in warnings:
-        show(f"Warning: {warning}", stderr=True)
+    warn(*warnings)
     if output_format == "json":
         print_json(
             {"run_id": finished.id, "added": bool(recording), "summary": summary, "warnings": warnings}
@@ -35,4 +40,4 @@ def command(location: Location, output_format: str) -> None:
     else:
         show(f"Run {finished.id}: {summary}.")
     if recording and not recording.is_whole:
-        raise click.exceptions.Exit(2)
+        sys.exit(2)

@@ -1,32 +1,35 @@
 import re
-import shutil
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import TemporaryFile, gettempdir
+from typing import IO
 
 import click
 
 from dbt_provenance.analysis.audit.head import Head
 from dbt_provenance.analysis.audit.report import open_report
-from dbt_provenance.cli.audit_report.data import as_csv_pieces, as_json_pieces
-from dbt_provenance.cli.audit_report.page import as_html_pieces
-from dbt_provenance.cli.graphs import moment_in
-from dbt_provenance.cli.options import location_options
+from dbt_provenance.cli.options import (
+    PRINTED,
+    head_option,
+    location_options,
+)
+from dbt_provenance.cli.output import warn
 from dbt_provenance.cli.render import show
+from dbt_provenance.cli.render.audit_report.data import as_csv_pieces, as_json_pieces
+from dbt_provenance.cli.render.audit_report.page import as_html_pieces
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.machine import user_name
 from dbt_provenance.dbt_host.session import open_session
-from dbt_provenance.errors import ProvenanceError
+from dbt_provenance.files import write_file, writing
 from dbt_provenance.store.access_log import Access, log_export
-from dbt_provenance.store.moments import resolve_start
-from dbt_provenance.store.period_reader import Period
-from dbt_provenance.store.store import Store
+from dbt_provenance.store.period_reader import resolve_period
 
 _FORMATS = {"html": as_html_pieces, "json": as_json_pieces, "csv": as_csv_pieces}
-_PRINTED = Path("-")
+_BYTES_A_PIECE = 1 << 20
 
 
-@click.command()
+@click.command("report")
 @click.argument("name")
 @click.option("--from", "since", metavar="MOMENT", help="The period's first date, time (UTC) or run.")
 @click.option("--to", "until", metavar="MOMENT", help="Its last date, time or run. By default, now.")
@@ -42,12 +45,7 @@ _PRINTED = Path("-")
     type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
     help="The file to write, or - to print. By default HTML goes to the target folder, and the rest prints.",
 )
-@click.option(
-    "--head",
-    "head_file",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="As for `verify`: also require the seal in this exported head.",
-)
+@head_option
 @location_options
 def command(
     name: str,
@@ -70,37 +68,36 @@ def command(
     suffix = output.suffix[1:].lower() if output else ""
     output_format = output_format or (suffix if suffix in _FORMATS else "html")
     exported = Head.read(head_file) if head_file else None
-    with open_session(location) as session:
-        store = session.store
-        period = _period(store, since, until)
-        with open_report(store, name, period, session.settings.retention_days, exported) as report:
-            file_name = re.sub(r"[^\w.-]+", "_", f"report-{report.node.name}")[:100]
-            output = output or (
-                location.artifacts() / f"{file_name}.html" if output_format == "html" else _PRINTED
-            )
-            _write(_FORMATS[output_format](report), output)
-        log_export(store.append, store.environment, Access(user_name(), "report", f"node={report.node.id}"))
-    if output != _PRINTED:
-        show(f"Wrote {output}.")
+    # A report that is cut short must not replace a whole one, and a slow reader must not keep dbt waiting.
+    with TemporaryFile() as draft:
+        with open_session(location) as session:
+            store = session.store
+            period = resolve_period(store, since, until)
+            with open_report(store, name, period, session.settings.retention_days, exported) as report:
+                _fill(draft, _FORMATS[output_format](report))
+            export = Access(user_name(), "report", f"node={report.node.id}")
+            log_export(store.append_together, store.environment, export)
+        _deliver(draft, output or _default_output(location, report.node.name, output_format))
     if not report.verification.passes():
-        show("Warning: verification failed, and the report says so.", stderr=True)
+        warn("verification failed, and the report says so.")
 
 
-def _period(store: Store, since: str | None, until: str | None) -> Period:
-    period = Period(None if since is None else resolve_start(store, since), moment_in(store, until))
-    if period.since and period.until and period.since > period.until:
-        raise click.UsageError(f"--from {since} is after --to {until}.")
-    return period
+def _fill(draft: IO[bytes], pieces: Iterable[str]) -> None:
+    with writing(Path(gettempdir())):
+        draft.writelines(piece.encode() for piece in pieces)
+        draft.seek(0)
 
 
-def _write(pieces: Iterable[str], path: Path) -> None:
-    """A report that is cut short must not replace a whole one, so the file is touched only at the end."""
-    try:
-        with TemporaryFile() as draft:
-            draft.writelines(piece.encode() for piece in pieces)
-            draft.seek(0)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with click.open_file(path, "wb") as file:
-                shutil.copyfileobj(draft, file)
-    except OSError as error:
-        raise ProvenanceError(f"{path} cannot be written: {error.strerror}.") from error
+def _default_output(location: Location, name: str, output_format: str) -> Path:
+    file_name = re.sub(r"[^\w.-]+", "_", f"report-{name}")[:100]
+    return location.artifacts() / f"{file_name}.html" if output_format == "html" else PRINTED
+
+
+def _deliver(draft: IO[bytes], output: Path) -> None:
+    pieces = iter(partial(draft.read, _BYTES_A_PIECE), b"")
+    if output == PRINTED:
+        for piece in pieces:
+            click.echo(piece, nl=False)
+    else:
+        write_file(output, pieces)
+        show(f"Wrote {output}.")

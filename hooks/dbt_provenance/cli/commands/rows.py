@@ -1,18 +1,22 @@
 import click
 
-from dbt_provenance.analysis.rows.recorded import ExactSql, Question, trace_recorded
-from dbt_provenance.cli.options import format_option, location_options, print_json, row_limit_option
+from dbt_provenance.analysis.rows.recorded import Question, trace_recorded
+from dbt_provenance.cli.options import (
+    format_option,
+    location_options,
+    row_limit_option,
+)
+from dbt_provenance.cli.output import print_json
 from dbt_provenance.cli.render import show
-from dbt_provenance.cli.render_rows import trace_report
-from dbt_provenance.dbt_host.artifacts import read_run_results
+from dbt_provenance.cli.render.rows import trace_report
+from dbt_provenance.dbt_host.artifacts import sql_of_last_run
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.session import open_session
-from dbt_provenance.errors import ArtifactError
 from dbt_provenance.graph.names import resolve_node
 from dbt_provenance.store.graph_reader import load_graph
 
 
-@click.command()
+@click.command("rows")
 @click.argument("model")
 @click.option("--where", required=True, metavar="CONDITION", help="SQL that picks the model's rows.")
 @click.option("--depth", type=click.IntRange(min=1), help="Go this many models upstream.  [default: 1]")
@@ -43,17 +47,8 @@ def command(
     with open_session(location) as session:
         graph = load_graph(session.store)
         question = Question(resolve_node(graph, model), where, None if sources else depth or 1, limit)
-        trace = trace_recorded(session.store, graph, question, _sql_of_last_run(location))
+        trace = trace_recorded(session.store, graph, question, sql_of_last_run(location.artifacts()))
     if output_format == "json":
         print_json(trace.to_dict())
     else:
         show(*trace_report(trace))
-
-
-def _sql_of_last_run(location: Location) -> ExactSql:
-    try:
-        artifact = read_run_results(location.artifacts())
-    except ArtifactError:
-        return {}
-    run_id = artifact["metadata"].get("invocation_id")
-    return {(run_id, result["unique_id"]): result.get("compiled_code") for result in artifact["results"]}

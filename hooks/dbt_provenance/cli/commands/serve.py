@@ -1,5 +1,3 @@
-"""`dbt-provenance serve`: the explorer and the API, on the live store."""
-
 import webbrowser
 from contextlib import suppress
 from functools import partial
@@ -8,9 +6,10 @@ from pathlib import Path
 
 import click
 
-from dbt_provenance.cli.options import location_options
+from dbt_provenance.cli.options import FILE, location_options
+from dbt_provenance.cli.render import show
 from dbt_provenance.dbt_host.location import Location
-from dbt_provenance.errors import MissingExtraError, ProvenanceError
+from dbt_provenance.errors import MissingExtraError
 
 
 @click.command("serve")
@@ -21,7 +20,7 @@ from dbt_provenance.errors import MissingExtraError, ProvenanceError
 @click.option(
     "--tokens",
     "tokens_file",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=FILE,
     envvar="DBT_PROVENANCE_TOKENS",
     help="A YAML file of tokens and their roles. Every question then needs one.",
 )
@@ -51,24 +50,16 @@ def command(
     from dbt_provenance.dbt_host.inbox import home_of
     from dbt_provenance.dbt_host.links import open_link
     from dbt_provenance.web.feed import Feed
-    from dbt_provenance.web.guard import Rules, is_loopback
+    from dbt_provenance.web.guard import Rules
     from dbt_provenance.web.server import create_app, listen, run
-    from dbt_provenance.web.tokens import Tokens
 
-    names = {name.lower() for name in allow_host}
-    if tokens_file is None and not all(map(is_loopback, (host, *names))):
-        raise ProvenanceError(
-            "Other machines could reach this server, so it needs --tokens. See docs/api.md."
-        )
-    rules = Rules(
-        Tokens.read(tokens_file) if tokens_file else None, names if names or is_loopback(host) else None
-    )
+    rules = Rules.for_host(host, allow_host, tokens_file)
     home = home_of(location)
     feed = Feed(partial(open_link, location))
     with listen(host, port) as listener:
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         app = create_app(feed, rules, home)
-        click.echo(f"Serving {feed.environment} at {address} (the API is at /docs). Ctrl-C stops it.")
+        show(f"Serving {feed.environment} at {address} (the API is at /docs). Ctrl-C stops it.")
         if opens_browser:
             webbrowser.open(address)
         with suppress(KeyboardInterrupt):

@@ -1,32 +1,22 @@
-"""`dbt-provenance site`: the explorer as one offline file."""
-
-from collections.abc import Callable
-from contextlib import closing, suppress
 from pathlib import Path
-from typing import TypeVar
 
 import click
 
-from dbt_provenance.cli.options import location_options
-from dbt_provenance.dbt_host.links import SessionLink, open_link
+from dbt_provenance.cli.options import (
+    artifacts_option,
+    location_options,
+)
+from dbt_provenance.cli.output import remark
+from dbt_provenance.cli.render import show
 from dbt_provenance.dbt_host.location import Location
-from dbt_provenance.dbt_host.machine import user_name
-from dbt_provenance.dbt_host.session import open_session
 from dbt_provenance.errors import (
     MissingExtraError,
     ProjectError,
-    ProvenanceError,
     StoreError,
-    WarehouseBusyError,
     WarehouseError,
 )
-from dbt_provenance.store.access_log import Access, log_export
-from dbt_provenance.store.store import Store
-from dbt_provenance.web.revision import Revision
-from dbt_provenance.web.site import render_site
-from dbt_provenance.web.viewer import Viewer
-
-T = TypeVar("T")
+from dbt_provenance.files import write_file
+from dbt_provenance.web.site_sources import site_from_artifacts, site_from_store
 
 _FILE_NAME = "lineage.html"
 
@@ -38,7 +28,7 @@ _FILE_NAME = "lineage.html"
     type=click.Path(path_type=Path),
     help=f"The file to write. By default, {_FILE_NAME} in the target folder.",
 )
-@click.option("--artifacts", is_flag=True, help="Read the code in the target folder, not the warehouse.")
+@artifacts_option
 @click.option(
     "--runs", type=click.IntRange(1, 1000), default=30, show_default=True, help="How many runs to include."
 )
@@ -56,47 +46,15 @@ def command(location: Location, output: Path | None, artifacts: bool, runs: int,
     page = None
     if not artifacts:
         try:
-            page = _from_store(location, runs, restricted)
+            page = site_from_store(location, runs, restricted)
         except (MissingExtraError, ProjectError, StoreError) as error:
             if not (location.artifacts() / "manifest.json").exists():
                 raise
-            click.echo(f"{error}\nUsing the artifacts alone, so the file has no runs or health.", err=True)
+            remark(str(error), "Using the artifacts alone, so the file has no runs or health.")
         except WarehouseError as error:
             raise WarehouseError(f"{error}\nPass --artifacts to do without the warehouse.") from error
-    path = _write(page or _from_artifacts(location, restricted), output or location.artifacts() / _FILE_NAME)
-    click.echo(f"Wrote {path} ({path.stat().st_size / 1e6:.1f} MB).")
-
-
-def _from_store(location: Location, runs: int, restricted: bool) -> str:
-    with closing(open_link(location)) as link:
-        if not isinstance(link, SessionLink):
-            # A session updates DuckDB's snapshot as it closes. If dbt has the file, its last one will do.
-            with suppress(WarehouseBusyError), open_session(location, lock_wait=0):
-                pass
-        store = link.store()
-
-        def ask(question: Callable[[Store], T], /) -> T:
-            return question(store)
-
-        page = render_site(Viewer(Revision.of_store(store, ask), restricted), runs)
-        export = Access(user_name(), "site", role="read" if restricted else "sensitive")
-        log_export(lambda table, rows: link.append({table: rows}), link.environment, export)
-        return page
-
-
-def _from_artifacts(location: Location, restricted: bool) -> str:
-    # The tracer takes long to import, and the store has no need of it.
-    from dbt_provenance.dbt_host.target_folder import TargetFolder
-
-    folder = TargetFolder(location.artifacts())
-    return render_site(Viewer(Revision.of_graph(folder.project.name, folder.graph()), restricted), 0)
-
-
-def _write(page: str, path: Path) -> Path:
+    content = (page or site_from_artifacts(location, restricted)).encode()
+    path = output or location.artifacts() / _FILE_NAME
     path = path / _FILE_NAME if path.is_dir() else path
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(page.encode())
-    except OSError as error:
-        raise ProvenanceError(f"{path} cannot be written: {error.strerror}.") from error
-    return path
+    write_file(path, [content])
+    show(f"Wrote {path} ({len(content) / 1e6:.1f} MB).")

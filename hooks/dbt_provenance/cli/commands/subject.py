@@ -3,16 +3,21 @@ import sys
 import click
 
 from dbt_provenance.analysis.subject import find_subject
-from dbt_provenance.cli.options import format_option, location_options, print_json, row_limit_option
+from dbt_provenance.cli.options import (
+    format_option,
+    location_options,
+    row_limit_option,
+)
+from dbt_provenance.cli.output import print_json
 from dbt_provenance.cli.render import show
-from dbt_provenance.cli.render_subject import subject_report
+from dbt_provenance.cli.render.subject import subject_report
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.session import open_session
 from dbt_provenance.graph.names import resolve
 from dbt_provenance.store.graph_reader import load_graph
 
 
-@click.command()
+@click.command("subject")
 @click.argument("column")
 @click.argument("value", required=False)
 @click.option("--value", "named_value", metavar="VALUE", help="The value, if it begins with a dash.")
@@ -39,12 +44,12 @@ def command(
     """
     if value is not None and named_value is not None:
         raise click.UsageError("Give the value once.")
-    given = next((one for one in (value, named_value) if one is not None), None)
-    given = _read_value() if given is None else given
+    if value is None:
+        value = _read_value() if named_value is None else named_value
     with open_session(location) as session:
         graph = load_graph(session.store)
         start = resolve(graph, column)
-        subject = find_subject(session.store, graph, start, given, limit)
+        subject = find_subject(session.store, graph, start, value, limit)
     if output_format == "json":
         print_json(subject.to_dict())
     else:

@@ -1,14 +1,16 @@
 import click
 
 from dbt_provenance.analysis.why import why
-from dbt_provenance.cli.options import format_option, location_options, print_json
-from dbt_provenance.cli.render_why import print_explanation
+from dbt_provenance.cli.options import format_option, location_options
+from dbt_provenance.cli.output import print_json
+from dbt_provenance.cli.render import show
+from dbt_provenance.cli.render.why import why_report
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.session import open_session
 from dbt_provenance.store.graph_reader import load_graph
 
 
-@click.command()
+@click.command("why")
 @click.argument("name")
 @click.option(
     "--since", metavar="RUN", help="A run that was good: its id, or a date or time by which it ended."
@@ -33,4 +35,4 @@ def command(name: str, since: str | None, location: Location, output_format: str
     if output_format == "json":
         print_json(explanation.to_dict())
     else:
-        print_explanation(graph, explanation)
+        show(*why_report(graph, explanation))

@@ -116,8 +116,7 @@ def _stops(scope: Scope, spread: Spread) -> Iterator[tuple[Place, str, str | Non
     """Each place that a tag reaches, with how, from which column, and any reason."""
     label = scope.graph.label
     for one in spread.columns:
-        how = "written" if one.step is None else "masked" if one.masked else "inherited"
-        yield one.place, how, label(one.step.parent) if one.step else None, None
+        yield one.place, one.how, label(one.step.parent) if one.step else None, None
     for place, reason in spread.cleared:
         yield place, "cleared", None, reason
     for step in spread.untraced:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from dbt_provenance.analysis.review.changes import Review
-from dbt_provenance.cli.review_outline import Entry, headline, owners, sections
+from dbt_provenance.cli.render.review_outline import Entry, headline, owners, sections
 from dbt_provenance.words import count, first_of, one_line, printable
 
 MOST_BYTES = 60_000
@@ -12,7 +12,9 @@ MOST_BYTES = 60_000
 _LONGEST_SPAN = 300
 _LONGEST_SELECTOR = 2_000
 _MOST_OWNERS = 20
-_PLAIN = re.compile(r"[\w ,]*")
+# An underscore at a word's edge is emphasis.
+_is_plain = re.compile(r"(?:[^\W_]|[ ,]|(?<=[^\W_])_(?=[^\W_]))*").fullmatch
+_COMMAND_OR_WORD = re.compile(r"(?P<command>`dbt [a-z -]+`)\.?|\S+")
 
 
 def markdown(review: Review) -> str:
@@ -39,11 +41,7 @@ def markdown(review: Review) -> str:
 
 
 def _entry(entry: Entry) -> Iterator[str]:
-    summary = (
-        entry.summary
-        if _PLAIN.fullmatch(entry.summary) and "__" not in entry.summary
-        else _code(entry.summary)
-    )
+    summary = entry.summary if _is_plain(entry.summary) else _code(entry.summary)
     yield f"- {_code(entry.subject)}: {summary}"
     for label, sql in (("was", entry.before), ("now", entry.after)):
         if sql:
@@ -60,7 +58,13 @@ def _ending(review: Review) -> Iterator[str]:
     if 0 < len(review.selector) <= _LONGEST_SELECTOR:
         command = f"dbt build --select {review.selector}"
         yield f"\nTo rebuild what is affected: {_code(command, limit=len(command))}"
-    yield from (f"\n> {note}" for note in review.notes)
+    yield from (f"\n> {_COMMAND_OR_WORD.sub(_word_of_note, note)}" for note in review.notes)
+
+
+def _word_of_note(found: re.Match[str]) -> str:
+    """A note is our own prose, but it may hold a model's name."""
+    is_prose = found["command"] or _is_plain(re.sub("[.']", "", found[0]))
+    return found[0] if is_prose else _code(found[0])
 
 
 def _listing(names: Sequence[str]) -> str:

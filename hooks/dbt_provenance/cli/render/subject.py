@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 
 from rich.console import RenderableType
-from rich.segment import Segment, Segments
 
 from dbt_provenance.analysis.subject.answer import Holding, Subject
-from dbt_provenance.cli.render import heading, text
-from dbt_provenance.cli.render_rows import left_out, row_table
+from dbt_provenance.cli.render import copyable, heading, text
+from dbt_provenance.cli.render.rows import left_out, row_table
 from dbt_provenance.words import count
 
 
@@ -29,8 +28,7 @@ def subject_report(subject: Subject, label: str) -> Iterator[RenderableType]:
     for number, step in enumerate(subject.plan, start=1):
         yield f"{number}. {step.instruction}"
         if step.command:
-            # It is meant to be copied, so it is never wrapped.
-            yield Segments([Segment(f"     {text(step.command).plain}\n")])
+            yield copyable(f"     {step.command}")
 
 
 def _holding(holding: Holding) -> Iterator[RenderableType]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from dbt_provenance.analysis.why import Cause, Explanation
-from dbt_provenance.cli.render import diff, show, text
+from dbt_provenance.cli.render import diff, text
 from dbt_provenance.graph.graph import Graph, Place
 from dbt_provenance.graph.runs import Run
 from dbt_provenance.words import short_id, utc
@@ -13,12 +13,14 @@ from dbt_provenance.words import short_id, utc
 _INDENT = "   "
 
 
-def print_explanation(graph: Graph, explanation: Explanation) -> None:
-    show(text(explanation.summary, "green" if explanation.status == "healthy" else "bold"))
+def why_report(graph: Graph, explanation: Explanation) -> Iterator[str | Text]:
+    yield text(explanation.summary, "green" if explanation.status == "healthy" else "bold")
     for rank, cause in enumerate(explanation.causes, start=1):
-        show("", *_cause(graph, rank, cause))
+        yield ""
+        yield from _cause(graph, rank, cause)
     if explanation.notes:
-        show("", *(text(note, "dim") for note in explanation.notes))
+        yield ""
+        yield from (text(note, "dim") for note in explanation.notes)
 
 
 def _cause(graph: Graph, rank: int, cause: Cause) -> Iterator[Text]:

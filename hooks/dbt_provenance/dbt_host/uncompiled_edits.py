@@ -1,16 +1,15 @@
 """Warns a user who has edited a model and forgotten to compile it."""
 
+from collections.abc import Iterator
 from pathlib import Path
-
-import click
 
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.graph.project import Node, Project
 from dbt_provenance.words import count
 
 
-def warn_of_uncompiled_edits(location: Location, project: Project) -> None:
-    """`project` is from the location's artifacts. Those kept outside it may be of any version."""
+def uncompiled_edits(location: Location, project: Project) -> Iterator[str]:
+    """The warning, if one is due. Artifacts that are kept outside the project may be of any version."""
     folder, target = location.find_project(), location.artifacts()
     if folder is None or not target.is_relative_to(folder):
         return
@@ -18,10 +17,9 @@ def warn_of_uncompiled_edits(location: Location, project: Project) -> None:
     models = (project.nodes[node_id] for node_id in project.nodes if node_id.startswith("model."))
     own = (model for model in models if model.package == project.name)
     if edited := [model.path for model in own if _is_edited(model, folder / model.path, written_at)]:
-        click.echo(
-            f"Warning: the answer leaves out edits to {count(len(edited), 'model')}, such as {edited[0]}, "
-            "that are newer than manifest.json. Run `dbt compile`.",
-            err=True,
+        yield (
+            f"the answer leaves out edits to {count(len(edited), 'model')}, such as {edited[0]}, "
+            "that are newer than manifest.json. Run `dbt compile`."
         )
 
 

@@ -1,4 +1,7 @@
-"""Trees, tables and messages on the terminal. Users' text stays text: no markup, no control codes."""
+"""Trees, tables and messages on the terminal. Users' text stays text: no markup, no control codes.
+
+A command's `*_report` function yields the parts that `show` prints. A long one has its own module here.
+"""
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime
@@ -22,9 +25,9 @@ _STATUS_STYLES = {
 }
 
 
-def show(*parts: RenderableType, stderr: bool = False) -> None:
+def show(*parts: RenderableType) -> None:
     """Print each part on its own lines. In a pipe nothing is wrapped, so that a name can be searched for."""
-    console = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    console = Console(markup=False, emoji=False, highlight=False)
     renderables = [text(part) if isinstance(part, str) else part for part in parts]
     if console.is_terminal:
         for part in renderables:
@@ -99,6 +102,11 @@ def _aligned(headers: Sequence[str], rows: list[list[str]], right: Sequence[str]
         for row in (headers, *rows)
     )
     return Segments([Segment("\n".join(lines) + "\n")])
+
+
+def copyable(command: str) -> RenderableType:
+    """A line that is meant to be copied, so it is never wrapped."""
+    return Segments([Segment(f"{printable(command)}\n")])
 
 
 def diff(unified: str) -> Text:

@@ -89,5 +89,6 @@ def _cell(value: Any) -> Text:
     """A value as it is stored: an id is not grouped in thousands, and a null is not blank."""
     if value is None:
         return text("null", "dim")
-    written = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    is_json = isinstance(value, bool | int | float | list | dict)
+    written = json.dumps(value, ensure_ascii=False, default=str) if is_json else str(value)
     return text(written if len(written) <= _WIDEST_VALUE else one_line(written, _WIDEST_VALUE))

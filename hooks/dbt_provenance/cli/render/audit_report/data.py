@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Any
 
 from dbt_provenance.analysis.audit.report import Report
-from dbt_provenance.cli.options import as_json
+from dbt_provenance.cli.output import as_json
 
 _ROWS_A_PIECE = 1000
 _LONGEST_CELL = 32_000

@@ -1,0 +1,47 @@
+"""What `restore` prints for a person."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+
+from rich.console import RenderableType
+
+from dbt_provenance.analysis.reach import selector_for
+from dbt_provenance.cli.render import copyable, table
+from dbt_provenance.graph.graph import Graph, Place
+from dbt_provenance.graph.runs import Build
+from dbt_provenance.store.kept_builds import KeptBuilds
+from dbt_provenance.words import count, listed, short_id, utc
+
+
+def kept_builds_report(builds: KeptBuilds) -> RenderableType:
+    rows = (
+        (
+            short_id(kept.build.run_id),
+            kept.build.executed_at,
+            kept.build.row_count,
+            kept.copy.fqn,
+            "current" if builds.is_held(kept) else "",
+        )
+        for kept in reversed(builds.builds)
+    )
+    return table(["Run", "Built (UTC)", "Rows", "Copy", ""], rows, right=["Rows"])
+
+
+def restore_report(
+    graph: Graph, node_id: str, build: Build, rows: int, stale: Sequence[str]
+) -> Iterator[RenderableType]:
+    run = f"run {short_id(build.run_id)} ({utc(build.executed_at)})"
+    yield f"Restored {graph.nodes[node_id].name} to its build of {run}: {count(rows, 'row')}."
+    if stale:
+        yield f"Tables downstream are as they were: {listed([graph.label(Place(one)) for one in stale])}."
+    if ours := [one for one in stale if not graph.nodes[one].project]:
+        yield "To build them again:"
+        yield copyable(f"  {rebuild_command(graph, node_id, ours)}")
+
+
+def rebuild_command(graph: Graph, node_id: str, stale: Sequence[str]) -> str:
+    """A name that is also a folder's or a package's would exclude all that lies in there."""
+    name = graph.nodes[node_id].name
+    if selector_for(graph, [node_id]) == name:
+        return shlex.join(["dbt", "build", "--select", f"{name}+", "--exclude", name])
+    return shlex.join(["dbt", "build", "--select", *selector_for(graph, stale).split()])

@@ -1,0 +1,43 @@
+"""All that one call of `ingest` is asked to take in, and the order in which it does so."""
+
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from dbt_provenance.exchange.ingest.intake import Intake
+from dbt_provenance.exchange.ingest.kafka import is_topic, take_topic
+from dbt_provenance.exchange.ingest.sources import Options, Sources, files_in
+
+
+@dataclass(frozen=True)
+class Order:
+    inputs: Sequence[str]
+    """Files, folders, Kafka topics, and `-` for standard input."""
+    tables: Sequence[str]
+    jobs_to_forget: Sequence[str]
+    options: Options
+    kafka_settings: Mapping[str, str]
+    follow: bool
+
+    def carry_out(self, intake: Intake, pause: Callable[[], None]) -> None:
+        """`pause` is called after each batch of a topic that is followed."""
+        sources = Sources(intake, self.options)
+        for job in self.jobs_to_forget:
+            sources.forget(job)
+        for name in self.inputs:
+            if is_topic(name):
+                after_batch = pause if self.follow else lambda: None
+                with suppress(KeyboardInterrupt):
+                    take_topic(intake, name, self.kafka_settings, self.follow, after_batch)
+            elif name == "-":
+                sources.take_stream("standard input", sys.stdin.buffer)
+            else:
+                for file in files_in(Path(name)):
+                    sources.take_file(file)
+            intake.flush()
+        for table in self.tables:
+            sources.take_table(table)
+        intake.flush()
+        intake.tally.warnings += sources.unmapped_namespaces()
