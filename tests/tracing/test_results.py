@@ -28,6 +28,12 @@ def test_a_column_keeps_the_last_expression_that_computed_it():
     assert [column.expression for column in lineage.columns] == ["a + b", "c", "w * 2"]
 
 
+@pytest.mark.parametrize("dialect", ["duckdb", "postgres", "spark"])
+def test_a_column_in_the_place_of_a_unit_is_shown_as_written(dialect):
+    lineage = trace("select date_trunc(a, b) as w, date_part(a, b) as e from t", dialect)
+    assert [column.expression for column in lineage.columns] == ["date_trunc(a, b)", "date_part(a, b)"]
+
+
 def test_a_union_shows_a_branch_that_has_inputs():
     lineage = trace("select cast(null as int) as w union all select a + b from t")
     assert lineage.columns[0].expression == "a + b"

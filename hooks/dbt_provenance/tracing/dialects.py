@@ -44,6 +44,8 @@ class Rules:
     numbers_repeated_names: bool = False
     unnests_paths: bool = False
     """Whether `from t, t.items` unnests a column."""
+    has_bare_units: bool = True
+    """Whether some functions take a unit of time as a bare word, as in `datediff(day, a, b)`."""
     first_values_column: tuple[str, int] = ("column", 1)
     pseudocolumns: frozenset[str] = frozenset()
 
@@ -68,6 +70,7 @@ def _spelled(text: str, unquoted_case: str | None, is_quoted: bool | None) -> Na
 
 
 _STRICT = Rules(aliases_in_select=Aliases.HIDDEN, aliases_in_where=Aliases.HIDDEN)
+_TRINO = replace(_STRICT, family="trino", has_bare_units=False)
 _SPARK = Rules(
     family="spark",
     aliases_in_where=Aliases.HIDDEN,
@@ -82,6 +85,7 @@ _RULES = {
         using_keys_first=False,
         subqueries_are_lateral=True,
         numbers_repeated_names=True,
+        has_bare_units=False,
         first_values_column=("col", 0),
         pseudocolumns=words("rowid user"),
     ),
@@ -91,6 +95,7 @@ _RULES = {
         unquoted_case="lower",
         aliases_in_having=Aliases.HIDDEN,
         has_row_values=True,
+        has_bare_units=False,
         pseudocolumns=words("ctid xmin xmax cmin cmax tableoid user"),
     ),
     "redshift": Rules(
@@ -119,9 +124,9 @@ _RULES = {
     "spark": _SPARK,
     "spark2": _SPARK,
     "hive": _SPARK,
-    "athena": _STRICT,
-    "presto": _STRICT,
-    "trino": _STRICT,
+    "athena": _TRINO,
+    "presto": _TRINO,
+    "trino": _TRINO,
     "tsql": replace(_STRICT, recursion_needs_keyword=False),
     "fabric": replace(_STRICT, recursion_needs_keyword=False),
     "oracle": replace(

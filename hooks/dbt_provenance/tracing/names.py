@@ -190,8 +190,10 @@ def _keyword(name: Name, node: exp.Expr, scope: Scope) -> Field | None:
     """A word that the parser takes for a column, such as `current_user`, or `day` in a function's call."""
     if isinstance(node.this, exp.Identifier) and node.this.args.get("quoted") and name.text[:1] != "$":
         return None
-    is_date_part = name.folded in DATE_PARTS and (
-        node.arg_key == "unit" or (_takes_unit(node.parent) and not scope.frame.relation.gaps)
+    is_date_part = (
+        scope.rules.has_bare_units
+        and name.folded in DATE_PARTS
+        and (node.arg_key == "unit" or (_takes_unit(node.parent) and not scope.frame.relation.gaps))
     )
     if is_date_part or name.folded in KEYWORDS or name.folded in scope.rules.pseudocolumns:
         return Field(name, constant(name.folded))

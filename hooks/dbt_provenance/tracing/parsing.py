@@ -11,6 +11,7 @@ from sqlglot.errors import ParseError, TokenError
 from sqlglot.tokenizer_core import Token, TokenType
 
 from dbt_provenance.tracing.repairs import repaired
+from dbt_provenance.tracing.units import parse_keeping_columns
 
 MAX_CHARACTERS = 5_000_000
 MAX_DEPTH = 200
@@ -50,19 +51,20 @@ def parse(sql: str, dialect: Dialect, family: str) -> exp.Expr:
     return statements[0]
 
 
-def _trees(sql: str, dialect: Dialect, family: str) -> list[exp.Expr | None]:
+def _trees(sql: str, dialect: Dialect, family: str, *, may_repair: bool = True) -> list[exp.Expr | None]:
     tokens = dialect.tokenize(sql)
     _check_depth(tokens)
+    parser = dialect.parser(max_nodes=_SPARE_STEPS + _STEPS_PER_TOKEN * len(tokens))
     try:
-        return dialect.parser(max_nodes=_SPARE_STEPS + _STEPS_PER_TOKEN * len(tokens)).parse(tokens, sql)
+        return parse_keeping_columns(parser, tokens, sql, family)
     except ParseError as error:
         if isinstance(error.__cause__, RecursionError):
             # Newer parsers wrap it, and `with_room` must see it to try again.
             raise error.__cause__ from None
         if "AST nodes" in str(error):
             raise DeclinedError("the statement takes more than the limit of steps to parse") from None
-        if respelled := repaired(sql, tokens, family):
-            return _trees(respelled, dialect, family="")
+        if may_repair and (respelled := repaired(sql, tokens, family)):
+            return _trees(respelled, dialect, family, may_repair=False)
         raise
 
 

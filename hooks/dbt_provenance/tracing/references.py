@@ -3,7 +3,6 @@
 from sqlglot import exp
 
 from dbt_provenance.tracing import names, stars
-from dbt_provenance.tracing.functions import DATE_PARTS
 from dbt_provenance.tracing.relations import Field, Name, Relation
 from dbt_provenance.tracing.scopes import Readers, Scope
 from dbt_provenance.tracing.shapes import member_of
@@ -86,23 +85,6 @@ def _at(relation: Relation, position: str) -> Value:
     return relation.at(int(position))
 
 
-def _unit(node: exp.Expr, scope: Scope) -> Value | None:
-    """The parser takes any word for a unit in `date_part(grain, d)`, even a column's name."""
-    takes_columns = scope.rules.family in ("duckdb", "postgres", "redshift", "spark")
-    is_unit = node.arg_key == "unit" or isinstance(node.parent, exp.Extract)
-    if not takes_columns or not is_unit or node.name.lower() in DATE_PARTS:
-        return None
-    field = names.listed_column([Name.loose(node.name)], scope)
-    return field.value if field else None
-
-
-def _truncated(node: exp.DateTrunc, scope: Scope) -> Value | None:
-    """In Spark's `trunc(d, grain)` it even makes a string of that name."""
-    unit = node.args.get("unit")
-    grain = _unit(unit, scope) if isinstance(unit, exp.Literal) else None
-    return derived("trunc", [scope.value(node.this), grain]) if grain else None
-
-
 def _identifier_call(node: exp.Expr, scope: Scope) -> Value:
     """`identifier('a')`, in Snowflake and Databricks."""
     argument = next(node.iter_expressions())
@@ -118,7 +100,5 @@ READERS: Readers = {
     "dynamicidentifier": _identifier_call,
     "positionalcolumn": _position,
     "parameter": _position,
-    "var": _unit,
-    "datetrunc": _truncated,
 }
 CALL_READERS: Readers = {"identifier": _identifier_call}

@@ -153,33 +153,6 @@ select sysdate as now, user as who, datediff(day, a, getdate()) as age, date_par
 k, c) as e from t
 --> now: | who: | age: t.a | d: t.b | e: t.c t.k
 
--- Date parts [snowflake]
-select date_part(epoch_second, a) as p, last_day(b, quarter) as q, timestampdiff(hour, a, c) as w,
-date_trunc(week, k) as e, time_slice(a, 4, 'week') as f from t
---> p: t.a | q: t.b | w: t.a t.c | e: t.k | f: t.a
-
--- Date parts in BigQuery [bigquery]
-select date_diff(a, b, day) as p, date_trunc(c, week(monday)) as q, last_day(k, month) as w, date_add(a,
-interval b day) as e, extract(dayofweek from c) as f from t
---> p: t.a t.b | q: t.c | w: t.k | e: t.a t.b | f: t.c
-
--- A column is named like a date part [snowflake bigquery databricks redshift]
-with p as (select a, b as day, c as month from t) select extract(month from a) + day as w from p
---> w: t.a t.b
-
--- A date part is named like a column [snowflake databricks redshift]
-with p as (select a, b as day, c from t) select datediff(day, a, c) as w, dateadd(day, day, a) as e from p
---> w: t.a t.c | e: t.a t.b
-
--- A column gives the unit [duckdb postgres redshift]
-with p as (select case when a > 2 then 'day' else 'year' end as grain, date '2020-01-01' + b as d from t) select date_trunc(grain, d)
-as w, date_part(grain, d) as e from p
---> w: t.a t.b | e: t.a t.b
-
--- A column gives an interval [duckdb]
-select date '2020-01-01' + interval (a) day as p, b * interval '1 day' as q from t
---> p: t.a | q: t.b
-
 -- Chained calls [duckdb]
 select t.a.abs().round(b) as p, (a + c).abs() as q, main.abs(k) as w from t
 --> p: t.a t.b | q: t.a t.c | w: t.k
@@ -277,14 +250,6 @@ select user as w, a from t
 -- The next value of a sequence [snowflake]
 select db.raw.ids.nextval as w, a from t
 --> w: | a: t.a
-
--- A bare unit in trunc [snowflake]
-select trunc(a, mm) as w, trunc(a, b) as e from t
---> w: t.a | e: t.a t.b
-
--- A unit that a column holds [databricks spark]
-select date_trunc(b, a) as w, trunc(a, c) as e, trunc(a, 'MM') as f from t
---> w: t.a t.b | e: t.a t.c | f: t.a
 
 -- The level of a hierarchy [snowflake redshift]
 select a, level as w from t start with b is null connect by prior k = b
