@@ -1,5 +1,6 @@
 """Statements that are very long, wide or deep."""
 
+import cProfile
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -33,6 +34,19 @@ def test_a_union_of_1000_branches():
     tables = {f"t{n}": {f"c{n}": "int"} for n in range(1000)}
     lineage = trace_sql(" union all ".join(f"select * from {table}" for table in tables), "duckdb", tables)
     assert inputs_of(lineage) == [{f"c{n}" for n in range(1000)}]
+
+
+@pytest.mark.parametrize("join", ["join t@ using (k)", "natural join t@", "join t@ on c@ = c0"])
+def test_a_chain_of_joins_takes_steps_in_proportion_to_its_length(join):
+    def steps(length):
+        tables = {f"t{n}": dict.fromkeys(["k", f"c{n}", f"d{n}"], "int") for n in range(length)}
+        joins = " ".join(join.replace("@", str(n)) for n in range(1, length))
+        with cProfile.Profile() as profile:
+            lineage = trace_sql(f"select d0 + d{length - 1} as w from t0 {joins}", "postgres", tables)
+        assert inputs_of(lineage) == [{"d0", f"d{length - 1}"}]
+        return sum(entry.callcount for entry in profile.getstats())
+
+    assert steps(400) < 5 * steps(100)
 
 
 def test_2000_columns_and_a_sum_of_them_all():

@@ -21,10 +21,7 @@ def crossed(left: Frame, right: Frame) -> Frame:
     for name, added in right.sources.items():
         sources[name] = [*sources.get(name, ()), *added]
     one, other = left.relation, right.relation
-    starred = list(dict.fromkeys([*one.starred, *other.starred]))
-    return Frame(
-        Relation([*one.fields, *other.fields], Rows("cross", [one.rows, other.rows]), starred), sources
-    )
+    return Frame(one.followed_by(other, Rows("cross", [one.rows, other.rows])), sources)
 
 
 def told_apart(right: Frame, seen: set[str], position: int) -> Frame:
@@ -46,8 +43,8 @@ def told_apart(right: Frame, seen: set[str], position: int) -> Frame:
 
 def joined(left: Frame, right: Frame, join: exp.Join, earlier: Frame, scope: Scope) -> Frame:
     """`earlier` is what stands before the last comma: the condition can see it, but `using` cannot."""
+    one, other, conditions = _merge_keys(left.relation, right.relation, join, scope)
     both = crossed(left, right)
-    fields, conditions = _merge_keys(left.relation, right.relation, join, scope)
     if clauses := [clause for key in ("on", "match_condition") if (clause := join.args.get(key))]:
         inside = scope.beside(crossed(earlier, both))
         offer_aliases(clauses, inside)
@@ -55,15 +52,15 @@ def joined(left: Frame, right: Frame, join: exp.Join, earlier: Frame, scope: Sco
     kind = "" if join.kind in ("INNER", "OUTER", "CROSS") else join.kind
     rows = both.relation.rows.then(f"{join.method} {join.side} {kind} join", conditions, Role.JOIN)
     if kind in ("SEMI", "ANTI"):
-        kept = right if join.side == "RIGHT" else left
-        fields = fields[: len(left.relation.fields)] if kept is left else []
-        return Frame(Relation(fields or kept.relation.fields, rows, kept.relation.starred), kept.sources)
+        kept, sources = (right.relation, right.sources) if join.side == "RIGHT" else (one, left.sources)
+        return Frame(Relation(kept.fields, rows, kept.starred), sources)
+    relation = both.relation.with_rows(rows) if one is left.relation else one.followed_by(other, rows)
     if join.method == "NATURAL" and (gaps := both.relation.gaps):
-        fields = _maybe_keys(
-            fields or both.relation.fields, left.relation, right.relation, join.side, gaps[0]
+        relation = relation.with_fields(
+            _maybe_keys(relation.fields, left.relation, right.relation, join.side, gaps[0])
         )
-    relation = Relation(fields or both.relation.fields, rows, both.relation.starred)
-    return Frame(relation, {**both.sources, **_keys_by_alias(relation, join).sources})
+    keys = _keys_by_alias(relation, join)
+    return Frame(relation, {**both.sources, **keys.sources} if keys.sources else both.sources)
 
 
 def _is_alias(key: exp.Expr) -> bool:
@@ -97,28 +94,32 @@ def offer_aliases(clauses: Sequence[exp.Expr], scope: Scope) -> None:
 
 def _merge_keys(
     left: Relation, right: Relation, join: exp.Join, scope: Scope
-) -> tuple[list[Field], list[Value]]:
-    """Under `using` or `natural`: the columns with each key once, and the values that are compared."""
+) -> tuple[Relation, Relation, list[Value]]:
+    """Under `using` or `natural`: the left with the keys, the right without, and the values compared."""
     compared: list[Value] = []
     keys = [scope.rules.name(key) for key in join.args.get("using") or () if not _is_alias(key)]
     if join.method == "NATURAL":
-        keys = [field.name for field in left.fields if not field.gap and right.named(field.name)]
+        keys = _shared_names(left, right)
         compared.extend(unknown(f"natural join: {gap.reason}") for gap in [*left.gaps, *right.gaps])
     if not keys:
-        return [], compared
-    merged: dict[int, Field] = {}
+        return left, right, compared
+    merged: dict[int, tuple[Field, Field]] = {}
     hidden = set()
     for key in keys:
         one, other = names.column_of(left, key, scope), names.column_of(right, key, scope)
         compared.extend([one.value, other.value])
-        merged[id(one)] = _key(one, other, join.side)
+        merged[id(one)] = (one, _key(one, other, join.side))
         hidden.add(id(other))
-    if scope.rules.using_keys_first:
-        first = [*merged.values(), *(field for field in left.fields if id(field) not in merged)]
-    else:
-        first = [merged.pop(id(field), field) for field in left.fields]
-        first.extend(merged.values())
-    return _closed_to([*first, *(field for field in right.fields if id(field) not in hidden)], keys), compared
+    left = left.with_keys(list(merged.values()), first=scope.rules.using_keys_first)
+    right = right.with_fields([field for field in right.fields if id(field) not in hidden])
+    return _closed_to(left, keys), _closed_to(right, keys), compared
+
+
+def _shared_names(left: Relation, right: Relation) -> list[Name]:
+    """In the left's order. They are found from the right, which in a long chain is far the narrower."""
+    folded = dict.fromkeys(field.name.folded for field in right.fields if not field.gap)
+    shared = [field for name in folded for field in left.named(Name.loose(name)) if right.named(field.name)]
+    return [field.name for field in sorted(shared, key=left.fields.index)]
 
 
 def _maybe_keys(fields: Sequence[Field], left: Relation, right: Relation, side: str, gap: Gap) -> list[Field]:
@@ -141,5 +142,8 @@ def _key(left: Field, right: Field, side: str) -> Field:
     return Field(left.name, right.value) if side == "RIGHT" else left
 
 
-def _closed_to(fields: Sequence[Field], keys: Sequence[Name]) -> list[Field]:
-    return without_in_gaps(fields, keys, [field.gap for field in fields if field.gap])
+def _closed_to(relation: Relation, keys: Sequence[Name]) -> Relation:
+    """The keys are listed once, so they are in no gap."""
+    if not any(map(relation.gaps_for, keys)):
+        return relation
+    return relation.with_fields(without_in_gaps(relation.fields, keys, relation.gaps))

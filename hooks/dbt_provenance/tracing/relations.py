@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -62,6 +62,17 @@ class Field(NamedTuple):
     gap: Gap | None = None
 
 
+class _Index(NamedTuple):
+    """What is among the first `size` fields of a relation. Relations share one, so it is never changed."""
+
+    size: int
+    by_name: Mapping[str, list[Field]]
+    gaps: list[Gap]
+
+
+_NOTHING_INDEXED = _Index(0, {}, [])
+
+
 class Relation:
     """A table, or the result of a query."""
 
@@ -73,6 +84,8 @@ class Relation:
         self.starred = starred
         """The base tables whose columns arrive by star: a name that is not found is missing from them."""
         self.order = order
+        self._indexed = _NOTHING_INDEXED
+        """A join inherits its left side's, or each of a long chain of them would index every column again."""
 
     @staticmethod
     def opaque(reason: str, rows: Rows | None = None) -> Relation:
@@ -81,15 +94,23 @@ class Relation:
 
     @cached_property
     def gaps(self) -> list[Gap]:
-        return [field.gap for field in self.fields if field.gap]
+        size, _, gaps = self._indexed
+        return gaps + [field.gap for field in self.fields[size:] if field.gap]
 
     @cached_property
-    def _index(self) -> dict[str, list[Field]]:
-        index: dict[str, list[Field]] = {}
-        for field in self.fields:
-            if not field.gap:
-                index.setdefault(field.name.folded, []).append(field)
-        return index
+    def _by_name(self) -> Mapping[str, list[Field]]:
+        size, known, known_gaps = self._indexed
+        gaps = list(known_gaps)
+        by_name: dict[str, list[Field]] = {}
+        for field in self.fields[size:]:
+            if field.gap:
+                gaps.append(field.gap)
+            else:
+                by_name.setdefault(field.name.folded, []).append(field)
+        if known:
+            by_name = {**known, **{name: known.get(name, []) + added for name, added in by_name.items()}}
+        self._indexed = _Index(len(self.fields), by_name, gaps)
+        return by_name
 
     @property
     def values(self) -> list[Value]:
@@ -97,7 +118,7 @@ class Relation:
 
     def named(self, name: Name) -> list[Field]:
         """The listed columns that a name could mean. More than one makes it ambiguous."""
-        found = self._index.get(name.folded, [])
+        found = self._by_name.get(name.folded, [])
         if name.exact is None:
             return found
         exact = [field for field in found if field.name.text == name.exact]
@@ -118,7 +139,30 @@ class Relation:
         return Relation(fields, self.rows, self.starred, self.order)
 
     def with_rows(self, rows: Rows) -> Relation:
-        return Relation(self.fields, rows, self.starred, self.order)
+        return self._sharing_index(Relation(self.fields, rows, self.starred, self.order))
+
+    def followed_by(self, other: Relation, rows: Rows) -> Relation:
+        """The columns of both, side by side."""
+        starred = list(dict.fromkeys([*self.starred, *other.starred]))
+        return self._sharing_index(Relation([*self.fields, *other.fields], rows, starred))
+
+    def with_keys(self, keys: Sequence[tuple[Field, Field]], *, first: bool) -> Relation:
+        """Each pair is a column and the join's key that replaces it. One that is not listed comes last."""
+        fields, by_name = list(self.fields), dict(self._by_name)
+        for done, (column, key) in enumerate(keys):
+            namesakes = by_name.get(key.name.folded, [])
+            others = [field for field in namesakes if field is not column]
+            by_name[key.name.folded] = [*others, key]
+            place = fields.index(column) if len(others) < len(namesakes) else len(fields)
+            del fields[place : place + 1]
+            fields.insert(done if first else place, key)
+        relation = Relation(fields, self.rows, self.starred)
+        relation._indexed = _Index(len(fields), by_name, self.gaps)
+        return relation
+
+    def _sharing_index(self, longer: Relation) -> Relation:
+        longer._indexed = self._indexed
+        return longer
 
     def renamed(self, names: Sequence[Name]) -> Relation:
         """Under a column list, which renames the first columns and leaves the rest."""

@@ -112,7 +112,7 @@ def _without_member(relation: Relation, path: Sequence[Name], scope: Scope) -> R
 def without_in_gaps(fields: Sequence[Field], gone: Sequence[Name], gaps: Sequence[Gap]) -> list[Field]:
     """The same fields, with `gaps` known to hold none of these names."""
     folded = {name.folded for name in gone}
-    finders = [gap.column for gap in gaps]
+    finders = {gap.column for gap in gaps}
     return [
         field.gap._replace(excluded=field.gap.excluded | folded).as_field()
         if field.gap and field.gap.column in finders

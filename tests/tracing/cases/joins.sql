@@ -173,3 +173,7 @@ select $1 as p, column2 as q from values (1, 2)
 -- An alias for the keys [postgres]
 select j.k, j.*, x from t full join u using (k) as j
 --> k: t.k u.k | k: t.k u.k | x: u.x | rows: t.k u.k
+
+-- A semi join by key keeps the unknown columns of its left [databricks spark]
+select * from other left semi join u using (k)
+--> k: other.k | *?: | rows: other.k u.k | doubt: the columns of db.raw.other are not known
