@@ -3,10 +3,13 @@
 import random
 from datetime import datetime, timedelta, timezone
 
+import pytest
+
 from dbt_provenance.analysis.drift.notices import summary
 from dbt_provenance.analysis.drift.volumes import Volumes, counted_inputs, worth_a_look
 from dbt_provenance.graph.project import Node, Project
 from dbt_provenance.store.count_history import Counted
+from tests.drift.test_habits import healthy
 
 MONDAY = datetime(2024, 1, 1, tzinfo=timezone.utc)
 
@@ -94,3 +97,46 @@ def healthy_project(seed, days):
 
 def test_a_thousand_healthy_models_are_quiet():
     assert [str(notice) for days in (29, 31, 34) for notice in notices(healthy_project(3, days))] == []
+
+
+def sources(*series):
+    return {f"raw{number}": ([], counts) for number, counts in enumerate(series)}
+
+
+@pytest.mark.parametrize("seed", [5, 6])
+def test_a_thousand_healthy_sources_are_quiet_from_their_second_run(seed):
+    chance = random.Random(seed)
+    series = [list(healthy(chance, 9)) for _ in range(1000)]
+    alarms = [len(notices(sources(*(counts[:days] for counts in series)))) for days in range(2, 10)]
+    assert max(alarms) <= 4 and sum(alarms) <= 12
+
+
+SCATTERED = [[1000, rows] for rows in (850, 860, 870, 1130, 1140, 1150)]
+WEEKDAYS = [1000] * 5
+
+
+@pytest.mark.parametrize(
+    ("series", "told"),
+    [
+        pytest.param([[1000, 800], *SCATTERED], 0, id="others vary as much"),
+        pytest.param([[1000, 600], *SCATTERED], 1, id="others vary less"),
+        pytest.param(
+            [[1000, 1000, 800], *([1000, *counts] for counts in SCATTERED)], 7, id="none varied before"
+        ),
+        pytest.param([[1000, 800]] * 4, 4, id="all fall"),
+        pytest.param([[1000, 800], *[[1000, 1200]] * 3], 1, id="others grow"),
+        pytest.param([[*WEEKDAYS, 300]] * 3, 0, id="a first weekend"),
+        pytest.param([[*WEEKDAYS, 300], [*WEEKDAYS, 1000]], 1, id="alone on a first weekend"),
+        pytest.param([[*WEEKDAYS, 0], *[[*WEEKDAYS, 100]] * 3], 1, id="emptied on a first weekend"),
+        pytest.param([[*WEEKDAYS[:4], 300]] * 3, 3, id="a friday"),
+        pytest.param([[1000] * 12 + [300]] * 3, 3, id="a second weekend unlike the first"),
+    ],
+)
+def test_a_new_dataset_is_judged_with_the_other_new_ones(series, told):
+    assert len(notices(sources(*series))) == told
+
+
+def test_copies_of_one_source_do_not_vouch_for_it():
+    counts = [*WEEKDAYS, 300]
+    [notice] = notices({"raw": ([], counts)} | {f"copy{number}": (["raw"], counts) for number in range(5)})
+    assert (notice.name, len(notice.followers)) == ("raw", 5)

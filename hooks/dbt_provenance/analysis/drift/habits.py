@@ -30,7 +30,7 @@ class Count(NamedTuple):
 
 def is_ordinary(history: Sequence[Count], count: Count) -> bool:
     """`history` is oldest first."""
-    if not history or _is_slight(history, count.rows):
+    if not history or is_slight(history, count.rows):
         return True
     days = {earlier.at.date(): earlier.rows for earlier in history if earlier.at.date() != count.at.date()}
     weekly_steps = _weekly_steps(days)
@@ -39,7 +39,7 @@ def is_ordinary(history: Sequence[Count], count: Count) -> bool:
         return _fits(same_weekday, weekly_steps, count.rows)
 
     recent = [earlier.rows for earlier in history[-_RECENT:]]
-    steps = [_step(*pair) for pair in pairwise(recent)]
+    steps = [step_between(*pair) for pair in pairwise(recent)]
     if not steps:
         return (1 - _FIRST_FALL) * recent[0] <= count.rows <= (1 + _FIRST_RISE) * recent[0] or not recent[0]
     return (
@@ -49,7 +49,12 @@ def is_ordinary(history: Sequence[Count], count: Count) -> bool:
     )
 
 
-def _is_slight(history: Sequence[Count], rows: float) -> bool:
+def is_first_weekend(history: Sequence[Count], count: Count) -> bool:
+    """Whether a weekend has begun, and all earlier counts are of weekdays."""
+    return _is_weekend(count.at.date()) and not any(_is_weekend(earlier.at.date()) for earlier in history)
+
+
+def is_slight(history: Sequence[Count], rows: float) -> bool:
     last = history[-1].rows
     counts = [earlier.rows for earlier in history]
     if rows == 0 and min(counts) >= _FEW_ROWS / 2:
@@ -63,7 +68,7 @@ def _is_near(earlier: float, rows: float) -> bool:
     return abs(rows - earlier) <= THRESHOLD * earlier
 
 
-def _step(before: float, after: float) -> float:
+def step_between(before: float, after: float) -> float:
     return log((after + 1) / (before + 1))
 
 
@@ -72,7 +77,7 @@ def _fits(counts: Sequence[float], steps: Sequence[float], rows: float, loads: f
     trend, spread = median(steps), _spread(steps)
     if len(counts) > len(steps) > 2:
         # Where counts hover about one level, their own spread is the steadier measure.
-        spread = min(spread, _LEVEL_TO_STEP * _spread([_step(0, earlier) for earlier in counts]))
+        spread = min(spread, _LEVEL_TO_STEP * _spread([step_between(0, earlier) for earlier in counts]))
     # The fewer the steps, the less their spread can be trusted.
     noise = min(spread * (3 + 16 / len(steps)), max(4 * spread, 0.5))
     # Runs may be more frequent than loads, so that most steps are nothing.
@@ -84,7 +89,7 @@ def _fits(counts: Sequence[float], steps: Sequence[float], rows: float, loads: f
         is_outgrown = (
             age > 0 and trend > spread and all(0 <= step <= growth + THRESHOLD for step in steps[-age:])
         )
-        if not is_outgrown and least <= _step(anchor, rows) <= most:
+        if not is_outgrown and least <= step_between(anchor, rows) <= most:
             return True
     return False
 
@@ -103,10 +108,10 @@ def _spread(steps: Sequence[float]) -> float:
 
 def _weekly_steps(days: dict[date, float]) -> list[float]:
     """The steps from each day to the same one a week on, if those say more than the day before does."""
-    weekly = [_step(days[day - _WEEK], rows) for day, rows in days.items() if day - _WEEK in days]
+    weekly = [step_between(days[day - _WEEK], rows) for day, rows in days.items() if day - _WEEK in days]
     if len(weekly) < 7:
         return []
-    daily = [_step(*pair) for pair in pairwise(days.values())]
+    daily = [step_between(*pair) for pair in pairwise(days.values())]
     return weekly if _spread(weekly) < _spread(daily) / 2 else []
 
 
@@ -115,14 +120,14 @@ def _may_be_the_weekday(days: dict[date, float], count: Count, steps: Sequence[f
     if not days:
         return False
     today, (last_day, last_rows) = count.at.date(), list(days.items())[-1]
-    step = _step(last_rows, count.rows)
+    step = step_between(last_rows, count.rows)
     if today - _WEEK in days and last_day - _WEEK in days:
-        return abs(step - _step(days[last_day - _WEEK], days[today - _WEEK])) < abs(step) / 2
+        return abs(step - step_between(days[last_day - _WEEK], days[today - _WEEK])) < abs(step) / 2
     alike = [rows for day, rows in days.items() if _is_weekend(day) == _is_weekend(today)]
     if not alike:
         return any(steps)
     is_turn = _is_weekend(last_day) != _is_weekend(today)
-    return is_turn and _fits(alike, [_step(*pair) for pair in pairwise(alike)] or steps, count.rows, 3)
+    return is_turn and _fits(alike, [step_between(*pair) for pair in pairwise(alike)] or steps, count.rows, 3)
 
 
 def _is_weekend(day: date) -> bool:

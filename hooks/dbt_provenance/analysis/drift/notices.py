@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from dbt_provenance.words import listed
+from dbt_provenance.words import count, listed
 
 _MOST_LINES = 5
 
@@ -28,6 +28,6 @@ def summary(notices: Sequence[Notice]) -> str:
     lines = [str(notice) for notice in ranked[:_MOST_LINES]]
     if rest := ranked[_MOST_LINES:]:
         lines.append(f"and in {listed(list(dict.fromkeys(notice.name for notice in rest)))}")
-    changes = "1 unusual change" if len(notices) == 1 else f"{len(notices):,} unusual changes"
+    changes = count(len(notices), "unusual change")
     heading = f"{changes}. `dbt-provenance why NAME` explains one; the setting `warnings: false` mutes them."
     return "\n  ".join([heading, *lines])

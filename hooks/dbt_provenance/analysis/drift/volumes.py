@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from dbt_provenance.analysis.drift.habits import THRESHOLD, Count, is_ordinary
 from dbt_provenance.analysis.drift.notices import Notice
+from dbt_provenance.analysis.drift.peers import shared_moves
 from dbt_provenance.graph.project import Project
 from dbt_provenance.store.count_history import Counted
 from dbt_provenance.words import figure, percent, went
@@ -84,7 +85,9 @@ class Volumes:
             node_id: [Count(counted.at, counted.rows) for counted in self._histories[node_id]]
             for node_id in self._counted_now
         }
-        return {node_id for node_id, counts in series.items() if not is_ordinary(counts[:-1], counts[-1])}
+        moved = {node_id for node_id, counts in series.items() if not is_ordinary(counts[:-1], counts[-1])}
+        origins = {node_id for node_id in series if series.keys().isdisjoint(self._inputs[node_id])}
+        return moved - shared_moves(series, origins)
 
     def _move(self, node_id: str) -> Notice:
         before, after = (counted.rows for counted in self._histories[node_id][-2:])
