@@ -2,7 +2,7 @@
 
 import pytest
 
-from dbt_provenance.analysis.rows.constructs import DeclinedError
+from dbt_provenance.analysis.rows.constructs import UntraceableError
 from integration_tests.rows.bench import found
 
 C, O = "mart.customers", "mart.orders"  # noqa: E741
@@ -114,7 +114,9 @@ WINDOWS = {
     "qualify": f"select id from {O} qualify {RANKED} = 1",
     "qualify alias": f"select id, {RANKED} as place from {O} qualify place = 1",
 }
+CHAIN = ", ".join(f"step{number + 1} as (select * from step{number})" for number in range(200))
 DECLINED = {
+    "so long a chain": f"with step0 as (select * from {C}), {CHAIN} select * from step200",
     "EXCEPT": f"select customer from {C} except select customer from {O}",
     "INTERSECT": f"select customer from {C} intersect select customer from {O}",
     "LIMIT": f"select * from (select * from {O} limit 2) t",
@@ -176,5 +178,5 @@ def test_the_side_that_found_no_match_is_named(bench, join, where, sides):
 def test_the_rest_is_declined_by_name(bench, construct):
     sql = DECLINED[construct]
     bench.model("model", sql.replace("(100)", "(100%)") if bench.adapter_type == "duckdb" else sql)
-    with pytest.raises(DeclinedError, match=f"through {construct}.*, in model"):
+    with pytest.raises(UntraceableError, match=f"through {construct}.*, in model"):
         bench.trace("model", "true")

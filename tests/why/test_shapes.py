@@ -25,7 +25,12 @@ def test_how_a_table_is_used(sql, use):
 
 
 @pytest.mark.parametrize(
-    ("sql", "dialect"), [("def model(dbt, session): (", "duckdb"), ("select 1", "unheard_of")]
+    ("sql", "dialect"),
+    [
+        ("def model(dbt, session): (", "duckdb"),
+        ("select 1", "unheard_of"),
+        pytest.param(f"select {'(' * 50_000}1{')' * 50_000}", "duckdb", id="too deep"),
+    ],
 )
 def test_what_cannot_be_read_has_no_shape(sql, dialect):
     assert shape_of(sql, dialect) is None

@@ -1,7 +1,7 @@
 """What still needs a column or a table that is gone."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from dbt_provenance.analysis.review.changes import Change
@@ -23,20 +23,18 @@ def with_breakage(sides: Sides, changes: Sequence[Change]) -> list[Change]:
     judged = []
     for change in reversed(changes):
         readers = dict(behind[change.place]) if change.kind in ("removed", "renamed") else {}
-        for node_id, is_certain in _broken_by(sides, change):
-            readers[node_id] = is_certain or readers.get(node_id, False)
+        _merge(readers, _broken_by(sides, change))
         if change.kind in ("removed", "renamed"):
-            _merge(behind[change.follows], readers)
+            _merge(behind[change.follows], readers.items())
         ordered = sides.after.graph.in_build_order(readers)
         breaks, may_break = (tuple(one for one in ordered if readers[one] is sure) for sure in (True, False))
         judged.append(replace(change, breaks=breaks, may_break=may_break))
     return judged[::-1]
 
 
-def _merge(readers: dict[str, bool], more: Mapping[str, bool]) -> None:
-    readers.update(
-        {node_id: is_certain or readers.get(node_id, False) for node_id, is_certain in more.items()}
-    )
+def _merge(readers: dict[str, bool], more: Iterable[tuple[str, bool]]) -> None:
+    for node_id, is_certain in more:
+        readers[node_id] = is_certain or readers.get(node_id, False)
 
 
 def _broken_by(sides: Sides, change: Change) -> Readers:

@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from sqlglot import exp
+from sqlglot.errors import SqlglotError
 
+from dbt_provenance.analysis.parsing import parsed
 from dbt_provenance.analysis.review.pairs import Dataset, Pair
-from dbt_provenance.analysis.review.wording import UNREADABLE, parsed
 from dbt_provenance.graph.lineage import TracedColumn
 
 _FAMILIES = (
     exp.DataType.TEXT_TYPES,
-    {*exp.DataType.FLOAT_TYPES},
+    exp.DataType.FLOAT_TYPES,
     {exp.DataType.Type.TIMESTAMP, exp.DataType.Type.TIMESTAMPNTZ, exp.DataType.Type.DATETIME},
 )
 """Types that a warehouse may report in place of one another."""
@@ -58,7 +59,7 @@ def _cast(column: TracedColumn, dialect: str) -> str | None:
 
 
 def _normal(name: str, dialect: str) -> exp.DataType | str:
-    with suppress(*UNREADABLE):
+    with suppress(SqlglotError, ValueError):
         return exp.DataType.build(name, dialect=dialect)
     return name.casefold()
 

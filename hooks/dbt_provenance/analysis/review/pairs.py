@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from dbt_provenance.analysis.review.same_code import is_rewritten
 from dbt_provenance.analysis.review.sides import Side, Sides
-from dbt_provenance.analysis.review.wording import is_rewritten
 from dbt_provenance.graph.graph import Place
 from dbt_provenance.graph.lineage import STAR, Lineage, TracedColumn
 from dbt_provenance.graph.project import Node, Schema

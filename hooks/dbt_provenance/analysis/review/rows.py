@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
+from dbt_provenance.analysis.parsing import parsed
 from dbt_provenance.analysis.review.changes import Change, Kind
-from dbt_provenance.analysis.review.pairs import Dataset, Pair
-from dbt_provenance.analysis.review.wording import parsed
+from dbt_provenance.analysis.review.pairs import Pair
 
 _CLAUSES: dict[Kind, tuple[str, tuple[type[exp.Expr], ...]]] = {
     "filter_changed": ("its filters changed", (exp.Where, exp.Having, exp.Qualify, exp.Limit)),
@@ -49,16 +49,12 @@ def _tables(pair: Pair) -> tuple[str | None, str | None]:
 
 
 def _clause_changes(pair: Pair) -> Iterator[Change]:
-    trees = [_tree(dataset, pair.dialect) for dataset in (pair.old, pair.new)]
+    trees = [parsed(dataset.node.compiled, pair.dialect) for dataset in (pair.old, pair.new)]
     for kind, (summary, types) in _CLAUSES.items():
         old, new = (_clauses(tree, types, pair.dialect) for tree in trees)
         if old != new:
             gone, fresh = ("\n".join(clauses) or None for clauses in (old - new, new - old))
             yield Change(pair.place(), kind, summary, gone, fresh)
-
-
-def _tree(dataset: Dataset, dialect: str) -> exp.Expr | None:
-    return parsed(dataset.node.compiled, dialect)
 
 
 def _clauses(tree: exp.Expr | None, types: tuple[type[exp.Expr], ...], dialect: str) -> Counter[str]:

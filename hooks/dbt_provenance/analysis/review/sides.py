@@ -5,9 +5,9 @@ from functools import cached_property
 from typing import Generic, TypeVar
 
 from dbt_provenance.analysis.extraction.linking import linked
+from dbt_provenance.analysis.review.same_code import is_rewritten
 from dbt_provenance.analysis.review.scope import Dependencies, closure
 from dbt_provenance.analysis.review.version import Version
-from dbt_provenance.analysis.review.wording import is_rewritten
 from dbt_provenance.graph.graph import Graph
 from dbt_provenance.graph.project import Node, Relation, Schema
 from dbt_provenance.graph.steps import StepsDown

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
-import sqlglot
 from sqlglot import exp
-from sqlglot.errors import SqlglotError
 
+from dbt_provenance.analysis.parsing import parse_statement
 from dbt_provenance.errors import ProvenanceError
 from dbt_provenance.graph.project import AUDIT_COLUMNS
+from dbt_provenance.tracing.parsing import DeclinedError
 
 STAGED = "staged"
 """Marks, in a node's `meta`, the select through which a FROM item reads its stage."""
@@ -37,7 +37,7 @@ _RUN_LITERAL = re.compile(r"\d{4}-\d\d-\d\d|[0-9a-f]{8}-[0-9a-f]{4}-")
 _CLOCKS = (exp.CurrentDate, exp.CurrentTime, exp.CurrentTimestamp, exp.Localtime, exp.Localtimestamp)
 
 
-class DeclinedError(ProvenanceError):
+class UntraceableError(ProvenanceError):
     """The SQL uses something that rows cannot be traced through with certainty."""
 
     def __init__(self, construct: str) -> None:
@@ -47,45 +47,43 @@ class DeclinedError(ProvenanceError):
 
 def parse_model(sql: str, dialect: str) -> exp.Expr:
     try:
-        statements = _statements(sql, dialect)
-    except SqlglotError as error:
-        raise DeclinedError(f"SQL that cannot be parsed ({_first_line(error)})") from error
-    if len(statements) != 1:
-        raise DeclinedError("SQL that is not one statement")
-    return statements[0]
+        return parse_statement(sql, dialect)
+    except DeclinedError as error:
+        raise UntraceableError(f"SQL that cannot be read ({error})") from error
 
 
 def parse_condition(text: str, dialect: str) -> str:
     """The user's `--where` as SQL. It is written out again from its tree, so it stays one expression."""
+    advice = '--where takes one condition, such as "customer_id = 7".'
     try:
-        statements = _statements(text, dialect)
-    except SqlglotError as error:
-        raise ProvenanceError(f"--where is not a valid condition: {_first_line(error)}") from error
-    if len(statements) != 1 or not isinstance(statements[0], exp.Condition):
-        raise ProvenanceError('--where takes one condition, such as "customer_id = 7".')
-    for node in statements[0].walk():
+        condition = parse_statement(text, dialect)
+    except DeclinedError as error:
+        raise ProvenanceError(f"{advice} This is not a valid condition: {error}.") from error
+    if not isinstance(condition, exp.Condition):
+        raise ProvenanceError(advice)
+    for node in condition.walk():
         if isinstance(node, (exp.DML, exp.Into, exp.Lock)) or _calls(node, _SEQUENCE_FUNCTIONS):
             raise ProvenanceError(f"--where may only read, and this writes: {node.sql(dialect)}")
-    return statements[0].sql(dialect, comments=False)
+    return condition.sql(dialect, comments=False)
 
 
 def decline_clauses(node: exp.Expr) -> None:
     for clause, name in _DECLINED_CLAUSES.items():
         if node.args.get(clause):
-            raise DeclinedError(name)
+            raise UntraceableError(name)
 
 
 def decline_expressions(select: exp.Select) -> None:
     """Call this once the FROM items are replaced, so that any table left is read by an expression."""
     for node in own_nodes(select):
         if _is_expression_query(node) and reads_tables(node):
-            raise DeclinedError(_subquery_name(node))
+            raise UntraceableError(_subquery_name(node))
         if isinstance(node, exp.PositionalColumn):
-            raise DeclinedError("a positional column (#n)")
+            raise UntraceableError("a positional column (#n)")
         if _calls(node, _SEQUENCE_FUNCTIONS):
-            raise DeclinedError(f"{node.name.lower()}()")
+            raise UntraceableError(f"{node.name.lower()}()")
         if _is_random(node) and _clause_of(node, select) not in ("expressions", "order"):
-            raise DeclinedError("a random value that decides rows")
+            raise UntraceableError("a random value that decides rows")
 
 
 def own_nodes(select: exp.Select) -> Iterator[exp.Expr]:
@@ -163,12 +161,3 @@ def _subquery_name(query: exp.Expr) -> str:
     if isinstance(user, exp.In):
         return "an IN subquery"
     return "a subquery in an expression"
-
-
-def _statements(sql: str, dialect: str) -> list[exp.Expr]:
-    parsed = sqlglot.parse(sql.lstrip("\ufeff"), dialect=dialect)
-    return [statement for statement in parsed if statement and not isinstance(statement, exp.Semicolon)]
-
-
-def _first_line(error: Exception) -> str:
-    return str(error).partition("\n")[0]

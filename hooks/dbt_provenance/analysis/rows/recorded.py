@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from dbt_provenance.analysis.rows.answer import Dataset, FoundRows, Notice, RowTrace
+from dbt_provenance.analysis.rows.reading import quoted_name
 from dbt_provenance.analysis.rows.tracer import trace_rows
 from dbt_provenance.errors import ProvenanceError
 from dbt_provenance.graph.graph import Graph, Place
@@ -64,7 +65,7 @@ class _RecordedModels:
         return Dataset(
             node=node_id,
             name=self._graph.label(Place(node_id)),
-            quoted=node.quoted or (self._store.warehouse.render(node.relation) if node.relation else node_id),
+            quoted=quoted_name(self._store.warehouse, node) or node_id,
             sql=self._sql(node, held) if held and node.kind == "model" else None,
             schema=self._graph.schemas.get(node_id, {}),
             declined=_obstacle(node, held),

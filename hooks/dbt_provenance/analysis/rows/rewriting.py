@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from sqlglot import Dialect, exp
 
 from dbt_provenance.analysis.rows.constructs import (
-    DeclinedError,
+    UntraceableError,
     decline_clauses,
     is_generated,
     reads_tables,
@@ -53,7 +53,7 @@ class ModelRewriter:
             query = exp.select("*").from_(query)
         if isinstance(query, exp.Select):
             return self._select(query, ctes)
-        raise DeclinedError("UNPIVOT" if query.args.get("unpivot") else query.key.upper())
+        raise UntraceableError("UNPIVOT" if query.args.get("unpivot") else query.key.upper())
 
     def _with(self, query: exp.Expr, ctes: Ctes) -> Ctes:
         clause = query.args.get("with_")
@@ -69,7 +69,7 @@ class ModelRewriter:
     def _cte(self, cte: Cte) -> Stage:
         if cte.stage is None:
             if cte.entered:
-                raise DeclinedError("a recursive CTE")
+                raise UntraceableError("a recursive CTE")
             cte.entered = True
             cte.stage = self._query(cte.definition.this, cte.visible)
         return cte.stage
@@ -100,7 +100,7 @@ class ModelRewriter:
             stage = self._query(item.this, ctes)
             columns = stage.columns
         elif not isinstance(item, exp.Table) and reads_tables(item):
-            raise DeclinedError("a LATERAL subquery")
+            raise UntraceableError("a LATERAL subquery")
         else:
             return Source(item)
         return Source(item, stage, self._renamed(columns, item))
@@ -137,7 +137,7 @@ def _from_items(select: exp.Select) -> Iterator[exp.Expr]:
         pending.extend(join.this for join in reversed(item.args.get("joins") or []))
         if isinstance(item, exp.Subquery) and _is_join(item.this):
             if item.alias:
-                raise DeclinedError("a parenthesised join with an alias")
+                raise UntraceableError("a parenthesised join with an alias")
             pending.append(item.this)
         else:
             yield item

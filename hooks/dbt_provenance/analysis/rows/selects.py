@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlglot import exp, parse_one
 
 from dbt_provenance.analysis.rows import windows
-from dbt_provenance.analysis.rows.constructs import STAGED, DeclinedError, decline_expressions, own_nodes
+from dbt_provenance.analysis.rows.constructs import STAGED, UntraceableError, decline_expressions, own_nodes
 from dbt_provenance.analysis.rows.stages import PREFIX, JoinSide, Link, Stage, Stages, positions
 from dbt_provenance.errors import WarehouseError
 
@@ -104,16 +104,16 @@ class SelectRewriter:
     def _decline(self) -> None:
         decline_expressions(self._select)
         if any(join.method == "POSITIONAL" for join in self._joins):
-            raise DeclinedError("a POSITIONAL join")
+            raise UntraceableError("a POSITIONAL join")
         aliases = {each.alias.name.lower() for each in self._inputs}
         outputs = {projection.alias.lower() for projection in self._select.expressions}
         for node in own_nodes(self._select):
             is_bare = isinstance(node, exp.Column) and not node.table
             if is_bare and node.name.lower() in aliases - outputs:
                 if not any(each.has(node.name) for each in self._inputs):
-                    raise DeclinedError(f"a whole row used as a value ({node.name})")
+                    raise UntraceableError(f"a whole row used as a value ({node.name})")
             elif isinstance(node, exp.Columns) and node.args.get("unpack") and not node.this.is_star:
-                raise DeclinedError("an unpacked *COLUMNS pattern")
+                raise UntraceableError("an unpacked *COLUMNS pattern")
 
     def _hide_numbers(self) -> None:
         """Keep the row numbers out of every star. `_stage` drops any that still get through."""
@@ -131,7 +131,7 @@ class SelectRewriter:
                 for each in covered:
                     star.append("except_", exp.column(each.number))
             elif covered and node.parent is not self._select:
-                raise DeclinedError(f"a whole row used as a value ({self._stages.sql(node)})")
+                raise UntraceableError(f"a whole row used as a value ({self._stages.sql(node)})")
             elif covered and (table or self._star_is_plain()):
                 node.replace([each.column(name) for each in covered for name in each.columns])
 
@@ -214,7 +214,7 @@ class SelectRewriter:
         own = described[: len(described) - len(extras)]
         columns = tuple(name for name in own if not name.startswith(PREFIX))
         if grouped and len(columns) < len(own):
-            raise DeclinedError("a column pattern in a select that groups")
+            raise UntraceableError("a column pattern in a select that groups")
         position = iter(positions(columns))
         aliases = [f"unused_{i}" if name.startswith(PREFIX) else next(position) for i, name in enumerate(own)]
         return Stage(

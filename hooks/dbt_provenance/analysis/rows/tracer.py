@@ -11,11 +11,12 @@ from sqlglot import exp
 from dbt_provenance.analysis.rows.answer import Dataset, FoundRows, Notice, RowTrace, Unmatched
 from dbt_provenance.analysis.rows.comparing import read_row
 from dbt_provenance.analysis.rows.constructs import (
-    DeclinedError,
+    UntraceableError,
     parse_condition,
     parse_model,
     unstable_columns,
 )
+from dbt_provenance.analysis.rows.reading import cause_of, read_only, require_supported
 from dbt_provenance.analysis.rows.rewriting import ModelRewriter
 from dbt_provenance.analysis.rows.stages import (
     Stage,
@@ -31,21 +32,19 @@ from dbt_provenance.errors import ProvenanceError, WarehouseError
 from dbt_provenance.graph.project import AUDIT_COLUMNS
 from dbt_provenance.store.warehouse import Row, Warehouse
 
-DIALECTS = ("duckdb", "postgres")
 Reports = dict[tuple[str, str], list[dict[str, Any]]]
 InputsOf = Callable[[Dataset], list[Dataset]]
 
 # Postgres has no statistics on CTEs, so it picks nested loops that take hours, and compiling so
 # many expressions takes longer than running them.
-_POSTGRES_SETTINGS = "set transaction read only; set local enable_nestloop = off; set local jit = off"
+_POSTGRES_SETTINGS = ("enable_nestloop = off", "jit = off")
 
 
 def trace_rows(
     warehouse: Warehouse, model: Dataset, where: str, inputs_of: InputsOf, steps: int | None, limit: int
 ) -> RowTrace:
     """The rows behind those of `model` that meet `where`, `steps` models upstream (None: all the way)."""
-    if warehouse.adapter_type not in DIALECTS:
-        raise ProvenanceError(f"Rows can be traced on DuckDB and Postgres, not on {warehouse.adapter_type}.")
+    require_supported(warehouse, "rows")
     condition = parse_condition(where, warehouse.adapter_type)
     return _Tracer(warehouse, model, inputs_of, limit).trace(condition, steps)
 
@@ -97,9 +96,9 @@ class _Tracer:
                 continue
             try:
                 self._rewrite(stage, dataset)
-            except DeclinedError as error:
+            except UntraceableError as error:
                 if stage is self._start:
-                    raise DeclinedError(f"{error.construct}, in {dataset.name}") from error
+                    raise UntraceableError(f"{error.construct}, in {dataset.name}") from error
                 self._declined[stage] = error.construct
                 continue
             known = {self._name(each): each for each in self._inputs_of(dataset)}
@@ -112,12 +111,14 @@ class _Tracer:
 
     def _rewrite(self, stored: Stage, dataset: Dataset) -> None:
         if dataset.declined:
-            raise DeclinedError(dataset.declined)
+            raise UntraceableError(dataset.declined)
         query = parse_model(dataset.sql or "", self._dialect)
         try:
             stage = ModelRewriter(self._stages, self._name(dataset)).rewrite(query)
         except WarehouseError as error:
-            raise DeclinedError(f"SQL that the warehouse now refuses ({cause_of(error)})") from error
+            raise UntraceableError(f"SQL that the warehouse now refuses ({cause_of(error)})") from error
+        except RecursionError:
+            raise UntraceableError("so long a chain of CTEs or subqueries") from None
         self._recomputed[stored] = Recomputed(stage, dataset.schema, frozenset(AUDIT_COLUMNS))
         self._unstable[stored] = unstable_columns(query) & {name.lower() for name in stored.columns}
 
@@ -191,10 +192,7 @@ class _Tracer:
         return [row["column_name"] for row in self._read(template(f"describe_{self._dialect}", query=sql))]
 
     def _read(self, sql: str) -> list[Row]:
-        with self._warehouse.transaction():
-            if self._dialect == "postgres":
-                self._warehouse.execute(_POSTGRES_SETTINGS)
-            return self._warehouse.query(sql)
+        return read_only(self._warehouse, sql, *_POSTGRES_SETTINGS)
 
 
 def _differences(
@@ -223,8 +221,3 @@ def _differences(
             f"The SQL of {name} gives {alike:,} more with the same values as these rows, in every column "
             "that can be compared. The inputs of all of them are shown.",
         )
-
-
-def cause_of(error: WarehouseError) -> str:
-    """The warehouse's reason, without its quotation of our rewritten SQL."""
-    return " ".join(str(error).partition("LINE ")[0].split())

@@ -2,7 +2,7 @@
 
 from sqlglot import exp
 
-from dbt_provenance.analysis.rows.constructs import DeclinedError, own_nodes
+from dbt_provenance.analysis.rows.constructs import UntraceableError, own_nodes
 
 KEPT = "kept"
 PARTITION = "partition_"
@@ -18,7 +18,7 @@ def take_windows(select: exp.Select) -> dict[str, exp.Expr]:
     used = [node for node in own_nodes(select) if isinstance(node, exp.Window) and node.arg_key != "windows"]
     if distinct and distinct.args.get("on"):
         if qualify:
-            raise DeclinedError("DISTINCT ON together with QUALIFY")
+            raise UntraceableError("DISTINCT ON together with QUALIFY")
         used.append(_distinct_on(select, distinct.args["on"]))
         kept = used[-1].eq(1)
     select.set("qualify", None)
@@ -68,7 +68,7 @@ def _output(key: exp.Expr, select: exp.Select) -> exp.Expr:
     if key.is_int:
         leading = projections[: int(key.name)]
         if any(expands(projection) for projection in leading):
-            raise DeclinedError("DISTINCT ON with a position that counts the columns of a star")
+            raise UntraceableError("DISTINCT ON with a position that counts the columns of a star")
         key = leading[-1]
     elif isinstance(key, exp.Column) and not key.table:
         key = next((each for each in projections if each.output_name.lower() == key.name.lower()), key)

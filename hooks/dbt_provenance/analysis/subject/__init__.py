@@ -4,7 +4,7 @@
 and `probes` to ask the warehouse. `holdings` then finds the rows, and `plan` orders their erasure.
 """
 
-from dbt_provenance.analysis.rows.tracer import DIALECTS
+from dbt_provenance.analysis.rows.reading import require_supported
 from dbt_provenance.analysis.subject.answer import Subject
 from dbt_provenance.analysis.subject.holdings import Holdings
 from dbt_provenance.analysis.subject.links import Links
@@ -20,8 +20,7 @@ from dbt_provenance.store.store import Store
 def find_subject(store: Store, graph: Graph, start: Place, value: str, limit: int) -> Subject:
     """`limit` bounds the rows shown of each dataset. Nothing is written."""
     warehouse = store.warehouse
-    if warehouse.adapter_type not in DIALECTS:
-        raise ProvenanceError(f"subject works on DuckDB and Postgres, not on {warehouse.adapter_type}.")
+    require_supported(warehouse, "subject")
     if start.column is None or graph.nodes[start.node].relation is None:
         raise ProvenanceError("Name a column of a stored dataset, such as raw.customers.email.")
     if not value.strip():

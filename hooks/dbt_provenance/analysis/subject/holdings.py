@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from dbt_provenance.analysis.rows.tracer import cause_of
+from dbt_provenance.analysis.rows.reading import cause_of
 from dbt_provenance.analysis.subject.answer import Gap, Holding, Site
 from dbt_provenance.analysis.subject.keys import SAME_ROWS, Key
 from dbt_provenance.analysis.subject.probes import Probes
@@ -116,10 +116,8 @@ class Holdings:
     def _namesakes(self) -> Iterator[Gap]:
         """Sources that nothing links to a key, though a column's name suggests it."""
         keys = self._search.keys
-        names = {name.lower() for one in keys.values() for name, key in one.items() if key.is_strong} - {
-            "id",
-            "uuid",
-        }
+        names = {name.lower() for one in keys.values() for name, key in one.items() if key.is_strong}
+        names -= {"id", "uuid"}
         reported = {gap.site.node for gap in self.gaps}
         for node in self._graph.nodes.values():
             if not node.relation or self._graph.parents(node.id) or keys.get(node.id) or node.id in reported:

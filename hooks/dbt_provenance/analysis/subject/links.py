@@ -1,6 +1,6 @@
 """Which columns hold the same values: by lineage, by a model's SQL, or by a `relationships` test."""
 
-from dbt_provenance.analysis.rows.constructs import DeclinedError
+from dbt_provenance.analysis.rows.constructs import UntraceableError
 from dbt_provenance.analysis.subject.model_sql import Equality, ModelSql, Origins
 from dbt_provenance.graph.graph import Graph, Place, spelling
 from dbt_provenance.graph.steps import steps_up
@@ -81,10 +81,10 @@ class Links:
             held = read_held_builds(self._store, [node_id]).get(node_id)
             try:
                 if held is None or held.sql is None or self._graph.nodes[node_id].language != "sql":
-                    raise DeclinedError("no SQL")
+                    raise UntraceableError("no SQL")
                 self._models[node_id] = ModelSql(
                     self._graph, node_id, held.sql, self._store.warehouse.adapter_type
                 )
-            except DeclinedError as error:
+            except UntraceableError as error:
                 self.unreadable[node_id] = error.construct
         return self._models[node_id]

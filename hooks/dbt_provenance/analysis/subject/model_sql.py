@@ -10,7 +10,7 @@ from sqlglot.optimizer.qualify import qualify
 from sqlglot.optimizer.scope import Scope, traverse_scope
 from sqlglot.schema import MappingSchema
 
-from dbt_provenance.analysis.rows.constructs import DeclinedError, parse_model
+from dbt_provenance.analysis.rows.constructs import UntraceableError, parse_model
 from dbt_provenance.analysis.rows.full_build import drop_incremental_filters
 from dbt_provenance.analysis.rows.stages import table_name
 from dbt_provenance.graph.graph import Graph, Place, spelling
@@ -48,7 +48,7 @@ class _Trail(NamedTuple):
 
 
 class ModelSql:
-    """Raises `DeclinedError` for SQL that cannot be read."""
+    """Raises `UntraceableError` for SQL that cannot be read."""
 
     def __init__(self, graph: Graph, node_id: str, sql: str, dialect: str) -> None:
         self._graph = graph
@@ -60,8 +60,8 @@ class ModelSql:
         try:
             self._qualified = self._qualify()
             self._scopes = {id(scope.expression): scope for scope in traverse_scope(self._qualified)}
-        except SqlglotError as error:
-            raise DeclinedError("SQL whose columns cannot be told apart") from error
+        except (SqlglotError, RecursionError) as error:
+            raise UntraceableError("SQL whose columns cannot be told apart") from error
 
     def origins_of(self, column: str) -> Origins:
         return self._output(self._qualified, column.lower(), _Trail((), []))
@@ -170,11 +170,21 @@ class ModelSql:
         index = column if isinstance(column, int) else names.index(column) if column in names else None
         if isinstance(query, exp.SetOperation):
             wanted = column if query.args.get("by_name") or index is None else index
-            arms = [query.this, query.expression] if isinstance(query, exp.Union) else [query.this]
-            return frozenset().union(*(self._output(arm, wanted, trail) for arm in arms))
+            return frozenset().union(*(self._output(arm, wanted, trail) for arm in _arms(query)))
         if index is None or index >= len(query.selects) or id(query) not in self._scopes:
             return _COMPUTED
         return self._origins(query.selects[index], self._scopes[id(query)], trail)
+
+
+def _arms(operation: exp.SetOperation) -> Iterator[exp.Expr]:
+    """The queries whose values a set operation gives. Hundreds make a tree too deep to recurse into."""
+    by_name = bool(operation.args.get("by_name"))
+    query: exp.Expr = operation
+    while isinstance(query, exp.SetOperation) and bool(query.args.get("by_name")) == by_name:
+        if isinstance(query, exp.Union):
+            yield query.expression
+        query = query.this
+    yield query
 
 
 def _tidying(call: exp.Expr) -> str | None:

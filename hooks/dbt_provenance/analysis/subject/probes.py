@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from dbt_provenance.analysis.rows.comparing import read_row
+from dbt_provenance.analysis.rows.reading import quoted_name, read_only
 from dbt_provenance.analysis.subject.keys import Key, digest_sql, holds_text
 from dbt_provenance.errors import WarehouseError
 from dbt_provenance.graph.graph import Graph, Place
@@ -31,8 +32,7 @@ class Probes:
         self._schemas: dict[Relation, Schema] = {}
 
     def quoted(self, node_id: str) -> str | None:
-        node = self._graph.nodes[node_id]
-        return node.quoted or (self.warehouse.render(node.relation) if node.relation else None)
+        return quoted_name(self.warehouse, self._graph.nodes[node_id])
 
     def schema(self, node_id: str) -> Schema:
         """As it is now. A source that is a file has only the recorded one."""
@@ -51,10 +51,11 @@ class Probes:
 
     def rows(self, table: str, condition: str, limit: int) -> tuple[int, list[Row]]:
         """How many rows meet a condition, and the first of them."""
-        rows = self._read(
+        rows = read_only(
+            self.warehouse,
             "select cast(to_json(_provenance_row) as text) as body, count(*) over () as total "
             f"from (select * from {table} where {condition}) as _provenance_row "
-            f"order by 1 limit {max(limit, 1)}"
+            f"order by 1 limit {max(limit, 1)}",
         )
         return int(rows[0]["total"]) if rows else 0, [read_row(row["body"]) for row in rows[:limit]]
 
@@ -76,7 +77,9 @@ class Probes:
             f"count(*) filter (where {self._is_among(schema, name, digests)}) as c{number}"
             for number, (name, digests) in enumerate(held.items())
         )
-        [others] = self._read(f"select {counts} from {table} where not coalesce({picked}, false)")
+        [others] = read_only(
+            self.warehouse, f"select {counts} from {table} where not coalesce({picked}, false)"
+        )
         return {
             name: Values(held[name], count > 0) for name, count in zip(held, others.values(), strict=True)
         }
@@ -121,13 +124,7 @@ class Probes:
         return ", ".join(map(self.warehouse.literal, sorted(digests)))
 
     def _bounded(self, sql: str) -> list[Row]:
-        rows = self._read(f"{sql} limit {MOST_VALUES + 1}")
+        rows = read_only(self.warehouse, f"{sql} limit {MOST_VALUES + 1}")
         if len(rows) > MOST_VALUES:
             raise TooManyValuesError
         return rows
-
-    def _read(self, sql: str) -> list[Row]:
-        with self.warehouse.transaction():
-            if self.warehouse.adapter_type == "postgres":
-                self.warehouse.execute("set transaction read only")
-            return self.warehouse.query(sql)

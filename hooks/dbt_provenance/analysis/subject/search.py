@@ -8,7 +8,8 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import replace
 
-from dbt_provenance.analysis.rows.tracer import cause_of
+from dbt_provenance.analysis.rows.constructs import UntraceableError
+from dbt_provenance.analysis.rows.reading import cause_of
 from dbt_provenance.analysis.subject.keys import (
     SAME_ROWS,
     Key,
@@ -183,7 +184,9 @@ class Search:
             return probes.values_only_in(place, model.without_rows({}), model.without_rows(conditions))
         except WarehouseError as error:
             self.doubts[place] = f"{place.column} could not be computed again: {cause_of(error)}"
-            return frozenset()
+        except UntraceableError:
+            self.doubts[place] = f"{place.column} could not be computed again: it rests on too many values"
+        return frozenset()
 
     def _examine(self, node_id: str) -> None:
         """Find the other columns whose values in the person's rows are in no other row."""

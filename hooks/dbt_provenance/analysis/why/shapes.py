@@ -3,10 +3,11 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 from sqlglot.optimizer.scope import Scope, build_scope
+
+from dbt_provenance.analysis.parsing import parsed
 
 _MOST_VISITS = 2000
 _CLAUSES = {"where": "FILTER", "having": "FILTER", "qualify": "FILTER", "group": "GROUP_BY", "joins": "JOIN"}
@@ -38,8 +39,9 @@ class Shape:
 
 def shape_of(sql: str, dialect: str | None) -> Shape | None:
     """None if the SQL is beyond us."""
+    tree = parsed(sql, dialect or "")
     try:
-        root = build_scope(sqlglot.parse_one(sql, dialect=dialect))
+        root = build_scope(tree) if tree else None
         return _survey(root) if root else None
     except (SqlglotError, RecursionError, ValueError):
         return None

@@ -5,16 +5,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 import sqlglot
-from sqlglot import TokenType, exp
+from sqlglot import TokenType
 from sqlglot.errors import SqlglotError
 
 from dbt_provenance.analysis.review.version import Version
 from dbt_provenance.graph.project import Node
-from dbt_provenance.tracing.dialects import dialect_named
-from dbt_provenance.tracing.parsing import DeclinedError, parse
 from dbt_provenance.tracing.project.query import dialect_of
 
-UNREADABLE = (DeclinedError, SqlglotError, SyntaxError, ValueError, RecursionError)
 _QUOTED = {TokenType.IDENTIFIER, *(kind for kind in TokenType if kind.name.endswith("STRING"))}
 
 
@@ -29,7 +26,7 @@ def is_rewritten(old: Node, new: Node, after: Version) -> bool:
 
 def _same_code(one: str, other: str, dialect: str) -> bool:
     """`dialect` is sqlglot's, or `python`. Code that cannot be read is the same only if its text is."""
-    with suppress(*UNREADABLE):
+    with suppress(SqlglotError, SyntaxError, ValueError, RecursionError):
         if one != other and dialect == "python":
             return ast.dump(ast.parse(one)) == ast.dump(ast.parse(other))
         return one == other or list(_tokens(one, dialect)) == list(_tokens(other, dialect))
@@ -39,10 +36,3 @@ def _same_code(one: str, other: str, dialect: str) -> bool:
 def _tokens(sql: str, dialect: str) -> Iterator[tuple[TokenType, str]]:
     for token in sqlglot.tokenize(sql, dialect):
         yield token.token_type, token.text if token.token_type in _QUOTED else token.text.casefold()
-
-
-def parsed(sql: str | None, dialect: str) -> exp.Expr | None:
-    with suppress(*UNREADABLE):
-        parser, rules = dialect_named(dialect)
-        return parse(sql, parser, rules.family) if sql else None
-    return None
