@@ -14,7 +14,7 @@ from dbt_provenance.graph.walks import Arrival, Direction, Walk, walk_down, walk
 
 MAX_PATH_IN_JSON = 100
 """Paths along a chain take space in the square of its length. Beyond this, `steps` still lead back."""
-_METHODS = {kind: kind for kind in ("source", "exposure", "metric", "semantic_model")}
+_SELECTOR_METHODS = ("source", "exposure", "metric", "semantic_model")
 
 
 @dataclass(frozen=True, slots=True)
@@ -143,7 +143,8 @@ def selector_for(graph: Graph, node_ids: Iterable[str]) -> str:
         for node in nodes
         if node.kind in BUILT_KINDS and not node.is_ephemeral
     ]
-    return " ".join(terms or (f"{_METHODS.get(node.kind, 'fqn')}:{node.name}" for node in nodes))
+    others = (f"{node.kind if node.kind in _SELECTOR_METHODS else 'fqn'}:{node.name}" for node in nodes)
+    return " ".join(terms or others)
 
 
 def _selector_meanings(graph: Graph) -> Mapping[str, int]:

@@ -45,7 +45,7 @@ class Gap:
 
 
 @dataclass(frozen=True)
-class Step:
+class ErasureStep:
     site: Site
     action: Action
     instruction: str
@@ -60,7 +60,7 @@ class Subject:
     clear: Sequence[Site]
     """Searched, with no row found."""
     gaps: Sequence[Gap]
-    plan: Sequence[Step]
+    plan: Sequence[ErasureStep]
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -72,6 +72,6 @@ class Subject:
         }
 
 
-def _flat(finding: Holding | Gap | Step) -> dict[str, Any]:
+def _flat(finding: Holding | Gap | ErasureStep) -> dict[str, Any]:
     fields = asdict(finding)
     return {**fields.pop("site"), **fields}

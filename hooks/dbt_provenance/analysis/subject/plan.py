@@ -1,13 +1,15 @@
 """The order in which to erase a person's data, so that no step brings back what an earlier one removed."""
 
+import shlex
 from collections.abc import Sequence
 
-from dbt_provenance.analysis.subject.answer import Gap, Holding, Site, Step
+from dbt_provenance.analysis.reach import selector_for
+from dbt_provenance.analysis.subject.answer import ErasureStep, Gap, Holding, Site
 from dbt_provenance.graph.graph import Graph
 from dbt_provenance.words import count
 
 
-def erasure_plan(graph: Graph, holdings: Sequence[Holding], gaps: Sequence[Gap]) -> list[Step]:
+def erasure_plan(graph: Graph, holdings: Sequence[Holding], gaps: Sequence[Gap]) -> list[ErasureStep]:
     """Sources, then what is built from them, then kept builds, and last what a person must look at."""
     found = {holding.site: holding for holding in holdings}
     sites = list(dict.fromkeys([*found, *(gap.site for gap in gaps)]))
@@ -20,28 +22,30 @@ def erasure_plan(graph: Graph, holdings: Sequence[Holding], gaps: Sequence[Gap])
     return sorted(filter(None, steps), key=lambda step: step.action == "review")
 
 
-def _step(graph: Graph, site: Site, holding: Holding | None) -> Step | None:
+def _step(graph: Graph, site: Site, holding: Holding | None) -> ErasureStep | None:
     if site.kept_run_id:
         if holding is None and site.node not in graph.nodes:
             return _review(site)
-        return Step(site, "drop", f"Drop the copy of {site.name}.", f"drop table if exists {site.quoted};")
+        return ErasureStep(
+            site, "drop", f"Drop the copy of {site.name}.", f"drop table if exists {site.quoted};"
+        )
     node = graph.nodes[site.node]
     if site.kind == "view":
         return None
     if node.kind == "model" and site.kind != "incremental":
-        return Step(site, "rebuild", f"Build {site.name} again.", f"dbt run --select {node.name}")
+        return ErasureStep(site, "rebuild", f"Build {site.name} again.", f"dbt run {_select(graph, site)}")
     if site.kind == "incremental" and not (holding and holding.is_certain):
         instruction = f"Build {site.name} from scratch, which also loses rows that its inputs no longer have."
-        return Step(site, "rebuild", instruction, f"dbt run --select {node.name} --full-refresh")
+        return ErasureStep(site, "rebuild", instruction, f"dbt run {_select(graph, site)} --full-refresh")
     if holding is None or not holding.is_certain:
         return _review(site)
     rows = count(holding.row_count, "row")
     if site.kind == "seed":
-        return Step(
+        return ErasureStep(
             site,
             "edit_seed",
             f"Remove {rows} from {node.path}, and load it.",
-            f"dbt seed --select {node.name}",
+            f"dbt seed {_select(graph, site)}",
         )
     why = (
         ", which a run would not remove"
@@ -49,8 +53,13 @@ def _step(graph: Graph, site: Site, holding: Holding | None) -> Step | None:
         else ", and from the system that loads it"
     )
     delete = f"delete from {site.quoted} where {holding.condition};"
-    return Step(site, "delete", f"Delete {rows} from {site.name}{why}.", delete)
+    return ErasureStep(site, "delete", f"Delete {rows} from {site.name}{why}.", delete)
 
 
-def _review(site: Site) -> Step:
-    return Step(site, "review", f"Check {site.name} by hand.")
+def _select(graph: Graph, site: Site) -> str:
+    """A bare name may also be a folder's, and a full refresh of all that is in it would lose history."""
+    return f"--select {shlex.quote(selector_for(graph, [site.node]))}"
+
+
+def _review(site: Site) -> ErasureStep:
+    return ErasureStep(site, "review", f"Check {site.name} by hand.")
