@@ -140,3 +140,21 @@ def test_keys_that_outgrow_a_lookup_show_where_counts_do_not():
 def test_a_seed_is_a_cause_when_it_is_edited_but_not_when_it_grows():
     assert Story().rows(items=[1000, 1000]).seed("items", "a", "b").causes() == [("items", "value_shift")]
     assert Story().rows(items=[1000, 1010]).seed("items", "a", "b").causes() == []
+
+
+def test_an_edit_to_a_line_that_begins_as_a_diffs_heading_does_is_quoted_whole():
+    story = Story().rows(items=[1000] * 3).edit(1, version="old").edit(2, ["amount"], version="new")
+    assert story.why().causes[0].evidence.endswith("`-- old` became `-- new`")
+
+
+def test_a_build_that_fails_after_an_edit_says_so():
+    story = Story().rows(items=[1000, 1000]).edit(1).fail("lines", "error", "division by zero")
+    assert "lines fails to build since it was edited (division by zero)" in story.why().causes[0].evidence
+
+
+@pytest.mark.parametrize(
+    ("missing", "cause"), [("items", ("items", "schema_change")), ("line_items", ("lines", "build_failure"))]
+)
+def test_a_source_is_missing_only_if_the_error_names_it(missing, cause):
+    story = Story().rows(items=[1000, 1000]).fail("items", "success")
+    assert story.fail("lines", "error", f'relation "s.{missing}" does not exist').causes() == [cause]

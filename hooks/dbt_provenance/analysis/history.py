@@ -1,15 +1,14 @@
 """`history`: a dataset's builds, and the changes to its code, its schema and its edges."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
-from difflib import unified_diff
 from itertools import pairwise
 from typing import Any, Literal
 
+from dbt_provenance.analysis.versions import code_diff, schema_diff
 from dbt_provenance.graph.graph import Place
-from dbt_provenance.graph.runs import Build, Run, Transformation
+from dbt_provenance.graph.runs import Build, Run
 from dbt_provenance.store.node_history import (
     ColumnEdge,
     NodeState,
@@ -35,7 +34,7 @@ class Entry:
     row_count: int | None
     row_count_is_estimate: bool
     row_count_change: int | None
-    """Since the last full build that was counted."""
+    """Since the last good full build that was counted."""
     mode: str = "full"
     duration_seconds: float | None = None
     transformation_id: str | None = None
@@ -93,29 +92,9 @@ def read_history(
     changes.sort(key=lambda one: one.at, reverse=True)
     run_ids = {one.run_id for one in entries[:limit]} | {one.run_id for one in changes[:limit]}
     runs = {run.id: run for run in read_runs(store, run_ids)}
-    is_cut_short = limit is not None and max(len(entries), len(changes)) > limit
     restores = [one for one in read_restores(store, place.node) if until is None or one.at <= until]
+    is_cut_short = limit is not None and max(len(entries), len(changes), len(restores)) > limit
     return History(place, entries[:limit], changes[:limit], runs, is_cut_short, restores[:limit])
-
-
-def code_diff(before: Transformation, after: Transformation) -> str:
-    """A unified diff of a node's file, its config and the macros and ephemeral models that it uses.
-
-    Where those are equal, as when a variable changed, it is of the compiled SQL.
-    """
-    old, new = _texts(before), _texts(after)
-    diffs = (_diff(name, old.get(name, ""), new.get(name, "")) for name in {**new, **old})
-    compiled = _diff("compiled SQL", before.sql, after.sql) if before.sql and after.sql else ""
-    return "\n".join(filter(None, diffs)) or compiled
-
-
-def _texts(code: Transformation) -> dict[str, str]:
-    config = "\n".join(f"{key}: {json.dumps(value)}" for key, value in sorted(code.config.items()))
-    return {code.node_id: code.code, "config": config, **code.uses}
-
-
-def _diff(name: str, before: str, after: str) -> str:
-    return "\n".join(unified_diff(before.splitlines(), after.splitlines(), name, name, lineterm=""))
 
 
 def _entries(events: Sequence[Build] | Sequence[SourceRead]) -> Iterator[Entry]:
@@ -124,7 +103,9 @@ def _entries(events: Sequence[Build] | Sequence[SourceRead]) -> Iterator[Entry]:
         count, change = event.row_count, None
         if count is not None and (not isinstance(event, Build) or event.mode == "full"):
             change = None if last_count is None else count - last_count
-            last_count = count
+            # A blocked build was counted, but never replaced the table.
+            if not isinstance(event, Build) or event.status == "success":
+                last_count = count
         entry = Entry(event.run_id, event.executed_at, "read", count, event.row_count_is_estimate, change)
         yield _as_built(entry, event) if isinstance(event, Build) else entry
 
@@ -159,9 +140,7 @@ def _schema(before: NodeState, after: NodeState, column: str | None) -> Change |
         {name: kind for name, kind in schema.items() if column in (None, name)}
         for schema in (before.schema, after.schema)
     )
-    added = tuple(name for name in new if name not in old)
-    removed = tuple(name for name in old if name not in new)
-    retyped = tuple(name for name in new if name in old and old[name] != new[name])
+    added, removed, retyped = schema_diff(old, new)
     lines = [
         *(f"- {name} {old[name]}" for name in removed),
         *(f"+ {name} {new[name]}" for name in added),

@@ -36,6 +36,7 @@ def run_rules(facts: Facts, policy: Policy, only: Collection[str] = ()) -> list[
     """The findings of every rule that is not off, or of `only` those. Errors come first."""
     findings = []
     for name in policy.rules(only):
+        # A rule that is off still runs when it is asked for by name, and then has its usual severity.
         level = policy.severity.get(name, "off")
         for place, message, severity in _RULES[name](facts, policy):
             node, column = place or (None, None)

@@ -1,7 +1,8 @@
 """Columns and edges that changed, in words."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
+from dbt_provenance.analysis.versions import schema_diff
 from dbt_provenance.graph.lineage import Lineage
 from dbt_provenance.graph.project import Schema
 from dbt_provenance.words import listed
@@ -9,16 +10,9 @@ from dbt_provenance.words import listed
 
 def schema_change(before: Schema, after: Schema) -> str:
     """Empty if the columns only changed places."""
-    retyped = [
-        f"{name} from {before[name]} to {after[name]}"
-        for name in before
-        if name in after and before[name] != after[name]
-    ]
-    return _joined(
-        ("lost column", _only_in(before, after)),
-        ("gained column", _only_in(after, before)),
-        ("retyped", retyped),
-    )
+    added, removed, retyped = schema_diff(before, after)
+    retypings = [f"{name} from {before[name]} to {after[name]}" for name in retyped]
+    return _joined(("lost column", removed), ("gained column", added), ("retyped", retypings))
 
 
 def input_change(before: Collection[str], after: Collection[str]) -> str:
@@ -61,5 +55,5 @@ def _only_in(these: Iterable[str], those: Collection[str]) -> list[str]:
     return [name for name in these if name not in those]
 
 
-def _joined(*parts: tuple[str, list[str]]) -> str:
+def _joined(*parts: tuple[str, Sequence[str]]) -> str:
     return "; ".join(f"{words} {listed(names)}" for words, names in parts if names)

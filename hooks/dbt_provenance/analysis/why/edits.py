@@ -1,12 +1,11 @@
 """Findings in code and schemas. A change that was taken back is none."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
-from difflib import unified_diff
 from itertools import pairwise
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from dbt_provenance import words
+from dbt_provenance.analysis.versions import CONFIG, code_parts, diff_lines
 from dbt_provenance.analysis.why.facts import Facts
 from dbt_provenance.analysis.why.findings import Finding, Role
 from dbt_provenance.analysis.why.series import SETTLED_AFTER, Window
@@ -18,6 +17,20 @@ State = TypeVar("State")
 _LONGEST_QUOTE = 100
 _MOST_DIFF_LINES = 60
 _SAME_ROWS = frozenset({"table", "view", "materialized_view", None})
+
+
+class Edit(NamedTuple):
+    parts: list[str]
+    """What was edited, in words: a model, its config, or what it uses."""
+    is_indirect: bool = False
+    """Whether it lies in macros or ephemeral models, and not in the model's own file."""
+    quote: str = ""
+    """The edit in a few words, if it is short."""
+    diff: str | None = None
+
+    @property
+    def verb(self) -> str:
+        return "were edited" if len(self.parts) > 1 else "was edited"
 
 
 def code_findings(facts: Facts, node_id: str) -> Iterator[Finding]:
@@ -85,36 +98,32 @@ def lasting_changes(facts: Facts, states: Sequence[tuple[int, State]]) -> list[t
     return changes
 
 
-def describe_edit(
-    facts: Facts, node_id: str, old_id: str | None, new_id: str | None
-) -> tuple[str, str, str | None]:
-    """What was edited, the edit in a few words if it is short, and its diff."""
+def edit_between(facts: Facts, node_id: str, old: Reading, new: Reading) -> Edit:
     label = facts.graph.label(Place(node_id))
-    old, new = (facts.past.code.get(one or "") for one in (old_id, new_id))
-    if not (old and new):
-        return f"the code of {label}", "", None
-    before, after = _texts(label, old), _texts(label, new)
-    names = [name for name in after if name in before and before[name] != after[name]] or [label]
-    lines = [
-        line
-        for name in names
-        for line in unified_diff(
-            before[name].splitlines(), after[name].splitlines(), name, name, n=1, lineterm=""
-        )
-    ]
-    subject = words.listed(names)
-    if label not in names and names != [f"the config of {label}"]:
-        subject = f"{subject}, which {label} uses,"
-    return subject, _quoted(lines), "\n".join(lines[:_MOST_DIFF_LINES]) or None
+    codes = [facts.past.code.get(build.transformation_id or "") for build in (old, new)]
+    if not all(codes):
+        return Edit([f"the code of {label}"])
+    before, after = (_named_parts(label, code) for code in codes if code)
+    parts = [name for name in after if name in before and before[name] != after[name]] or [label]
+    diffs = [diff_lines(name, before[name], after[name], context=1) for name in parts]
+    return Edit(
+        parts,
+        is_indirect=label not in parts and parts != [f"the config of {label}"],
+        quote=_quoted([line for diff in diffs for line in diff[2:]]),
+        diff="\n".join([line for diff in diffs for line in diff][:_MOST_DIFF_LINES]) or None,
+    )
 
 
 def _edit(facts: Facts, node_id: str, old: Reading, new: Reading, touches: tuple[Place, ...]) -> Finding:
-    subject, quote, diff = describe_edit(facts, node_id, old.transformation_id, new.transformation_id)
-    verb = "were" if " and " in subject else "was"
-    said = f"{subject} {verb} edited before the run {facts.when(new.turn)}{_scope(touches)}{quote}"
+    edit = edit_between(facts, node_id, old, new)
+    user = f", which {facts.graph.label(Place(node_id))} uses," if edit.is_indirect else ""
+    said = (
+        f"{words.listed(edit.parts)}{user} {edit.verb} before the run {facts.when(new.turn)}"
+        f"{_scope(touches)}{edit.quote}"
+    )
     window = Window(old.turn, new.turn)
     return Finding(
-        _main(touches), "code_change", "origin", window, new.turn, said, touches=touches, diff=diff
+        _main(touches), "code_change", "origin", window, new.turn, said, touches=touches, diff=edit.diff
     )
 
 
@@ -153,8 +162,9 @@ def _seed_edits(facts: Facts, node_id: str, builds: Sequence[Reading]) -> Iterat
             facts.verdict(one, window) == "shifted" for one in columns
         ):
             continue
+        ends = {one: pair for one in columns if (pair := facts.around(one, window))}
         changed = tuple(
-            one for one in columns if (ends := facts.around(one, window)) and ends[0][1:] != ends[1][1:]
+            one for one, (before, after) in ends.items() if before._replace(turn=after.turn) != after
         )
         label, which = facts.graph.label(Place(node_id)), _scope(changed) if changed else ""
         said = f"the seed {label} was edited before the run {facts.when(window.seen)}{which}"
@@ -162,17 +172,16 @@ def _seed_edits(facts: Facts, node_id: str, builds: Sequence[Reading]) -> Iterat
         yield Finding(place, "value_shift", "origin", window, window.seen, said, 0, changed or tuple(columns))
 
 
-def _texts(label: str, code: Transformation) -> dict[str, str]:
-    texts = {label: code.code, f"the config of {label}": json.dumps(code.config, indent=0, sort_keys=True)}
-    for unique_id, source in code.uses.items():
+def _named_parts(label: str, code: Transformation) -> dict[str, str]:
+    names = {code.node_id: label, CONFIG: f"the config of {label}"}
+    for unique_id in code.uses:
         kind, _, name = unique_id.split(".", 2)
-        texts[f"the {'macro' if kind == 'macro' else 'ephemeral model'} {name}"] = source
-    return texts
+        names[unique_id] = f"the {'macro' if kind == 'macro' else 'ephemeral model'} {name}"
+    return {names[part]: text for part, text in code_parts(code).items()}
 
 
-def _quoted(diff: Sequence[str]) -> str:
-    body = [line for line in diff if not line.startswith(("--- ", "+++ "))]
-    old, new = (" ".join(line[1:] for line in body if line[0] == sign).split() for sign in "-+")
+def _quoted(hunks: Sequence[str]) -> str:
+    old, new = (" ".join(line[1:] for line in hunks if line[0] == sign).split() for sign in "-+")
     if old and new and max(len(" ".join(old)), len(" ".join(new))) > _LONGEST_QUOTE:
         old, new = _without_common_ends(old, new)
     was, now = " ".join(old), " ".join(new)

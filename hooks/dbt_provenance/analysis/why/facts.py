@@ -130,7 +130,7 @@ class Facts:
             return verdict
         if before.mean is None or after.mean is None:
             return "moved" if verdict == "moved" else None
-        is_rearranged = before.rows == after.rows and before[3:6] != after[3:6]
+        is_rearranged = before.rows == after.rows and extent(before) != extent(after)
         return "moved" if is_rearranged and _rounded(before.mean) == _rounded(after.mean) else verdict
 
     def _growth(self, window: Window) -> float:
@@ -223,6 +223,11 @@ class Facts:
             gauges.mean_break(move)
             and gauges.mean_break(move, 2 * self.growth(Window(move.before.turn, move.after.turn)))
         )
+
+
+def extent(profile: Profile) -> tuple[int, float | None, float | None]:
+    """The figures of a column's values that are exact, as its mean is not."""
+    return profile.distinct, profile.low, profile.high
 
 
 def _rounded(number: float) -> float:

@@ -6,10 +6,11 @@ from itertools import takewhile
 
 from dbt_provenance import words
 from dbt_provenance.analysis.why.answer import Kind
-from dbt_provenance.analysis.why.edits import describe_edit
+from dbt_provenance.analysis.why.edits import edit_between
 from dbt_provenance.analysis.why.facts import Facts
 from dbt_provenance.analysis.why.findings import Finding
 from dbt_provenance.analysis.why.series import Window
+from dbt_provenance.graph.consumers import mentions
 from dbt_provenance.graph.figures import Reading, Result
 from dbt_provenance.graph.graph import Place, spelling
 from dbt_provenance.graph.runs import Check
@@ -37,13 +38,14 @@ def build_failure(facts: Facts, node_id: str) -> Iterator[Finding]:
     good = attempts[-len(failed) - 1] if len(attempts) > len(failed) else None
     window = Window(good.turn if good else -1, latest.turn)
     yield from _missing_sources(facts, node_id, latest, window)
-    edit, diff = "", None
+    label, since, diff = facts.graph.label(Place(node_id)), "", None
     if good and good.transformation_id != latest.transformation_id and latest.status == "error":
-        subject, _, diff = describe_edit(facts, node_id, good.transformation_id, latest.transformation_id)
-        edit = f" since {subject.replace(', which', ' that').rstrip(',')} was edited"
-        edit = edit.replace(f"since {facts.graph.label(Place(node_id))} was", "since it was")
-    outcome = "was blocked by a policy" if latest.status == "blocked" else f"fails to build{edit}"
-    said = f"{facts.graph.label(Place(node_id))} {outcome}{_gist(latest.error)}"
+        edit = edit_between(facts, node_id, good, latest)
+        what = "it" if edit.parts == [label] else words.listed(edit.parts)
+        user = f" that {label} uses" if edit.is_indirect else ""
+        since, diff = f" since {what}{user} {edit.verb}", edit.diff
+    outcome = "was blocked by a policy" if latest.status == "blocked" else f"fails to build{since}"
+    said = f"{label} {outcome}{_gist(latest.error)}"
     yield Finding(
         Place(node_id), "build_failure", "symptom", window, first.turn, said, stops_builds=True, diff=diff
     )
@@ -120,7 +122,7 @@ def _missing_sources(facts: Facts, node_id: str, failure: Reading, window: Windo
     for parent_id in facts.graph.parents(node_id):
         relation, latest = facts.graph.nodes[parent_id].relation, facts.latest(parent_id)
         is_gone = latest and latest.rows is None and facts.counts(parent_id) and facts.is_origin(parent_id)
-        if is_gone and relation and relation.name.lower() in (failure.error or "").lower():
+        if is_gone and relation and mentions(failure.error, relation.name):
             when = facts.when(failure.turn)
             said = f"{facts.graph.label(Place(parent_id))} could not be found {when}"
             yield Finding(Place(parent_id), "schema_change", "origin", window, failure.turn, said)

@@ -10,7 +10,7 @@ from dbt_provenance.analysis.why.edits import rendering_change
 from dbt_provenance.analysis.why.facts import Facts
 from dbt_provenance.analysis.why.findings import Finding
 from dbt_provenance.analysis.why.loads import is_unchanged, not_rebuilt, standing_still
-from dbt_provenance.analysis.why.scope import lineage_of
+from dbt_provenance.analysis.why.scope import with_upstream
 from dbt_provenance.analysis.why.series import Point, Window
 from dbt_provenance.graph.figures import Profile
 from dbt_provenance.graph.graph import Place
@@ -28,7 +28,7 @@ class Hints:
         self._symptom = symptom
         self._window = Window(symptom.window.good, symptom.turn)
         node_id = symptom.place.node
-        self._upstream = lineage_of(
+        self._upstream = with_upstream(
             facts.graph, symptom.joined if symptom.flow == "unmatched" and symptom.joined else node_id
         )
         self._origins = [one for one in self._upstream if facts.is_origin(one)]
@@ -44,8 +44,9 @@ class Hints:
             self._repeats,
             self._nulls,
             self._falls,
+            self._growing_lookups,
+            self._rewritten,
         ]
-        sorts += [self._growing_lookups, self._rewritten]
         if self._symptom.flow == "lost":
             sorts.append(self._new_categories)
         sorts.append(self._left_behind)
@@ -118,7 +119,9 @@ class Hints:
 
     def _may_be_a_join(self) -> bool:
         node_id = self._symptom.place.node
-        return any(len(self._facts.graph.parents(one)) > 1 for one in lineage_of(self._facts.graph, node_id))
+        return any(
+            len(self._facts.graph.parents(one)) > 1 for one in with_upstream(self._facts.graph, node_id)
+        )
 
     def _variables(self) -> Iterator[Finding]:
         """Models whose SQL can mean something new without an edit."""
@@ -187,7 +190,11 @@ def _difference(before: Profile, after: Profile) -> str | None:
     show = words.moment if after.is_time else words.figure
     if before.distinct != after.distinct:
         return f"its distinct values {words.went(before.distinct, after.distinct)}"
-    for name, old, new in zip(("least", "greatest", "mean"), before[4:7], after[4:7], strict=True):
+    for name, old, new in (
+        ("least", before.low, after.low),
+        ("greatest", before.high, after.high),
+        ("mean", before.mean, after.mean),
+    ):
         if old is not None and new is not None and before.is_time == after.is_time and show(old) != show(new):
             return f"its {name} value went from {show(old)} to {show(new)}"
     return None

@@ -4,13 +4,14 @@ from dataclasses import replace
 
 from dbt_provenance.analysis.why.answer import Explanation
 from dbt_provenance.analysis.why.explain import explain
-from dbt_provenance.analysis.why.scope import Scope, lineage_of, scope_of
+from dbt_provenance.analysis.why.scope import Scope, scope_of, with_upstream
 from dbt_provenance.errors import ProvenanceError, UnknownNameError
 from dbt_provenance.graph.graph import Graph, Place, spelling
 from dbt_provenance.graph.names import Names
 from dbt_provenance.store.figure_reader import FigureReader
 from dbt_provenance.store.store import Store
 from dbt_provenance.tracing.project.query import dialect_of
+from dbt_provenance.words import listed
 
 MOST_MODEL_COLUMNS = 250
 """Of models only the nearest columns are read. Of sources and seeds, where faults in data begin, all are."""
@@ -26,13 +27,12 @@ def why_at(store: Store, graph: Graph, place: Place, since: str | None = None) -
     if node.kind == "test":
         raise ProvenanceError(f"{node.name} is a test. Ask about the model or the column that it tests.")
     if node.is_ephemeral:
-        readers = ", ".join(graph.label(Place(one)) for one in list(graph.children(node.id))[:3])
-        raise ProvenanceError(
-            f"{node.name} is ephemeral, so it is never built. Ask about a model that uses it: {readers}."
-        )
+        readers = listed([graph.label(Place(one)) for one in graph.children(node.id)])
+        advice = f" Ask about a model that reads it: {readers}." if readers else ""
+        raise ProvenanceError(f"{node.name} is ephemeral, so it is never built.{advice}")
     origins = [one.id for one in graph.nodes.values() if one.kind in ("source", "seed")]
     reader = FigureReader(store, node.id, since)
-    past = reader.past(lineage_of(graph, node.id), also_counted=origins)
+    past = reader.past(with_upstream(graph, node.id), also_counted=origins)
     past = replace(past, dialect=dialect_of(store.warehouse.adapter_type))
     scope = scope_of(graph, place, past)
     return explain(graph, reader.with_profiles(past, _wanted(graph, scope)), place, scope)

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import groupby, pairwise
 
 from dbt_provenance import words
-from dbt_provenance.analysis.why.facts import Facts
+from dbt_provenance.analysis.why.facts import Facts, extent
 from dbt_provenance.analysis.why.findings import Finding, Role
 from dbt_provenance.analysis.why.series import Window
 from dbt_provenance.graph.figures import Profile
@@ -56,8 +56,8 @@ class Loads:
             gains.update({b.turn: True for a, b in pairwise(times) if (b.high or 0) > (a.high or 0)})
         for profiles in self._facts.past.profiles.get(node_id, {}).values():
             gains.update({b.turn: False for a, b in pairwise(profiles) if _are_copies(a, b)})
-        shifts = self._facts.rows(node_id)
-        ordinary = (turn for turn in sorted(gains) if not gains[turn] or not shifts.is_upset(turn))
+        series = self._facts.rows(node_id)
+        ordinary = (turn for turn in sorted(gains) if not gains[turn] or not series.is_upset(turn))
         return {turn: gains[turn] for turn in ordinary}
 
     def _stopped(self, node_id: str) -> Finding | None:
@@ -154,7 +154,8 @@ def standing_still(facts: Facts, node_id: str, window: Window, turn: int, though
 def is_unchanged(facts: Facts, node_id: str, window: Window) -> bool:
     counts = facts.counts_around(node_id, window)
     ends = (facts.around(Place(node_id, column), window) for column in facts.past.profiles.get(node_id, ()))
-    return bool(counts and counts[0] == counts[1]) and all(a[1:6] == b[1:6] for a, b in filter(None, ends))
+    alike = ((a.rows, a.nulls, extent(a)) == (b.rows, b.nulls, extent(b)) for a, b in filter(None, ends))
+    return bool(counts and counts[0] == counts[1]) and all(alike)
 
 
 def _are_copies(before: Profile, after: Profile) -> bool:

@@ -28,13 +28,13 @@ class Scope:
         return place.node == target.node and (target.column is None or place.column in (None, target.column))
 
 
-def lineage_of(graph: Graph, node_id: str) -> list[str]:
+def with_upstream(graph: Graph, node_id: str) -> list[str]:
     """A node and all that it descends from, in build order."""
     return graph.in_build_order({node_id, *walk_up(graph, [Place(node_id)]).by_node})
 
 
 def scope_of(graph: Graph, target: Place, past: Past) -> Scope:
-    nodes = lineage_of(graph, target.node)
+    nodes = with_upstream(graph, target.node)
     # Any column of a dataset whose build was stopped may be why, and that stops the target too.
     stopped = [place for node_id in nodes if _is_stopped(past, node_id) for place in _whole(graph, node_id)]
     asked = _whole(graph, target.node) if target.column is None else [target, Place(target.node)]

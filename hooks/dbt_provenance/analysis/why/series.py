@@ -1,4 +1,8 @@
-"""Finds where a series of figures broke from its own habits, and whether it came back."""
+"""Finds where a series of figures broke from its own habits, and whether it came back.
+
+Someone has asked, so this errs towards finding a break. `drift.habits` judges only the newest row count,
+unasked, and errs towards silence.
+"""
 
 from bisect import bisect_right
 from collections.abc import Callable, Sequence

@@ -1,6 +1,5 @@
 """Follows a finding downstream, as far as lineage lets it go and the figures do not rule it out."""
 
-import re
 from bisect import bisect_left
 from collections import deque
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ from dbt_provenance.analysis.why.facts import Facts
 from dbt_provenance.analysis.why.findings import Finding
 from dbt_provenance.analysis.why.joins import fed_by, join_keys, partners
 from dbt_provenance.analysis.why.series import Window
+from dbt_provenance.graph.consumers import mentions
 from dbt_provenance.graph.graph import Place
 from dbt_provenance.graph.steps import Step
 
@@ -216,7 +216,6 @@ class Spread:
             column.casefold() == place.column.casefold() and facts.graph.node_of(table, child) == place.node
             for table, column in named
         )
-        is_quoted = re.search(rf"(?<!\w){re.escape(place.column)}(?!\w)", error, re.IGNORECASE)
-        return bool(is_quoted) or (
+        return mentions(error, place.column) or (
             is_read and (self._finding.kind == "schema_change" or is_lost(facts, place))
         )

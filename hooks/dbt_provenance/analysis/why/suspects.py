@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from dbt_provenance.analysis.why.facts import Facts
 from dbt_provenance.analysis.why.findings import Finding
-from dbt_provenance.analysis.why.scope import lineage_of
+from dbt_provenance.analysis.why.scope import with_upstream
 from dbt_provenance.analysis.why.spread import Effect, Spread
 from dbt_provenance.graph.graph import Place
 from dbt_provenance.graph.walks import walk_up
@@ -82,6 +82,6 @@ class Suspect:
         facts, node_id = self._facts, failure.place.node
         latest = facts.latest(node_id)
         for finding, effect in self.stops if latest and latest.status == "blocked" else ():
-            if finding.is_check and finding.place.node in lineage_of(facts.graph, node_id):
+            if finding.is_check and finding.place.node in with_upstream(facts.graph, node_id):
                 return Effect(Place(node_id), failure.window, previous=effect)
         return None

@@ -7,7 +7,7 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from dbt_provenance.analysis.audit.report.scope import Scope
-from dbt_provenance.analysis.history import code_diff
+from dbt_provenance.analysis.versions import code_diff
 from dbt_provenance.graph.runs import BuildInput, Transformation
 from dbt_provenance.store.run_reader import build_from_row, read_runs, read_transformations
 from dbt_provenance.store.warehouse import Row
