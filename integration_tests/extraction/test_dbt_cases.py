@@ -1,8 +1,12 @@
 """What dbt adds around a model's SQL, through real dbt and the real `extract`, on both warehouses."""
 
+from contextlib import closing
+
 import pytest
 
+from dbt_provenance.analysis.rows.answer import Dataset
 from integration_tests.extraction.answers import extract, inputs, places
+from integration_tests.rows.bench import Bench, found
 
 RAW_DATA = """
     create schema raw;
@@ -59,6 +63,12 @@ FILES = {
         with final as (select p.* from {{ ref('passed') }} as p, (select 1) as one)
         {{ provenance.with_audit_columns('final') }}
     """,
+    "models/stamped_inline.sql": """
+        {{ config(materialized='ephemeral') }}
+        with final as (select id, amount from {{ source('till', 'orders') }})
+        {{ provenance.with_audit_columns('final') }}
+    """,
+    "models/inlines_stamps.sql": "select id, amount from {{ ref('stamped_inline') }}",
     "models/by_name.sql": """
         -- depends_on: {{ ref('named') }}
         select i.*, r.rate from analytics.inlined as i join raw.rates as r on r.id = i.id
@@ -154,6 +164,22 @@ def test_audit_columns_are_made_afresh_and_the_hash_reads_the_business_columns(m
     assert models["restamped"]["rows"] == []
     assert inputs(models["restamped"], "amount") == {"stamped.amount"}
     assert inputs(models["stamped"], "_run_id") == inputs(models["restamped"], "_run_id") == set()
+
+
+def test_rows_are_traced_through_audit_columns(stages):
+    project = stages[2]
+    nodes = {node["name"]: node for node in project.artifact("manifest.json")["nodes"].values()}
+    assert "_previous_rank" in nodes["restamped"]["compiled_code"]
+    parents = {"stamped": "orders", "restamped": "stamped", "through": "stamped", "inlines_stamps": "orders"}
+    bench = Bench(project.warehouse)
+    with closing(bench.connection):
+        for name, parent in parents.items():
+            bench.datasets[name] = Dataset(
+                name, name, nodes[name]["relation_name"], nodes[name]["compiled_code"]
+            )
+            trace = bench.trace(name, "id = 1")
+            assert {table.rpartition(".")[2]: ids for table, ids in found(trace).items()} == {parent: [1]}
+            assert trace.notices == ()
 
 
 def test_relations_named_without_ref_are_found(models):

@@ -65,6 +65,12 @@ def test_tracing_stops_at_a_declined_model_and_says_so(bench):
     assert kinds(trace) == [("declined", "first")]
 
 
+def test_a_users_own_row_hash_decides_rows(bench):
+    hashed = "select id, md5(cast(id as text)) as _row_hash from mart.orders"
+    trace = bench.check(f"select id from ({hashed}) as hashed where _row_hash = md5('3')", "id = 3")
+    assert found(trace) == {"orders": [3]}
+
+
 def test_clocks_and_audit_columns_are_not_compared(bench):
     stamps = "select id, clock as loaded, 'a' as _run_id from (select *, now() as clock from mart.orders) t"
     bench.model("stamped", stamps)

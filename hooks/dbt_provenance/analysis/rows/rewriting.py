@@ -11,7 +11,7 @@ from dbt_provenance.analysis.rows.constructs import (
     is_generated,
     reads_tables,
 )
-from dbt_provenance.analysis.rows.full_build import drop_incremental_filters, drop_stamping
+from dbt_provenance.analysis.rows.full_build import drop_incremental_filters
 from dbt_provenance.analysis.rows.selects import SelectRewriter, Source
 from dbt_provenance.analysis.rows.stages import Stage, Stages, TableName, table_name
 
@@ -38,7 +38,6 @@ class ModelRewriter:
 
     def rewrite(self, query: exp.Expr) -> Stage:
         query = query.copy()
-        drop_stamping(query)
         drop_incremental_filters(query, self._own, self._stages.dialect)
         return self._query(query, {})
 

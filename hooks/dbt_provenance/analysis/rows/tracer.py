@@ -31,6 +31,7 @@ from dbt_provenance.analysis.rows.statement import Recomputed, Statement
 from dbt_provenance.errors import ProvenanceError, WarehouseError
 from dbt_provenance.graph.project import AUDIT_COLUMNS
 from dbt_provenance.store.warehouse import Row, Warehouse
+from dbt_provenance.tracing.project import audit
 
 Reports = dict[tuple[str, str], list[dict[str, Any]]]
 InputsOf = Callable[[Dataset], list[Dataset]]
@@ -112,7 +113,7 @@ class _Tracer:
     def _rewrite(self, stored: Stage, dataset: Dataset) -> None:
         if dataset.declined:
             raise UntraceableError(dataset.declined)
-        query = parse_model(dataset.sql or "", self._dialect)
+        query = parse_model(audit.runnable(dataset.sql or ""), self._dialect)
         try:
             stage = ModelRewriter(self._stages, self._name(dataset)).rewrite(query)
         except WarehouseError as error:

@@ -1,8 +1,9 @@
 """What `with_audit_columns` means, without the SQL by which it gets there.
 
 Its hash inspects every column's type, and on later runs it joins the model's own table to keep
-`_created_at`. Traced as written, these would show stamps as inputs and keys as deciding rows. The patterns
-follow the layout of macros/audit_columns/, and an integration test holds the two together.
+`_created_at`. Traced as written, these would show stamps as inputs and keys as deciding rows, and row
+tracing would decline them. The patterns follow the layout of macros/audit_columns/, and an integration
+test holds the two together.
 """
 
 import re
@@ -20,8 +21,9 @@ _PREVIOUS_ROWS = re.compile(
     r".*?\n\) as previous on [^\n]*",
     re.S,
 )
+_KEPT_VALUE = re.compile(r"coalesce\(previous\._previous_created_\w+, (?P<new>cast\(.* as \w+\))\)")
 _RUN_VALUE = re.compile(
-    r"^  (?:coalesce\(previous\._previous_\w+, )?cast\(E?'.*' as (?P<type>\w+)\)\)? "
+    r"^  cast\(E?'.*' as (?P<type>\w+)\) "
     r"as (?P<name>_run_id|_transformation_id|_execution_ts|_created_at|_created_by_job)\b",
     re.M,
 )
@@ -33,13 +35,23 @@ _RESTAMPED = re.compile(
 )
 _NEXT_STAMP = re.compile(r",\n    '(?=_\w+', )")
 _HASH = re.compile(r"^  cast\(.*(?:\n(?:   |  \)).*)* as _row_hash\b", re.M)
+_READS_HASH = re.compile(r"(?<!as )(?<!')\b_row_hash\b")
+
+
+def runnable(sql: str) -> str:
+    """For row tracing: SQL that gives the same rows and business columns, and reads no whole row."""
+    if not _is_stamped(sql):
+        return sql
+    # The parent's stamps stand in for the new ones, as two columns of one name could not be read.
+    sql = _RESTAMPED.sub(r"select * from \g<rows>", _as_on_a_first_build(sql))
+    return sql if _READS_HASH.search(sql) else _HASH.sub(f"  {_PLACEHOLDER} as _row_hash", sql)
 
 
 def simplified(sql: str) -> str:
-    """The SQL is the test, not the model's code: a project's own macro or an ephemeral model may stamp."""
-    if "_transformation_id" not in sql or not _IS_STAMPED.search(sql):
+    """For column lineage: SQL that is the same on every run. `completed` then gives the hash its inputs."""
+    if not _is_stamped(sql):
         return sql
-    sql = _RESTAMPED.sub(_as_select, _PREVIOUS_ROWS.sub("", sql))
+    sql = _RESTAMPED.sub(_as_select, _as_on_a_first_build(sql))
     # A new run id is no change of logic.
     sql = _RUN_VALUE.sub(r"  cast('set by the run' as \g<type>) as \g<name>", sql)
     for found in _HASH.finditer(sql):
@@ -48,6 +60,15 @@ def simplified(sql: str) -> str:
         if rest.count("(") == rest.count(")"):
             return f"{sql[: found.start()]}  {_PLACEHOLDER} as _row_hash{rest}"
     return sql
+
+
+def _is_stamped(sql: str) -> bool:
+    """The SQL is the test, not the model's code: a project's own macro or an ephemeral model may stamp."""
+    return "_transformation_id" in sql and bool(_IS_STAMPED.search(sql))
+
+
+def _as_on_a_first_build(sql: str) -> str:
+    return _KEPT_VALUE.sub(r"\g<new>", _PREVIOUS_ROWS.sub("", sql))
 
 
 def _as_select(restamped: re.Match[str]) -> str:
