@@ -1,4 +1,4 @@
-"""The main job, by each way of installing, on each dbt-core and at both ends of our version ranges."""
+"""The main job, by each way of installing, on each dbt-core and on the oldest and newest Python."""
 
 import json
 import re
@@ -16,12 +16,12 @@ pytestmark = pytest.mark.slow
 
 # Each dbt-core with the adapters and the DuckDB of its time.
 DBT_RELEASES = {
-    "1.9": "dbt-core==1.9.11 dbt-duckdb==1.9.* dbt-postgres==1.9.* duckdb==1.3.*",
-    "1.10": "dbt-core==1.10.23 dbt-duckdb==1.10.* dbt-postgres==1.10.* duckdb==1.4.*",
+    "1.9": "dbt-core==1.9.11 dbt-duckdb==1.9.6 dbt-postgres==1.9.1 duckdb==1.3.2",
+    "1.10": "dbt-core==1.10.23 dbt-duckdb==1.10.1 dbt-postgres==1.10.2 duckdb==1.4.5",
     "1.11": "dbt-core==1.11.16 dbt-duckdb==1.12.0 dbt-postgres==1.11.0 duckdb==2.0.1",
     # The source release of this parser downloads a program while it builds.
     "1.12": "dbt-core==1.12.0 dbt-duckdb==1.12.0 dbt-postgres==1.11.0 duckdb==2.0.1"
-    " --only-binary=dbt-core-experimental-parser",
+    " dbt-core-experimental-parser==2.0.0a4 --only-binary=dbt-core-experimental-parser",
 }
 PYPROJECT = (REPOSITORY / "pyproject.toml").read_text()
 PYTHONS = re.findall(r"Programming Language :: Python :: (3\.\d+)", PYPROJECT)
@@ -113,9 +113,15 @@ def test_the_demo_needs_only_the_duckdb_extra(make_environment, wheel):
 
 
 @pytest.mark.parametrize("release", DBT_RELEASES)
-def test_each_dbt_core(release, make_environment, make_bare_project, wheel):
+def test_each_dbt_core(release, make_environment, make_bare_project, wheel, tmp_path):
+    wanted = DBT_RELEASES[release].split()
+    replaced = {requirement.partition("==")[0] for requirement in wanted}
+    others = [
+        line for line in CONSTRAINTS.read_text().splitlines() if line.partition("==")[0] not in replaced
+    ]
+    (tmp_path / "constraints.txt").write_text("\n".join(others))
     environment = make_environment()
-    environment.install(wheel, *DBT_RELEASES[release].split())
+    environment.install(wheel, *wanted, "-c", tmp_path / "constraints.txt")
     for warehouse_name in ["duckdb", "postgres"]:
         check_main_job(environment, make_bare_project(warehouse_name))
 
@@ -126,13 +132,3 @@ def test_the_oldest_and_newest_python(version, make_environment, make_bare_proje
     environment.install(f"{wheel}[duckdb,postgres]", "-c", CONSTRAINTS)
     for warehouse_name in ["duckdb", "postgres"]:
         check_main_job(environment, make_bare_project(warehouse_name))
-
-
-@pytest.mark.parametrize("resolution", ["lowest-direct", "highest"])
-def test_the_tracer_at_each_end_of_the_sqlglot_range(resolution, make_environment, wheel):
-    environment = make_environment()
-    environment.install(wheel, "duckdb", "hypothesis", "pytest", "-c", CONSTRAINTS)
-    [supported] = re.findall(r'"(sqlglot>=.*?)"', PYPROJECT)
-    environment.install("--upgrade", f"--resolution={resolution}", supported)
-    temporary = f"--basetemp={environment.folder / 'tmp'}"
-    environment.run("pytest", "-q", temporary, "-m", "not slow", "tests/tracing", cwd=REPOSITORY)

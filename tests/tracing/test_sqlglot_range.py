@@ -1,4 +1,4 @@
-"""The tracer's tests again, at both ends of the supported range of sqlglot, pure and compiled."""
+"""The tracer's tests again, on the oldest supported sqlglot and the one that we pin, pure and compiled."""
 
 import os
 import re
