@@ -254,3 +254,11 @@ select db.raw.ids.nextval as w, a from t
 -- The level of a hierarchy [snowflake redshift]
 select a, level as w from t start with b is null connect by prior k = b
 --> a: t.a | w: | rows: t.b t.k
+
+-- Safe functions [bigquery]
+select safe.parse_date('%F', a) as p, net.host(b) as q, safe_cast(c as int64) as w from t
+--> p: t.a | q: t.b | w: t.c
+
+-- The value at a maximum, with having [bigquery]
+select any_value(a having max b) as p from t
+--> p: t.a t.b

@@ -177,3 +177,11 @@ select j.k, j.*, x from t full join u using (k) as j
 -- A semi join by key keeps the unknown columns of its left [databricks spark]
 select * from other left semi join u using (k)
 --> k: other.k | *?: | rows: other.k u.k | doubt: the columns of db.raw.other are not known
+
+-- An alias that is named like its database [bigquery redshift]
+select db.a, u.x from db.raw.t db join db.raw.u on db.k = u.k
+--> a: t.a | x: u.x | rows: t.k u.k
+
+-- An alias that is named like its schema [bigquery redshift]
+select raw.a, (select max(x) from raw.u) as w from raw.t raw
+--> a: t.a | w: u.x

@@ -75,3 +75,7 @@ select (a) as p from t join u on t.k = x where b > 0 group by a, c having max(y)
 -- A field of a row is unchanged, and a field of a struct is not [duckdb postgres]
 select (r).id as p, (r.s).p as q from n r
 --> p: n.id/IDENTITY | q: n.s/TRANSFORMATION
+
+-- Chained calls keep their kinds [duckdb]
+select a.sum() as p, (b::text).md5().max() as q, [c].list_transform(e -> e + k).any_value() as w from t
+--> p: t.a/AGGREGATION | q: t.b/AGGREGATION# | w: t.c/AGGREGATION t.k/AGGREGATION
