@@ -1,10 +1,12 @@
 """Events from other systems, through the command, on both warehouses."""
 
+import csv
 import gzip
 import json
 import random
 
 import pytest
+from prov.model import ProvDerivation, ProvDocument
 
 from dbt_provenance.store.graph_reader import load_graph
 from integration_tests.harness.openlineage_spec import validate
@@ -83,8 +85,58 @@ def test_the_sql_walk_crosses_systems(landscape):
 def test_other_commands_take_the_joined_graph(landscape):
     for command in (["why", "customers.email"], ["history", "mailing"], ["orphans"], ["check"]):
         call(landscape, *command)
-    for name in ("prov", "cypher", "atlas"):
-        assert "signups" in call(landscape, "export", "--format", name).stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "notation"), [("prov", "json"), ("prov-n", "provn"), ("prov-jsonld", "jsonld")]
+)
+def test_export_as_prov(landscape, name, notation):
+    document = ProvDocument.deserialize(
+        content=call(landscape, "export", "--format", name).stdout, format=notation
+    )
+    derived = {(str(one.args[1]), str(one.args[0])) for one in document.get_records(ProvDerivation)}
+    assert derived >= {
+        ("id:node/s3%3A%2F%2Flake%2Fsignups/mail", "id:node/source.shop.raw.customers/email"),
+        ("id:node/source.shop.raw.customers/email", "id:node/model.shop.customers/email"),
+    }
+
+
+def test_export_as_json(landscape):
+    edges = {tuple(edge.values())[:4] for edge in answer(landscape, "export")["column_edges"]}
+    assert edges >= {
+        ("s3://lake/signups", "mail", "source.shop.raw.customers", "email"),
+        ("model.shop.customers", "email", "kafka://broker:9092/mailing", "to"),
+        ("model.shop.customers", "city", "model.shop.cities", None),
+    }
+
+
+def test_export_for_neo4j(landscape, tmp_path):
+    def rows(name):
+        with (tmp_path / f"{name}.csv").open(encoding="utf-8", newline="") as file:
+            return list(csv.reader(file))[1:]
+
+    call(landscape, "export", "--format", "neo4j", "--output", tmp_path)
+    edges = {tuple(row[:2]) for row in rows("column_edges")}
+    assert ("s3://lake/signups/mail", "source.shop.raw.customers/email") in edges
+    assert {end for edge in edges for end in edge} <= {row[0] for row in rows("columns")}
+    script = call(landscape, "export", "--format", "cypher").stdout
+    assert script == (tmp_path / "graph.cypher").read_text(encoding="utf-8")
+    assert '{source: "source.shop.raw.customers", target: "model.shop.customers", origin: "parsed"}' in script
+
+
+def test_export_for_atlas(landscape):
+    entities = json.loads(call(landscape, "export", "--format", "atlas").stdout)["entities"]
+    names = {one["guid"]: one["attributes"]["qualifiedName"].rpartition("@")[0] for one in entities}
+    flows = {
+        (names[source["guid"]], names[related["outputs"][0]["guid"]])
+        for related in (one["relationshipAttributes"] for one in entities)
+        for source in related.get("inputs", ())
+    }
+    loaded = landscape.fqn("customers", "raw")
+    assert flows >= {
+        ("s3://lake/signups", loaded),
+        (f"{loaded}.email", f"{landscape.fqn('customers')}.email"),
+    }
 
 
 def test_our_own_events_add_nothing(landscape):
@@ -165,6 +217,32 @@ def test_another_servers_table_is_kept_apart_until_it_is_mapped(shop):
     ingest(shop, report, flags=["--namespace", f"{replica}=warehouse"])
     assert list(reached(shop, "impact", "cities")) == ["s3://lake/report"]
     assert parents_in_sql(shop, "s3://lake/report") == [shop.fqn("cities")]
+
+
+def test_debezium_connectors_capture_known_tables_but_no_view(shop, tmp_path):
+    config = {
+        "connector.class": "io.debezium.connector.postgresql.PostgresConnector",
+        "database.hostname": "primary",
+        "database.password": "hunter2",
+        "database.dbname": shop.warehouse.database,
+        "topic.prefix": "cdc",
+        "table.include.list": r"analytics\..*,crm\..*",
+        "column.exclude.list": r".*\.city",
+    }
+    (tmp_path / "1.yml").write_text("datasets: [{name: crm.leads}]")
+    (tmp_path / "2.json").write_text(json.dumps({"name": "cdc", "config": config, "tasks": []}, indent=2))
+    flags = ["--brokers", "bus:9092", "--namespace", "postgres://primary=warehouse"]
+    assert answer(shop, "ingest", tmp_path, *flags)["warnings"] == []
+
+    topics = "select dataset_fqn from lineage.lineage_edges where dataset_fqn like 'kafka://bus%' order by 1"
+    topic = "kafka://bus:9092/cdc.analytics.customers"
+    assert shop.warehouse.rows(topics) == [(topic,), ("kafka://bus:9092/cdc.crm.leads",)]
+    assert reached(shop, "impact", "raw.customers.email")[topic] == ["email"]
+    assert topic not in reached(shop, "impact", "raw.customers.city")
+    assert answer(shop, "ingest", tmp_path, *flags)["repeated"] == 2
+
+    call(shop, "ingest", "--forget", "debezium/cdc")
+    assert shop.warehouse.rows(topics) == []
 
 
 def test_a_bad_event_is_refused_with_its_line_and_field(shop, tmp_path):

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from dbt_provenance.exchange.ingest.namespaces import Home
 from dbt_provenance.exchange.ingest.refusals import BadEntryError
 from dbt_provenance.exchange.ingest.statements import Statements
 from dbt_provenance.graph.lineage import Subtype
+from dbt_provenance.graph.project import Node
 from dbt_provenance.graph.reports import (
     Dataset,
     DescribedColumn,
@@ -31,14 +32,10 @@ _ROUTERS = {
 }
 _HARMLESS_TRANSFORMS = {*_ROUTERS, "ExtractNewRecordState", "Filter", "TimezoneConverter", "PartitionRouting"}
 """These leave a row's columns as they are."""
+_USUAL_NAMING = ("SchemaTopicNamingStrategy", "DefaultTopicNamingStrategy")
+_VIEWS = ("view", "materialized_view")
+"""These write nothing to the log that Debezium reads."""
 _is_a_plain_name = re.compile(r"\^?([\w-]+)\\?\.([\w-]+)\$?").fullmatch
-
-
-class Captured(NamedTuple):
-    connector: str
-    mentions: tuple[Mention, ...]
-    unmatched: list[str]
-    """Patterns that no known table fits."""
 
 
 def is_connector(value: Mapping[str, Any]) -> bool:
@@ -51,109 +48,126 @@ def from_properties(lines: Iterable[str]) -> dict[str, str]:
     text = re.sub(r"\\\n\s*", "", "".join(lines))
     pairs = re.findall(r"(?m)^[ \t]*([^#!\s=:]+)[ \t]*[=:](.*)$", text)
     return {
-        re.sub(r"^debezium\.(source\.)?", "", key): value.strip().replace("\\\\", "\\")
+        re.sub(r"^debezium\.(source\.)?", "", key): re.sub(r"\\(.)", r"\1", value.strip())
         for key, value in pairs
     }
 
 
-def read_connector(
-    value: Mapping[str, Any],
-    home: Home,
-    statements: Statements,
-    known: Iterable[Dataset],
-    brokers: str | None,
-) -> Captured:
-    """`known` are the datasets in the graph, among which a pattern's tables are sought."""
-    connector = _Connector(
-        {key: str(item) for key, item in value.get("config", value).items()}, home, brokers
-    )
-    tables, unmatched = connector.tables(list(known))
-    topics: dict[Dataset, list[ReportedEdge]] = {}
-    for table, dataset in tables.items():
-        schema = {} if dataset.namespace else statements.columns([dataset.fqn])[dataset.fqn]
-        topics.setdefault(connector.topic(table), []).extend(connector.edges(table, dataset, schema))
-    mentions = [Mention(dataset, "input") for dataset in tables.values()]
-    for topic, edges in topics.items():
-        columns = tuple(
-            DescribedColumn(name, "") for name in dict.fromkeys(one.column for one in edges) if name
-        )
-        mentions.append(Mention(topic, "output", Description(columns), in_order(edges), names_parents=True))
-    name = str(value.get("name") or connector.config.get("name") or connector.prefix)
-    return Captured(name, tuple(mentions), unmatched)
-
-
-class _Connector:
+class Connector:
     """A table goes by Debezium's name for it: `schema.table`, or in MySQL `database.table`."""
 
-    def __init__(self, config: dict[str, str], home: Home, brokers: str | None) -> None:
-        self.config = config
+    def __init__(self, value: Mapping[str, Any], home: Home, brokers: str | None) -> None:
+        config = {key: str(item) for key, item in value.get("config", value).items() if item is not None}
+        self._config = config
         self._home = home
-        kind = re.match(r"io\.debezium\.connector\.(\w+)\.", config["connector.class"])
+        kind = re.match(r"io\.debezium\.connector\.(\w+)\.", config.get("connector.class", ""))
         if not kind or kind[1] not in _SCHEMES:
             raise BadEntryError(f"must be Debezium's connector for {', '.join(_SCHEMES)}", "connector.class")
         self._scheme = _SCHEMES[kind[1]]
-        self.prefix = self._required("topic.prefix", "database.server.name")
-        address = ":".join(filter(None, [self._required("database.hostname"), config.get("database.port")]))
-        self._namespace = f"{self._scheme}://{address}"
+        self._prefix = self._required("topic.prefix", "database.server.name")
+        self.name = str(value.get("name") or config.get("name") or self._prefix)
+        port = [self._required("database.port")] if config.get("database.port") else []
+        self._namespace = f"{self._scheme}://{':'.join([self._required('database.hostname'), *port])}"
         self._database = (
             None if self._scheme == "mysql" else self._required("database.dbname", "database.names")
         )
+        listed = (item for key, item in config.items() if key.endswith("bootstrap.servers"))
+        broker = (brokers or next((one for one in listed if "${" not in one), "")).split(",")[0].strip()
+        self._kafka = f"kafka://{broker.rpartition('://')[2]}" if broker else "kafka"
+        self._transforms = {
+            name: config.get(f"transforms.{name}.type", "").rpartition(".")[2]
+            for name in self._listed("transforms")
+        }
+        self._included = self._listed("table.include.list", "table.whitelist") or [".*"]
+        self._refuse_guesses()
+
+    @property
+    def has_patterns(self) -> bool:
+        """Whether it takes the graph's nodes to tell its tables."""
+        return not all(map(_is_a_plain_name, self._included))
+
+    def tables(self, nodes: Iterable[Node]) -> tuple[list[str], list[str]]:
+        """The tables that it captures, and the patterns that none of `nodes` fits."""
+        candidates = sorted(filter(None, map(self._table_of, nodes)))
+        found: list[str] = []
+        unmatched = []
+        for pattern in self._included:
+            if plain := _is_a_plain_name(pattern):
+                found.append(".".join(plain.groups()))
+            elif fitting := [one for one in candidates if _fits(pattern, one)]:
+                found += fitting
+            else:
+                unmatched.append(pattern)
+        return list(filter(self._captures, dict.fromkeys(found))), unmatched
+
+    def mentions(self, tables: Iterable[str], statements: Statements) -> list[Mention]:
+        mentions = []
+        topics: dict[Dataset, list[ReportedEdge]] = {}
+        for table in tables:
+            dataset = self._dataset(table)
+            schema = {} if dataset.namespace else statements.columns([dataset.fqn])[dataset.fqn]
+            topics.setdefault(self._topic(table), []).extend(self._edges(table, dataset, schema))
+            mentions.append(Mention(dataset, "input"))
+        for topic, edges in topics.items():
+            names = dict.fromkeys(edge.column for edge in edges if edge.column)
+            description = Description(tuple(DescribedColumn(name, "") for name in names))
+            mentions.append(Mention(topic, "output", description, in_order(edges), names_parents=True))
+        return mentions
+
+    def _refuse_guesses(self) -> None:
+        config = self._config
         if "," in (self._database or ""):
             raise BadEntryError(
                 "lists several databases, so it is not known which has each table", "database.names"
             )
-        listed = (item for key, item in config.items() if key.endswith("bootstrap.servers"))
-        broker = (brokers or next(listed, "")).split(",")[0].strip()
-        self._kafka = f"kafka://{broker.rpartition('://')[2]}" if broker else "kafka"
-        self._transforms = {
-            name: self.config.get(f"transforms.{name}.type", "").rpartition(".")[2]
-            for name in self._listed("transforms")
-        }
-
-    def tables(self, known: list[Dataset]) -> tuple[dict[str, Dataset], list[str]]:
-        seen = (".".join((one.name or one.fqn).split(".")[-2:]) for one in known)
-        candidates = sorted(
-            name for name, one in zip(seen, known, strict=True) if self._table(name).fqn == one.fqn
-        )
-        found: list[str] = []
-        unmatched = []
-        for pattern in self._listed("table.include.list", "table.whitelist") or [".*"]:
-            plain = _is_a_plain_name(pattern)
-            names = (
-                [".".join(plain.groups())] if plain else [one for one in candidates if _fits(pattern, one)]
-            )
-            found += names
-            unmatched += [] if names else [pattern]
-        container = "database" if self._scheme == "mysql" else "schema"
-        kept = (
-            one for one in found if self._admits("table", one) and self._admits(container, one.split(".")[0])
-        )
-        return {table: self._table(table) for table in kept}, unmatched
-
-    def topic(self, table: str) -> Dataset:
-        database = [self._database] if "database.names" in self.config and self._database else []
-        topic = self.config.get("topic.delimiter", ".").join([self.prefix, *database, *table.split(".")])
+        if config.get("sink.type", "kafka") != "kafka":
+            raise BadEntryError("must be kafka, since other sinks are not followed", "sink.type")
+        if not config.get("topic.naming.strategy", _USUAL_NAMING[0]).endswith(_USUAL_NAMING):
+            raise BadEntryError("names topics in a way that is not followed", "topic.naming.strategy")
         for name, kind in self._transforms.items():
             setting = f"transforms.{name}"
-            if kind in _ROUTERS and f"{setting}.predicate" not in self.config:
-                pattern, replacement = (self._required(f"{setting}.{key}") for key in _ROUTERS[kind])
-                topic = _routed(topic, pattern, replacement, setting)
-            elif "Router" in kind or "Topic" in kind:
+            is_followed = kind in _ROUTERS and f"{setting}.predicate" not in config
+            routes = "Router" in kind or "Topic" in kind or config.get(f"{setting}.route.by.field")
+            if routes and not is_followed:
                 raise BadEntryError(
                     "picks topics by each record, so the configuration cannot tell them", setting
                 )
+
+    def _topic(self, table: str) -> Dataset:
+        database = [self._database] if "database.names" in self._config and self._database else []
+        topic = self._config.get("topic.delimiter", ".").join([self._prefix, *database, *table.split(".")])
+        # Debezium replaces what Kafka does not allow in a topic's name.
+        topic = re.sub(r"[^A-Za-z0-9._-]", "_", topic)
+        for name, kind in self._transforms.items():
+            if kind in _ROUTERS:
+                setting = f"transforms.{name}"
+                pattern, replacement = (self._required(f"{setting}.{key}") for key in _ROUTERS[kind])
+                topic = _routed(topic, pattern, replacement, setting)
         return self._home.dataset(self._kafka, topic)
 
-    def edges(self, table: str, dataset: Dataset, columns: Iterable[str]) -> Iterator[ReportedEdge]:
+    def _edges(self, table: str, dataset: Dataset, columns: Iterable[str]) -> Iterator[ReportedEdge]:
         yield ReportedEdge(dataset.fqn)
         for column in columns if {*self._transforms.values()} <= _HARMLESS_TRANSFORMS else ():
             name = f"{table}.{column}"
             is_hashed = self._is_under("column.mask.hash.", name)
             if self._admits("column", name) and not self._is_under("column.mask.with.", name):
-                subtype: Subtype = "TRANSFORMATION" if is_hashed else "IDENTITY"
+                is_altered = is_hashed or self._is_under("column.truncate.to.", name)
+                subtype: Subtype = "TRANSFORMATION" if is_altered else "IDENTITY"
                 yield ReportedEdge(dataset.fqn, column, column, "DIRECT", subtype, is_hashed)
 
-    def _table(self, table: str) -> Dataset:
+    def _table_of(self, node: Node) -> str | None:
+        """Debezium's name for a node, if that is a table of the database that it reads."""
+        name = node.fqn or node.details.get("name")
+        if not name or node.materialization in _VIEWS:
+            return None
+        table = ".".join(name.split(".")[-2:])
+        return table if self._dataset(table).fqn == (node.fqn or node.id) else None
+
+    def _captures(self, table: str) -> bool:
+        container = "database" if self._scheme == "mysql" else "schema"
+        return self._admits("table", table) and self._admits(container, table.partition(".")[0])
+
+    def _dataset(self, table: str) -> Dataset:
         return self._home.dataset(self._namespace, ".".join(filter(None, [self._database, table])))
 
     def _admits(self, level: str, name: str) -> bool:
@@ -162,17 +176,20 @@ class _Connector:
         return any(_fits(one, name) for one in included) and not any(_fits(one, name) for one in excluded)
 
     def _is_under(self, prefix: str, name: str) -> bool:
-        keys = (key for key in self.config if key.startswith(prefix))
+        keys = (key for key in self._config if key.startswith(prefix))
         return any(_fits(pattern, name) for key in keys for pattern in self._listed(key))
 
     def _listed(self, *keys: str) -> list[str]:
-        written = next((self.config[key] for key in keys if self.config.get(key)), "")
+        written = next((self._config[key] for key in keys if self._config.get(key)), "")
         return [item.strip() for item in written.split(",") if item.strip()]
 
     def _required(self, *keys: str) -> str:
-        if written := next((self.config[key] for key in keys if self.config.get(key)), None):
-            return written.strip()
-        raise BadEntryError("is missing", keys[0])
+        key = next((one for one in keys if self._config.get(one)), None)
+        if key is None:
+            raise BadEntryError("is missing", keys[0])
+        if "${" in self._config[key]:
+            raise BadEntryError("holds a placeholder. Write its value there", key)
+        return self._config[key].strip()
 
 
 def _fits(pattern: str, name: str) -> bool:

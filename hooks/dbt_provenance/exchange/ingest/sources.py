@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timezone
-from functools import cached_property
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -23,7 +22,7 @@ from dbt_provenance.exchange.ingest.query_log import QueryLog
 from dbt_provenance.exchange.ingest.refusals import BadEntryError, Entry
 from dbt_provenance.exchange.ingest.text import DamagedInputError, joined, lines_of
 from dbt_provenance.graph.graph import Graph
-from dbt_provenance.graph.reports import Dataset, Job, Mention
+from dbt_provenance.graph.reports import Job, Mention
 from dbt_provenance.store.graph_reader import Surroundings, load_outline
 from dbt_provenance.store.reports.reader import read_jobs
 from dbt_provenance.store.store import Store
@@ -59,7 +58,8 @@ class Sources:
         self._home = intake.home
         scope = intake.statements.scope
         self._scope = scope._replace(
-            dialect=options.dialect or scope.dialect, schema=options.schema or scope.schema
+            dialect=options.dialect or scope.dialect,
+            schemas=(options.schema,) if options.schema else scope.schemas,
         )
 
     def take_file(self, path: Path) -> None:
@@ -97,7 +97,7 @@ class Sources:
         """Warnings of datasets that have the name of one of dbt's tables, under another namespace."""
         if not self._intake.outsiders:
             return
-        tables = {node.fqn.casefold() for node in self._graph.nodes.values() if node.fqn}
+        tables = {node.fqn.casefold() for node in self._load_graph().nodes.values() if node.fqn}
         alike = (one for one in sorted(self._intake.outsiders) if str(one.name).casefold() in tables)
         for namespace, name in {one.namespace: one.name for one in alike}.items():
             yield (
@@ -148,7 +148,7 @@ class Sources:
 
     def _declare(self, name: str, items: list[Entry]) -> list[Entry]:
         """The refusals. While there are any, what the file said before of those datasets stays in force."""
-        entries = list(read_declarations(items, self._home, self._graph))
+        entries = list(read_declarations(items, self._home, self._load_graph()))
         mentions = [entry.value for entry in entries if isinstance(entry.value, Mention)]
         refusals = [entry for entry in entries if not isinstance(entry.value, Mention)]
         if mentions or not refusals:
@@ -156,21 +156,18 @@ class Sources:
         return refusals
 
     def _capture(self, source: str, value: dict[str, Any]) -> None:
-        known = [
-            Dataset(node.fqn or node.id, node.details.get("namespace"), node.details.get("name"))
-            for node in self._graph.nodes.values()
-        ]
-        captured = debezium.read_connector(
-            value, self._home, self._intake.statements, known, self._options.brokers
-        )
-        self._intake.state(Job("debezium", captured.connector), captured.mentions, "reported")
+        connector = debezium.Connector(value, self._home, self._options.brokers)
+        nodes = self._load_graph().nodes.values() if connector.has_patterns else ()
+        tables, unmatched = connector.tables(nodes)
+        mentions = connector.mentions(tables, self._intake.statements)
+        self._intake.state(Job("debezium", connector.name), mentions, "reported")
         self._intake.tally.warnings += (
             f"{source}: no known table fits the pattern {pattern}. List its tables by name, or declare them."
-            for pattern in captured.unmatched
+            for pattern in unmatched
         )
 
     def _table_queries(self, name: str) -> Iterator[Entry]:
-        fqn = self._home.dataset_at(name if "." in name else f"{self._scope.schema}.{name}").fqn
+        fqn = self._home.dataset_at(name if "." in name else f"{self._scope.schemas[0]}.{name}").fqn
         relation, schema = relation_named(fqn), self._intake.statements.columns([fqn])[fqn]
         if relation is None or not schema:
             raise ProvenanceError(f"There is no table {fqn}, or a running dbt has the DuckDB file locked.")
@@ -198,8 +195,8 @@ class Sources:
         path, project = path.resolve(), self._home.project_dir.resolve()
         return path.relative_to(project).as_posix() if path.is_relative_to(project) else path.name
 
-    @cached_property
-    def _graph(self) -> Graph:
+    def _load_graph(self) -> Graph:
+        """As it stands now, since a file may speak of what an earlier one added."""
         self._intake.flush()
         empty = Graph({}, [], {}, {})
         return self._intake.look(lambda store: Surroundings(store).around(load_outline(store)), empty)
