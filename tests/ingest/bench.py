@@ -12,6 +12,7 @@ HOME = Home("shop/db/analytics", "postgres", "postgres://db:5432", "db", "analyt
 TABLES = {
     "db.public.orders": {"id": "int", "email": "text", "amount": "int"},
     "db.public.archive": {"key": "int", "mail": "text"},
+    "db.mart.sales": {"total": "int"},
 }
 
 

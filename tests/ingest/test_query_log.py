@@ -46,6 +46,20 @@ def logged(sql, session="a", **fields):
             {"db.mart.t > db.mart.v", "db.mart.t.a > db.mart.v.a"},
         ),
         (
+            "create temp table t as select 1 k, email from orders; truncate t;"
+            "insert into t select total, null from mart.sales; insert into archive select * from t",
+            {"db.mart.sales > archive", "db.mart.sales.total > archive.key"},
+        ),
+        (
+            "create temp table t as select total from mart.sales; drop table if exists u, t;"
+            "insert into archive (key) select a from t",
+            {"t > archive", "t.a > archive.key"},
+        ),
+        (
+            "create table t (selected int); insert into t select id from orders",
+            {"orders > t", "orders.id > t.selected"},
+        ),
+        (
             "alter table archive rename to old",
             {"archive > old", "archive.key > old.key", "archive.mail > old.mail"},
         ),
@@ -58,6 +72,48 @@ def test_edges_of_a_sql_file(sql, edges):
     assert (taken.edges, taken.refusals) == (edges, [])
 
 
+@pytest.mark.parametrize(
+    ("before", "dialect", "schema"),
+    [
+        ("set search_path = MART", "postgres", "db.mart"),
+        ('set search_path to "$user", "My-Mart"', "postgres", "db.My-Mart"),
+        ("select set_config('search_path', 'mart', false)", "postgres", "db.mart"),
+        ("set schema 'mart'", "postgres", "db.mart"),
+        ("begin; set search_path to mart; commit", "postgres", "db.mart"),
+        ("begin; set local search_path to mart", "postgres", "db.mart"),
+        ("begin; set local search_path to mart; commit", "postgres", "db.public"),
+        ("begin; set search_path to mart; rollback", "postgres", "db.public"),
+        ("set search_path to mart; set search_path to default", "postgres", "db.public"),
+        ("set search_path to mart; reset search_path", "postgres", "db.public"),
+        ("set search_path to mart; discard all", "postgres", "db.public"),
+        ("use mart", "duckdb", "db.mart"),
+        ("use lake.mart", "duckdb", "lake.mart"),
+        ("use database lake; use schema mart; use warehouse big", "snowflake", "LAKE.MART"),
+    ],
+)
+def test_a_bare_name_is_where_the_session_says(before, dialect, schema):
+    taken = Taken(f"{before}; create table t as select id from db.public.orders", "sql", dialect=dialect)
+    [written] = taken.column("report_datasets", "dataset_fqn")
+    assert written.rpartition(".")[0] == schema
+
+
+def test_a_name_is_sought_along_the_search_path():
+    sql = f"""set search_path to mart, public;
+        {INSERT};
+        create table orders as select total from sales;
+        insert into archive (key) select total from orders;
+        insert into archive (key) select id from gone;
+        select * from pg_class"""
+    taken = Taken(sql, "sql")
+    assert taken.edges == INSERTED | {
+        "db.mart.sales > db.mart.orders",
+        "db.mart.sales.total > db.mart.orders.total",
+        "db.mart.orders > archive",
+        "db.mart.orders.total > archive.key",
+    }
+    assert taken.refusals == ["line 5: no schema on the search path has the table gone"]
+
+
 def test_sql_that_cannot_be_parsed_is_refused_with_its_line():
     taken = Taken(f"select 1;\n\nselect from where 'secret';\n{INSERT}", "sql")
     assert taken.edges == INSERTED
@@ -65,8 +121,9 @@ def test_sql_that_cannot_be_parsed_is_refused_with_its_line():
     assert "secret" not in taken.refusals[0]
 
 
-def test_a_statement_that_failed_gives_nothing():
-    failure = logged(INSERT, error_severity="ERROR", message="permission denied", statement=INSERT)
+@pytest.mark.parametrize("severity", ["ERROR", "FATAL"])
+def test_a_statement_that_failed_gives_nothing(severity):
+    failure = logged(INSERT, error_severity=severity, message="permission denied", statement=INSERT)
     assert Taken(as_lines(logged(INSERT), logged("select 1", "b"), failure)).rows == {}
     assert Taken(as_lines(logged(INSERT), failure | {"session_id": "b"})).edges == INSERTED
 
@@ -98,6 +155,11 @@ def test_no_literal_is_stored():
     taken = Taken(sql, "sql", dialect="duckdb")
     assert "orders.id > t.id" in taken.edges
     assert "hunter2" not in repr(taken.rows)
+
+
+def test_a_named_query_column_may_hold_a_space():
+    text = f'time,The SQL\n2025-03-01,"{INSERT}"\n'
+    assert Taken(text, "csv", columns=LogColumns(query="The SQL")).edges == INSERTED
 
 
 def test_any_csv_of_time_user_and_query():

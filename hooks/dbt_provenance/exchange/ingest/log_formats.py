@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import partial
 from itertools import chain
@@ -60,10 +61,10 @@ class LogColumns(NamedTuple):
 
     def among(self, names: Sequence[str]) -> "LogColumns":
         """As `names` spells them. Only the user may be lacking."""
-        spelled = {name.strip().lower().replace(" ", "_"): name for name in names}
+        spelled = {_plain(name): name for name in names}
         found = {}
         for role, given in self._asdict().items():
-            wanted = [given.strip().lower().replace(" ", "_")] if given else _USUAL_NAMES[role]
+            wanted = [_plain(given)] if given else _USUAL_NAMES[role]
             found[role] = next((spelled[name] for name in wanted if name in spelled), None)
             if found[role] is None and (given or role != "user"):
                 raise BadEntryError(
@@ -72,8 +73,8 @@ class LogColumns(NamedTuple):
         return LogColumns(**found)
 
     def fit(self, names: Iterable[str]) -> bool:
-        wanted = [self.query.lower()] if self.query else _USUAL_NAMES["query"]
-        return any(name.strip().lower().replace(" ", "_") in wanted for name in names)
+        wanted = [_plain(self.query)] if self.query else _USUAL_NAMES["query"]
+        return any(_plain(name) in wanted for name in names)
 
     def query_in(self, row: Mapping[Any, Any]) -> Query | None:
         if not (sql := row.get(self.query)):
@@ -82,9 +83,13 @@ class LogColumns(NamedTuple):
         return Query(str(sql), _time(row.get(self.time), self.time), str(user) if user else None)
 
 
+def _plain(column: str) -> str:
+    return column.strip().lower().replace(" ", "_")
+
+
 def from_postgres(record: Mapping[str, Any]) -> Query | None:
     """None for a record that is no statement, or is one of dbt's."""
-    has_failed = record.get("error_severity") == "ERROR"
+    has_failed = record.get("error_severity") in ("ERROR", "FATAL", "PANIC")
     logged = _LOGGED.fullmatch(str(record.get("message")))
     sql = record.get("statement") if has_failed else logged and logged[1]
     if not sql or record.get("application_name") == "dbt":
@@ -149,15 +154,9 @@ def _time(value: object, field: str | None) -> datetime:
     if isinstance(value, datetime):
         return as_utc(value)
     written, _, zone = str(value).strip().rpartition(" ")
-    if time := _parsed(f"{written} {_ZONES.get(zone, zone)}".strip()):
-        return time if "." in str(value) else time.replace(microsecond=0)
+    with suppress(ProvenanceError):
+        if time := parse_time(f"{written} {_ZONES.get(zone, zone)}".strip()):
+            return time if "." in str(value) else time.replace(microsecond=0)
     raise BadEntryError(
         "must be a time such as 2025-03-31 06:00:00 UTC, or with an offset such as +02", field
     )
-
-
-def _parsed(text: str) -> datetime | None:
-    try:
-        return parse_time(text)
-    except ProvenanceError:
-        return None

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import timedelta
 
 from dbt_provenance.exchange.ingest.log_formats import Query
 from dbt_provenance.exchange.ingest.namespaces import Home
 from dbt_provenance.exchange.ingest.refusals import BadEntryError, Entry
-from dbt_provenance.exchange.ingest.statements import Scope, Statements, split_statements
+from dbt_provenance.exchange.ingest.scopes import Scope, Switch, switch_in
+from dbt_provenance.exchange.ingest.statements import Statements, is_system_table, split_statements
 from dbt_provenance.graph.lineage import Lineage
 from dbt_provenance.graph.reports import (
     Dataset,
@@ -33,8 +34,10 @@ _is_temporary = re.compile(
     r"(?is)create\s[\w\s]*?\btemp(?:orary)?\s+(?:table|view)\b|select\b.*\binto\s+temp(?:orary)?\s"
 ).match
 _replaces = re.compile(r"(?i)create\b|select\b|insert\s+overwrite\b").match
-_SEARCH_PATH = re.compile(
-    r'(?i)(?:set\s+(?:local\s+|session\s+)?search_path\s*(?:to|=)|use\s+schema)\s*["\']?(\w+)'
+_has_query = re.compile(r"(?i)\bselect\b").search
+_REMOVAL = re.compile(
+    rf"(?is)(?:(?P<drop>drop)\s+(?:table|view)(?:\s+if\s+exists)?|truncate(?:\s+table)?)\s+"
+    rf"(?P<names>{_NAME}(?:\s*,\s*{_NAME})*).*|delete\s+from\s+(?P<name>{_NAME})"
 )
 _DEFINITION = re.compile(
     rf"(?is)(?P<head>create\s[\w\s]*?\btable\s+(?:if\s+not\s+exists\s+)?{_NAME})\s*\((?P<columns>.*)\)"
@@ -59,14 +62,40 @@ _STRENGTH: dict[str | None, int] = {"TRANSFORMATION": 1, "AGGREGATION": 2}
 _MOST_OPEN_SESSIONS = 10_000
 
 
-@dataclass
 class _Session:
-    scope: Scope
-    in_transaction: bool = False
-    last_sql: str = ""
-    pending: list[Entry] = field(default_factory=list)
-    """What an error or a rollback may yet undo."""
-    temporary: dict[str, Mention] = field(default_factory=dict)
+    def __init__(self, scope: Scope) -> None:
+        self.initial_scope = self.scope = self._committed_scope = self._lasting_scope = scope
+        self.in_transaction = False
+        self.last_sql = ""
+        self.pending: list[Entry] = []
+        """What an error or a rollback may yet undo."""
+        self.temporary: dict[str, Mention] = {}
+
+    def switch(self, switch: Switch) -> None:
+        self.scope = switch.scope
+        if not switch.is_local:
+            self._lasting_scope = switch.scope
+
+    def commit(self) -> list[Entry]:
+        self.scope = self._committed_scope = self._lasting_scope
+        entries, self.pending = self.pending, []
+        return entries
+
+    def fail(self) -> None:
+        self.scope = self._lasting_scope = self._committed_scope
+        self.pending.clear()
+
+    def roll_back(self, to_savepoint: bool) -> None:
+        """Drivers end with a rollback whatever they only read, so reads are kept."""
+        if self.in_transaction:
+            self.pending = [entry for entry in self.pending if not isinstance(entry.value, Report)]
+            if not to_savepoint:
+                self.scope = self._lasting_scope = self._committed_scope
+        self.in_transaction = to_savepoint
+
+    def temporary_named(self, name: str) -> list[str]:
+        ending = "." + name.replace('"', "").casefold()
+        return [table for table in self.temporary if f".{table}".casefold().endswith(ending)]
 
 
 class QueryLog:
@@ -83,7 +112,7 @@ class QueryLog:
         session = self._session(query)
         if query.has_failed:
             if session.in_transaction or query.sql == session.last_sql:
-                session.pending.clear()
+                session.fail()
             return
         if not session.in_transaction:
             yield from self._settle(session)
@@ -105,12 +134,11 @@ class QueryLog:
         """It moves to the end, so that the first is always the one idle longest."""
         key = query.session or query.user
         scope = self._scope._replace(database=query.database or self._scope.database)
-        self._sessions[key] = self._sessions.pop(key, _Session(scope))
+        self._sessions[key] = self._sessions.pop(key, None) or _Session(scope)
         return self._sessions[key]
 
     def _settle(self, session: _Session) -> Iterator[Entry]:
-        entries, session.pending = session.pending, []
-        for entry in entries:
+        for entry in session.commit():
             if isinstance(read := entry.value, Read):
                 key = (read.fqn, read.reader, read.columns, f"{read.at:%F %H}")
                 self._reads[key] = max(self._reads.get(key, read), read, key=lambda one: one.at)
@@ -123,16 +151,25 @@ class QueryLog:
             yield from self._settle(session)
             session.in_transaction = words[0] in ("begin", "start")
         elif words[0] in ("rollback", "abort"):
-            # Drivers end with a rollback whatever they only read.
-            kept = [entry for entry in session.pending if not isinstance(entry.value, Report)]
-            session.pending = kept if session.in_transaction else session.pending
-            session.in_transaction = "to" in words
-        elif path := _SEARCH_PATH.match(query.sql):
-            session.scope = session.scope._replace(schema=path[1])
-        elif "select" not in query.sql.lower() and (defined := _DEFINITION.match(query.sql)):
+            session.roll_back(to_savepoint="to" in words)
+        elif switch := switch_in(query.sql, session.scope, session.initial_scope):
+            session.switch(switch)
+        elif removal := _REMOVAL.fullmatch(query.sql):
+            self._remove(session, removal["names"] or removal["name"], is_dropped=bool(removal["drop"]))
+        elif not _has_query(query.sql) and (defined := _DEFINITION.match(query.sql)):
             self._define(session, defined["head"], defined["columns"])
         elif _is_traced(sql := _rewritten(query.sql)):
             session.pending += (Entry(line, one) for one in self._effects(session, query._replace(sql=sql)))
+
+    def _remove(self, session: _Session, names: str, is_dropped: bool) -> None:
+        """What a temporary table held reaches nothing that is written from it later."""
+        for name in re.findall(_NAME, names):
+            for table in session.temporary_named(name):
+                if is_dropped:
+                    del session.temporary[table]
+                    self._statements.forget(table)
+                else:
+                    session.temporary[table] = Mention(Dataset(table), "output")
 
     def _define(self, session: _Session, head: str, definitions: str) -> None:
         """An empty table's columns, which a later insert may fill by position."""
@@ -183,10 +220,9 @@ class QueryLog:
             )
 
     def _is_bookkeeping(self, table: str) -> bool:
-        *_, schema, name = f".{table.lower()}".split(".")
-        return schema in ("pg_catalog", "information_schema", self._home.lineage_schema) or name.startswith(
-            "pg_"
-        )
+        return is_system_table(table) or table.lower().split(".")[-2:-1] == [
+            self._home.lineage_schema.lower()
+        ]
 
 
 def _rewritten(sql: str) -> str:

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
+from dbt_provenance.errors import ProvenanceError
+
 _MESSAGES = {
     "missing": "is missing",
     "model_type": "must be an object",
@@ -16,7 +18,7 @@ _MESSAGES = {
 }
 
 
-class BadEntryError(Exception):
+class BadEntryError(ProvenanceError):
     """The message never quotes a value, which could be anything."""
 
     def __init__(self, message: str, field: str | None = None) -> None:

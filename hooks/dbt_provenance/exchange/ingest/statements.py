@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 from dbt_provenance import tracing
 from dbt_provenance.exchange.ingest.namespaces import Home
+from dbt_provenance.exchange.ingest.scopes import Scope
 from dbt_provenance.graph.lineage import Lineage
 from dbt_provenance.graph.project import Relation, Schema
 from dbt_provenance.graph.reports import Mention, ReportedEdge, in_order
@@ -25,16 +25,9 @@ _COMPARED_VALUE = re.compile(rf"(?<![->])([=<>]\s*)(?:{_STRING}|\d+\b)")
 # DuckDB names a column that has no alias after its expression, literals and all.
 _is_a_name = re.compile(r"[^'(]+").fullmatch
 _is_dbts = re.compile(r'/\* ?\{"app": "dbt"|__dbt_(?:tmp|backup)').search
+_creates = re.compile(r"(?i)create\b|select\b").match
 _USUAL_SCHEMAS = {"postgres": "public", "redshift": "public", "duckdb": "main", "spark": "default"}
 _MOST_REMEMBERED = 10_000
-
-
-class Scope(NamedTuple):
-    """What completes the names in a statement."""
-
-    dialect: str
-    database: str | None
-    schema: str
 
 
 def split_statements(sql: str) -> Iterator[tuple[int, str]]:
@@ -54,11 +47,11 @@ class Statements:
     """Traces statements against the warehouse's real columns, which it asks for once a table."""
 
     def __init__(self, home: Home, columns_of: ColumnsOf) -> None:
-        self.scope = Scope(home.adapter, home.database, _USUAL_SCHEMAS.get(home.adapter, home.schema))
+        self.scope = Scope(home.adapter, home.database, (_USUAL_SCHEMAS.get(home.adapter, home.schema),))
         self._home = home
         self._columns_of = columns_of
         self._schemas: dict[str, Schema] = {}
-        self._traced: dict[tuple[object, ...], Lineage] = {}
+        self._remembered: dict[tuple[object, ...], Lineage] = {}
 
     def columns(self, tables: Iterable[str]) -> dict[str, Schema]:
         """A table that does not exist has none."""
@@ -72,17 +65,22 @@ class Statements:
         schema = dict.fromkeys(columns, "")
         if schema and list(schema) != list(self._schemas.get(table, ())):
             self._schemas[table] = schema
-            self._traced.clear()
+            self._remembered.clear()
+
+    def forget(self, table: str) -> None:
+        """After a temporary table is dropped, its name means the warehouse's table again."""
+        if self._schemas.pop(table, None):
+            self._remembered.clear()
 
     def trace(self, sql: str, scope: Scope, expected: Sequence[str] = ()) -> Lineage:
         """A name that is not written in full means one of `expected`, if any fits."""
         # Most of a log is a few statements over and over, with other values.
         key = (_COMPARED_VALUE.sub(r"\1?", sql), scope, *expected)
-        if key not in self._traced:
-            if len(self._traced) >= _MOST_REMEMBERED:
-                self._traced.clear()
-            self._traced[key] = self._trace(sql, scope, expected)
-        return self._traced[key]
+        if key not in self._remembered:
+            if len(self._remembered) >= _MOST_REMEMBERED:
+                self._remembered.clear()
+            self._remembered[key] = self._trace(sql, scope, expected)
+        return self._remembered[key]
 
     def written_by(self, lineage: Lineage, target: str) -> Mention:
         def fqn(table: str) -> str:
@@ -120,11 +118,8 @@ class Statements:
         traced = [self.trace(statement, scope, tables) for _, statement in split_statements(sql)]
         for lineage in traced:
             target = lineage.target or (only if len(traced) == 1 else None)
-            if (
-                target
-                and lineage.tables
-                and (is_ours or (target in outputs and {*lineage.tables} <= {*tables}))
-            ):
+            is_named = target in outputs and {*lineage.tables} <= {*tables}
+            if target and lineage.tables and (is_ours or is_named):
                 written = self.written_by(lineage, target)
                 before = outputs.get(target, replace(written, edges=()))
                 edges = in_order([*before.edges, *written.edges])
@@ -138,20 +133,43 @@ class Statements:
         ]
 
     def _trace(self, sql: str, scope: Scope, expected: Sequence[str]) -> Lineage:
-        """The first pass only finds out which tables there are."""
-
-        def trace(tables: Mapping[str, Schema], schema: str | None) -> Lineage:
-            return tracing.trace_sql(
-                sql, scope.dialect, tables, default_database=scope.database, default_schema=schema
-            )
-
-        def tables_in(lineage: Lineage) -> list[str]:
-            return [*lineage.tables, *filter(None, [lineage.target])]
-
         if expected:
-            lineage = trace(self.columns(expected), None)
-            if {*tables_in(lineage)} <= {*expected}:
+            lineage = _traced(sql, scope, self.columns(expected))
+            if {*_tables_in(lineage)} <= {*expected}:
                 return lineage
-        outline = trace({}, scope.schema)
-        schemas = self.columns(tables_in(outline))
-        return trace(schemas, scope.schema) if any(schemas.values()) else outline
+        if len(scope.schemas) != 1:
+            return self._trace_along_path(sql, scope)
+        # The first pass only finds out which tables there are.
+        outline = _traced(sql, scope, {}, scope.schemas[0])
+        schemas = self.columns(_tables_in(outline))
+        return _traced(sql, scope, schemas, scope.schemas[0]) if any(schemas.values()) else outline
+
+    def _trace_along_path(self, sql: str, scope: Scope) -> Lineage:
+        """A table is created in the first schema. One that no schema has now could have been in any."""
+        outline = _traced(sql, scope, {})
+        tables = []
+        for name in _tables_in(outline):
+            places = (
+                [name] if "." in name else [Relation(scope.database, one, name).fqn for one in scope.schemas]
+            )
+            if "." not in name and not (name == outline.target and _creates(sql)):
+                places = [place for place, columns in self.columns(places).items() if columns]
+            if not places and not is_system_table(name):
+                return Lineage("unresolved", f"no schema on the search path has the table {name}")
+            tables += places[:1]
+        return _traced(sql, scope, self.columns(tables))
+
+
+def is_system_table(table: str) -> bool:
+    *_, schema, name = f".{table.lower()}".split(".")
+    return schema in ("pg_catalog", "information_schema") or name.startswith("pg_")
+
+
+def _traced(sql: str, scope: Scope, tables: Mapping[str, Schema], schema: str | None = None) -> Lineage:
+    return tracing.trace_sql(
+        sql, scope.dialect, tables, default_database=scope.database, default_schema=schema
+    )
+
+
+def _tables_in(lineage: Lineage) -> list[str]:
+    return [*lineage.tables, *filter(None, [lineage.target])]
