@@ -8,7 +8,8 @@ import subprocess
 import sys
 import threading
 import uuid
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timezone
@@ -22,13 +23,16 @@ from dbt_provenance.exchange.delivery.messages import encode, to_message
 from dbt_provenance.exchange.delivery.routes import SendOptions, find_routes
 from dbt_provenance.exchange.ingest.namespaces import TRACKED, address_of
 from dbt_provenance.exchange.openlineage import facets
-from dbt_provenance.exchange.openlineage.events import Event, run_event
+from dbt_provenance.exchange.openlineage.events import Dataset, Event, run_event
 from dbt_provenance.exchange.openlineage.jobs import JobRun, find_orchestrator
+from dbt_provenance.graph.reports import Role
 from dbt_provenance.words import without_values
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Name = str | os.PathLike[str] | tuple[str, str]
 """A table of the warehouse, a path, a URL, or OpenLineage's namespace and name."""
+Names = str | os.PathLike[str] | Iterable[Name]
+"""One or several. A namespace and name must stand in a list, or they would be two names."""
 
 _SECONDS_TO_RECORD = 120
 _SECONDS_TO_SEND = 10
@@ -43,8 +47,8 @@ class TrackedRun:
         self.job = job
         self._dialect = dialect
         self._started_at = datetime.now(timezone.utc)
-        self._datasets: dict[str, dict[tuple[str, str], int | None]] = {"input": {}, "output": {}}
-        self._statements: list[str] = []
+        self._datasets: dict[Role, dict[tuple[str, str], int | None]] = {"input": {}, "output": {}}
+        self._statements: dict[str, None] = {}
 
     def input(self, name: Name, rows: int | None = None) -> None:
         """Counts of rows add up, so it may be called for each chunk."""
@@ -55,18 +59,17 @@ class TrackedRun:
 
     def sql(self, statement: str) -> str:
         """SQL that the job runs, to be traced. It is returned, so the call can stand in `execute`."""
-        if statement not in self._statements:
-            self._statements.append(statement)
+        self._statements[str(statement)] = None
         return statement
 
     def events(self, error: BaseException | None) -> list[Event]:
-        inputs, outputs = (self._listed(role) for role in ("input", "output"))
+        inputs, outputs = self._listed("input"), self._listed("output")
         job = {"jobType": facets.facet("JobTypeJobFacet", processingType="BATCH", integration=TRACKED)}
         if self._statements:
-            query = "\n;\n".join(map(str, self._statements))
+            query = "\n;\n".join(self._statements)
             job["sql"] = facets.facet("SQLJobFacet", query=query, dialect=self._dialect)
         run = facets.parent(find_orchestrator(os.environ))
-        said = f"{type(error).__name__}: {without_values(str(error))}" if error else None
+        said = None if error is None else f"{type(error).__name__}: {without_values(str(error))}"
         ending = "COMPLETE" if error is None else "FAIL" if isinstance(error, Exception) else "ABORT"
         now = datetime.now(timezone.utc)
         return [
@@ -76,23 +79,23 @@ class TrackedRun:
             ),
         ]
 
-    def _add(self, role: str, name: Name, rows: int | None) -> None:
+    def _add(self, role: Role, name: Name, rows: int | None) -> None:
         key = name if isinstance(name, tuple) else address_of(name)
         before = self._datasets[role].get(key)
         # A driver says -1 when it has no count.
         self._datasets[role][key] = before if rows is None or rows < 0 else (before or 0) + int(rows)
 
-    def _listed(self, role: str) -> list[dict[str, Any]]:
-        definition = f"{role.title()}Statistics{role.title()}DatasetFacet"
-        return [
-            {"namespace": namespace, "name": name}
-            | (
-                {}
-                if rows is None
-                else {f"{role}Facets": {f"{role}Statistics": facets.facet(definition, rowCount=rows)}}
-            )
-            for (namespace, name), rows in self._datasets[role].items()
-        ]
+    def _listed(self, role: Role) -> list[Dataset]:
+        datasets = []
+        for (namespace, name), rows in self._datasets[role].items():
+            dataset: Dataset = {"namespace": namespace, "name": name}
+            if rows is not None:
+                statistics = facets.facet(
+                    f"{role.title()}Statistics{role.title()}DatasetFacet", rowCount=rows
+                )
+                dataset[f"{role}Facets"] = {f"{role}Statistics": statistics}
+            datasets.append(dataset)
+        return datasets
 
 
 @dataclass
@@ -110,27 +113,12 @@ class Tracker:
 
     def __call__(self, function: Function) -> Function:
         name = self.name or f"{function.__module__}.{function.__qualname__}"
-
-        def plain(*args: Any, **kwargs: Any) -> Any:
-            with replace(self, name=name):
-                return function(*args, **kwargs)
-
-        def generator(*args: Any, **kwargs: Any) -> Any:
-            with replace(self, name=name):
-                return (yield from function(*args, **kwargs))
-
-        async def coroutine(*args: Any, **kwargs: Any) -> Any:
-            with replace(self, name=name):
-                return await function(*args, **kwargs)
-
-        is_async, is_generator = inspect.iscoroutinefunction(function), inspect.isgeneratorfunction(function)
-        wrapper: Callable[..., Any] = coroutine if is_async else generator if is_generator else plain
+        wrapper = _wrapped(function, lambda: replace(self, name=name))
         return cast(Function, functools.wraps(function)(wrapper))
 
     def __enter__(self) -> TrackedRun:
-        run = TrackedRun(
-            JobRun(self.namespace, self.name or Path(sys.argv[0]).stem, str(uuid.uuid4())), self.dialect
-        )
+        job = JobRun(self.namespace, self.name or Path(sys.argv[0]).stem, str(uuid.uuid4()))
+        run = TrackedRun(job, self.dialect)
         for name in self.inputs:
             run.input(name)
         for name in self.outputs:
@@ -153,6 +141,73 @@ class Tracker:
         return False
 
 
+class _Turns:
+    """A generator shares its caller's context. In turns, each keeps a current run of its own."""
+
+    def __init__(self) -> None:
+        self._waiting = _running.get()
+
+    @contextmanager
+    def swapped(self) -> Iterator[None]:
+        self._swap()
+        try:
+            yield
+        finally:
+            self._swap()
+
+    def _swap(self) -> None:
+        resumed, self._waiting = self._waiting, _running.get()
+        _running.set(resumed)
+
+
+def _wrapped(function: Callable[..., Any], new_run: Callable[[], Tracker]) -> Callable[..., Any]:
+    """A function of the same kind, whose whole work is one run."""
+
+    def plain(*args: Any, **kwargs: Any) -> Any:
+        with new_run():
+            return function(*args, **kwargs)
+
+    async def coroutine(*args: Any, **kwargs: Any) -> Any:
+        with new_run():
+            return await function(*args, **kwargs)
+
+    def generator(*args: Any, **kwargs: Any) -> Any:
+        steps, turns = function(*args, **kwargs), _Turns()
+        resume, value = steps.send, None
+        with turns.swapped(), new_run():
+            while True:
+                try:
+                    item = resume(value)
+                except StopIteration as end:
+                    return end.value
+                try:
+                    with turns.swapped():
+                        resume, value = steps.send, (yield item)
+                except BaseException as error:
+                    resume, value = steps.throw, error
+
+    async def async_generator(*args: Any, **kwargs: Any) -> Any:
+        steps, turns = function(*args, **kwargs), _Turns()
+        resume, value = steps.asend, None
+        with turns.swapped(), new_run():
+            while True:
+                try:
+                    item = await resume(value)
+                except StopAsyncIteration:
+                    return
+                try:
+                    with turns.swapped():
+                        resume, value = steps.asend, (yield item)
+                except BaseException as error:
+                    resume, value = steps.athrow, error
+
+    if inspect.isasyncgenfunction(function):
+        return async_generator
+    if inspect.isgeneratorfunction(function):
+        return generator
+    return coroutine if inspect.iscoroutinefunction(function) else plain
+
+
 class _Track:
     """Records a job's inputs, outputs, row counts, SQL and failure. It never changes the job's outcome.
 
@@ -169,8 +224,8 @@ class _Track:
         self,
         name: str | None = None,
         *,
-        inputs: Name | Iterable[Name] = (),
-        outputs: Name | Iterable[Name] = (),
+        inputs: Names = (),
+        outputs: Names = (),
         sql: str | None = None,
         dialect: str | None = None,
         namespace: str | None = None,
@@ -192,8 +247,8 @@ track = _Track()
 
 def _tracker(
     name: str | None,
-    inputs: Any = (),
-    outputs: Any = (),
+    inputs: Names = (),
+    outputs: Names = (),
     sql: str | None = None,
     dialect: str | None = None,
     namespace: str | None = None,
@@ -201,7 +256,7 @@ def _tracker(
     profiles_dir: Any = None,
     target: str | None = None,
 ) -> Tracker:
-    def listed(names: Any) -> list[Name]:
+    def listed(names: Names) -> list[Name]:
         return [names] if isinstance(names, str | os.PathLike) else list(names)
 
     project_dir = project_dir or os.environ.get("DBT_PROJECT_DIR")
@@ -237,7 +292,7 @@ def _ingest(events: list[Event], location: Location, project: Path) -> None:
 
 def _send(events: list[Event], folder: Path) -> bool:
     """Each event is tried once: a job has no outbox."""
-    routes = find_routes(folder, SendOptions())
+    routes = find_routes(folder, SendOptions(run_id=events[0]["run"]["runId"]))
     if not (routes and routes.destinations):
         return False
     messages = [to_message(prepared) for event in events if (prepared := routes.prepare(event))]
@@ -250,8 +305,6 @@ def _send(events: list[Event], folder: Path) -> bool:
         finally:
             deadline.cancel()
             destination.sender.close()
-        if reason := next(
-            (one.reason or one.verdict for one in outcomes if one.verdict != "delivered"), None
-        ):
-            _log.warning("Warning: %s did not take the job's events: %s", destination.name, reason)
+        if reasons := [one.reason or one.verdict for one in outcomes if one.verdict != "delivered"]:
+            _log.warning("Warning: %s did not take the job's events: %s", destination.name, reasons[0])
     return True

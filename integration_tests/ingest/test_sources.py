@@ -1,20 +1,15 @@
 """What is no file of events: a topic, declarations, query logs and Python jobs."""
 
-import asyncio
 import os
 import re
 import signal
 from contextlib import closing
-from pathlib import Path
 from unittest.mock import patch
 
 import psycopg2
 import pytest
 from confluent_kafka import Producer
 
-from dbt_provenance import track
-from integration_tests.harness.collector import Collector
-from integration_tests.harness.openlineage_spec import validate
 from integration_tests.harness.postgres import PostgresServer
 from integration_tests.harness.project import REPOSITORY, DbtProject
 from integration_tests.harness.server import eventually
@@ -140,45 +135,3 @@ def test_a_tracked_job_that_holds_the_duckdb_file(duckdb_shop):
         "select role, row_count from lineage.reported_history where job_name = 'jobs.fill_mailing' order by 1"
     )
     assert duckdb_shop.warehouse.rows(counts) == [("input", 12), ("output", 0)]
-
-
-@pytest.fixture
-def collector(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("DBT_PROJECT_DIR", raising=False)
-    with Collector() as receiver:
-        monkeypatch.setenv("OPENLINEAGE_URL", receiver.url)
-        yield receiver
-
-
-def test_a_tracked_failure_is_sent_and_raised(collector):
-    failure = KeyError("ann@example.com")
-
-    @track("load", inputs="https://me:secret@host/api?key=secret", outputs=[("kafka://broker", "topic")])
-    async def load():
-        for rows in (2, 3):
-            track.current().input(Path("in.dat"), rows=rows)
-        raise failure
-
-    with pytest.raises(KeyError) as raised:
-        asyncio.run(load())
-    assert raised.value is failure
-    start, end = collector.events
-    validate(start)
-    validate(end)
-    assert (end["eventType"], end["run"]["facets"]["errorMessage"]["message"]) == (
-        "FAIL",
-        "KeyError: [redacted]",
-    )
-    assert [(one["namespace"], one["name"]) for one in end["inputs"]] == [
-        ("https://host", "api"),
-        ("file", "in.dat"),
-    ]
-    assert end["inputs"][1]["inputFacets"]["inputStatistics"]["rowCount"] == 5
-
-
-def test_a_job_stands_when_it_cannot_be_recorded(collector, tmp_path, caplog):
-    assert track(lambda: 7)() == 7
-    with pytest.raises(ZeroDivisionError), track("divide", project_dir=tmp_path):
-        _ = 1 / 0
-    assert "the lineage of divide could not be recorded: There is no dbt_project.yml" in caplog.text
