@@ -102,6 +102,13 @@ def test_a_lost_answer_makes_no_second_issue(services):
     assert (issue["labels"][0], issue["priority"]) == ("data", {"name": "High"})
 
 
+@pytest.mark.parametrize("labels", ["${TEAM}", ["${TEAM}"]])
+def test_jira_labels_may_be_one_or_a_list_and_hold_variables(services, monkeypatch, labels):
+    monkeypatch.setenv("TEAM", "data")
+    send(jira(services, fields={"labels": labels}))
+    assert services.issues[0]["labels"] == ["data", "dbt-provenance", "incident-abc123"]
+
+
 def test_jira_says_what_is_wrong(services):
     assert send(jira(services, token="expired")).reason.startswith("HTTP 401")
     refusal = send(jira(services, project="NONE"))

@@ -1,6 +1,7 @@
 """The `alerts` setting, and which channels hear of an incident."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
 from difflib import get_close_matches
@@ -66,12 +67,10 @@ def read_alerts(written: Mapping[str, Any] | None) -> Alerts:
     reader.check_keys(written, _KEYS, _PLACE)
     for name, options in reader.mapping(written, "channels").items():
         reader.add_channel(str(name), options)
-    default, owners = written.get("default"), reader.mapping(written, "owners")
+    owners = reader.mapping(written, "owners")
     return Alerts(
         reader.channels,
-        default=None
-        if default is None
-        else reader.names(default, "default") or ([] if default == [] else None),
+        default=reader.default(written.get("default")),
         owners={
             str(owner).casefold(): reader.names(names, f"owners.{owner}") for owner, names in owners.items()
         },
@@ -123,12 +122,18 @@ class _Reader:
                 )
         return [name for name in names if name in self.channels]
 
+    def default(self, written: object) -> list[str] | None:
+        """An empty list silences the default. A list of mistakes does not."""
+        if written == []:
+            return []
+        return None if written is None else self.names(written, "default") or None
+
     def duration(self, minutes: Any) -> timedelta:
-        try:
-            if minutes is None or 0 <= float(minutes) <= _MOST_MINUTES:
-                return _ESCALATE_AFTER if minutes is None else timedelta(minutes=float(minutes))
-        except (TypeError, ValueError):
-            pass
+        if minutes is None:
+            return _ESCALATE_AFTER
+        with suppress(TypeError, ValueError):
+            if 0 <= float(minutes) <= _MOST_MINUTES:
+                return timedelta(minutes=float(minutes))
         self.problems.append(
             f"{_PLACE}.escalate_after_minutes must be a number, zero or more. It is ignored."
         )

@@ -11,6 +11,7 @@ from dbt_provenance.exchange.alerts.alert import Alert
 from dbt_provenance.exchange.alerts.config import Channel
 from dbt_provenance.exchange.alerts.service import Service, UndeliveredError, cut, misconfigured
 from dbt_provenance.exchange.delivery.sender import Outcome
+from dbt_provenance.words import one_line
 
 _LABEL = "dbt-provenance"
 _LONGEST_SUMMARY = 255
@@ -52,13 +53,14 @@ class Jira(Service):
 
     def _create(self, alert: Alert, label: str) -> str:
         extra = self.option("fields")
+        labels = extra.get("labels") or []
         fields = {
             **extra,
             "project": {"key": str(self.option("project"))},
             "issuetype": {"name": self.option("issue_type", "Bug")},
-            "summary": cut(" ".join(alert["title"].split()), _LONGEST_SUMMARY),
+            "summary": one_line(alert["title"], _LONGEST_SUMMARY),
             "description": self._document(alert["lines"]),
-            "labels": [*extra.get("labels", ()), _LABEL, label],
+            "labels": [*(labels if isinstance(labels, list) else [labels]), _LABEL, label],
         }
         if key := self._call("POST", "issue", json={"fields": fields}).get("key"):
             return str(key)

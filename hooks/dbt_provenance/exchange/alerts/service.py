@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 
 import requests
 
+from dbt_provenance.errors import ProvenanceError
 from dbt_provenance.exchange.alerts.alert import Alert
 from dbt_provenance.exchange.alerts.config import Channel
 from dbt_provenance.exchange.delivery.credentials import as_reason, find_credentials
@@ -27,8 +28,9 @@ _LONGEST_ANSWER = 2000
 _SHORTEST_SECRET_SEGMENT = 8
 
 
-class UndeliveredError(Exception):
+class UndeliveredError(ProvenanceError):
     def __init__(self, outcome: Outcome) -> None:
+        super().__init__(outcome.reason)
         self.outcome = outcome
 
 
@@ -100,6 +102,8 @@ class Service(ABC):
     def _expanded(self, value: Any) -> Any:
         if isinstance(value, Mapping):
             return {key: self._expanded(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return list(map(self._expanded, value))
         return _VARIABLE.sub(self._variable, value) if isinstance(value, str) else value
 
     def _variable(self, match: re.Match[str]) -> str:
