@@ -18,12 +18,12 @@ _STANDARD_OUTPUT = 1
 
 
 class AccessLog:
-    """No request waits for the warehouse. While that refuses the rows, the latest are kept to try again."""
+    """No request waits for the warehouse. While that refuses the rows, many are kept to try again."""
 
     def __init__(self, feed: Feed) -> None:
         self._feed = feed
         self._waiting: deque[Access] = deque(maxlen=_MOST_WAITING)
-        self._problem: str | None = None
+        self._has_warned = False
         self._closing = Event()
         self._writer = Thread(target=self._keep_writing, name="access log", daemon=True)
         self._writer.start()
@@ -56,11 +56,11 @@ class AccessLog:
             return
         try:
             self._feed.append({"access_log": [access.to_row(self._feed.environment) for access in batch]})
-            self._problem = None
+            self._has_warned = False
         except ProvenanceError as error:
             self._waiting.extendleft(reversed(batch))
-            if self._problem is None:
+            if not self._has_warned:
                 logging.getLogger("dbt_provenance").warning(
                     "Warning: access_log cannot be written: %s", error
                 )
-            self._problem = str(error)
+            self._has_warned = True

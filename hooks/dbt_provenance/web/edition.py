@@ -18,12 +18,11 @@ WITHHELD = "The details need the role 'sensitive'."
 
 
 class Edition:
-    """If it is restricted, its graph simply lacks SQL and tagged columns, so no answer can hold them."""
+    """Given `hidden`, its graph simply lacks SQL and tagged columns, so no answer can hold them."""
 
     def __init__(self, graph: Graph, hidden: Collection[Place] | None = None) -> None:
-        self.is_restricted = hidden is not None
         self._hidden = {(node, column.casefold()) for node, column in hidden or () if column}
-        self.graph = self._restricted(graph) if self.is_restricted else graph
+        self.graph = graph if hidden is None else self._restricted(graph)
         self.results = Memo(2)
 
     @cached_property

@@ -22,23 +22,8 @@ _LONGEST_IN_LOG = 4000
 _NOT_LOGGED = frozenset({"/", "/docs", "/openapi.json", "/health", "/page/status", "/favicon.ico"})
 """These hold no lineage."""
 _LOGGED_PARAMETERS = frozenset(
-    [
-        "as_of",
-        "category",
-        "column",
-        "depth",
-        "direction",
-        "kind",
-        "limit",
-        "node",
-        "offset",
-        "q",
-        "rows",
-        "run",
-        "since",
-        "status",
-        "version",
-    ]
+    {"as_of", "category", "column", "depth", "direction", "kind", "limit", "node"}
+    | {"offset", "q", "rows", "run", "since", "status", "version"}
 )
 """Any other could be a token that someone put in the address by mistake."""
 _HEADERS = {

@@ -8,6 +8,7 @@ from typing import Protocol, TypeVar
 
 from dbt_provenance.errors import ProvenanceError
 from dbt_provenance.graph.graph import Graph
+from dbt_provenance.graph.reports import project_of
 from dbt_provenance.store.earlier_graph import load_earlier_graph
 from dbt_provenance.store.graph_reader import load_graph
 from dbt_provenance.store.standing import count_graph_changes
@@ -63,7 +64,7 @@ class Revision:
         versions = {f"{at:%Y%m%dT%H%M%S.%f}-{n}": at for (at, _), n in zip(changes, totals, strict=True)}
         same = previous if previous and previous._versions == versions else None
         current = same._current if same else Edition(load_graph(store))
-        revision = cls(store.environment.partition("/")[0], current, versions, ask, store.environment)
+        revision = cls(project_of(store.environment), current, versions, ask, store.environment)
         if same:
             revision._restricted, revision._earlier = same._restricted, same._earlier
         return revision

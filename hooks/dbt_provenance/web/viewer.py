@@ -1,8 +1,8 @@
 """The questions that both the page and the API put to the store, answered for one kind of caller."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any
 
 from dbt_provenance.analysis.health import Health, read_health
 from dbt_provenance.analysis.history import Change, History, read_history
@@ -95,14 +95,15 @@ class Viewer:
 
     def _screened_incident(self, incident: Incident) -> Incident:
         edition = self.edition()
-        said: list[Any] = [incident.reason, incident.column_name, incident.breaches, incident.resolution]
-        if not edition.mentions_hidden(str(said)):
+        said = [incident.reason, incident.column_name, incident.resolution]
+        said += (str(value) for breach in incident.breaches for value in breach.values())
+        if not any(map(edition.mentions_hidden, filter(None, said))):
             return incident
         return replace(incident, reason=WITHHELD, column_name=None, breaches=[], resolution=None)
 
 
 def _screened(edition: Edition, change: Change) -> Change:
-    def shown(texts: Any) -> tuple[str, ...]:
+    def shown(texts: Iterable[str]) -> tuple[str, ...]:
         return tuple(text for text in texts if not edition.mentions_hidden(text))
 
     diff = "" if change.kind == "sql" else "\n".join(shown(change.diff.splitlines()))

@@ -117,13 +117,13 @@ def _turn(outbox: Outbox, drains: Sequence[Drain], patience: float) -> Iterator[
 
     The wait goes on for as long as the other process is getting messages through.
     """
-    fewest = None
+    before = None
     give_up_at = time.monotonic() + patience
     while not outbox.try_lock():
         waiting = sum(outbox.to(drain.report.destination).count_waiting() for drain in drains)
-        if fewest is not None and waiting < fewest:
+        if before is not None and waiting < before:
             give_up_at = time.monotonic() + patience
-        fewest = waiting
+        before = waiting
         if not waiting or time.monotonic() >= give_up_at:
             yield 0.0
             return

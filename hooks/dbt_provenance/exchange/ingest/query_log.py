@@ -134,7 +134,7 @@ class QueryLog:
         """It moves to the end, so that the first is always the one idle longest."""
         key = query.session or query.user
         scope = self._scope._replace(database=query.database or self._scope.database)
-        self._sessions[key] = self._sessions.pop(key, None) or _Session(scope)
+        self._sessions[key] = self._sessions.pop(key, _Session(scope))
         return self._sessions[key]
 
     def _settle(self, session: _Session) -> Iterator[Entry]:

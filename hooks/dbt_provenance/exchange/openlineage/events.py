@@ -12,6 +12,7 @@ from dbt_provenance.exchange.openlineage.facets import Facets
 from dbt_provenance.exchange.openlineage.jobs import Ancestry, JobRun, Jobs
 from dbt_provenance.graph.project import Node
 from dbt_provenance.graph.runs import Build, Check, RunRecord
+from dbt_provenance.words import first_of
 
 Event = dict[str, Any]
 Dataset = dict[str, Any]
@@ -81,8 +82,7 @@ class RunEvents:
         ending = _ENDINGS.get(record.run.status, "FAIL")
         failed = [build.node_id for build in record.builds if build.status in ("error", "blocked")]
         failed += [check.check_id for check in record.checks if _failed(check)]
-        more = f" and {len(failed) - 10} more" if len(failed) > 10 else ""
-        error = f"Failed: {', '.join(failed[:10])}{more}" if failed else f"dbt {record.run.command} failed"
+        error = f"Failed: {first_of(failed)}" if failed else f"dbt {record.run.command} failed"
         ours = facets.provenance(
             self._run,
             status=record.run.status,

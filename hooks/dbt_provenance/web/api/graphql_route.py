@@ -11,7 +11,7 @@ from graphql import GraphQLError
 
 from dbt_provenance.errors import ProvenanceError
 from dbt_provenance.web.api.common import Json, Viewing, body_up_to, describe_error
-from dbt_provenance.web.api.schema import Context, Query, TooCostlyError
+from dbt_provenance.web.api.schema import Context, Query
 from dbt_provenance.web.viewer import Viewer
 
 LARGEST_BODY = 64 * 1024
@@ -127,7 +127,7 @@ def _status(error: GraphQLError) -> int:
     cause = error.original_error
     if isinstance(cause, ProvenanceError):
         return describe_error(cause)[0]
-    return 400 if cause is None or isinstance(cause, TooCostlyError | GraphQLError) else 500
+    return 400 if cause is None or isinstance(cause, GraphQLError) else 500
 
 
 def _formatted(error: GraphQLError) -> dict[str, Any]:

@@ -26,10 +26,6 @@ MOST_WORK = 100_000
 _WORK_OF_A_STATEMENT = 2000
 
 
-class TooCostlyError(Exception):
-    pass
-
-
 @dataclass
 class Context:
     viewer: Viewer
@@ -38,7 +34,7 @@ class Context:
     def spend(self, work: int) -> None:
         self.work += work
         if self.work > MOST_WORK:
-            raise TooCostlyError("The query reaches too much. Lower its depths and limits, or nest it less.")
+            raise ProvenanceError("The query reaches too much. Lower its depths and limits, or nest it less.")
 
     def page(self, items: Sequence[T], limit: int, offset: int) -> Sequence[T]:
         found = Page(limit, offset).of(items)
