@@ -1,6 +1,8 @@
-"""Where the dbt package that came with this install is."""
+"""The name of our dbt package, and where the copy that came with this install is."""
 
 from pathlib import Path
+
+PACKAGE = "provenance"
 
 
 def bundled_package() -> Path:

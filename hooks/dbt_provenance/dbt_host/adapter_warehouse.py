@@ -32,6 +32,10 @@ class AdapterWarehouse:
         self._depth = 0
         self._autocommits = False
 
+    @classmethod
+    def of_running_dbt(cls, adapter: Any, secrets: Secrets) -> "AdapterWarehouse":
+        return cls(adapter, Macros(adapter, adapter.get_macro_resolver), secrets)
+
     def query(self, sql: str) -> list[Row]:
         with self._refusals():
             cursor = self._run(sql)

@@ -15,41 +15,50 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
+from dbt_provenance.bundle import PACKAGE
+
 
 def use_compiled_macros(manifest: Any) -> None:
     """Only for speed: if dbt keeps its templates elsewhere, or the user has no home, we do without."""
     with suppress(ImportError, AttributeError, RuntimeError):
         from dbt_common.clients import jinja
 
-        ours = (macro.macro_sql for macro in manifest.macros.values() if macro.package_name == "provenance")
-        jinja.template_cache.file_cache = _Templates(jinja, frozenset(ours))
+        compiler, templates = _Compiler(jinja), jinja.template_cache.file_cache
+        for macro in manifest.macros.values():
+            if macro.package_name == PACKAGE:
+                templates.setdefault(macro.macro_sql, _Template(macro.macro_sql, compiler))
 
 
-class _Templates(dict[str, Any]):
-    """dbt's templates by source. Ours count as present, and are loaded when they are asked for."""
-
-    def __init__(self, jinja: Any, ours: frozenset[str]) -> None:
-        super().__init__(jinja.template_cache.file_cache)
-        self._ours = ours
+class _Compiler:
+    def __init__(self, jinja: Any) -> None:
         self._environment = jinja.get_environment()
         self._folder = Path(
             os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "dbt-provenance", "macros"
         )
-        compiler = (MAGIC_NUMBER, jinja.jinja2.__version__.encode(), Path(jinja.__file__).read_bytes())
-        self._compiler_digest = sha256(b"".join(compiler)).digest()
+        versions = (MAGIC_NUMBER, jinja.jinja2.__version__.encode(), Path(jinja.__file__).read_bytes())
+        self._digest = sha256(b"".join(versions)).digest()
 
-    def __contains__(self, source: object) -> bool:
-        return source in self._ours or super().__contains__(source)
-
-    def __missing__(self, source: str) -> Any:
+    def template(self, source: str) -> Any:
         environment = self._environment
-        file = self._folder / sha256(self._compiler_digest + source.encode()).hexdigest()
+        file = self._folder / sha256(self._digest + source.encode()).hexdigest()
         code = _read(file)
         if code is None:
             code = environment.compile(source)
             _write(file, code)
-        self[source] = environment.template_class.from_code(environment, code, environment.make_globals(None))
-        return self[source]
+        return environment.template_class.from_code(environment, code, environment.make_globals(None))
+
+
+class _Template:
+    """Stands in dbt's cache for the template of one of our macros, which is loaded when it is first used."""
+
+    def __init__(self, source: str, compiler: _Compiler) -> None:
+        self._source = source
+        self._compiler = compiler
+        self._loaded: Any = None
+
+    def __getattr__(self, name: str) -> Any:
+        self._loaded = self._loaded or self._compiler.template(self._source)
+        return getattr(self._loaded, name)
 
 
 def _read(file: Path) -> CodeType | None:

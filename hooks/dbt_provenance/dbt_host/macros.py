@@ -4,10 +4,9 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
 
-from dbt_provenance.bundle import bundled_package
+from dbt_provenance.bundle import PACKAGE, bundled_package
 from dbt_provenance.dbt_host.compiled_macros import use_compiled_macros
 
-PACKAGE = "provenance"
 ENTRY_POINT = f"macro.{PACKAGE}.on_run_end"
 
 

@@ -70,10 +70,12 @@ class _Nodes(Mapping[str, Node]):
         return self._converted[node_id]
 
     def parents_of(self, node_id: str) -> tuple[str, ...]:
+        return _unique(parent for parent in self.dependencies_of(node_id) if parent in self)
+
+    def dependencies_of(self, node_id: str) -> Iterable[str]:
+        """As dbt lists them: some twice, and some that are no nodes of ours."""
         entry = self._sections[_HOMES[node_id.partition(".")[0]][0]][node_id]
-        return _unique(
-            parent for parent in (entry.get("depends_on") or {}).get("nodes") or () if parent in self
-        )
+        return (entry.get("depends_on") or {}).get("nodes") or ()
 
     def _convert(self, node_id: str) -> Node:
         section, kind = _HOMES[node_id.partition(".")[0]]
@@ -126,7 +128,7 @@ class _Children(Mapping[str, tuple[str, ...]]):
     def _by_parent(self) -> dict[str, tuple[str, ...]]:
         children: dict[str, list[str]] = {node_id: [] for node_id in self._nodes}
         for node_id in children:
-            for parent in self._nodes.parents_of(node_id):
+            for parent in children.keys() & self._nodes.dependencies_of(node_id):
                 children[parent].append(node_id)
         return {parent: tuple(ids) for parent, ids in children.items()}
 

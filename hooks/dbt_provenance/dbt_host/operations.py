@@ -11,13 +11,10 @@ def seal_operation() -> None:
 
     from dbt_provenance.dbt_host.adapter_warehouse import AdapterWarehouse
     from dbt_provenance.dbt_host.configuration import settings_of, store_of
-    from dbt_provenance.dbt_host.macros import Macros
     from dbt_provenance.dbt_host.secrets import Secrets
     from dbt_provenance.store.seals.chain import seal_actions
 
     settings = settings_of(adapter.config)
     with adapter.connection_named("provenance"):
-        warehouse = AdapterWarehouse(
-            adapter, Macros(adapter, adapter.get_macro_resolver), Secrets(adapter.config)
-        )
+        warehouse = AdapterWarehouse.of_running_dbt(adapter, Secrets(adapter.config))
         seal_actions(store_of(adapter.config, settings, warehouse), settings.retention_days, action_ids)

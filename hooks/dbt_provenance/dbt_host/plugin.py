@@ -11,6 +11,7 @@ from dbt.plugins import dbtPlugin
 
 from dbt_provenance.dbt_host.commands import RECORDED_COMMANDS
 from dbt_provenance.dbt_host.console import warn, warn_of_stop
+from dbt_provenance.dbt_host.deferred_macros import defer_macros
 
 if TYPE_CHECKING:
     from dbt_provenance.dbt_host.live_run import LiveRun
@@ -30,6 +31,7 @@ class ProvenancePlugin(dbtPlugin):  # type: ignore[misc]
             from dbt_common.events.event_manager_client import get_event_manager
 
             get_event_manager().add_callback(self._on_event)
+            defer_macros()
         except Exception as error:
             self._give_up(error)
 
@@ -74,8 +76,8 @@ class ProvenancePlugin(dbtPlugin):  # type: ignore[misc]
         if self._run:
             self._is_strict = self._run.settings.strict
             atexit.register(self._notice_no_end)
-        # dbt makes an object for each of our macros, several times for each node. The full collections that
-        # this sets off cost little if they skip the manifest, which lives until the run ends anyway.
+        # The full collections that our work sets off cost little if they skip the manifest, which lives
+        # until the run ends anyway.
         if self._run and not gc.get_freeze_count():
             self._has_frozen = True
             gc.freeze()

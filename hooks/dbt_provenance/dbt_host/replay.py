@@ -5,11 +5,11 @@ from typing import Any
 
 import yaml
 
+from dbt_provenance.bundle import PACKAGE
 from dbt_provenance.dbt_host.bridge import Bridge
 from dbt_provenance.dbt_host.configuration import make_emitter, target_dir_of
 from dbt_provenance.dbt_host.finished_run import FinishedRun
 from dbt_provenance.dbt_host.location import Location
-from dbt_provenance.dbt_host.macros import PACKAGE
 from dbt_provenance.dbt_host.manifest import project_from_manifest
 from dbt_provenance.dbt_host.session import Session
 from dbt_provenance.errors import ArtifactError, ProjectError, WarehouseError

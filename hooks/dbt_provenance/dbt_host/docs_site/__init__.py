@@ -9,7 +9,6 @@ from dbt_provenance.dbt_host.adapter_warehouse import AdapterWarehouse, message_
 from dbt_provenance.dbt_host.configuration import recorded_project, store_of, target_dir_of
 from dbt_provenance.dbt_host.console import say, warn
 from dbt_provenance.dbt_host.docs_site.files import annotate
-from dbt_provenance.dbt_host.macros import Macros
 from dbt_provenance.dbt_host.secrets import Secrets
 from dbt_provenance.dbt_host.target_folder import TargetFolder
 from dbt_provenance.graph.graph import Graph
@@ -38,7 +37,7 @@ def _annotate(adapter: Any, settings: Settings, secrets: Secrets) -> int:
     graph = folder.graph()
     builds = {}
     with adapter.connection_named("provenance"):
-        warehouse = AdapterWarehouse(adapter, Macros(adapter, adapter.get_macro_resolver), secrets)
+        warehouse = AdapterWarehouse.of_running_dbt(adapter, secrets)
         store = store_of(adapter.config, settings, warehouse)
         if store.format_version() is not None:
             builds = _build_notes(store)

@@ -11,7 +11,7 @@ from dataclasses import replace
 from dbt_provenance.analysis.review.version import Version
 from dbt_provenance.dbt_host.manifest_details import Entry
 from dbt_provenance.dbt_host.target_folder import TargetFolder
-from dbt_provenance.dbt_host.versions.macros import Macros
+from dbt_provenance.dbt_host.versions.macros import MacroSources
 from dbt_provenance.dbt_host.versions.volatile import Volatile
 from dbt_provenance.errors import ArtifactError
 from dbt_provenance.graph.project import Node, Project, Relation, Schema
@@ -42,7 +42,7 @@ def comparable_versions(state: TargetFolder, target: TargetFolder) -> tuple[Vers
 class _Folder:
     def __init__(self, folder: TargetFolder) -> None:
         self._folder = folder
-        self.macros = Macros(folder.manifest)
+        self.macros = MacroSources(folder.manifest)
         self.nodes = dict(folder.project.nodes)
         self._real_relations: dict[str, Relation] = {}
         volatile = Volatile(folder.manifest["metadata"])

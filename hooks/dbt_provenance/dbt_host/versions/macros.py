@@ -6,7 +6,7 @@ from dbt_provenance.dbt_host.artifacts import Artifact
 from dbt_provenance.dbt_host.manifest_details import Entry
 
 
-class Macros:
+class MacroSources:
     def __init__(self, manifest: Artifact) -> None:
         self._entries: Mapping[str, Entry] = manifest.get("macros") or {}
         self._root = manifest["metadata"].get("project_name")

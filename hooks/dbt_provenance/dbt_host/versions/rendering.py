@@ -11,7 +11,7 @@ from typing import Any
 from jinja2 import StrictUndefined, meta
 from jinja2.sandbox import SandboxedEnvironment
 
-from dbt_provenance.dbt_host.versions.macros import Macros
+from dbt_provenance.dbt_host.versions.macros import MacroSources
 from dbt_provenance.graph.project import Node
 from dbt_provenance.tracing.project.compiled import name_in
 
@@ -25,7 +25,7 @@ class _NeedsDbt(Exception):
     pass
 
 
-def rendered(node: Node, nodes: Mapping[str, Node], macros: Macros) -> str | None:
+def rendered(node: Node, nodes: Mapping[str, Node], macros: MacroSources) -> str | None:
     """A model's SQL as on its first run, with its ephemeral parents. None if only dbt can tell."""
     ephemerals: dict[str, str] = {}
 
