@@ -15,7 +15,7 @@
 
 {% macro default__column_types() %}
   {% do return({
-    'text': 'varchar(max)' if target.type == 'redshift' else dbt.type_string(),
+    'text': dbt.type_string(),
     'integer': dbt.type_bigint(),
     'number': dbt.type_float(),
     'boolean': dbt.type_boolean(),

@@ -4,6 +4,13 @@
 {% endmacro %}
 
 
+{# The same as dbt's type macros give, which it would compile for every run. #}
+{% macro postgres__column_types() %}
+  {% set text = 'varchar(max)' if target.type == 'redshift' else 'text' %}
+  {% do return({'text': text, 'integer': 'bigint', 'number': 'float', 'boolean': 'boolean', 'timestamp': 'timestamp'}) %}
+{% endmacro %}
+
+
 {# Run PL/pgSQL and catch its errors in the server. Session settings carry the outcome back. #}
 {% macro postgres_block(body, begin=false) %}
   {% set sql %}

@@ -61,10 +61,10 @@
 {% endmacro %}
 
 
-{# The column types of each dataset. One that dbt-duckdb reads from a file is in no catalog. #}
+{# The column types of each dataset. #}
 {% macro columns_to_hash(datasets) %}
   {% set found = provenance.typed_columns_of_nodes(datasets) %}
-  {% for dataset, types in zip(datasets, found) if not types and dataset.relation_name.rstrip().endswith(("'", ')')) %}
+  {% for dataset, types in zip(datasets, found) if not types and provenance.is_read_from_file(dataset) %}
     {% for column in provenance.try_query('describe select * from ' ~ dataset.relation_name).value or [] %}
       {% do types.update({column.column_name: column.column_type}) %}
     {% endfor %}

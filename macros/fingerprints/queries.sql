@@ -17,7 +17,7 @@
     select {{ provenance.row_hash('hashed', content) }} as content
     {%- if stamps %},
       {{ provenance.row_hash('hashed', stamps) }} as stamps,
-      cast(hashed._row_hash as {{ dbt.type_string() }}) as stored
+      cast(hashed._row_hash as {{ provenance.column_types().text }}) as stored
     {%- endif %}
     from {{ name }} as hashed
     {#- Postgres would otherwise hash each row again for each use. #}

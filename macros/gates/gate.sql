@@ -50,7 +50,7 @@
   {% endif %}
   {% do provenance.run_state().setdefault('blocks', {}).update({model.unique_id: block}) %}
   {% if is_own and provenance.setting('measure', watched) == 'columns' %}
-    {% set relation = provenance.relation_to_measure(watched) %}
+    {% set relation = provenance.relation_of_node(watched) %}
     {% set types = provenance.typed_columns(relation) %}
     {% set found = provenance.try_query(provenance.profile_query(watched, relation, types)).value %}
     {% do block.update({'profile': dict(found[0], row_count=found[0].row_count | int), 'types': types} if found else {}) %}

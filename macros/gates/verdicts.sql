@@ -25,12 +25,11 @@
 
 {# A node's data as SQL, and its columns. There are none if it does not exist, which its readers will report. #}
 {% macro dataset_to_judge(node) %}
-  {% set relation = provenance.relation_to_measure(node) %}
+  {% set relation = provenance.relation_of_node(node) %}
   {% set types = provenance.typed_columns(relation) %}
-  {% if types or target.type != 'duckdb' or not modules.re.search("['(]", node.relation_name or '') %}
+  {% if types or not provenance.is_read_from_file(node) %}
     {% do return([relation | string, types]) %}
   {% endif %}
-  {# dbt-duckdb reads a source with an `external_location` from its files, and no catalog lists those. #}
   {% set described = provenance.query_rows('describe select * from ' ~ node.relation_name) %}
   {% do return([node.relation_name, dict(zip(described | map(attribute='column_name'), described | map(attribute='column_type')))]) %}
 {% endmacro %}

@@ -19,15 +19,6 @@
 {% endmacro %}
 
 
-{% macro relation_of_node(node) %}
-  {% set identifier = node.get('identifier') or node.alias %}
-  {% set written = node.relation_name or '' %}
-  {% do return(api.Relation.create(node.database, node.schema, identifier).quote(
-    schema=adapter.quote(node.schema) in written, identifier=adapter.quote(identifier) in written
-  )) %}
-{% endmacro %}
-
-
 {% macro default__typed_columns_of(relations) %}
   {% set found = [] %}
   {% for relation in relations %}

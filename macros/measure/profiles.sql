@@ -11,7 +11,7 @@
   {% set items = provenance.safe_to_scan(items) %}
   {% set relations = [] %}
   {% for item in items %}
-    {% do relations.append(provenance.relation_to_measure(item['node'])) %}
+    {% do relations.append(provenance.relation_of_node(item['node'])) %}
   {% endfor %}
 
   {% set rows = [] %}
@@ -36,21 +36,10 @@
 {% endmacro %}
 
 
-{# The relation of a node or of its `defer_relation`, quoted as dbt quotes it. #}
-{% macro relation_to_measure(place) %}
-  {% set parts = {'database': place['database'], 'schema': place['schema'], 'identifier': place['identifier'] or place['alias']} %}
-  {% set quoted = {} %}
-  {% for part, name in parts.items() %}
-    {% do quoted.update({part: adapter.quote(name or '') in (place['relation_name'] or '')}) %}
-  {% endfor %}
-  {% do return(api.Relation.create(quote_policy=quoted, **parts)) %}
-{% endmacro %}
-
-
 {# One scan. A column's figures are joined into one value, since Postgres returns at most 1,664 of them. #}
 {% macro profile_query(node, relation, types) %}
   {% set personal = provenance.personal_columns(node) %}
-  {% set text = dbt.type_string() %}
+  {% set text = provenance.column_types().text %}
   {% set selected = ['count(*) as row_count'] %}
   {% for name, type in types.items() %}
     {% set column = provenance.quote(name) %}

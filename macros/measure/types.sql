@@ -20,7 +20,7 @@
 {% endmacro %}
 
 {% macro default__comparable(column, type) %}
-  {% do return('cast(' ~ column ~ ' as ' ~ dbt.type_string() ~ ')' if provenance.kind_of_type(type) == 'other' else column) %}
+  {% do return('cast(' ~ column ~ ' as ' ~ provenance.column_types().text ~ ')' if provenance.kind_of_type(type) == 'other' else column) %}
 {% endmacro %}
 
 {% macro duckdb__comparable(column, type) %}

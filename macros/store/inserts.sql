@@ -13,7 +13,10 @@
 
   {% set columns = [] %}
   {% for name in types %}
-    {% set encoded = provenance.literals(rows | map(attribute=name) | map('default', none) | list) %}
+    {% set values = rows | map(attribute=name) | map('default', none) | list %}
+    {# Most columns hold one value throughout a run. #}
+    {% set is_constant = values.count(values[0]) == values | length %}
+    {% set encoded = provenance.literals(values[:1]) * values | length if is_constant else provenance.literals(values) %}
     {% if name in times %}
       {% set encoded = encoded | map('replace', "'", time_type ~ " '", 1) | list %}
     {% endif %}

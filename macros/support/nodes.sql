@@ -35,6 +35,23 @@
 {% endmacro %}
 
 
+{# The relation of a node or of its `defer_relation`, quoted as dbt quotes it. #}
+{% macro relation_of_node(place) %}
+  {% set parts = {'database': place['database'], 'schema': place['schema'], 'identifier': place['identifier'] or place['alias']} %}
+  {% set quoted = {} %}
+  {% for part, name in parts.items() %}
+    {% do quoted.update({part: adapter.quote(name or '') in (place['relation_name'] or '')}) %}
+  {% endfor %}
+  {% do return(api.Relation.create(quote_policy=quoted, **parts)) %}
+{% endmacro %}
+
+
+{# dbt-duckdb reads a source with an `external_location` from its files, and no catalog lists those. #}
+{% macro is_read_from_file(node) %}
+  {% do return(target.type == 'duckdb' and (node['relation_name'] or '').rstrip().endswith(("'", ')'))) %}
+{% endmacro %}
+
+
 {# Where `sql` really read a parent: under --defer, that may be another environment's relation. #}
 {% macro fqn_as_read(parent, sql) %}
   {% set deferred = parent.get('defer_relation') if invocation_args_dict.get('defer') else none %}

@@ -6,10 +6,10 @@
   {% if not execute %}
     {% do return({}) %}
   {% endif %}
-  {% if graph.get('provenance', {}).get('run_id') != invocation_id %}
+  {% if 'provenance' not in graph or graph['provenance']['run_id'] != invocation_id %}
     {% do graph.update({'provenance': {'run_id': invocation_id}}) %}
   {% endif %}
-  {% do return(graph.provenance) %}
+  {% do return(graph['provenance']) %}
 {% endmacro %}
 
 
