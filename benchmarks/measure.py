@@ -35,13 +35,38 @@ def measure(*command: object) -> Cost:
     return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / _MAXRSS_PER_MEGABYTE)
 
 
-def medians(contenders: Mapping[str, Callable[[], Cost]], rounds: int) -> dict[str, Cost]:
-    """Contenders take turns in each round, so that a busy moment weighs on them all."""
+Contenders = Mapping[str, Callable[[], Cost]]
+
+
+def in_turns(contenders: Contenders, rounds: int) -> dict[str, list[Cost]]:
+    """Each runs once a round, so that a busy moment weighs on them all. Every other round is in reverse."""
     costs: dict[str, list[Cost]] = {name: [] for name in contenders}
-    for _ in range(rounds):
-        for name, run in contenders.items():
-            costs[name].append(run())
-    return {name: Cost(*map(statistics.median, zip(*runs, strict=True))) for name, runs in costs.items()}
+    for number in range(rounds):
+        for name in list(contenders)[:: -1 if number % 2 else 1]:
+            costs[name].append(contenders[name]())
+    return costs
+
+
+def medians(contenders: Contenders, rounds: int) -> dict[str, Cost]:
+    return {name: _median(costs) for name, costs in in_turns(contenders, rounds).items()}
+
+
+def _median(costs: Sequence[Cost]) -> Cost:
+    return Cost(*map(statistics.median, zip(*costs, strict=True)))
+
+
+def print_rounds(rounds: Mapping[str, Sequence[Cost]], baseline: str) -> None:
+    """A Markdown table of medians. Each round is compared with the baseline's own, as the machine drifts."""
+    rows = []
+    for name, costs in rounds.items():
+        pairs = list(zip(costs, rounds[baseline], strict=True))
+        ratios = sorted(cost.wall / base.wall for cost, base in pairs)
+        middle = ratios[len(ratios) // 4 :][: len(ratios) - len(ratios) // 4 * 2]
+        added = statistics.median(cost.wall - base.wall for cost, base in pairs)
+        wall, cpu, megabytes = _median(costs)
+        ratio, spread = f"{statistics.median(ratios):.2f}", f"{middle[0]:.2f} to {middle[-1]:.2f}"
+        rows.append((name, f"{wall:.2f}", f"{added:.2f}", ratio, spread, f"{cpu:.2f}", f"{megabytes:.0f}"))
+    print_table(("", "Wall s", "Added s", "Ratio", "Middle half", "CPU s", "Peak MB"), rows)
 
 
 def print_costs(costs: Mapping[str, Cost], baseline: str) -> None:

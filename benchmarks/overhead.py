@@ -1,7 +1,7 @@
-"""`dbt run` with and without the package, and under dbt-ol, in turns and with a warm parse.
+"""dbt with and without the package, and under dbt-ol, in turns and with a warm parse.
 
 python -m benchmarks.overhead views [--warehouse duckdb] [--rounds 10] [--history 1000000]
-python -m benchmarks.overhead --project path/to/a/built/project
+python -m benchmarks.overhead --project path/to/a/seeded/project
 """
 
 import argparse
@@ -9,8 +9,8 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -18,7 +18,7 @@ from typing import NamedTuple
 import yaml
 
 from benchmarks.generated import LAYERS, PROJECT, generate
-from benchmarks.measure import Cost, measure, medians, print_costs
+from benchmarks.measure import Contenders, Cost, in_turns, measure, print_rounds
 from integration_tests.harness.postgres import PostgresServer, find_binaries
 from integration_tests.harness.project import REPOSITORY
 from integration_tests.harness.warehouses import DuckDB, Postgres, Warehouse
@@ -26,6 +26,7 @@ from integration_tests.harness.warehouses import DuckDB, Postgres, Warehouse
 _BIN = Path(sys.executable).parent
 _COLUMNS = 5
 _HISTORY = Path(__file__).with_name("grow_history.sql")
+_BARE, _OURS, _PEER = "dbt", "With the package", "dbt-ol"
 
 
 class Scenario(NamedTuple):
@@ -39,7 +40,7 @@ SCENARIOS = {
     # With views on views, dbt's own `drop ... cascade` deadlocks on Postgres.
     "views": Scenario(200, "view", ("run",), layers=1),
     "tables": Scenario(200, "table", ("run",)),
-    "one": Scenario(2000, "table", ("run", "--select", "m0")),
+    "one": Scenario(2000, "table", ("run", "--select", "m1000")),
     "parse": Scenario(2000, "table", ("parse",)),
 }
 
@@ -49,63 +50,63 @@ def main() -> None:
     parser.add_argument("scenario", nargs="?", choices=SCENARIOS, default="views")
     parser.add_argument("--warehouse", choices=["duckdb", "postgres"], default="postgres")
     parser.add_argument("--rounds", type=int, default=10)
-    parser.add_argument("--history", type=int, default=0, help="also run with this many rows in the log")
+    parser.add_argument("--history", type=int, default=0, help="then again, with this many rows in the log")
     parser.add_argument("--project", type=Path, help="a project on DuckDB, with its profiles.yml, instead")
     parser.add_argument("--no-peer", action="store_true", help="leave dbt-ol out")
     options = parser.parse_args()
     os.environ.update(DBT_SEND_ANONYMOUS_USAGE_STATS="false")
 
-    with tempfile.TemporaryDirectory() as name, _warehouses(options.warehouse) as new_warehouse:
+    with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         if options.project:
-            contenders = _given(options.project, folder)
-        else:
-            contenders = _generated(SCENARIOS[options.scenario], folder, new_warehouse, options)
-        for warm_up in contenders.values():
-            warm_up()
-        print_costs(medians(contenders, options.rounds), "dbt")
+            _compare(_given(options.project, folder), options.rounds)
+            return
+        with _warehouse(options.warehouse, folder) as warehouse:
+            scenario = SCENARIOS[options.scenario]
+            contenders = _generated(scenario, folder, warehouse)
+            if options.no_peer or scenario.command[0] != "run":
+                del contenders[_PEER]
+            _compare(contenders, options.rounds)
+            if options.history:
+                copies = options.history // warehouse.value("select count(*) from lineage.provenance_log")
+                warehouse.query(_HISTORY.read_text().format(copies=copies))
+                print(f"\nWith {warehouse.value('select count(*) from lineage.provenance_log'):,} rows:")
+                _compare({name: contenders[name] for name in (_BARE, _OURS)}, options.rounds)
 
 
-def _generated(
-    scenario: Scenario, folder: Path, new_warehouse: Callable[[Path], Warehouse], options: argparse.Namespace
-) -> dict[str, Callable[[], Cost]]:
-    def contender(name: str, program: str, has_package: bool, history: int = 0) -> Callable[[], Cost]:
-        project = folder / name
+def _compare(contenders: Contenders, rounds: int) -> None:
+    for warm_up in contenders.values():
+        warm_up()
+    print_rounds(in_turns(contenders, rounds), _BARE)
+
+
+def _generated(scenario: Scenario, folder: Path, warehouse: Warehouse) -> dict[str, partial[Cost]]:
+    """Each has a copy of the project, and all build into one database that holds every model already."""
+    bare, ours, peer = (folder / name for name in ("bare", "ours", "peer"))
+    for project in (bare, ours, peer):
         generate(scenario.models, _COLUMNS, layers=scenario.layers).write_files(project)
         with (project / "dbt_project.yml").open("a") as config:
             config.write(f"models: {{{PROJECT}: {{+materialized: {scenario.materialization}}}}}\n")
-        if has_package:
-            _add_package(project)
-        warehouse = new_warehouse(project)
-        events = {"OPENLINEAGE__TRANSPORT__TYPE": "file", "OPENLINEAGE__TRANSPORT__APPEND": "true"}
-        events["OPENLINEAGE__TRANSPORT__LOG_FILE_PATH"] = str(project / "events.jsonl")
-        env = {**warehouse.env, "DBT_PROFILES_DIR": str(REPOSITORY / "profiles")}
-        _run("dbt", ("seed",), project, env)
-        if history:
-            _run("dbt", scenario.command, project, env)
-            copies = history // warehouse.value("select count(*) from lineage.provenance_log")
-            warehouse.query(_HISTORY.read_text().format(copies=copies))
-        return partial(
-            _run, program, scenario.command, project, env | (events if program == "dbt-ol" else {})
-        )
-
-    contenders = {"dbt": contender("bare", "dbt", False), "with the package": contender("ours", "dbt", True)}
-    if options.history:
-        contenders[f"and {options.history:,} rows of history"] = contender(
-            "old", "dbt", True, options.history
-        )
-    if scenario.command[0] == "run" and not options.no_peer:
-        contenders["dbt-ol"] = contender("peer", "dbt-ol", False)
-    return contenders
+    _add_package(ours)
+    env = {**warehouse.env, "DBT_PROFILES_DIR": str(REPOSITORY / "profiles")}
+    if scenario.command[0] == "run":
+        _run("dbt", ("build",), ours, env)
+    to_file = {
+        "OPENLINEAGE__TRANSPORT__TYPE": "file",
+        "OPENLINEAGE__TRANSPORT__APPEND": "true",
+        "OPENLINEAGE__TRANSPORT__LOG_FILE_PATH": str(peer / "events.jsonl"),
+    }
+    return {
+        _BARE: partial(_run, "dbt", scenario.command, bare, env),
+        _OURS: partial(_run, "dbt", scenario.command, ours, env),
+        _PEER: partial(_run, "dbt-ol", scenario.command, peer, env | to_file),
+    }
 
 
-def _given(project: Path, folder: Path) -> dict[str, Callable[[], Cost]]:
+def _given(project: Path, folder: Path) -> Contenders:
     bare, ours = (Path(shutil.copytree(project, folder / name, symlinks=True)) for name in ("bare", "ours"))
     _add_package(ours)
-    return {
-        "dbt": partial(_run, "dbt", ("run",), bare, {}),
-        "with the package": partial(_run, "dbt", ("run",), ours, {}),
-    }
+    return {_BARE: partial(_run, "dbt", ("run",), bare, {}), _OURS: partial(_run, "dbt", ("run",), ours, {})}
 
 
 def _add_package(project: Path) -> None:
@@ -116,7 +117,7 @@ def _add_package(project: Path) -> None:
     (project / "dbt_packages" / "provenance").symlink_to(REPOSITORY)
 
 
-def _run(program: str, command: tuple[str, ...], project: Path, env: dict[str, str]) -> Cost:
+def _run(program: str, command: tuple[str, ...], project: Path, env: Mapping[str, str]) -> Cost:
     variables = (f"{name}={value}" for name, value in env.items())
     return measure(
         "env", f"--chdir={project}", f"PATH={_BIN}:{os.environ['PATH']}", *variables, program, *command
@@ -124,16 +125,16 @@ def _run(program: str, command: tuple[str, ...], project: Path, env: dict[str, s
 
 
 @contextmanager
-def _warehouses(kind: str) -> Iterator[Callable[[Path], Warehouse]]:
-    """Each contender gets a database of its own."""
+def _warehouse(kind: str, folder: Path) -> Iterator[Warehouse]:
     if kind == "duckdb":
-        yield DuckDB
+        yield DuckDB(folder)
         return
-    with ExitStack() as stack:
-        server = PostgresServer(find_binaries())
-        server.start()
-        stack.callback(server.remove)
-        yield lambda _: Postgres(server.port)
+    server = PostgresServer(find_binaries())
+    server.start()
+    try:
+        yield Postgres(server.port)
+    finally:
+        server.remove()
 
 
 if __name__ == "__main__":
