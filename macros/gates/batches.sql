@@ -83,7 +83,7 @@
 {% macro settle_batch_refreshes() %}
   {% set state = provenance.run_state() %}
   {% for node_id in state.pop('refreshing_batches', []) %}
-    {% set table = provenance.relation_to_measure(graph.nodes[node_id]) %}
+    {% set table = provenance.relation_of_node(graph.nodes[node_id]) %}
     {% set copy = provenance.last_good_copy(table) %}
     {% set columns, old_columns = provenance.typed_columns_of([table, copy]) %}
     {% if not old_columns or node_id not in state.get('blocks', {}) %}

@@ -16,7 +16,7 @@
   {% set here = 'environment = ' ~ provenance.literal(provenance.environment())
     ~ ' and ' ~ provenance.is_among('dataset_fqn', watches | map(attribute='dataset_fqn')) %}
   {% set counts = {} %}
-  {% for row in provenance.fetch(provenance.good_counts_query(here), 'read earlier row counts') or [] %}
+  {% for row in provenance.fetch(provenance.good_counts_query(watches, here), 'read earlier row counts') or [] %}
     {% do counts.update({(row.dataset_fqn, row.policy_node_id): row}) %}
   {% endfor %}
   {% set acceptances = provenance.fetch(provenance.acceptances_query(here), 'read accepted changes') or [] %}
@@ -40,43 +40,56 @@
 
 {#
   Each dataset's last good count as each policy saw it, and as the log did (with no policy_node_id).
-  A count that was rejected is not good, nor one that breached row_count_change: a loss would look
-  mended on the next run, and the repair like a new breach. A restored build counts from its restore.
+  A restored build counts from its restore. The latest comes last.
 #}
-{% macro good_counts_query(here) %}
-  select dataset_fqn, policy_node_id, row_count, cast(execution_ts as {{ dbt.type_string() }}) as seen_at
+{% macro good_counts_query(watches, here) %}
+  {% set is_checked = provenance.is_good_count('breach.policy_node_id = entry.policy_node_id') ~ " and check_type = 'policy'" %}
+  {% set is_logged = provenance.is_good_count() ~ ' and not row_count_is_estimate' %}
+  {% set columns = 'dataset_fqn, row_count, execution_ts' %}
+  {% set datasets = {'dataset_fqn': watches | map(attribute='dataset_fqn') | list} %}
+  {% set owners = dict(datasets, policy_node_id=watches | map(attribute='owner_id') | list) %}
+
+  select dataset_fqn, policy_node_id, row_count, cast(execution_ts as {{ provenance.column_types().text }}) as seen_at
   from (
-    select seen.*, row_number() over (partition by dataset_fqn, policy_node_id order by execution_ts desc) as age
-    from (
-      select run_id, dataset_fqn, policy_node_id, row_count, execution_ts
-      from {{ provenance.table('pipeline_audit') }} where {{ here }} and check_type = 'policy'
+    {{ provenance.latest_rows('pipeline_audit', columns ~ ', policy_node_id', is_checked, owners) }}
+    union all
+    select {{ columns }}, '' from (
+      {{ provenance.latest_rows('provenance_log', columns, is_logged ~ " and status = 'success' and build_mode = 'full'", datasets) }}
       union all
-      select run_id, dataset_fqn, '', row_count, execution_ts
-      from {{ provenance.table('provenance_log') }}
-      where {{ here }} and status = 'success' and build_mode = 'full' and not row_count_is_estimate
+      {{ provenance.latest_rows('source_reads', columns, is_logged, datasets) }}
       union all
-      select run_id, dataset_fqn, '', row_count, occurred_at
-      from {{ provenance.table('actions') }} as restored
-      join {{ provenance.table('provenance_log') }} as build using (environment, dataset_fqn, run_id)
-      where {{ here }} and action = 'restore' and not row_count_is_estimate
-      union all
-      select run_id, dataset_fqn, '', row_count, execution_ts
-      from {{ provenance.table('source_reads') }} where {{ here }} and not row_count_is_estimate
-    ) as seen
-    where row_count is not null and not exists (
-      select 1 from {{ provenance.table('pipeline_audit') }} as breach
-      where breach.run_id = seen.run_id and breach.dataset_fqn = seen.dataset_fqn and breach.check_type = 'policy'
-        and seen.policy_node_id in (breach.policy_node_id, '')
-        and (breach.status = 'fail' or (breach.status = 'warn' and breach.metric = 'row_count_change'))
-    )
-  ) as ranked
-  where age = 1
+      select dataset_fqn, row_count, occurred_at
+      from (
+        select environment, dataset_fqn, run_id, row_count, row_count_is_estimate, occurred_at
+        from {{ provenance.table('actions') }} as restored
+        join {{ provenance.table('provenance_log') }} as build using (environment, dataset_fqn, run_id)
+        where {{ here }} and action = 'restore'
+      ) as entry
+      where {{ is_logged }}
+    ) as logged
+  ) as seen
+  order by execution_ts
+{% endmacro %}
+
+
+{#
+  Of the row `entry`, as SQL. A count that was rejected is not good, nor one that breached row_count_change:
+  a loss would look mended on the next run, and the repair like a new breach.
+  For `not exists`, Postgres would read every earlier check.
+#}
+{% macro is_good_count(is_relevant_breach='1 = 1') %}
+  environment = {{ provenance.literal(provenance.environment()) }} and row_count is not null and 0 = (
+    select count(*) from {{ provenance.table('pipeline_audit') }} as breach
+    where breach.run_id = entry.run_id and breach.dataset_fqn = entry.dataset_fqn and breach.check_type = 'policy'
+      and (breach.status = 'fail' or (breach.status = 'warn' and breach.metric = 'row_count_change'))
+      and {{ is_relevant_breach }}
+  )
 {% endmacro %}
 
 
 {# The latest comes last. #}
 {% macro acceptances_query(here) %}
-  select dataset_fqn, actor, details, cast(occurred_at as {{ dbt.type_string() }}) as seen_at
+  select dataset_fqn, actor, details, cast(occurred_at as {{ provenance.column_types().text }}) as seen_at
   from {{ provenance.table('actions') }}
   where {{ here }} and action = 'accept'
   order by occurred_at

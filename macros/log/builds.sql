@@ -85,16 +85,21 @@
     {% do return(none) %}
   {% endif %}
 
+  {% set fqns = waiting | map(attribute='0.dataset_fqn') | list %}
+  {% set is_input = provenance.is_among('dataset_fqn', fqns) %}
+  {% set start = 'timestamp ' ~ provenance.literal(run.started_at) %}
   {% set sql %}
-    select dataset_fqn, run_id, cast(held_since as {{ dbt.type_string() }}) as built_at
+    select dataset_fqn, run_id, cast(execution_ts as {{ provenance.column_types().text }}) as built_at
     from (
-      select dataset_fqn, run_id, held_since,
-        lead(held_since) over (partition by dataset_fqn order by held_since) as replaced_at
-      from ({{ provenance.held_builds() }}) as held
-      where {{ provenance.is_among('dataset_fqn', waiting | map(attribute='0.dataset_fqn')) }}
-    ) as builds
-    where replaced_at is null or replaced_at > timestamp {{ provenance.literal(run.started_at) }}
-    order by held_since
+      {{ provenance.latest_rows(
+        'provenance_log', 'dataset_fqn, run_id, execution_ts', provenance.is_held() ~ ' and execution_ts <= ' ~ start, {'dataset_fqn': fqns}) }}
+      union all
+      select dataset_fqn, run_id, execution_ts from {{ provenance.table('provenance_log') }}
+      where {{ is_input }} and {{ provenance.is_held() }} and execution_ts > {{ start }}
+      union all
+      select dataset_fqn, run_id, occurred_at from {{ provenance.table('actions') }} where {{ is_input }} and action = 'restore'
+    ) as held
+    order by execution_ts
   {% endset %}
   {% set earlier = dict((provenance.fetch(sql, 'look up earlier builds') or []) | groupby('dataset_fqn', case_sensitive=true)) %}
   {% for input, read_at in waiting %}

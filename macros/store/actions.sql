@@ -27,11 +27,18 @@
 {% endmacro %}
 
 
-{# Each time that a dataset came to hold a build, by being built or restored. Without rollback, it holds one that its own gate blocked. #}
+{# Of a row of the log, as SQL. Without rollback, a dataset also holds a build that its own gate blocked. #}
+{% macro is_held() %}
+  {% do return("status = 'success'" if provenance.can_roll_back()
+    else "(status = 'success' or (status = 'blocked' and row_count is not null))") %}
+{% endmacro %}
+
+
+{# Each time that a dataset came to hold a build, by being built or restored. #}
 {% macro held_builds() %}
   select dataset_fqn, environment, node_id, run_id, execution_ts as held_since, false as is_restored
   from {{ provenance.table('provenance_log') }}
-  where status = 'success'{{ "" if provenance.can_roll_back() else " or (status = 'blocked' and row_count is not null)" }}
+  where {{ provenance.is_held() }}
   union all
   select dataset_fqn, environment, node_id, run_id, occurred_at, true
   from {{ provenance.table('actions') }}
