@@ -89,7 +89,10 @@ def test_each_kind_of_tampering_names_its_run_and_table(project, history, kind, 
 
 def test_reading_in_small_pages_finds_the_same(project, history):
     project.warehouse.query("update lineage.provenance_log set row_count = 9 where table_name = 'apart'")
-    with patch("dbt_provenance.store.pages._ROWS_A_PAGE", 8):
+    with (
+        patch("dbt_provenance.store.pages._ROWS_A_PAGE", 8),
+        patch("dbt_provenance.analysis.audit.sealed_rows._SUBJECTS_A_QUERY", 1),
+    ):
         assert failures(project) == {("rows_changed", run, "provenance_log") for run in history.runs}
 
 

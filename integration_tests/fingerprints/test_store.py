@@ -1,5 +1,6 @@
 """What Python reads of fingerprints, after a build and some edits behind dbt's back."""
 
+import json
 from pathlib import Path
 from unittest.mock import patch
 
@@ -77,10 +78,12 @@ def test_only_a_source_may_change_between_runs(store):
 
 
 def test_history_shows_that_an_edited_table_was_read(store, project):
-    built, read = fingerprints.read_fingerprints(store, [project.fqn("plain")])
-    reader = fingerprints.current_fingerprints(store)[project.fqn("reader")]
-    assert (built.role, read.role) == ("built", "read")
-    assert reader.input_hashes[built.dataset_fqn] == read.content.content_hash != built.content.content_hash
+    rows = store.query(f"select * from {store.table('fingerprints')} order by taken_at")
+    built, read = (row for row in rows if row["dataset_fqn"] == project.fqn("plain"))
+    *_, reader = (row for row in rows if row["dataset_fqn"] == project.fqn("reader"))
+    assert (built["role"], read["role"]) == ("built", "read")
+    read_as = json.loads(reader["input_hashes"])[project.fqn("plain")]
+    assert read_as == read["content_hash"] != built["content_hash"]
 
 
 @pytest.mark.parametrize(

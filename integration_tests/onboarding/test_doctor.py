@@ -29,6 +29,13 @@ def test_it_guides_a_project_from_nothing_to_healthy(make_bare_project):
     assert sick["openlineage"]["status"] == "fail"
 
 
+def test_it_finds_packages_in_a_folder_that_a_variable_names(make_project):
+    project = make_project("duckdb")
+    (project.folder / "dbt_packages").rename(project.folder / "vendored")
+    project.configure(**{"packages-install-path": "{{ env_var('PACKAGES', 'vendored') }}"})
+    assert diagnosis(project, None)["macros"]["status"] == "pass"
+
+
 def test_it_names_a_missing_grant_and_a_refused_connection(postgres_project):
     project = postgres_project
     role = project.env["PROVENANCE_PG_USER"] = f"reader_{uuid.uuid4().hex[:8]}"

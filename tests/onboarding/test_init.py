@@ -113,6 +113,13 @@ def test_going_back_a_version_needs_force(project):
     assert "replace version 99.0.0" in init(project, "--force")
 
 
+@pytest.mark.parametrize("receipt", ["<<<<<<< HEAD", '{"version": "next", "files": {}}'])
+def test_a_damaged_receipt_is_named(project, receipt):
+    init(project)
+    (project / COPY / package_copy.RECEIPT).write_text(receipt)
+    assert "is damaged" in init(project, code=2)
+
+
 def test_an_edited_copy_is_overwritten_only_with_force(project):
     init(project)
     edited = project / COPY / "dbt_project.yml"

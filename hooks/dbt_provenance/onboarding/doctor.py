@@ -5,6 +5,7 @@ import platform
 import shutil
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -12,7 +13,7 @@ from packaging.specifiers import SpecifierSet
 
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.session import Session, open_session
-from dbt_provenance.errors import ProvenanceError, StoreError
+from dbt_provenance.errors import ProjectError, ProvenanceError, StoreError
 from dbt_provenance.exchange.delivery.routes import SendOptions, find_routes
 from dbt_provenance.onboarding.declaration import PACKAGE_NAME, find_declaration, project_config
 from dbt_provenance.onboarding.installed import installed_version
@@ -33,8 +34,7 @@ class Diagnosis(NamedTuple):
 
 
 def diagnose(location: Location) -> list[Diagnosis]:
-    project = location.project()
-    found = [_python(), _dbt(), _package(project)]
+    found = [_python(), _dbt(), _package(location)]
     if installed_version("dbt-core"):
         try:
             with open_session(location) as session:
@@ -68,8 +68,21 @@ def _dbt() -> Diagnosis:
     return Diagnosis("dbt", "pass", f"dbt-core {version}")
 
 
-def _package(project: Path) -> Diagnosis:
-    packages = project / str(project_config(project).get("packages-install-path") or "dbt_packages")
+def _packages_folder(location: Location) -> Path:
+    """Only dbt can render a path such as `{{ env_var('PACKAGES') }}`."""
+    project = location.project()
+    written = str(project_config(project).get("packages-install-path") or "dbt_packages")
+    if "{" in written and installed_version("dbt-core"):
+        from dbt_provenance.dbt_host.configuration import load_config
+
+        # The check of the connection reports a project that dbt cannot load.
+        with suppress(ProjectError):
+            written = load_config(location).packages_install_path
+    return project / written
+
+
+def _package(location: Location) -> Diagnosis:
+    project, packages = location.project(), _packages_folder(location)
     version = project_config(packages / PACKAGE_NAME).get("version")
     if version is None:
         remedy = "dbt deps" if find_declaration(project) else "dbt-provenance init && dbt deps"

@@ -5,6 +5,8 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
+from packaging.version import Version
+
 from dbt_provenance.bundle import bundled_package
 from dbt_provenance.errors import ProjectError
 from dbt_provenance.version import __version__
@@ -40,7 +42,7 @@ class PackageCopy:
             return cls(folder, None, {})
         try:
             receipt = json.loads(file.read_bytes())
-            return cls(folder, str(receipt["version"]), dict(receipt["files"]))
+            return cls(folder, str(Version(receipt["version"])), dict(receipt["files"]))
         except (ValueError, KeyError, TypeError) as error:
             raise ProjectError(
                 f"{file} is damaged. Delete its folder and run `dbt-provenance init`."

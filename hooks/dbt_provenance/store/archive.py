@@ -2,7 +2,8 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from datetime import datetime, timezone
 from itertools import islice
 from pathlib import Path
@@ -18,17 +19,18 @@ class Archive:
         self.folder = parent / f"pruned-{datetime.now(timezone.utc):%Y%m%dT%H%M%S.%fZ}"
         self._unfinished = parent / f".{self.folder.name}.unfinished"
 
-    def __enter__(self) -> "Archive":
-        return self
-
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        if error is None:
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """If anything inside fails, no folder is left."""
+        try:
+            yield
             self._unfinished.rename(self.folder)
-            return
-        shutil.rmtree(self._unfinished, ignore_errors=True)
-        if isinstance(error, OSError):
-            cause = error.strerror or error
-            raise ProvenanceError(f"{self.folder.parent} cannot be written ({cause}), so nothing was pruned.")
+        except OSError as error:
+            raise ProvenanceError(
+                f"{self.folder.parent} cannot be written ({error.strerror or error}), so nothing was pruned."
+            ) from error
+        finally:
+            shutil.rmtree(self._unfinished, ignore_errors=True)
 
     def add(self, table: str, columns: Mapping[str, str], rows: Iterable[Row]) -> None:
         """`columns` gives each column's type as the macros name it."""

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime
 from operator import itemgetter
 from typing import Any
 
@@ -23,14 +22,14 @@ _PROFILE_FIELDS = (
 
 
 class FigureReader:
-    """It reaches back over the last `BUILDS_READ` builds of one node, or to `since` if that is earlier."""
+    """It reaches back over the last `BUILDS_READ` runs and builds of one node, and to `since`."""
 
     def __init__(self, store: Store, node_id: str, since: str | None = None) -> None:
         self._store = store
         runs = read_runs(store)
         good = _good_run(store, runs, since) if since is not None else None
-        starts = [run.started_at for run in (*runs[-BUILDS_READ:][:1], good) if run]
-        start = min([*starts, *self._earliest_run_of(node_id, runs)], default=None)
+        wanted = {run.id for run in runs[-BUILDS_READ:]} | self._runs_that_built(node_id)
+        start = min((run.started_at for run in runs if run.id in wanted or run is good), default=None)
         self._runs = [run for run in runs if start and run.started_at >= start]
         self._turns = {run.id: turn for turn, run in enumerate(self._runs)}
         self._since = self._turns[good.id] if good else -1
@@ -128,13 +127,12 @@ class FigureReader:
                 found[row["node_id"]].append(Result(turn, check_from_row(row)))
         return _in_order(found)
 
-    def _earliest_run_of(self, node_id: str, runs: Sequence[Run]) -> list[datetime]:
+    def _runs_that_built(self, node_id: str) -> set[str]:
         where = f"{self._store.in_environment} and {self._store.equals('node_id', node_id)}"
         built = self._select(
             "run_id", "provenance_log", f"{where} order by execution_ts desc limit {BUILDS_READ}"
         )
-        run_ids = {run_id for (run_id,) in built}
-        return [run.started_at for run in runs if run.id in run_ids][:1]
+        return {run_id for (run_id,) in built}
 
     def _versions(self, fields: str, table: str, version_ids: Collection[str]) -> Iterator[tuple[Any, ...]]:
         where = f"{self._store.in_environment} and {self._store.is_among('version_id', version_ids)}"

@@ -1,7 +1,6 @@
 """The fingerprints that runs stored, and those of tables as they are now. The macros write the SQL."""
 
-import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
@@ -23,19 +22,15 @@ class Content(NamedTuple):
 
 @dataclass(frozen=True)
 class Fingerprint:
-    """A row of `lineage.fingerprints`."""
+    """What verification needs of a row of `lineage.fingerprints`."""
 
     run_id: str
     node_id: str
     dataset_fqn: str
-    role: Literal["built", "read"]
     materialization: str
     taken_at: datetime
     content: Content
-    changed_during_run: bool
     row_hashes: Literal["column", "ledger"] | None
-    transformation_id: str | None
-    input_hashes: Mapping[str, str | None]
     differs_from_run_id: str | None
     """Set if the build was non-deterministic: that run had the same inputs and logic, and other rows."""
 
@@ -49,15 +44,6 @@ class ChangedRows(NamedTuple):
     total: int
     rows: list[Row]
     """The first few, each with its `_row_hash` and the columns that were asked for."""
-
-
-def read_fingerprints(store: Store, fqns: Iterable[str]) -> list[Fingerprint]:
-    """All those of some datasets, oldest first."""
-    sql = (
-        f"select * from {store.table('fingerprints')} "
-        f"where {store.in_environment} and {store.is_among('dataset_fqn', fqns)} order by taken_at"
-    )
-    return [_fingerprint(row) for row in store.query(sql)]
 
 
 def current_fingerprints(store: Store) -> dict[str, Fingerprint]:
@@ -107,5 +93,5 @@ def _content(row: Row) -> Content:
 
 
 def _fingerprint(row: Row) -> Fingerprint:
-    values = {**row, "content": _content(row), "input_hashes": json.loads(row["input_hashes"] or "{}")}
+    values = {**row, "content": _content(row)}
     return Fingerprint(**{field.name: values[field.name] for field in fields(Fingerprint)})

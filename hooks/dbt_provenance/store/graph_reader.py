@@ -24,7 +24,7 @@ from dbt_provenance.store.neighbours import neighbours_of
 from dbt_provenance.store.reports.reader import read_claims
 from dbt_provenance.store.store import Store
 from dbt_provenance.tracing.project.datasets import relation_named
-from dbt_provenance.words import utc
+from dbt_provenance.words import first_of, utc
 
 _MOST_NODES_BY_INDEX = 200
 
@@ -93,9 +93,8 @@ class Versions:
         ]
         versions = f"select version_id from {store.table('graph_history')} where {' and '.join(conditions)}"
         is_in_force = f"version_id in ({versions})"
-        if (
-            node_ids is None or len(node_ids) > _MOST_NODES_BY_INDEX
-        ) and store.warehouse.adapter_type == "postgres":
+        are_many = node_ids is None or len(node_ids) > _MOST_NODES_BY_INDEX
+        if are_many and store.warehouse.adapter_type == "postgres":
             # It expects few versions, and would loop over them all for each row. This makes it hash them.
             is_in_force = f"({is_in_force}) is true"
         self._where = f"{store.in_environment} and {is_in_force}"
@@ -197,5 +196,5 @@ def _why_empty(store: Store, as_of: datetime | None) -> str:
         return (
             f"Nothing was recorded by {utc(as_of)}. The graph begins at {utc(first_at[store.environment])}."
         )
-    others = f", or pass the --target of one of these: {', '.join(list(first_at)[:10])}" if first_at else ""
+    others = f", or pass the --target of one of these: {first_of(list(first_at))}" if first_at else ""
     return f"Nothing is recorded for {store.environment} yet. Run dbt first (`dbt run`){others}."

@@ -39,11 +39,11 @@ def prune(
     folder = None
     # One view of the store, or a run that ends meanwhile could make rows expire that were not archived.
     with store.snapshot():
-        counts = [(step, warehouse.query(step["count"])[0]["row_count"]) for step in plan["steps"]]
-        steps = [step for step, rows in counts if rows]
-        rows: Counter[str] = Counter()
-        for step, found in counts:
-            rows += Counter({step["table"]: found})
+        steps, rows = [], Counter[str]()
+        for step in plan["steps"]:
+            if found := warehouse.query(step["count"])[0]["row_count"]:
+                steps.append(step)
+                rows[step["table"]] += found
         if steps and not dry_run:
             folder = _archive(store, steps, archive_to) if archive_to else None
             with warehouse.transaction():
@@ -57,7 +57,8 @@ def prune(
 
 def _archive(store: Store, steps: list[dict[str, Any]], parent: Path) -> Path:
     definitions = store.warehouse.call_macro("table_definitions")
-    with Archive(parent) as archive:
+    archive = Archive(parent)
+    with archive.writing():
         for table in dict.fromkeys(step["table"] for step in steps):
             queries = (step["select"] for step in steps if step["table"] == table)
             rows = (row for sql in queries for row in store.warehouse.records(sql))

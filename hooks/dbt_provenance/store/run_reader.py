@@ -27,16 +27,10 @@ def read_builds(
     return [build_from_row(row) for row in _newest(store, "provenance_log", where, "execution_ts", limit)]
 
 
-def read_checks(
-    store: Store,
-    node_ids: Iterable[str] | None = None,
-    run_ids: Iterable[str] | None = None,
-    until: datetime | None = None,
-    limit: int | None = None,
-) -> list[Check]:
-    """The results of tests, freshness checks and policies, oldest first. `limit` keeps the newest."""
-    where = _conditions(store, until, node_id=node_ids, run_id=run_ids)
-    return [check_from_row(row) for row in _newest(store, "pipeline_audit", where, "execution_ts", limit)]
+def read_checks(store: Store, run_ids: Iterable[str]) -> list[Check]:
+    """The results of some runs' tests, freshness checks and policies, oldest first."""
+    where = _conditions(store, run_id=run_ids)
+    return [check_from_row(row) for row in _newest(store, "pipeline_audit", where, "execution_ts")]
 
 
 def read_transformations(store: Store, ids: Iterable[str]) -> dict[str, Transformation]:
@@ -125,6 +119,8 @@ def _conditions(store: Store, until: datetime | None = None, **among: Iterable[s
     return " and ".join([store.in_environment, *conditions])
 
 
-def _newest(store: Store, table: str, where: str, time: str, limit: int | None) -> list[dict[str, Any]]:
+def _newest(
+    store: Store, table: str, where: str, time: str, limit: int | None = None
+) -> list[dict[str, Any]]:
     bound = "" if limit is None else f" limit {int(limit)}"
     return store.query(f"select * from {store.table(table)} where {where} order by {time} desc{bound}")[::-1]

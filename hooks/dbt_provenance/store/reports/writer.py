@@ -32,18 +32,14 @@ class Delivery:
 
     def drop_known(self, store: Store) -> None:
         """Only an event's latest reading counts, so that a mapping of namespaces can be changed back."""
-        latest = {
-            row["event_id"]: row["report_id"]
-            for row in _rows_among(
-                store, "reports", "event_id", list(self._reports), "report_id, received_at"
-            )
-        }
+        readings = _rows_among(store, "reports", list(self._reports), "event_id", "report_id", "received_at")
+        latest = {row["event_id"]: row["report_id"] for row in readings}
         self._reports = {
             key: rows for key, rows in self._reports.items() if latest.get(key) != rows[0]["report_id"]
         }
         for table, content in self._content.items():
             key = _CONTENT_KEYS[table]
-            for row in _rows_among(store, table, key, list(content)):
+            for row in _rows_among(store, table, list(content), key):
                 content.pop(row[key], None)
 
     def batch(self) -> dict[str, list[Row]]:
@@ -116,12 +112,11 @@ class Delivery:
         return key
 
 
-def _rows_among(store: Store, table: str, key: str, values: Sequence[str], more: str = "") -> list[Row]:
-    """In the order of the last of the fields."""
-    if not values:
+def _rows_among(store: Store, table: str, keys: Sequence[str], *fields: str) -> list[Row]:
+    """The first of the fields is the key, and the last gives the order."""
+    if not keys:
         return []
-    fields = [key, *filter(None, more.split(", "))]
     return store.query(
         f"select distinct {', '.join(fields)} from {store.table(table)} "
-        f"where {store.in_environment} and {store.is_among(key, values)} order by {fields[-1]}"
+        f"where {store.in_environment} and {store.is_among(fields[0], keys)} order by {fields[-1]}"
     )

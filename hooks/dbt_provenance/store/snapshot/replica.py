@@ -13,7 +13,7 @@ from dbt_provenance.errors import StoreError, WarehouseError
 from dbt_provenance.graph.project import Relation, Schema
 from dbt_provenance.store.literals import literal_writer
 from dbt_provenance.store.snapshot.folder import Contents, SnapshotFolder
-from dbt_provenance.store.snapshot.spool import Batch, Spool
+from dbt_provenance.store.snapshot.spool import Batch, Spool, arrived
 from dbt_provenance.store.store import Store
 from dbt_provenance.store.warehouse import Row
 
@@ -83,16 +83,14 @@ class Replica:
             # Some views read tables that the snapshot leaves out.
             with suppress(WarehouseError):
                 warehouse.execute(f"create or replace view {store.table(name)} as {sql}")
-        store.format_version()
+        store.format_version()  # It refuses the store of a newer release.
         self._loaded, self._overlaid = contents, {}
 
     def _overlay(self, files: list[Path]) -> None:
         if not files:
             return
         store = self._store
-        listed = store.is_among("batch_id", (file.stem for file in files))
-        arrived = store.query(f"select batch_id from {store.table('spool_batches')} where {listed}")
-        self._overlaid.update({row["batch_id"]: [] for row in arrived})
+        self._overlaid.update({batch_id: [] for batch_id in arrived(store, files)})
         for file in (one for one in files if one.stem not in self._overlaid):
             self._overlaid[file.stem] = []
             # It may have been taken in meanwhile, or be one that will be refused.

@@ -32,13 +32,18 @@ class Spool:
         return sorted(self._folder.spool.glob("*.json"))
 
 
+def arrived(store: Store, files: Sequence[Path]) -> set[str]:
+    """The ids of those of the batches that the store has taken in. A batch's id is its file's stem."""
+    listed = store.is_among("batch_id", (file.stem for file in files))
+    rows = store.query(f"select batch_id from {store.table('spool_batches')} where {listed}")
+    return {row["batch_id"] for row in rows}
+
+
 def take_in(store: Store, files: Sequence[Path]) -> None:
     """Append each batch that has not arrived yet. If some are unusable, they are renamed `.refused`."""
     if not files:
         return
-    listed = store.is_among("batch_id", (file.stem for file in files))
-    arrived = store.query(f"select batch_id from {store.table('spool_batches')} where {listed}")
-    known = {row["batch_id"] for row in arrived}
+    known = arrived(store, files)
     fresh = [file for file in files if file.stem not in known]
     try:
         _append(store, fresh)
