@@ -157,9 +157,17 @@ def test_a_write_names_its_target_apart_from_what_it_reads():
     assert trace("select * from v").target is None
 
 
-def test_a_files_name_holds_no_secret():
-    lineage = trace("select a from read_csv('https://me:hunter2@example.com/a.csv?signature=hunter2')")
-    assert lineage.tables == ("https://example.com/a.csv",)
+@pytest.mark.parametrize(
+    ("path", "name"),
+    [
+        ("https://me:hunter2@example.com/a.csv?signature=hunter2", "https://example.com/a.csv"),
+        ("s3://me:hunter@2@bucket/a@b.csv", "s3://bucket/a@b.csv"),
+        ("https://hunter2@example.com/a.csv", "https://example.com/a.csv"),
+        ("abfss://container@account/a.csv", "abfss://container@account/a.csv"),
+    ],
+)
+def test_a_files_name_holds_no_secret(path, name):
+    assert trace(f"select a from read_csv('{path}')").tables == (name,)
 
 
 @pytest.mark.parametrize(

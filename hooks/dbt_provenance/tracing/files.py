@@ -18,7 +18,8 @@ _EXTENSION = re.compile(
     r"\.(csv|tsv|parquet|json|jsonl|ndjson|xlsx|avro)(\.(gz|zst))?(\?.*)?$", re.IGNORECASE
 )
 _SPARK_FORMATS = ("parquet", "csv", "json", "orc", "delta", "text", "avro", "binaryfile")
-_CREDENTIALS = re.compile(r"(?<=://)[^/@]*:[^/@]*@|\?[^/]*=.*")
+_CREDENTIALS = re.compile(r"(?:(?<=://)[^/]*:|(?<=http://)|(?<=https://))[^/]*@|\?[^/]*=.*")
+"""A password, a token or a signature. In `abfss://container@account`, what is before the `@` is none."""
 
 
 def read_by(table: exp.Table, scope: Scope) -> list[str]:

@@ -133,6 +133,8 @@ class Scope:
 
 def _written_size(array: exp.Expr) -> int | None:
     """`[a, b]` has two elements whatever `a` and `b` hold, so they do not decide rows."""
+    while isinstance(array, (exp.Cast, exp.Paren)):
+        array = array.this
     if isinstance(array, exp.VarMap):
         array = array.args["keys"]
     if not isinstance(array, exp.Array) or array.find(exp.Query, exp.Comprehension, exp.Star, exp.Columns):

@@ -40,7 +40,7 @@ select e.label, e.amount from t, unnest([struct('a' as label, a as amount), stru
 
 -- Unnest typed structs [bigquery]
 select amount from t, unnest(array<struct<label int64, amount int64>>[(k, a), (c, b)])
---> amount: t.a t.b | rows: t.a t.b t.c t.k
+--> amount: t.a t.b
 
 -- Gather and unnest again [bigquery]
 with p as (select array_agg(struct(a, b)) as l from t) select e.b from p, unnest(l) e

@@ -94,3 +94,7 @@ select unnest([a, b]) as w from t
 -- The length of a filtered list depends on what it holds [duckdb]
 select unnest([e for e in nums if e > 2]) as w from n
 --> w: n.nums | rows: n.nums
+
+-- A cast does not change the length of a written-out list [duckdb postgres]
+select w from t, unnest((array[a, b])::bigint[]) as e(w)
+--> w: t.a t.b
