@@ -88,6 +88,17 @@ def test_tables_read_by_name_are_inferred_in_any_order_and_a_cycle_ends(tmp_path
     assert list(graph_from_artifacts(tmp_path).parents("model.shop.a")) == ["model.shop.b"]
 
 
+@pytest.mark.parametrize(
+    "call", ["ref('stg', v=2)", "ref('shop', 'stg', version='2')", "{{ ref('stg', v = '2') }}"]
+)
+def test_a_declared_source_may_be_a_version_of_a_model(shop, tmp_path, call):
+    shop.sections["nodes"]["model.shop.stg"]["version"] = 2
+    docs = {"w": {"meta": {"lineage": {"source": f"{call}.amount"}}}}
+    models, _ = extract(shop.model("mart", "select 1 as w from @stg", docs).write(tmp_path))
+    [edge] = models["mart"]["columns"][0]["inputs"]
+    assert (edge["table"], edge["column"], edge["origin"]) == ("db.analytics.stg", "amount", "declared")
+
+
 def test_a_deferred_parent_is_still_that_parent(shop, tmp_path):
     shop.model("mart", "select * from @stg", compiled_code='select * from "db"."prod"."stg"')
     graph = graph_from_artifacts(shop.write(tmp_path))

@@ -4,14 +4,14 @@ import re
 from collections.abc import Callable, Sequence
 
 from dbt_provenance.graph.project import Node, Project
+from dbt_provenance.tracing.project.calls import CALL, called_name
 
 _BEFORE_TABLE = r"(?P<before>(?:\b(?i:from|join)\s|,)\s*)"
 # A dotted name, one call or a quoted path: never a subquery.
 _TABLE = r"""(?:"[^"\n]*"|`[^`\n]*`|[\w.$-])+(?:\((?:'[^']*'|[^()'])*\))?|'[^']*'"""
 _TIME = r"'\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(?:\.\d+)?\+00:00'"
 _ALIAS = r"(?: _dbt_(?:limit|et_filter)_subq_\w+)?"
-_REFERENCE = re.compile(r"(?:ref|source)\s*\((?P<arguments>[^()]*)\)(?:\.render\(\s*\))?")
-_QUOTED_TEXT = re.compile(r"""(?<![=\w])\s*['"]([^'"]+)['"]""")
+_REFERENCE = re.compile(rf"{CALL.pattern}(?:\.render\(\s*\))?")
 _QUOTED_RELATION = re.compile(r'"([^"\n]+)"\."([^"\n]+)"\."([^"\n]+)"(?!\.)')
 _CTE_PREFIX = "__dbt__cte__"
 
@@ -54,9 +54,7 @@ def renderer(sql: str, node: Node, project: Project) -> Callable[[str], str | No
         if expression == "this":
             return node.quoted
         if call := _REFERENCE.fullmatch(expression):
-            words = _QUOTED_TEXT.findall(call["arguments"])
-            wanted = ".".join(words if expression.startswith("source") else words[-1:])
-            names = [name_in(sql, parent) for parent in parents if parent.name == wanted]
+            names = [name_in(sql, parent) for parent in parents if parent.name == called_name(call)]
             return names[0] if len(names) == 1 and names[0] in sql else None
         return None
 

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 from dbt_provenance.graph.lineage import Input, Lineage, TracedColumn
 from dbt_provenance.graph.project import Node
+from dbt_provenance.tracing.project.calls import CALL, called_name
 from dbt_provenance.tracing.project.datasets import Datasets
 from dbt_provenance.tracing.project.edits import spelling_in, unique
 
 _KEYS = ("source", "sources", "transformation", "transformations")
-_CALL = re.compile(r"(?:\{\{\s*)?(?P<function>ref|source)\s*\((?P<arguments>[^()]*)\)(?:\s*\}\})?")
+_REFERENCE = re.compile(rf"(?:\{{\{{\s*)?{CALL.pattern}(?:\s*\}}\}})?")
 
 
 class _Source(NamedTuple):
@@ -141,7 +142,7 @@ class _Declarations:
         return source.node is not None and source.node.id in seen
 
     def _find(self, written: str, *, expects_column: bool) -> _Source:
-        name = _CALL.sub(_called_name, written)
+        name = _REFERENCE.sub(called_name, written)
         table, _, column = name.rpartition(".")
         readings = [(table, column), (name, None)] if expects_column else [(name, None), (table, None)]
         for dataset, its_column in readings:
@@ -156,11 +157,6 @@ class _Declarations:
             fqn for fqn in self._lineage.tables if f".{fqn}".casefold().endswith(f".{dataset}".casefold())
         ]
         return _Source(read[0] if len(read) == 1 else dataset, its_column, None)
-
-
-def _called_name(call: re.Match[str]) -> str:
-    words = re.findall(r"""['"]([^'"]+)['"]""", call["arguments"])
-    return ".".join(words if call["function"] == "source" else words[-1:])
 
 
 def _listed(declaration: Mapping[str, Any], key: str) -> list[Any]:
