@@ -9,8 +9,8 @@ from typing import Any
 
 from dbt_provenance.dbt_host.artifacts import Artifact, read_catalog
 from dbt_provenance.errors import ArtifactError
+from dbt_provenance.graph.graph import spelling_in
 from dbt_provenance.graph.project import Project, Relation, Schema
-from dbt_provenance.tracing.project.edits import spelling_in
 
 
 class Catalog:

@@ -12,6 +12,7 @@ from dbt_provenance.dbt_host.manifest import project_from_manifest
 from dbt_provenance.dbt_host.microbatch import with_batch_sql
 from dbt_provenance.dbt_host.results import Result, results_from_artifact
 from dbt_provenance.errors import ArtifactError
+from dbt_provenance.graph.project import relation_named
 from dbt_provenance.store.store import as_utc
 
 
@@ -87,7 +88,7 @@ def _finished_run(manifest: Artifact, outcome: Artifact) -> FinishedRun:
 def _note_deferrals(run: FinishedRun) -> None:
     """manifest.json does not say where --defer found a parent, so read that from the SQL that ran."""
     from dbt_provenance.tracing import trace_sql
-    from dbt_provenance.tracing.project.datasets import deferred_reads, relation_named
+    from dbt_provenance.tracing.project.datasets import deferred_reads
     from dbt_provenance.tracing.project.query import dialect_of
 
     project = project_from_manifest(run.manifest)

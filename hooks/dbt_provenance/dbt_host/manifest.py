@@ -7,6 +7,7 @@ from typing import Any
 from dbt_provenance.dbt_host.manifest_details import Entry, details_of
 from dbt_provenance.errors import ArtifactError
 from dbt_provenance.graph.project import BUILT_KINDS, ColumnDoc, Kind, Node, Project, Relation
+from dbt_provenance.graph.unique import unique
 
 OWN_SOURCES = "source.provenance."
 
@@ -70,7 +71,7 @@ class _Nodes(Mapping[str, Node]):
         return self._converted[node_id]
 
     def parents_of(self, node_id: str) -> tuple[str, ...]:
-        return _unique(parent for parent in self.dependencies_of(node_id) if parent in self)
+        return unique(parent for parent in self.dependencies_of(node_id) if parent in self)
 
     def dependencies_of(self, node_id: str) -> Iterable[str]:
         """As dbt lists them: some twice, and some that are no nodes of ours."""
@@ -111,7 +112,7 @@ class _Nodes(Mapping[str, Node]):
     def _owners(self, entry: Entry, meta: Mapping[str, Any]) -> tuple[str, ...]:
         group = entry.get("group") or (entry.get("config") or {}).get("group")
         group_owner = self._group_owners.get(group) if group else None
-        return _unique(_people([meta.get("owner"), meta.get("owners"), entry.get("owner"), group_owner]))
+        return unique(_people([meta.get("owner"), meta.get("owners"), entry.get("owner"), group_owner]))
 
     @cached_property
     def _group_owners(self) -> dict[str, Any]:
@@ -171,7 +172,7 @@ def _meta(entry: Entry) -> dict[str, Any]:
 
 def _tags(entry: Entry) -> tuple[str, ...]:
     written = (entry.get("tags") or (), (entry.get("config") or {}).get("tags") or ())
-    return _unique(tag for tags in written for tag in ([tags] if isinstance(tags, str) else tags))
+    return unique(tag for tags in written for tag in ([tags] if isinstance(tags, str) else tags))
 
 
 def _people(written: Any) -> Iterator[str]:
@@ -183,7 +184,3 @@ def _people(written: Any) -> Iterator[str]:
             yield from _people(item)
     elif written is not None and str(written).strip():
         yield str(written).strip()
-
-
-def _unique(items: Iterable[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(items))

@@ -15,8 +15,8 @@ from dbt_provenance.dbt_host.microbatch import with_batch_sql
 from dbt_provenance.errors import ArtifactError
 from dbt_provenance.graph.graph import Graph
 from dbt_provenance.graph.lineage import Lineage
-from dbt_provenance.graph.project import BUILT_KINDS, Node
-from dbt_provenance.tracing.project.datasets import deferred_reads, relation_named
+from dbt_provenance.graph.project import BUILT_KINDS, Node, relation_named
+from dbt_provenance.tracing.project.datasets import deferred_reads
 from dbt_provenance.tracing.project.declared import has_declarations
 
 _MANIFEST_BYTES_PER_CHARACTER = 10

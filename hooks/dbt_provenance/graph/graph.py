@@ -1,7 +1,7 @@
 """The lineage graph at one moment, whether it came from the store or from artifacts."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -191,3 +191,12 @@ def spelling(name: str, known: Collection[str]) -> str | None:
     folded = name.casefold()
     matches = [one for one in known if one.casefold() == folded]
     return matches[0] if len(matches) == 1 else None
+
+
+def spelling_in(names: Iterable[str]) -> Callable[[str], str | None]:
+    """`spelling` with an index, for looking up many names."""
+    exact = set(names)
+    folded: dict[str, str | None] = {}
+    for name in exact:
+        folded[name.casefold()] = None if name.casefold() in folded else name
+    return lambda name: name if name in exact else folded.get(name.casefold())

@@ -1,15 +1,16 @@
 """Adds what was reported and declared to a graph. Between two datasets, dbt's word stands."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import cast
 
 from dbt_provenance.graph.graph import Edge, Graph
 from dbt_provenance.graph.lineage import Input, Lineage, Status, TracedColumn
 from dbt_provenance.graph.neighbours import layered
-from dbt_provenance.graph.project import BUILT_KINDS, ColumnDoc, Kind, Node, Relation, Schema
+from dbt_provenance.graph.project import BUILT_KINDS, ColumnDoc, Kind, Node, Relation, Schema, relation_named
 from dbt_provenance.graph.reports import Claim, Dataset, Description, project_of
+from dbt_provenance.graph.unique import unique
 
 
 def with_claims(graph: Graph, claims: Sequence[Claim], project: str) -> Graph:
@@ -127,7 +128,7 @@ class _Joiner:
 
     def _parents_at(self, fqn: str) -> list[str]:
         if not self.nodes_at(fqn):
-            self._nodes[fqn] = Node(fqn, "external", fqn, relation=_relation(Dataset(fqn)))
+            self._nodes[fqn] = Node(fqn, "external", fqn, relation=relation_named(fqn))
             self._at[_key(fqn)].append(fqn)
         return self.nodes_at(fqn)
 
@@ -163,7 +164,7 @@ class _Joiner:
         for name, inputs in added.items():
             before = columns.get(cast(str, name)) or TracedColumn(cast(str, name), "resolved")
             columns[before.name] = replace(before, inputs=(*before.inputs, *inputs.values()))
-        tables = _each_once(base.tables, (self._table(fqn) for claim in claims for fqn in claim.parents))
+        tables = unique(base.tables, (self._table(fqn) for claim in claims for fqn in claim.parents))
         status: Status = "partial" if gap or base.status != "resolved" else "resolved"
         return replace(
             base,
@@ -172,7 +173,7 @@ class _Joiner:
             columns=tuple(columns.values()),
             rows=rows,
             tables=tables,
-            declared_tables=_each_once(base.declared_tables, tables[len(base.tables) :]),
+            declared_tables=unique(base.declared_tables, tables[len(base.tables) :]),
         )
 
     def _gap(self, claims: Sequence[Claim], settled: set[str]) -> str | None:
@@ -197,10 +198,7 @@ def _key(fqn: str) -> str:
 
 
 def _relation(dataset: Dataset) -> Relation | None:
-    parts = dataset.fqn.split(".")
-    if dataset.namespace or "/" in dataset.fqn or len(parts) not in (2, 3):
-        return None
-    return Relation(parts[0] if len(parts) == 3 else None, parts[-2], parts[-1])
+    return None if dataset.namespace else relation_named(dataset.fqn)
 
 
 def _described(node: Node, description: Description, in_yaml: Node | None) -> Node:
@@ -211,15 +209,11 @@ def _described(node: Node, description: Description, in_yaml: Node | None) -> No
             name = spelled.get(column.name.casefold(), column.name)
             doc = columns.get(name, ColumnDoc(name))
             text = doc.description or column.description
-            columns[name] = replace(doc, description=text, tags=_each_once(doc.tags, column.tags))
+            columns[name] = replace(doc, description=text, tags=unique(doc.tags, column.tags))
     return replace(
         node,
         columns=columns,
         description=(in_yaml and in_yaml.description) or description.text or node.description,
         owners=(in_yaml and in_yaml.owners) or description.owners or node.owners,
-        tags=_each_once(node.tags, description.tags),
+        tags=unique(node.tags, description.tags),
     )
-
-
-def _each_once(first: Iterable[str], second: Iterable[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys([*first, *second]))

@@ -1,5 +1,6 @@
 """A dbt project as plain values: its nodes, the relations that they build, and what people wrote of them."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
@@ -32,6 +33,14 @@ class Relation(NamedTuple):
     @property
     def fqn(self) -> str:
         return ".".join(part for part in self if part)
+
+
+def relation_named(fqn: str) -> Relation | None:
+    """The relation for a table as the tracer names it. A file or a bare name has none."""
+    parts = fqn.split(".")
+    if len(parts) not in (2, 3) or re.search(r"[/\\*(]", fqn):
+        return None
+    return Relation(parts[0] if len(parts) == 3 else None, parts[-2], parts[-1])
 
 
 @dataclass(frozen=True, slots=True)

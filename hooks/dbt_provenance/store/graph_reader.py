@@ -11,7 +11,7 @@ from dbt_provenance.graph.graph import Edge, Graph
 from dbt_provenance.graph.joining import with_claims
 from dbt_provenance.graph.lineage import Lineage
 from dbt_provenance.graph.neighbours import with_project
-from dbt_provenance.graph.project import BUILT_KINDS, Kind, Node, Schema
+from dbt_provenance.graph.project import BUILT_KINDS, Kind, Node, Schema, relation_named
 from dbt_provenance.graph.reports import project_of
 from dbt_provenance.store.graph_facets import (
     COLUMN_EDGE_FIELDS,
@@ -23,7 +23,6 @@ from dbt_provenance.store.moments import in_force
 from dbt_provenance.store.neighbours import neighbours_of
 from dbt_provenance.store.reports.reader import read_claims
 from dbt_provenance.store.store import Store
-from dbt_provenance.tracing.project.datasets import relation_named
 from dbt_provenance.words import first_of, utc
 
 _MOST_NODES_BY_INDEX = 200

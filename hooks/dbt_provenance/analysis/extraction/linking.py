@@ -4,8 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from dbt_provenance.graph.graph import Edge, Graph
 from dbt_provenance.graph.lineage import Lineage
-from dbt_provenance.graph.project import Node, Project, Schema
-from dbt_provenance.tracing.project.datasets import relation_named
+from dbt_provenance.graph.project import Node, Project, Schema, relation_named
 
 
 def linked(

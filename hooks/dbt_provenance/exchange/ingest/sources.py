@@ -22,11 +22,11 @@ from dbt_provenance.exchange.ingest.query_log import QueryLog
 from dbt_provenance.exchange.ingest.refusals import BadEntryError, Entry
 from dbt_provenance.exchange.ingest.text import DamagedInputError, joined, lines_of
 from dbt_provenance.graph.graph import Graph
+from dbt_provenance.graph.project import relation_named
 from dbt_provenance.graph.reports import Job, Mention
 from dbt_provenance.store.graph_reader import Surroundings, load_outline
 from dbt_provenance.store.reports.reader import read_jobs
 from dbt_provenance.store.store import Store
-from dbt_provenance.tracing.project.datasets import relation_named
 
 KINDS = ("json", "yaml", "sql", "csv", "properties")
 _SUFFIXES = {"yml": "yaml", "tsv": "csv", "jsonl": "json", "ndjson": "json"} | {kind: kind for kind in KINDS}

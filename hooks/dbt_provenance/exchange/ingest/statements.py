@@ -8,9 +8,8 @@ from dbt_provenance import tracing
 from dbt_provenance.exchange.ingest.namespaces import Home
 from dbt_provenance.exchange.ingest.scopes import Scope
 from dbt_provenance.graph.lineage import Lineage
-from dbt_provenance.graph.project import Relation, Schema
+from dbt_provenance.graph.project import Relation, Schema, relation_named
 from dbt_provenance.graph.reports import Mention, ReportedEdge, in_order
-from dbt_provenance.tracing.project.datasets import relation_named
 
 ColumnsOf = Callable[[list[Relation]], Mapping[str, Schema]]
 

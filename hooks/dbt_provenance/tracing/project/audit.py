@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from dbt_provenance.graph.lineage import Input, Lineage, Status, TracedColumn
 from dbt_provenance.graph.project import AUDIT_COLUMNS
-from dbt_provenance.tracing.project.edits import unique
+from dbt_provenance.graph.unique import unique
 
 _RESERVED = frozenset({*AUDIT_COLUMNS, "_source_file", "_source_batch", "_source_loaded_at"})
 _PLACEHOLDER = "'a hash of the business columns'"

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from dbt_provenance.graph.lineage import Lineage
-from dbt_provenance.graph.project import BUILT_KINDS, Node, Project, Relation, Schema
-from dbt_provenance.tracing.project.edits import spelling_in
+from dbt_provenance.graph.graph import spelling
+from dbt_provenance.graph.lineage import STAR, Lineage
+from dbt_provenance.graph.project import BUILT_KINDS, Node, Project, Relation, Schema, relation_named
 
 SchemaLookup = Callable[[Iterable[Relation]], Mapping[str, Schema]]
 """The real columns of those of the relations that exist, by fqn."""
@@ -58,21 +58,21 @@ class Datasets:
             if copied and copied.subtype == "IDENTITY":
                 inherited = tables.get(copied.table, {}).get(copied.column, "")
             schema[column.name] = types.get(column.name, inherited)
-        schema.pop("*", None)
+        schema.pop(STAR, None)
         self._inferred[node.id] = Columns(schema, is_complete)
 
     def has_all_columns(self, node: Node) -> bool:
         return self.columns(node).is_complete
 
     def lists(self, node: Node, column: str) -> bool:
-        return spelling_in(self.columns(node).schema)(column) is not None
+        return spelling(column, self.columns(node).schema) is not None
 
     def spelling(self, node: Node | None, column: str) -> str | None:
         """A column as its dataset spells it, or None if the dataset is known to lack it."""
         if node is None:
             return column
         known = self.columns(node)
-        return spelling_in(known.schema)(column) or (None if known.is_complete else column)
+        return spelling(column, known.schema) or (None if known.is_complete else column)
 
     def at(self, fqn: str) -> Node | None:
         """The node that builds or describes a relation. The first call converts every dataset's node."""
@@ -111,14 +111,6 @@ def _names_of(node: Node) -> set[str]:
     parts = [part for part in node.relation or () if part]
     endings = (".".join(parts[start:]) for start in range(len(parts)))
     return {name.casefold() for name in (node.id, node.name, *endings)}
-
-
-def relation_named(fqn: str) -> Relation | None:
-    """The relation for a table as the tracer names it. A file or a bare name has none."""
-    parts = fqn.split(".")
-    if len(parts) not in (2, 3) or re.search(r"[/\\*(]", fqn):
-        return None
-    return Relation(parts[0] if len(parts) == 3 else None, parts[-2], parts[-1])
 
 
 def deferred_reads(project: Project, node: Node, tables: Sequence[str]) -> dict[str, Node]:

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from dbt_provenance.graph.graph import spelling_in
 from dbt_provenance.graph.lineage import Input, Lineage, TracedColumn
 from dbt_provenance.graph.project import Node
+from dbt_provenance.graph.unique import unique
 from dbt_provenance.tracing.project.calls import CALL, called_name
 from dbt_provenance.tracing.project.datasets import Datasets
-from dbt_provenance.tracing.project.edits import spelling_in, unique
 
 _KEYS = ("source", "sources", "transformation", "transformations")
 _REFERENCE = re.compile(rf"(?:\{{\{{\s*)?{CALL.pattern}(?:\s*\}}\}})?")

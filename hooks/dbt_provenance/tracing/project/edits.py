@@ -2,15 +2,9 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from typing import TypeVar
 
 from dbt_provenance.graph.lineage import Input, Lineage, Status
-
-Item = TypeVar("Item")
-
-
-def unique(*groups: Iterable[Item]) -> tuple[Item, ...]:
-    return tuple(dict.fromkeys(item for group in groups for item in group))
+from dbt_provenance.graph.unique import unique
 
 
 def doubted(lineage: Lineage, reason: str) -> Lineage:
@@ -37,12 +31,3 @@ def with_tables_renamed(lineage: Lineage, names: Mapping[str, str]) -> Lineage:
         reads=unique((renamed(table), column) for table, column in lineage.reads),
         missing=unique((renamed(table), column) for table, column in lineage.missing),
     )
-
-
-def spelling_in(names: Iterable[str]) -> Callable[[str], str | None]:
-    """A look-up of a name as `names` spells it: exactly, or else in the one other case that they have it."""
-    exact = set(names)
-    folded: dict[str, str | None] = {}
-    for name in exact:
-        folded[name.casefold()] = None if name.casefold() in folded else name
-    return lambda name: name if name in exact else folded.get(name.casefold())

@@ -8,8 +8,10 @@ import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+from dbt_provenance.graph.graph import spelling_in
 from dbt_provenance.graph.lineage import Input, Lineage, TracedColumn
-from dbt_provenance.tracing.project.edits import doubted, spelling_in, unique, with_inputs_replaced
+from dbt_provenance.graph.unique import unique
+from dbt_provenance.tracing.project.edits import doubted, with_inputs_replaced
 
 _DIRECT_ORDER = ("IDENTITY", "TRANSFORMATION", "AGGREGATION")
 

@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from dbt_provenance.graph.graph import spelling_in
 from dbt_provenance.graph.lineage import STAR, Lineage, TracedColumn
 from dbt_provenance.graph.project import Node, Schema
-from dbt_provenance.tracing.project.edits import doubted, spelling_in
+from dbt_provenance.tracing.project.edits import doubted
+from dbt_provenance.words import first_of
 
 _POSTGRES_NAME_BYTES = 63
 _NAMES_SHOWN = 5
@@ -97,5 +99,4 @@ def _hook_texts(hooks: Iterable[object]) -> Iterable[str]:
 
 
 def _some(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
-    return f"column{'s' if len(names) > 1 else ''} {', '.join(names[:_NAMES_SHOWN])}{more}"
+    return f"column{'s' if len(names) > 1 else ''} {first_of(names, _NAMES_SHOWN)}"

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 
+from dbt_provenance.graph.graph import spelling_in
 from dbt_provenance.graph.lineage import Lineage
-from dbt_provenance.graph.project import Node, Schema
+from dbt_provenance.graph.project import Node, Schema, relation_named
 from dbt_provenance.tracing.project import audit, compiled, incremental, outputs, snapshots, template
-from dbt_provenance.tracing.project.datasets import Columns, Datasets, deferred_reads, relation_named
-from dbt_provenance.tracing.project.edits import spelling_in, with_tables_renamed
+from dbt_provenance.tracing.project.datasets import Columns, Datasets, deferred_reads
+from dbt_provenance.tracing.project.edits import with_tables_renamed
 from dbt_provenance.tracing.project.statement import Statement, Steps
 
 _DIALECTS = {"sqlserver": "tsql", "synapse": "tsql", "glue": "spark", "fabricspark": "spark"}

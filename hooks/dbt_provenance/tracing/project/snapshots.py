@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from dbt_provenance.graph.lineage import Input, Lineage
-from dbt_provenance.tracing.project.edits import unique
+from dbt_provenance.graph.unique import unique
 
 Config = Mapping[str, Any]
 

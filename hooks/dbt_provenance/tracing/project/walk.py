@@ -7,6 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 from dbt_provenance.errors import ArtifactError
 from dbt_provenance.graph.lineage import STAR, Lineage, TracedColumn
 from dbt_provenance.graph.project import Node, Project, Schema
+from dbt_provenance.graph.unique import unique
 from dbt_provenance.tracing.project import incremental, outputs
 from dbt_provenance.tracing.project.datasets import Columns, Datasets, SchemaLookup
 from dbt_provenance.tracing.project.declared import with_declarations
@@ -141,7 +142,7 @@ class ProjectTracer:
         if lineage.tables:
             return lineage
         parents = self._project.inputs_of(node.id)
-        return replace(lineage, tables=tuple(dict.fromkeys(each.fqn for each in parents if each.fqn)))
+        return replace(lineage, tables=unique(each.fqn for each in parents if each.fqn))
 
 
 def _has_sql(node: Node) -> bool:
