@@ -18,7 +18,7 @@ from typing import NamedTuple
 import yaml
 
 from benchmarks.generated import LAYERS, PROJECT, generate
-from benchmarks.measure import Contenders, Cost, in_turns, measure, print_rounds
+from benchmarks.measure import Contenders, Cost, in_turns, measure, print_rounds, print_table
 from integration_tests.harness.postgres import PostgresServer, find_binaries
 from integration_tests.harness.project import REPOSITORY
 from integration_tests.harness.warehouses import DuckDB, Postgres, Warehouse
@@ -26,6 +26,7 @@ from integration_tests.harness.warehouses import DuckDB, Postgres, Warehouse
 _BIN = Path(sys.executable).parent
 _COLUMNS = 5
 _HISTORY = Path(__file__).with_name("grow_history.sql")
+_TIMED_PLUGIN = Path(__file__).with_name("timed_plugin.py")
 _BARE, _OURS, _PEER = "dbt", "With the package", "dbt-ol"
 
 
@@ -67,6 +68,8 @@ def main() -> None:
             if options.no_peer or scenario.command[0] != "run":
                 del contenders[_PEER]
             _compare(contenders, options.rounds)
+            if options.scenario == "parse":
+                _time_our_python(folder / "ours", _variables(warehouse))
             if options.history:
                 copies = options.history // warehouse.value("select count(*) from lineage.provenance_log")
                 warehouse.query(_HISTORY.read_text().format(copies=copies))
@@ -88,7 +91,7 @@ def _generated(scenario: Scenario, folder: Path, warehouse: Warehouse) -> dict[s
         with (project / "dbt_project.yml").open("a") as config:
             config.write(f"models: {{{PROJECT}: {{+materialized: {scenario.materialization}}}}}\n")
     _add_package(ours)
-    env = {**warehouse.env, "DBT_PROFILES_DIR": str(REPOSITORY / "profiles")}
+    env = _variables(warehouse)
     if scenario.command[0] == "run":
         _run("dbt", ("build",), ours, env)
     to_file = {
@@ -101,6 +104,19 @@ def _generated(scenario: Scenario, folder: Path, warehouse: Warehouse) -> dict[s
         _OURS: partial(_run, "dbt", scenario.command, ours, env),
         _PEER: partial(_run, "dbt-ol", scenario.command, peer, env | to_file),
     }
+
+
+def _variables(warehouse: Warehouse) -> dict[str, str]:
+    return {**warehouse.env, "DBT_PROFILES_DIR": str(REPOSITORY / "profiles")}
+
+
+def _time_our_python(project: Path, env: Mapping[str, str]) -> None:
+    file, rows = project / "seconds.txt", []
+    for command in ("parse", "ls", "compile"):
+        _run(sys.executable, (str(_TIMED_PLUGIN), str(file), command), project, env)
+        rows.append((command, f"{float(file.read_text()) * 1000:.0f}"))
+    print()
+    print_table(("", "Our Python, ms"), rows)
 
 
 def _given(project: Path, folder: Path) -> Contenders:

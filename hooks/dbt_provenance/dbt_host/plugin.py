@@ -16,6 +16,7 @@ from dbt_provenance.dbt_host.deferred_macros import defer_macros
 if TYPE_CHECKING:
     from dbt_provenance.dbt_host.live_run import LiveRun
 
+_FOLLOWED_COMMANDS = RECORDED_COMMANDS | {"retry", "generate", "run-operation"}
 _BEGINNINGS = frozenset({"ConcurrencyLine", "EndRunResult"})
 """dbt fires the first before any hook or node, and only the second if nothing is selected."""
 
@@ -28,9 +29,11 @@ class ProvenancePlugin(dbtPlugin):  # type: ignore[misc]
         self._has_given_up = False
         self._is_strict = False
         try:
+            from dbt.flags import get_flags
             from dbt_common.events.event_manager_client import get_event_manager
 
-            get_event_manager().add_callback(self._on_event)
+            if get_flags().WHICH in _FOLLOWED_COMMANDS:
+                get_event_manager().add_callback(self._on_event)
             defer_macros()
         except Exception as error:
             self._give_up(error)
