@@ -5,14 +5,22 @@
 {% macro edge_changes(builds, run) %}
   {# Content comes first: without transactions, a version must not start before it is whole. #}
   {% set changes = {'edge_versions': [], 'graph_versions': []} %}
+  {% set here = 'environment = ' ~ provenance.literal(run.environment) %}
+  {% set ever_stored = provenance.fetch(
+    'select distinct node_id from ' ~ provenance.table('graph_versions') ~ ' where ' ~ here, 'read the stored graph') %}
+  {% if ever_stored is none or provenance.run_state().get('is_superseded') %}
+    {% do return(changes) %}
+  {% endif %}
+  {% set gone, ephemerals = provenance.no_longer_datasets(ever_stored | map(attribute='node_id') | list) %}
   {% set sql %}
     select node_id, max(case when facet = 'edges' then digest end) as digest
     from {{ provenance.table('graph_history') }}
-    where environment = {{ provenance.literal(run.environment) }} and valid_to is null
+    where {{ here }} and valid_to is null
+      and {{ provenance.is_among('node_id', builds | map(attribute='row.node_id') | list + gone + ephemerals) }}
     group by node_id
   {% endset %}
   {% set current = provenance.fetch(sql, 'read the stored graph') %}
-  {% if current is none or provenance.run_state().get('is_superseded') %}
+  {% if current is none %}
     {% do return(changes) %}
   {% endif %}
   {% set digests = dict(zip(current | map(attribute='node_id'), current | map(attribute='digest'))) %}
@@ -30,7 +38,8 @@
     {% endif %}
   {% endfor %}
 
-  {% for node_id in provenance.no_longer_in_project(digests) %}
+  {# An ephemeral model is stored too, but has edges only from when it was a dataset. #}
+  {% for node_id in gone + ephemerals if node_id in digests and (digests[node_id] or node_id not in ephemerals) %}
     {% do changes.graph_versions.append(provenance.graph_version(run, node_id, 'dropped')) %}
   {% endfor %}
   {% do return(changes) %}
@@ -51,17 +60,17 @@
 {% endmacro %}
 
 
-{# Deleted, disabled or made ephemeral. `graph` has no unit tests, so Python looks after those. #}
-{% macro no_longer_in_project(digests) %}
+{# Of the ids, those that are deleted or disabled, and those that are ephemeral. `graph` has no unit tests, so Python looks after those. #}
+{% macro no_longer_datasets(node_ids) %}
   {% set nodes = graph['nodes'] %}
-  {% set missing = digests | reject('in', nodes) | reject('in', graph.sources) | reject('in', graph.exposures)
-    | reject('in', graph.metrics) | reject('in', graph.semantic_models) | list %}
-  {% set gone = [] %}
-  {% for node_id in missing if not node_id.startswith('unit_test.') %}
-    {% do gone.append(node_id) %}
+  {% set gone, ephemerals = [], [] %}
+  {% for node_id in node_ids if node_id not in nodes or nodes[node_id]['config']['materialized'] == 'ephemeral' %}
+    {% if node_id in nodes %}
+      {% do ephemerals.append(node_id) %}
+    {% elif not (node_id in graph['sources'] or node_id in graph['exposures'] or node_id in graph['metrics']
+      or node_id in graph['semantic_models'] or node_id.startswith('unit_test.')) %}
+      {% do gone.append(node_id) %}
+    {% endif %}
   {% endfor %}
-  {% for node_id, has_edges in digests.items() if has_edges and node_id in nodes and nodes[node_id]['config']['materialized'] == 'ephemeral' %}
-    {% do gone.append(node_id) %}
-  {% endfor %}
-  {% do return(gone) %}
+  {% do return([gone, ephemerals]) %}
 {% endmacro %}

@@ -10,9 +10,6 @@ from dbt_provenance.store.graph_reader import Versions
 from dbt_provenance.store.graph_writer import write_versions
 from dbt_provenance.store.store import Store
 
-_ALWAYS_DESCRIBED = ("exposure.", "metric.", "semantic_model.")
-"""No run touches these, and a project has few."""
-
 
 def store_graph_changes(recording: Recording, store: Store) -> None:
     changes = _Changes(recording, store)
@@ -52,27 +49,10 @@ class _Changes:
         return [] if self._is_late else [node_id for node_id in unit_tests if node_id not in self._nodes]
 
     def _described(self) -> list[Node]:
-        """What the run touched, with its parents and tests, and the project's consumers and new sources."""
-        record, nodes = self._record, self._nodes
-        touched = [build.node_id for build in record.builds]
-        touched += [
-            node_id for check in record.checks for node_id in (check.check_id, check.node_id) if node_id
-        ]
-        built = {build.node_id for build in record.builds}
-        for node_id in nodes:
-            is_new_source = node_id.startswith("source.") and (node_id, "node") not in self._stored
-            if is_new_source or node_id.startswith(_ALWAYS_DESCRIBED):
-                touched.append(node_id)
-        children = (child for node_id in built for child in record.project.children[node_id])
-        touched += [child for child in children if child.startswith(("test.", "unit_test."))]
-
-        found = {node_id: nodes[node_id] for node_id in touched if node_id in nodes}
-        pending = list(found.values())
-        for node in pending:
-            for parent in (nodes[parent_id] for parent_id in node.parents if parent_id not in found):
-                found[parent.id] = parent
-                if parent.is_ephemeral:
-                    pending.append(parent)
+        """What the run touched, and the project's new sources."""
+        sources = (node_id for node_id in self._nodes if node_id.startswith("source."))
+        new = {node_id: self._nodes[node_id] for node_id in sources if (node_id, "node") not in self._stored}
+        found = self._recording.touched | new
         settings = self._recording.settings
         return [node for node in found.values() if settings.for_node(node.name, node.meta).enabled]
 

@@ -11,6 +11,7 @@ from dbt_provenance.errors import ProvenanceError
 from dbt_provenance.exchange.openlineage.emitter import Emitter
 from dbt_provenance.graph.project import Node
 from dbt_provenance.graph.runs import RunRecord
+from dbt_provenance.recording.touched import touched_nodes
 from dbt_provenance.settings import Settings
 from dbt_provenance.store.graph_writer import Version, current_versions
 from dbt_provenance.store.store import Store
@@ -35,9 +36,13 @@ class Recording:
     failed: list[str] = field(default_factory=list)
 
     @cached_property
+    def touched(self) -> dict[str, Node]:
+        return touched_nodes(self.record)
+
+    @cached_property
     def versions(self) -> dict[tuple[str, str], Version]:
-        """The stored graph before this run's changes, by node id and facet."""
-        return current_versions(self.store) if self.store else {}
+        """The stored graph around what is `touched`, before this run's changes, by node id and facet."""
+        return current_versions(self.store, self.touched) if self.store else {}
 
     @property
     def summary(self) -> str:

@@ -2,13 +2,16 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from dbt_provenance.graph.runs import Run
 from dbt_provenance.store.graph_facets import Facet
 from dbt_provenance.store.store import Store
 from dbt_provenance.store.warehouse import Row
+
+_MOST_NAMED = 1000
+"""Beyond this many nodes, reading all costs less than listing them."""
 
 
 class Version(NamedTuple):
@@ -18,11 +21,13 @@ class Version(NamedTuple):
     run_id: str
 
 
-def current_versions(store: Store) -> dict[tuple[str, str], Version]:
-    """By node id and facet."""
+def current_versions(store: Store, node_ids: Collection[str]) -> dict[tuple[str, str], Version]:
+    """By node id and facet: of these nodes at least, and of every source and unit test."""
+    named = store.is_among("node_id", node_ids) if len(node_ids) <= _MOST_NAMED else "1 = 1"
     rows = store.warehouse.stream(
         f"select node_id, facet, version_id, dataset_fqn, digest, run_id from {store.table('graph_history')} "
-        f"where {store.in_environment} and valid_to is null"
+        f"where {store.in_environment} and valid_to is null "
+        f"and ({named} or node_id like 'source.%' or node_id like 'unit_test.%')"
     )
     return {(node_id, facet): Version(*version) for node_id, facet, *version in rows}
 
