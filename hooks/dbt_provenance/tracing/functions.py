@@ -78,7 +78,7 @@ _BY_NAMES: Mapping[str, Effect] = {
     jsonb_agg jsonb_object_agg jsonobjectagg kahan_sum kurtosis_pop mad mean mode object_agg product
     range_agg reservoir_quantile sem std sumkahan try_avg try_sum wavg weighted_avg xmlagg
     count_min_sketch count_star histogram_exact histogram_numeric hll_accumulate hll_combine some st_extent
-    vector_avg vector_max vector_min vector_sum""": _AGGREGATES,
+    percentile vector_avg vector_max vector_min vector_sum""": _AGGREGATES,
     # One-way functions. Encodings such as base64 hide nothing, and are not here.
     """md5 md5digest md5numberlower64 md5numberupper64 md5_number md5_binary md5_hex sha sha1 sha1digest sha2
     sha2digest sha224 sha256 sha384 sha512 sha1_hex sha2_hex sha2_binary func_sha1 hash hashtext hashbytes

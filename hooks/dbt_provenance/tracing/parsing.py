@@ -10,8 +10,8 @@ from sqlglot import Dialect, exp
 from sqlglot.errors import ParseError, TokenError
 from sqlglot.tokenizer_core import Token, TokenType
 
+from dbt_provenance.tracing.arguments import parse_keeping_columns
 from dbt_provenance.tracing.repairs import repaired
-from dbt_provenance.tracing.units import parse_keeping_columns
 
 MAX_CHARACTERS = 5_000_000
 MAX_DEPTH = 200

@@ -7,10 +7,11 @@ from sqlglot import exp
 from dbt_provenance.tracing import names, sources
 from dbt_provenance.tracing.ctes import with_ctes
 from dbt_provenance.tracing.joins import crossed
+from dbt_provenance.tracing.references import path_of
 from dbt_provenance.tracing.relations import Field, Name, Relation
 from dbt_provenance.tracing.scopes import Frame, Scope
 from dbt_provenance.tracing.shapes import either
-from dbt_provenance.tracing.values import Role, Rows
+from dbt_provenance.tracing.values import Role, Rows, Value, derived
 
 WRITES = (exp.Create, exp.Insert, exp.Update, exp.Merge, exp.Delete)
 
@@ -126,18 +127,24 @@ def _merge(node: exp.Merge, target: str, scope: Scope) -> Relation:
         if condition := when.args.get("condition"):
             rows = rows.then("when", [visible.value(condition)])
         action = when.args["then"]
-        fields.extend(_merge_action(action, source.relation, target, visible))
+        fields.extend(_merge_action(action, source.relation, into, target, visible))
         rows = _where(rows, action, visible)
     return Relation(fields, rows)
 
 
-def _merge_action(action: exp.Expr, source: Relation, target: str, scope: Scope) -> Iterable[Field]:
+def _merge_action(
+    action: exp.Expr, source: Relation, into: Frame, target: str, scope: Scope
+) -> Iterable[Field]:
     if isinstance(action, exp.Update) and action.expressions and not action.expressions[0].is_star:
         return _assignments(action.expressions, scope)
     if not isinstance(action, (exp.Update, exp.Insert)):
         return ()
     if isinstance(action.expression, exp.Tuple):
         values = [Field(Name.loose(""), scope.value(each)) for each in action.expression.expressions]
+        places = action.this.expressions if action.this else []
+        if len(places) == len(values):
+            pairs = zip(places, values, strict=True)
+            return [_assigned(place, field.value, scope, into) for place, field in pairs]
         listed = _listed(action.this, scope) if action.this else []
         return _into_columns(source.with_fields(values), listed, target, scope).fields
     if not action.find(exp.Star):
@@ -152,8 +159,7 @@ def _assignments(items: Iterable[exp.Expr], scope: Scope) -> Iterator[Field]:
     for item in items:
         left, right = item.this, item.expression
         if not isinstance(left, exp.Tuple):
-            column = left.find(exp.Column) or left
-            yield Field(scope.rules.name(column), scope.value(right))
+            yield _assigned(left, scope.value(right), scope, scope.frame)
             continue
         whole = None if isinstance(right, exp.Tuple) else scope.query(right)
         for position, column in enumerate(left.expressions):
@@ -161,7 +167,35 @@ def _assignments(items: Iterable[exp.Expr], scope: Scope) -> Iterator[Field]:
                 value = whole.at(position + 1)._replace(rows=whole.rows)
             else:
                 value = scope.value(right.expressions[position])
-            yield Field(scope.rules.name(column), value)
+            yield _assigned(column, value, scope, scope.frame)
+
+
+def _assigned(place: exp.Expr, value: Value, scope: Scope, tables: Frame) -> Field:
+    """The column that gets a value. Writing `s.field` or `items[i]` changes a part of `s` or `items`."""
+    steps: list[str] = []
+    subscripts: list[Value] = []
+    while not (path := path_of(place, scope)) and isinstance(place, (exp.Paren, exp.Dot, exp.Bracket)):
+        if isinstance(place, exp.Bracket):
+            subscripts += map(scope.value, place.expressions)
+        elif isinstance(place, exp.Dot):
+            steps.append(place.name.lower())
+        place = place.this
+    column, *members = _without_table(
+        path or [scope.rules.name(place.find(exp.Column) or place)], scope, tables
+    )
+    steps += [member.folded for member in members]
+    is_part = steps or subscripts
+    return Field(column, derived(f"set {'.'.join(steps)}", [value, *subscripts]) if is_part else value)
+
+
+def _without_table(path: list[Name], scope: Scope, tables: Frame) -> list[Name]:
+    for length in range(len(path) - 1, 0, -1):
+        for source in tables.sources_named(path[:length]):
+            # Postgres allows no table's name here, so a column of the same name is what is meant.
+            may_be_column = source.relation.named(path[0]) or source.relation.gaps
+            if not (scope.rules.family == "postgres" and may_be_column):
+                return path[length:]
+    return path
 
 
 def _each_once(fields: Sequence[Field], target: str, scope: Scope) -> list[Field]:

@@ -68,3 +68,27 @@ merge u using v on false when not matched by source and x > 0 then delete when n
 -- Select into [postgres redshift]
 select a into made from t
 --> a: t.a
+
+-- Update a field of a struct [postgres bigquery databricks spark]
+update n set s.p = id
+--> s: n.id/TRANSFORMATION
+
+-- Update two fields, behind the table's alias [bigquery databricks spark]
+update n as w set w.s.p = a, s.q = b, w.id = c from t where true
+--> s: t.a t.b | id: t.c
+
+-- Update fields in a list [postgres]
+update n set (s.p, id) = (select a, b from t)
+--> s: t.a | id: t.b
+
+-- Update an element [postgres]
+update n set nums[id] = 1, items[1].qty = a from t
+--> nums: n.id | items: t.a
+
+-- Update a field of a column that is named like its table [postgres]
+update other set other.p = a from t
+--> other: t.a
+
+-- Merge into fields [databricks spark]
+merge into n using t on id = k when matched then update set n.s.p = a when not matched then insert (n.id, s.q) values (b, c)
+--> s: t.a t.c | id: t.b | rows: n.id t.k
