@@ -21,10 +21,11 @@ from dbt_provenance.errors import ProvenanceError
 from dbt_provenance.exchange.delivery.config import is_disabled
 from dbt_provenance.exchange.delivery.messages import encode, to_message
 from dbt_provenance.exchange.delivery.routes import SendOptions, find_routes
-from dbt_provenance.exchange.ingest.namespaces import TRACKED, address_of
+from dbt_provenance.exchange.ingest.namespaces import TRACKED
 from dbt_provenance.exchange.openlineage import facets
 from dbt_provenance.exchange.openlineage.events import Dataset, Event, run_event
 from dbt_provenance.exchange.openlineage.jobs import JobRun, find_orchestrator
+from dbt_provenance.exchange.openlineage.naming import address_of
 from dbt_provenance.graph.reports import Role
 from dbt_provenance.words import without_values
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from dbt_provenance.exchange.delivery.messages import encode
 from dbt_provenance.exchange.export.inventory import Inventory
-from dbt_provenance.exchange.openlineage.events import Dataset, Event, RunEvents
-from dbt_provenance.exchange.openlineage.facets import CORE_SCHEMA, data_source
+from dbt_provenance.exchange.openlineage.events import Event, RunEvents
+from dbt_provenance.exchange.openlineage.facets import CORE_SCHEMA
 from dbt_provenance.exchange.openlineage.jobs import Jobs
 from dbt_provenance.graph.graph import CONSUMER_KINDS
 from dbt_provenance.graph.project import Project
@@ -34,21 +34,6 @@ class _Replay:
         }
 
     def events(self) -> Iterator[Event]:
-        for event in self._as_if_in_warehouse():
-            yield event | {side: list(map(self._placed, event[side])) for side in ("inputs", "outputs")}
-
-    def _placed(self, dataset: Dataset) -> Dataset:
-        """A dataset that another system reported goes by that system's namespace and name."""
-        facets = dict(dataset.get("facets", {}))
-        if address := self._elsewhere.get(dataset["name"]):
-            facets |= data_source(address["namespace"])
-        if lineage := facets.get("columnLineage"):
-            sources = [one for field in lineage["fields"].values() for one in field["inputFields"]]
-            for source in (*sources, *lineage.get("dataset", ())):
-                source.update(self._elsewhere.get(source["name"], {}))
-        return dataset | (address or {}) | ({"facets": facets} if "facets" in dataset else {})
-
-    def _as_if_in_warehouse(self) -> Iterator[Event]:
         by_run: dict[str, list[Build]] = defaultdict(list)
         unlogged = []
         for row in self._inventory.nodes:
@@ -89,7 +74,8 @@ class _Replay:
             lineage=self._graph.lineage,
             sql=inventory.sql,
         )
-        return RunEvents(Jobs.configured(run, inventory.job_names), inventory.namespace), record
+        jobs = Jobs.configured(run, inventory.job_names)
+        return RunEvents(jobs, inventory.namespace, self._elsewhere), record
 
     def _with_all_inputs(self, build: Build) -> Build:
         """The log holds what dbt knows of. The graph adds what was declared or reported."""

@@ -8,11 +8,12 @@ from typing import Any, cast, get_args
 
 from pydantic import ValidationError
 
-from dbt_provenance.exchange.ingest.namespaces import TRACKED, Home, without_password
+from dbt_provenance.exchange.ingest.namespaces import TRACKED, Home
 from dbt_provenance.exchange.ingest.refusals import BadEntryError
 from dbt_provenance.exchange.ingest.spec import DatasetFacets, Event, EventDataset, InputField, Named
 from dbt_provenance.exchange.ingest.statements import Statements
 from dbt_provenance.exchange.openlineage.facets import PRODUCER
+from dbt_provenance.exchange.openlineage.naming import without_password
 from dbt_provenance.graph.lineage import EdgeType, Subtype
 from dbt_provenance.graph.reports import (
     Dataset,

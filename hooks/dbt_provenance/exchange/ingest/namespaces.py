@@ -10,17 +10,19 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from dbt_provenance.errors import ProjectError
+from dbt_provenance.exchange.openlineage.naming import (
+    ADDRESS,
+    SCHEMES,
+    WAREHOUSE,
+    address_of,
+    without_password,
+)
 from dbt_provenance.graph.reports import Dataset
 
-WAREHOUSE = "warehouse"
-"""The namespace that always means the warehouse of the current target."""
 TRACKED = "DBT_PROVENANCE_TRACK"
 """The `integration` in the events of `track`, whose SQL is known to have run in the warehouse."""
 
-_SCHEMES = {"postgresql": "postgres", "s3a": "s3", "s3n": "s3", "gcs": "gs", "sqlserver": "mssql"}
 _PORTS = {"postgres": 5432, "mysql": 3306, "redshift": 5439, "mssql": 1433, "kafka": 9092}
-_ADDRESS = re.compile(r"(?:jdbc:)?(?P<scheme>[\w+.-]+)://(?:[^/?]*@)?(?P<host>[^/?;]*)(?P<path>[^?;]*)")
-_has_file_suffix = re.compile(r"(?i).+\.(csv|tsv|txt|json|jsonl|parquet|xlsx?|xml|gz|zip)").fullmatch
 _UNQUOTE = str.maketrans("", "", '"`')
 
 
@@ -80,9 +82,9 @@ class Home:
         if namespace.startswith("duckdb://"):
             path = namespace.removeprefix("duckdb://").partition("?")[0]
             return f"duckdb://{path if ':' in path[2:] else os.path.realpath(self.project_dir / path)}"
-        if not (address := _ADDRESS.match(namespace)):
+        if not (address := ADDRESS.match(namespace)):
             return namespace
-        scheme = _SCHEMES.get(address["scheme"].lower(), address["scheme"].lower())
+        scheme = SCHEMES.get(address["scheme"].lower(), address["scheme"].lower())
         host = re.sub(r"^(127\.0\.0\.1|\[::1\])(?=:|$)", "localhost", address["host"])
         if scheme == "file" and host in ("", "localhost"):
             return "file"
@@ -91,23 +93,6 @@ class Home:
             return f"{scheme}://{host.lower()}{'' if has_port else f':{_PORTS[scheme]}'}"
         rest = namespace[address.end("scheme") : address.end("path")]
         return without_password(scheme + rest.rstrip("/"))
-
-
-def address_of(written: str | os.PathLike[str]) -> tuple[str, str]:
-    """The namespace and name for a URL, a path, or a table of the warehouse. A URL loses any credentials."""
-    text = os.fspath(written)
-    if address := _ADDRESS.match(text):
-        name = address["path"] if address["scheme"] == "file" else address["path"].lstrip("/")
-        return without_password(text[: address.start("path")]), name or "/"
-    is_file = "/" in text or _has_file_suffix(text) or not isinstance(written, str)
-    return "file" if is_file else WAREHOUSE, text
-
-
-def without_password(namespace: str) -> str:
-    """In Azure's URLs, what stands before the @ is the container."""
-    return (
-        namespace if re.match(r"(abfs|wasb)s?://[\w-]+@", namespace) else re.sub(r"//[^/]*@", "//", namespace)
-    )
 
 
 def _completed(name: str, database: str | None) -> str:

@@ -1,6 +1,6 @@
 """The run events of one dbt invocation."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -10,6 +10,7 @@ from dbt_provenance.exchange.openlineage.column_lineage import column_lineage
 from dbt_provenance.exchange.openlineage.custom import NO_FACETS, CustomFacets, custom_facets
 from dbt_provenance.exchange.openlineage.facets import Facets
 from dbt_provenance.exchange.openlineage.jobs import Ancestry, JobRun, Jobs
+from dbt_provenance.exchange.openlineage.naming import dataset_address
 from dbt_provenance.graph.project import Node
 from dbt_provenance.graph.runs import Build, Check, RunRecord
 from dbt_provenance.words import first_of
@@ -45,7 +46,10 @@ def run_event(
 class RunEvents:
     """Builds events. `problems` gathers what was wrong in the `meta` that it read."""
 
-    def __init__(self, jobs: Jobs, dataset_namespace: str) -> None:
+    def __init__(
+        self, jobs: Jobs, dataset_namespace: str, reported: Mapping[str, dict[str, str]] | None = None
+    ) -> None:
+        """`reported` holds, by fqn, the namespace and name that another system gave a dataset."""
         self.problems: dict[str, str] = {}
         self._jobs = jobs
         self._run = jobs.run
@@ -54,7 +58,7 @@ class RunEvents:
         root = jobs.orchestrator.root if jobs.orchestrator else self._invocation
         self._under_invocation = facets.parent(Ancestry(self._invocation, root))
         self._engine = facets.processing_engine(jobs.run)
-        self._data_source = facets.data_source(dataset_namespace)
+        self._addresses = dict(reported or {})
         self._dataset_facets: dict[str, Facets] = {}
 
     def invocation_started(self) -> Event:
@@ -159,9 +163,7 @@ class RunEvents:
     def _output(self, record: RunRecord, node: Node, build: Build) -> Dataset:
         dataset = self._described(record, build.fqn, node)
         if build.status == "success":
-            lineage = column_lineage(
-                record.lineage.get(node.id), self._namespace, record.schemas.get(build.fqn)
-            )
+            lineage = column_lineage(record.lineage.get(node.id), self._named, record.schemas.get(build.fqn))
             dataset["facets"] = dataset["facets"] | lineage | facets.table_size(build)
             dataset["outputFacets"] = facets.output_statistics(build)
         return dataset
@@ -183,7 +185,7 @@ class RunEvents:
         ran = any(check.status != "skipped" for check in checks)
         job = self._jobs.checks(node, kind)
         times = [check.executed_at for check in checks]
-        names = [self._named(dataset["name"]) for dataset in inputs]
+        names = [self._named(fqn) for fqn, _ in read if fqn]
         yield run_event("START", min(times), job, self._run_facets(node), facets.job_type("test"), names)
         yield run_event(
             "FAIL" if failures else "COMPLETE" if ran else "ABORT",
@@ -200,20 +202,22 @@ class RunEvents:
         )
 
     def _named(self, fqn: str) -> Dataset:
-        return {"namespace": self._namespace, "name": fqn}
+        if fqn not in self._addresses:
+            self._addresses[fqn] = dataset_address(fqn, self._namespace)
+        return dict(self._addresses[fqn])
 
     def _described(self, record: RunRecord, fqn: str, node: Node | None) -> Dataset:
         """A dataset with its facets, which are built once however many nodes read it."""
-        found = self._dataset_facets.get(fqn)
+        address, found = self._named(fqn), self._dataset_facets.get(fqn)
         if found is None:
             columns = record.schemas.get(fqn)
-            found = self._data_source | facets.schema(columns, node)
+            found = facets.data_source(address["namespace"]) | facets.schema(columns, node)
             if node:
                 found = self._custom(node).dataset | found | facets.dataset_description(node, columns)
                 if self._jobs.style == "dbt-ol":
                     found |= facets.dbt_ol_alias(node, self._namespace)
                 self._dataset_facets[fqn] = found
-        return {**self._named(fqn), "facets": found}
+        return {**address, "facets": found}
 
     def _custom(self, node: Node) -> CustomFacets:
         try:
