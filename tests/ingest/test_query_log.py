@@ -7,6 +7,7 @@ from tests.ingest.bench import Taken
 from tests.ingest.events import as_lines
 
 INSERT = "insert into archive select id, email from orders"
+UNDONE = "insert into archive (key) select total from mart.sales"
 INSERTED = {"orders > archive", "orders.id > archive.key", "orders.email > archive.mail"}
 
 
@@ -39,6 +40,20 @@ def logged(sql, session="a", **fields):
         ("create table t (a int); insert into t select id from orders", {"orders > t", "orders.id > t.a"}),
         (f"begin; {INSERT}; rollback", set()),
         (f"begin; {INSERT}; commit; rollback", INSERTED),
+        (f"begin; {INSERT}; savepoint a; {UNDONE}; rollback to savepoint a; commit", INSERTED),
+        (f'begin; {INSERT}; SAVEPOINT A; {UNDONE}; savepoint b; rollback work to "a"; commit', INSERTED),
+        (f"begin; savepoint a; {INSERT}; savepoint a; {UNDONE}; rollback to a; commit", INSERTED),
+        (f"begin; savepoint a; {INSERT}; savepoint a; release a; rollback to a; commit", set()),
+        (f"begin; savepoint a; {UNDONE}; rollback to a; {UNDONE}; rollback to a; {INSERT}; end", INSERTED),
+        (f"begin; {INSERT}; savepoint a; rollback to a; rollback", set()),
+        (f"begin; {INSERT}; commit and chain; {UNDONE}; rollback and chain; {UNDONE}; rollback", INSERTED),
+        (f"begin; savepoint a; set search_path to mart; rollback to a; {INSERT}; commit", INSERTED),
+        (
+            "begin; create temp table t as select id k, email from orders; savepoint a;"
+            "insert into t select total, null from mart.sales; rollback to a;"
+            "insert into archive select * from t; commit",
+            INSERTED,
+        ),
         (f"create function f() returns void as $$ select 1; {INSERT}; $$ language sql", set()),
         ("insert into archive values (1, 'a'); vacuum; grant select on archive to bob", set()),
         (
@@ -126,6 +141,13 @@ def test_a_statement_that_failed_gives_nothing(severity):
     failure = logged(INSERT, error_severity=severity, message="permission denied", statement=INSERT)
     assert Taken(as_lines(logged(INSERT), logged("select 1", "b"), failure)).rows == {}
     assert Taken(as_lines(logged(INSERT), failure | {"session_id": "b"})).edges == INSERTED
+
+
+@pytest.mark.parametrize(("after", "edges"), [(["rollback to a", "commit"], INSERTED), (["commit"], set())])
+def test_a_savepoint_saves_what_came_before_a_failure(after, edges):
+    failure = logged(UNDONE, error_severity="ERROR", message="permission denied", statement=UNDONE)
+    before = map(logged, ["begin", INSERT, "savepoint a", UNDONE])
+    assert Taken(as_lines(*before, failure, *map(logged, after))).edges == edges
 
 
 def test_reads_tell_who_when_and_which_columns():

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import timedelta
+from typing import NamedTuple
 
 from dbt_provenance.exchange.ingest.log_formats import Query
 from dbt_provenance.exchange.ingest.namespaces import Home
@@ -42,6 +43,11 @@ _REMOVAL = re.compile(
 _DEFINITION = re.compile(
     rf"(?is)(?P<head>create\s[\w\s]*?\btable\s+(?:if\s+not\s+exists\s+)?{_NAME})\s*\((?P<columns>.*)\)"
 )
+_SAVEPOINT = re.compile(
+    r"(?is)(?:(?P<set>savepoint)|(?P<release>release)|rollback(?:\s+(?:work|transaction))?\s+to)"
+    rf"(?:\s+savepoint)?\s+(?P<name>{_NAME})"
+)
+_is_chained = re.compile(r"(?i)\w+(?:\s+\w+)?\s+and\s+chain\b").match
 _CONSTRAINTS = frozenset({"constraint", "primary", "foreign", "unique", "check", "exclude"})
 _REWRITES = (
     (
@@ -62,14 +68,27 @@ _STRENGTH: dict[str | None, int] = {"TRANSFORMATION": 1, "AGGREGATION": 2}
 _MOST_OPEN_SESSIONS = 10_000
 
 
+class _Savepoint(NamedTuple):
+    """What a rollback returns to. `entries` is how many were pending."""
+
+    name: str
+    entries: int
+    scope: Scope
+    lasting_scope: Scope
+    temporary: dict[str, Mention]
+
+
 class _Session:
     def __init__(self, scope: Scope) -> None:
-        self.initial_scope = self.scope = self._committed_scope = self._lasting_scope = scope
+        self.initial_scope = self.scope = self._lasting_scope = scope
         self.in_transaction = False
         self.last_sql = ""
         self.pending: list[Entry] = []
         """What an error or a rollback may yet undo."""
         self.temporary: dict[str, Mention] = {}
+        # The first has no name, and is the last commit.
+        self._savepoints = [self._savepoint("")]
+        self._has_failed = False
 
     def switch(self, switch: Switch) -> None:
         self.scope = switch.scope
@@ -77,21 +96,48 @@ class _Session:
             self._lasting_scope = switch.scope
 
     def commit(self) -> list[Entry]:
-        self.scope = self._committed_scope = self._lasting_scope
+        if self._has_failed:
+            self._return_to(0)
+        self.scope = self._lasting_scope
         entries, self.pending = self.pending, []
+        self._savepoints = [self._savepoint("")]
         return entries
 
     def fail(self) -> None:
-        self.scope = self._lasting_scope = self._committed_scope
-        self.pending.clear()
+        """What came before the last savepoint is lost too, unless a rollback to a savepoint follows."""
+        last = len(self._savepoints) - 1
+        del self.pending[self._savepoints[last].entries :]
+        self._return_to(last)
+        self._has_failed = last > 0
 
-    def roll_back(self, to_savepoint: bool) -> None:
-        """Drivers end with a rollback whatever they only read, so reads are kept."""
+    def save(self, name: str) -> None:
+        self._savepoints.append(self._savepoint(name))
+
+    def release(self, name: str) -> None:
+        if position := self._position_of(name):
+            del self._savepoints[position:]
+
+    def roll_back_to(self, name: str) -> None:
+        """A savepoint that the log does not show was set before all that it does."""
+        self._return_to(self._position_of(name))
+
+    def roll_back(self) -> None:
         if self.in_transaction:
-            self.pending = [entry for entry in self.pending if not isinstance(entry.value, Report)]
-            if not to_savepoint:
-                self.scope = self._lasting_scope = self._committed_scope
-        self.in_transaction = to_savepoint
+            self._return_to(0)
+
+    def _savepoint(self, name: str) -> _Savepoint:
+        return _Savepoint(name, len(self.pending), self.scope, self._lasting_scope, dict(self.temporary))
+
+    def _position_of(self, name: str) -> int:
+        return max((at for at, one in enumerate(self._savepoints) if one.name == name), default=0)
+
+    def _return_to(self, position: int) -> None:
+        """Drivers end with a rollback whatever they only read, so reads are kept."""
+        del self._savepoints[position + 1 :]
+        _, kept, self.scope, self._lasting_scope, temporary = self._savepoints[position]
+        self.pending[kept:] = [entry for entry in self.pending[kept:] if not isinstance(entry.value, Report)]
+        self.temporary = dict(temporary)
+        self._has_failed = False
 
     def temporary_named(self, name: str) -> list[str]:
         ending = "." + name.replace('"', "").casefold()
@@ -134,7 +180,7 @@ class QueryLog:
         """It moves to the end, so that the first is always the one idle longest."""
         key = query.session or query.user
         scope = self._scope._replace(database=query.database or self._scope.database)
-        self._sessions[key] = self._sessions.pop(key, _Session(scope))
+        self._sessions[key] = self._sessions.pop(key) if key in self._sessions else _Session(scope)
         return self._sessions[key]
 
     def _settle(self, session: _Session) -> Iterator[Entry]:
@@ -149,9 +195,20 @@ class QueryLog:
         words = query.sql[:40].lower().split()
         if words[0] in ("begin", "start", "commit", "end"):
             yield from self._settle(session)
-            session.in_transaction = words[0] in ("begin", "start")
+            session.in_transaction = words[0] in ("begin", "start") or bool(_is_chained(query.sql))
+        elif savepoint := _SAVEPOINT.match(query.sql):
+            name = savepoint["name"]
+            act = (
+                session.save
+                if savepoint["set"]
+                else session.release
+                if savepoint["release"]
+                else session.roll_back_to
+            )
+            act(name.strip('"') if name.startswith('"') else name.lower())
         elif words[0] in ("rollback", "abort"):
-            session.roll_back(to_savepoint="to" in words)
+            session.roll_back()
+            session.in_transaction = bool(_is_chained(query.sql))
         elif switch := switch_in(query.sql, session.scope, session.initial_scope):
             session.switch(switch)
         elif removal := _REMOVAL.fullmatch(query.sql):
