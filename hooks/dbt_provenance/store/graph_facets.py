@@ -16,8 +16,9 @@ from dbt_provenance.store.warehouse import Row
 COLUMN_TRACE_FIELDS = "ordinal, column_name, status, expression, reason, logic"
 COLUMN_EDGE_FIELDS = "column_name, parent_dataset, parent_column, type, subtype, masking, origin"
 
-# Models put the run's id, the time or the date into their SQL. That is no change of lineage.
 _VOLATILE = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{4}-\d\d-\d\d([ T][\d:.+-]+)?|\d{8,}")
+_COMMENT = re.compile(r"--[^\n]*|/\*.*?\*/|\{#.*?#\}", re.DOTALL)
+_VARIES = "<varies>"
 
 
 class Facet(NamedTuple):
@@ -103,7 +104,7 @@ def lineage_facet(
     details = {name: getattr(lineage, name) for name in lists}
     trace = {"transformation_id": transformation_id, "status": lineage.status, "reason": lineage.reason}
     columns = [
-        (ordinal, column.name, column.status, column.expression, column.reason, column.logic)
+        (ordinal, column.name, column.status, _lasting_expression(column, node), column.reason, column.logic)
         for ordinal, column in enumerate(lineage.columns, start=1)
     ]
     fed = [*((column.name, column.inputs) for column in lineage.columns), (None, lineage.rows)]
@@ -112,7 +113,7 @@ def lineage_facet(
         {"parent_dataset": table, "origin": "declared" if table in lineage.declared_tables else "parsed"}
         for table in unknown_to_dbt
     ]
-    steady = [(one.name, one.status, _VOLATILE.sub("", one.expression or "")) for one in lineage.columns]
+    steady = [(name, status, expression or "") for _, name, status, expression, _, _ in columns]
     digest = _digest([node.fqn, trace, details, steady, sorted(map(repr, column_edges)), table_edges])
     rows = {
         "trace_versions": [{**trace, "row_logic": lineage.row_logic, "details": details}],
@@ -121,6 +122,19 @@ def lineage_facet(
         "edge_versions": table_edges,
     }
     return Facet("lineage", node, digest, rows)
+
+
+def _lasting_expression(column: TracedColumn, node: Node) -> str | None:
+    """The expression without the ids, dates and times that Jinja put into it.
+
+    They may be the run's own, or be worked out from it, and then differ in every run of the same project.
+    Compiled SQL does not tell those from a variable's, so none starts a version, and none is stored.
+    """
+    if not column.expression or not _VOLATILE.search(column.expression):
+        return column.expression
+    written = " ".join([_COMMENT.sub("", node.code), *(source.column for source in column.inputs)])
+    fixed = {found[0] for found in _VOLATILE.finditer(written)}
+    return _VOLATILE.sub(lambda found: found[0] if found[0] in fixed else _VARIES, column.expression)
 
 
 def lineage_from_rows(
