@@ -1,6 +1,7 @@
-"""Where a dbt project, its profile and its artifacts are. Finding them needs no dbt."""
+"""Where a dbt project, its profile and its artifacts are. Only a path with Jinja needs dbt."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +39,29 @@ class Location:
         project = self.find_project()
         if project is None:
             return (self.project_dir or Path.cwd()) / (self.target_path or "target")
-        return project / (self.target_path or str(_project_file(project).get("target-path") or "target"))
+        return project / (self.target_path or self._folder("target-path", "target"))
+
+    def packages(self) -> Path:
+        """The folder that `dbt deps` installs into."""
+        return self.project() / self._folder("packages-install-path", "dbt_packages")
+
+    def _folder(self, key: str, default: str) -> str:
+        """Only dbt can render a path such as `{{ env_var('PACKAGES') }}`."""
+        written = str(_project_file(self.project()).get(key) or default)
+        if "{{" not in written and "{%" not in written:
+            return written
+        try:
+            return str(getattr(self._config, key.replace("-", "_")))
+        except (ImportError, ProjectError) as error:
+            remedy = " Pass --target-path." if key == "target-path" else ""
+            cause = str(error).rstrip(".")
+            raise ProjectError(f"`{key}` holds Jinja, which needs dbt: {cause}.{remedy}") from error
+
+    @cached_property
+    def _config(self) -> Any:
+        from dbt_provenance.dbt_host.configuration import load_config
+
+        return load_config(self)
 
     def variables(self) -> dict[str, Any]:
         try:

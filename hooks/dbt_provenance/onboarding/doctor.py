@@ -5,7 +5,6 @@ import platform
 import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -68,21 +67,12 @@ def _dbt() -> Diagnosis:
     return Diagnosis("dbt", "pass", f"dbt-core {version}")
 
 
-def _packages_folder(location: Location) -> Path:
-    """Only dbt can render a path such as `{{ env_var('PACKAGES') }}`."""
-    project = location.project()
-    written = str(project_config(project).get("packages-install-path") or "dbt_packages")
-    if "{" in written and installed_version("dbt-core"):
-        from dbt_provenance.dbt_host.configuration import load_config
-
-        # The check of the connection reports a project that dbt cannot load.
-        with suppress(ProjectError):
-            written = load_config(location).packages_install_path
-    return project / written
-
-
 def _package(location: Location) -> Diagnosis:
-    project, packages = location.project(), _packages_folder(location)
+    project = location.project()
+    try:
+        packages = location.packages()
+    except ProjectError as error:
+        return Diagnosis("macros", "fail", str(error))
     version = project_config(packages / PACKAGE_NAME).get("version")
     if version is None:
         remedy = "dbt deps" if find_declaration(project) else "dbt-provenance init && dbt deps"
