@@ -1,6 +1,6 @@
 import pytest
 
-from dbt_provenance.words import first_of, listed, one_line, printable
+from dbt_provenance.words import did_you_mean, first_of, listed, one_line, printable
 
 
 @pytest.mark.parametrize(
@@ -22,3 +22,8 @@ def test_one_line_never_passes_its_limit():
 
 def test_printable_text_keeps_its_lines_and_loses_its_codes():
     assert printable("名\r\n\t\x1b[2J\u202e\udc80") == "名\n\t\ufffd[2J\ufffd\ufffd"
+
+
+def test_a_suggestion_ignores_case_and_keeps_the_spelling():
+    assert did_you_mean("TEEM", ["Team", "ops"]) == "Did you mean 'Team'?"
+    assert (did_you_mean("x", ["team"]), did_you_mean("x", [], cutoff=0)) == ("", "")

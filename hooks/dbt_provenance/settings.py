@@ -6,8 +6,9 @@ macros/settings.sql defines the same ones for Jinja, and a test holds the two eq
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from difflib import get_close_matches
 from typing import Any, Literal
+
+from dbt_provenance.words import did_you_mean
 
 Kind = str | tuple[str, ...]
 """The name of one of `_READERS`, or the choices."""
@@ -78,7 +79,7 @@ class Settings:
             if value is None:
                 continue
             if key not in DEFINITIONS:
-                problems.append(f"{place} has no setting '{key}'. {_suggestion(str(key), DEFINITIONS)}")
+                problems.append(f"{place} has no setting '{key}'. {did_you_mean(key, DEFINITIONS, cutoff=0)}")
             elif on_node and not DEFINITIONS[key].metadata["per_node"]:
                 problems.append(f"{place}: '{key}' can be set only for the project, under vars.provenance.")
             else:
@@ -101,16 +102,12 @@ def _rendered(value: Any, render: Callable[[str], str]) -> Any:
     return [_rendered(item, render) for item in value] if isinstance(value, list) else value
 
 
-def _suggestion(word: str, choices: Iterable[str]) -> str:
-    return f"Did you mean '{get_close_matches(word.lower(), list(choices), n=1, cutoff=0)[0]}'?"
-
-
 def _read(value: Any, kind: Kind) -> Any:
     """The value in its proper type. The ValueError for a bad one says what would do."""
     if isinstance(kind, str):
         return _READERS[kind](value)
     if (word := _word(value)) not in kind:
-        raise ValueError(f"one of {', '.join(kind)}. {_suggestion(word, kind)}")
+        raise ValueError(f"one of {', '.join(kind)}. {did_you_mean(word, kind, cutoff=0)}")
     return word
 
 

@@ -1,8 +1,9 @@
 """Wording that messages share."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime, timezone
+from difflib import get_close_matches
 
 _MOST_NAMED = 3
 _LONGEST_ERROR = 300
@@ -57,6 +58,13 @@ def first_of(names: Sequence[str], most: int = 10, written: Callable[[str], str]
     """As `listed`, for a list that is no part of a sentence: `a, b`, or `a, b, c and 2 more`."""
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(map(written, names[:most])) + more
+
+
+def did_you_mean(word: object, choices: Iterable[str], cutoff: float = 0.6) -> str:
+    """A question that names the nearest choice, whatever its case. Empty if none is as like as `cutoff`."""
+    spellings = {choice.lower(): choice for choice in choices}
+    nearest = get_close_matches(str(word).lower(), spellings, n=1, cutoff=cutoff)
+    return f"Did you mean '{spellings[nearest[0]]}'?" if nearest else ""
 
 
 def one_line(text: str, limit: int = 120) -> str:

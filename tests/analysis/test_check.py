@@ -119,10 +119,10 @@ def test_marts_need_an_owner_and_a_reader_at_the_severity_asked_for(shop):
 @pytest.mark.parametrize(
     ("policy", "message"),
     [
-        ({"min_resolve": 1}, "did you mean min_resolved"),
+        ({"min_resolve": 1}, "Did you mean 'min_resolved'"),
         ({"min_resolved": 95}, "less than or equal to 1"),
         ({"forbid": [{"tag": "pii"}]}, "give `schemas` or `exposures`"),
-        ({"severity": {"missing_refs": "off"}}, "did you mean missing_ref"),
+        ({"severity": {"missing_refs": "off"}}, "Did you mean 'missing_ref'"),
     ],
 )
 def test_a_bad_policy_names_the_fault(policy, message):

@@ -1,13 +1,13 @@
 """What a project asks of `check`."""
 
 from collections.abc import Collection, Iterable, Mapping
-from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from dbt_provenance.errors import ProjectError
+from dbt_provenance.words import did_you_mean
 
 Severity = Literal["error", "warning", "off"]
 RuleName = Literal[
@@ -81,5 +81,5 @@ def _explain(problem: Mapping[str, Any]) -> str:
     path = [str(part) for part in problem["loc"] if part != "[key]"]
     message = "no such key" if problem["type"] == "extra_forbidden" else problem["msg"]
     known = {*Policy.model_fields, *Forbidden.model_fields, *RULE_NAMES}
-    near = get_close_matches(path[-1], sorted(known), n=1) if path and path[-1] not in known else []
-    return f"{'.'.join(path) or 'its value'}: {message}" + (f" (did you mean {near[0]}?)" if near else "")
+    hint = did_you_mean(path[-1], known) if path and path[-1] not in known else ""
+    return f"{'.'.join(path) or 'its value'}: {message}" + (f". {hint}" if hint else "")

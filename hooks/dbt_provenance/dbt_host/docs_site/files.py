@@ -11,6 +11,7 @@ from dbt_provenance.analysis.notes import Notes
 from dbt_provenance.dbt_host.artifacts import read_catalog, read_manifest
 from dbt_provenance.dbt_host.docs_site.descriptions import Page
 from dbt_provenance.dbt_host.docs_site.outside import join_unknown_parents
+from dbt_provenance.files import replace_text
 from dbt_provenance.graph.graph import Graph, Place, spelling
 
 _MARKER = "PROVENANCE_DOCS"
@@ -32,8 +33,8 @@ def annotate(target_dir: Path, graph: Graph, builds: Mapping[str, str], static: 
                 noted += _fill(page, graph, notes, node_id, builds.get(node_id))
                 join_unknown_parents(manifest, graph, node_id)
     if not is_annotated:
-        _write(target_dir / "manifest.json", json.dumps(manifest))
-    _write(target_dir / "catalog.json", json.dumps(catalog))
+        replace_text(target_dir / "manifest.json", json.dumps(manifest))
+    replace_text(target_dir / "catalog.json", json.dumps(catalog))
     if static:
         _write_static_site(target_dir)
     return noted
@@ -57,11 +58,4 @@ def _write_static_site(target_dir: Path) -> None:
         data = (target_dir / name).read_text(encoding="utf-8")
         # The data stands inside a script, which the text `</script>` would end.
         page = page.replace(f'"{name.upper()} INLINE DATA"', data.replace("<", "\\u003c"))
-    _write(target_dir / "static_index.html", page)
-
-
-def _write(path: Path, text: str) -> None:
-    """All or nothing, so that a fault here leaves dbt's own file."""
-    draft = path.with_name(f"{path.name}.draft")
-    draft.write_text(text, encoding="utf-8")
-    draft.replace(path)
+    replace_text(target_dir / "static_index.html", page)

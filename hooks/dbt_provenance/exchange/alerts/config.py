@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
-from difflib import get_close_matches
 from typing import Any
+
+from dbt_provenance.words import did_you_mean
 
 _PLACE = "vars.provenance.alerts"
 _KEYS = ("channels", "default", "owners", "escalate_to", "escalate_after_minutes")
@@ -90,7 +91,7 @@ class _Reader:
     def check_keys(self, written: Mapping[str, Any], known: Sequence[str], place: str) -> None:
         for key in written:
             if key not in known:
-                self.problems.append(f"{place} has no key '{key}'. {_nearest(key, known)}")
+                self.problems.append(f"{place} has no key '{key}'. {did_you_mean(key, known, cutoff=0)}")
 
     def mapping(self, written: Mapping[str, Any], key: str, place: str = _PLACE) -> Mapping[str, Any]:
         found = written.get(key) or {}
@@ -117,9 +118,8 @@ class _Reader:
         names = [str(name) for name in (written if isinstance(written, list) else [written])]
         for name in names:
             if name not in self.channels:
-                self.problems.append(
-                    f"{_PLACE}.{key} names no channel '{name}'. {_nearest(name, [*self.channels])}".strip()
-                )
+                hint = did_you_mean(name, self.channels, cutoff=0)
+                self.problems.append(f"{_PLACE}.{key} names no channel '{name}'. {hint}".strip())
         return [name for name in names if name in self.channels]
 
     def default(self, written: object) -> list[str] | None:
@@ -138,7 +138,3 @@ class _Reader:
             f"{_PLACE}.escalate_after_minutes must be a number, zero or more. It is ignored."
         )
         return _ESCALATE_AFTER
-
-
-def _nearest(word: object, choices: Sequence[str]) -> str:
-    return "".join(f"Did you mean '{one}'?" for one in get_close_matches(str(word), choices, n=1, cutoff=0))

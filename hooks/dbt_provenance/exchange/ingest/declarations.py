@@ -1,7 +1,6 @@
 """A YAML file in which people declare what reports nothing: extracts, spreadsheets, manual loads."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from difflib import get_close_matches
 from typing import Annotated, Any
 
 import yaml
@@ -23,6 +22,7 @@ from dbt_provenance.graph.reports import (
     ReportedEdge,
     in_order,
 )
+from dbt_provenance.words import did_you_mean
 
 _EXAMPLE = "datasets: [{name: raw.budget, from: [drive/budget.xlsx]}]"
 
@@ -137,10 +137,8 @@ class _Reader:
             return dataset.fqn
         if "." in name or "/" in name:
             return self._home.dataset_at(name).fqn
-        near = get_close_matches(
-            name, [*self._items, *(node.name for node in self._graph.nodes.values())], n=1
-        )
-        hint = f"Did you mean {near[0]}?" if near else "Declare it too."
+        known = [*self._items, *(node.name for node in self._graph.nodes.values())]
+        hint = did_you_mean(name, known) or "Declare it too."
         raise BadEntryError(f"names {name}, which neither this file nor dbt knows. {hint}", field)
 
     def _known(self, name: str, field: str) -> Dataset | None:

@@ -1,12 +1,12 @@
 """The files of a snapshot. They lie beside the database, since they belong to it and not to one target."""
 
 import json
-import uuid
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from dbt_provenance.files import replace_text
 from dbt_provenance.store.warehouse import Row
 
 
@@ -68,7 +68,4 @@ class SnapshotFolder:
 
 
 def write_json(path: Path, value: Any) -> None:
-    """A reader sees the whole file or none of it."""
-    draft = path.with_name(f"{uuid.uuid4().hex}.draft")
-    draft.write_text(json.dumps(value), encoding="utf-8")
-    draft.replace(path)
+    replace_text(path, json.dumps(value))

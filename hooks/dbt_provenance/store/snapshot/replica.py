@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 import duckdb
 
 from dbt_provenance.errors import StoreError, WarehouseError
+from dbt_provenance.files import writing
 from dbt_provenance.graph.project import Relation, Schema
 from dbt_provenance.store.literals import literal_writer
 from dbt_provenance.store.snapshot.folder import Contents, SnapshotFolder
@@ -48,10 +49,8 @@ class Replica:
         return self._store
 
     def append(self, batch: Batch) -> None:
-        try:
+        with writing(self._folder.spool, WarehouseError):
             self._spool.put(batch)
-        except OSError as error:
-            raise WarehouseError(f"{self._folder.spool} cannot be written: {error.strerror}.") from error
 
     def close(self) -> None:
         self._warehouse.close()
