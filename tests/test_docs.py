@@ -1,16 +1,14 @@
+"""The manual's structure. integration_tests/manual runs its examples."""
+
 import re
-import shlex
 from pathlib import Path
 
-import click
 import pytest
 
-from dbt_provenance.cli.main import main
 from scripts.command_reference import PAGE, reference
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-EXAMPLE = re.compile(r"(?m)^\s*(?:\$ )?(?:\w+=\S+ )*dbt-provenance ([a-z][^\n|>&#]*)")
 
 
 def test_the_command_reference_is_current():
@@ -28,15 +26,13 @@ def test_the_readme_lists_every_page():
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere_and_examples_use_real_flags(page):
-    text = page.read_text(encoding="utf-8")
-    targets = re.findall(r"\]\((?!http|#)([^)#\s]+)", text)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def test_links_lead_to_a_file_and_a_heading(page):
+    for file, heading in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        assert not heading or heading in anchors(target), f"{file}#{heading}"
 
-    code = "\n".join(re.findall(r"(?s)```\w*\n(.*?)```", text)).replace("\\\n", " ")
-    for example in EXAMPLE.findall(code):
-        name, *arguments = shlex.split(example)
-        command = main.get_command(click.Context(main), name)
-        assert command is not None, example
-        if not isinstance(command, click.Group):
-            command.make_parser(click.Context(command)).parse_args(arguments)
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text(encoding="utf-8"))
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}

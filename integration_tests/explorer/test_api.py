@@ -187,11 +187,10 @@ def test_graphql_also_answers_get_and_refuses_an_unknown_operation(server):
     assert server.client.post("/graphql", json=sent).status_code == 400
 
 
-def test_graphql_can_be_introspected_and_its_documented_query_is_valid(server):
+def test_graphql_can_be_introspected(server):
     schema = graphql.build_client_schema(server.graphql(graphql.get_introspection_query())["data"])
-    [example] = re.findall(r"```graphql\n(.*?)```", (REPOSITORY / "docs/api.md").read_text(), re.DOTALL)
 
-    assert graphql.validate(schema, graphql.parse(example)) == []
+    assert {"dataset", "column", "datasets", "search", "incidents"} <= set(schema.query_type.fields)
 
 
 def nested(levels):

@@ -1,7 +1,6 @@
 """What is no file of events: a topic, declarations, query logs and Python jobs."""
 
 import os
-import re
 import signal
 from contextlib import closing
 from unittest.mock import patch
@@ -11,20 +10,14 @@ import pytest
 from confluent_kafka import Producer
 
 from integration_tests.harness.postgres import PostgresServer
-from integration_tests.harness.project import REPOSITORY, DbtProject
+from integration_tests.harness.project import DbtProject
 from integration_tests.harness.server import eventually
 from integration_tests.harness.warehouses import Postgres
 from integration_tests.ingest.conftest import answer, build_shop, call, reached
+from integration_tests.manual.examples import steps_of
 from tests.ingest.events import LAKE, as_lines, dataset, event
 
 pytestmark = pytest.mark.slow
-
-
-def example(language):
-    """The first such block of the manual."""
-    return re.search(
-        rf"```{language}\n(.*?)```", (REPOSITORY / "docs/ingest.md").read_text("utf-8"), re.DOTALL
-    )[1]
 
 
 def test_a_topic_is_read_from_where_it_was_left(duckdb_shop):
@@ -58,12 +51,12 @@ def test_a_topic_is_read_from_where_it_was_left(duckdb_shop):
 
 
 def test_declarations_follow_their_file(duckdb_shop):
-    duckdb_shop.write({"lineage.yml": example("yaml")})
+    duckdb_shop.write({step.file: step.code for step in steps_of("ingest.md") if step.file == "lineage.yml"})
     file = duckdb_shop.folder / "lineage.yml"
     call(duckdb_shop, "ingest", file)
     assert answer(duckdb_shop, "ingest", file)["repeated"] == 1
     assert reached(duckdb_shop, "upstream", "customers.email")["sheets/signups"] == ["Mail"]
-    assert "sftp://partner/out/cities.csv" in reached(duckdb_shop, "impact", "customers")
+    assert "sftp://partner/out/customers.csv" in reached(duckdb_shop, "impact", "customers")
     tagged = answer(duckdb_shop, "tagged", "pii")["columns"]
     assert ("model.shop.customers", "email") in [(one["node"], one["column"]) for one in tagged]
     origins = "select distinct origin from lineage.lineage_edges where parent_dataset = 'sheets/signups'"
@@ -127,8 +120,14 @@ def test_postgres_own_logs(logging_postgres, tmp_path):
 def test_a_tracked_job_that_holds_the_duckdb_file(duckdb_shop):
     environment = duckdb_shop.env | {"DBT_PROJECT_DIR": str(duckdb_shop.folder)}
     duckdb_shop.warehouse.query("create table raw.mailing (address text)")
-    with closing(duckdb_shop.warehouse.connect()) as connection, patch.dict(os.environ, environment):
-        exec(example("python"), {"connection": connection, "__name__": "jobs"})
+    with (
+        closing(duckdb_shop.warehouse.connect()) as connection,
+        patch.dict(os.environ, environment),
+        track("jobs.fill_mailing", outputs=["raw.mailing"]) as run,
+    ):
+        run.input("s3://landing/opt_outs.csv", rows=12)
+        insert = run.sql("insert into raw.mailing (address) select email from analytics.customers")
+        run.output("raw.mailing", rows=connection.execute(insert).fetchone()[0])
     assert reached(duckdb_shop, "upstream", "raw.mailing.address")["model.shop.customers"] == ["email"]
     assert "s3://landing/opt_outs.csv" in reached(duckdb_shop, "upstream", "raw.mailing")
     counts = (

@@ -1,21 +1,10 @@
-import re
 from datetime import timedelta
-from pathlib import Path
 
 import pytest
-import yaml
 
 from dbt_provenance.exchange.alerts.config import read_alerts
 
 CHANNELS = {name: {"type": "webhook", "url": "${URL}"} for name in ("team", "money", "pager")}
-
-
-def test_the_documented_example_is_valid():
-    page = (Path(__file__).parents[2] / "docs" / "alerts.md").read_text(encoding="utf-8")
-    example = yaml.safe_load(re.search(r"```yaml\n(.*?)```", page, re.DOTALL)[1])
-    alerts = read_alerts(example["vars"]["provenance"]["alerts"])
-    assert not alerts.problems
-    assert alerts.route([], ["Finance"]) == ["data-team", "tickets"]
 
 
 @pytest.mark.parametrize(
@@ -25,6 +14,7 @@ def test_the_documented_example_is_valid():
         ({"owners": {"cfo": "money"}, "escalate_to": "pager"}, [], ["nobody"], ["team"]),
         ({"default": "team"}, ["#pager"], [], ["pager"]),
         ({"default": "team"}, ["unknown"], ["money"], ["team", "money"]),
+        ({"default": "team", "owners": {"cfo": "money"}}, [], ["CFO"], ["team", "money"]),
         ({"default": []}, [], [], []),
         ({"default": "team"}, ["webhook"], ["team"], ["team", "money", "pager"]),
     ],

@@ -18,7 +18,7 @@ from dbt_provenance.exchange.openlineage import facets
 from dbt_provenance.exchange.openlineage.events import run_event
 from dbt_provenance.exchange.openlineage.jobs import Ancestry, JobRun
 from integration_tests.harness.collector import Collector, KafkaCluster, histories
-from integration_tests.harness.openlineage_spec import REPOSITORY
+from integration_tests.manual.examples import steps_of
 from tests.openlineage.records import RUN, START
 
 PATIENT = Limits(patience=20)
@@ -223,8 +223,7 @@ def test_a_transformer_changes_what_is_sent(collector):
 
 def test_the_documented_configuration_reaches_both_receivers(collector):
     cluster = KafkaCluster()
-    page = (REPOSITORY / "docs" / "openlineage.md").read_text(encoding="utf-8")
-    example = page.split("```yaml")[1].split("```")[0]
+    [example] = (step.code for step in steps_of("openlineage.md") if step.file == "openlineage.yml")
     ours = example.replace("http://localhost:5000", collector.url).replace("localhost:9092", cluster.address)
     assert "localhost" not in ours
     reports = deliver(yaml.safe_load(ours)["transport"], make_events())

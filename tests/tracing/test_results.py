@@ -3,7 +3,6 @@
 import doctest
 import logging
 import random
-from pathlib import Path
 
 import pytest
 
@@ -14,11 +13,10 @@ from tests.tracing.casebook import all_cases, trace
 ORDERS = {"id": "int", "amount": "double"}
 
 
-def test_the_documented_examples_run():
-    page = Path(__file__).parents[2] / "docs" / "column-lineage.md"
-    for results in (doctest.testfile(str(page), module_relative=False), doctest.testmod(front_door)):
-        assert results.attempted
-        assert not results.failed
+def test_the_docstrings_example_runs():
+    results = doctest.testmod(front_door)
+    assert results.attempted
+    assert not results.failed
 
 
 def test_a_column_keeps_the_last_expression_that_computed_it():

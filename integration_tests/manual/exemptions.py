@@ -1,0 +1,61 @@
+"""The examples that are not run here, by page and by how they begin: each with its reason, or its test."""
+
+from integration_tests.manual.examples import steps_of
+
+_INSTALLS = "integration_tests/onboarding/test_installs.py::test_each_way_of_installing_with_pip"
+_OPA = "integration_tests/graph/test_commands.py::test_the_example_policy_on_opa"
+_SOURCES = "integration_tests/ingest/test_sources.py"
+_MEASURES = "A benchmark takes minutes, and needs a quiet machine."
+
+EXEMPT = {
+    "README.md": {
+        "scripts/demo": "It installs, and then runs `dbt-provenance demo`, as the fixture here does.",
+        "scripts/test": "It runs these tests.",
+        "pip install": _INSTALLS,
+        "cd your-project": "The demo stands for the reader's project.",
+    },
+    "getting-started.md": {
+        "pip install": _INSTALLS,
+        "cd your-project": "The demo stands for the reader's project.",
+    },
+    "architecture.md": {
+        "cd explorer && npm ci": "It installs. .ci/run runs it.",
+        "npm run build": "It overwrites the committed bundle.",
+        "npm run check": "It needs Node. .ci/run runs it.",
+    },
+    "benchmarks.md": {
+        "python -m benchmarks.audit": _MEASURES,
+        "python -m benchmarks.delivery": _MEASURES,
+        "python -m benchmarks.diff": _MEASURES,
+        "python -m benchmarks.explorer": _MEASURES,
+        "python -m benchmarks.extract": _MEASURES,
+        "python -m benchmarks.impact": _MEASURES,
+        "python -m benchmarks.overhead": _MEASURES,
+        "python -m benchmarks.snapshot": _MEASURES,
+    },
+    "check.md": {"dbt-provenance check --format input |": _OPA},
+    "commands.md": {
+        "dbt-provenance demo": "The fixture here runs it.",
+        "dbt-provenance init &&": "README.md has the same line.",
+        "dbt build --select": "impact.md has the same line.",
+        "dbt-provenance accept": "It needs a breach. gates.md makes one and accepts it.",
+        "dbt-provenance incidents ack": "It needs an incident. alerts.md opens one and acknowledges it.",
+        "dbt-provenance check --format input |": _OPA,
+        "dbt-provenance history orders --rows": "It needs kept builds. rows.md keeps two and compares them.",
+        "dbt-provenance restore": "It needs kept builds. rows.md keeps two and restores one.",
+        "dbt-provenance ingest kafka:": f"{_SOURCES}::test_a_topic_is_read_from_where_it_was_left",
+    },
+    "export.md": {
+        "dbt-provenance export --format cypher | cypher-shell": "It needs Neo4j.",
+        "cd graph && neo4j-admin": "It needs Neo4j.",
+        "dbt-provenance export --format atlas | curl": "It needs Apache Atlas.",
+    },
+    "ingest.md": {"dbt-provenance ingest postgresql.json": f"{_SOURCES}::test_postgres_own_logs"},
+    "review.md": {
+        "on: pull_request": "tests/review/test_action.py::test_one_comment_is_kept_current_among_many_others"
+    },
+}
+
+
+def steps_to_run(page):
+    return [step for step in steps_of(page) if not step.code.startswith(tuple(EXEMPT.get(page, ())))]
