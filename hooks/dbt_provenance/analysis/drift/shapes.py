@@ -26,12 +26,15 @@ def column_edge_change(before: Lineage, after: Lineage, own_fqn: str | None) -> 
 
 
 def _value_edges(lineage: Lineage, own_fqn: str | None) -> dict[str, set[tuple[str, str]]]:
-    """An incremental model reads itself after its first run. --defer moves a table but keeps its name."""
+    """An incremental model reads itself after its first run. --defer moves a table but keeps its name.
+
+    A declared edge is the user's own edit to YAML, and so no surprise.
+    """
     return {
         column.name: {
             (source.table.rpartition(".")[2], source.column)
             for source in column.inputs
-            if source.type == "DIRECT" and source.table != own_fqn
+            if source.type == "DIRECT" and source.origin == "parsed" and source.table != own_fqn
         }
         for column in lineage.columns
         if column.status == "resolved"
