@@ -40,7 +40,7 @@ def command(
     \b
     Example:
       dbt-provenance rows customers --where "customer_id = 7"
-      dbt-provenance rows daily_revenue --where "day = '2025-03-31'" --sources
+      dbt-provenance rows daily_revenue --where "order_date = '2025-03-31'" --sources
     """
     if sources and depth:
         raise click.UsageError("Give --depth or --sources, not both.")
