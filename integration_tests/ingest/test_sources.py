@@ -9,6 +9,7 @@ import psycopg2
 import pytest
 from confluent_kafka import Producer
 
+from dbt_provenance import track
 from integration_tests.harness.postgres import PostgresServer
 from integration_tests.harness.project import DbtProject
 from integration_tests.harness.server import eventually

@@ -4,6 +4,7 @@ from integration_tests.manual.examples import steps_of
 
 _INSTALLS = "integration_tests/onboarding/test_installs.py::test_each_way_of_installing_with_pip"
 _OPA = "integration_tests/graph/test_commands.py::test_the_example_policy_on_opa"
+_GRANTS = "integration_tests/graph/test_sql.py::test_the_printed_sql_protects_tagged_columns"
 _SOURCES = "integration_tests/ingest/test_sources.py"
 _MEASURES = "A benchmark takes minutes, and needs a quiet machine."
 
@@ -43,6 +44,7 @@ EXEMPT = {
         "dbt-provenance check --format input |": _OPA,
         "dbt-provenance history orders --rows": "It needs kept builds. rows.md keeps two and compares them.",
         "dbt-provenance restore": "It needs kept builds. rows.md keeps two and restores one.",
+        "dbt-provenance tagged pii --format grants": _GRANTS,
         "dbt-provenance ingest kafka:": f"{_SOURCES}::test_a_topic_is_read_from_where_it_was_left",
     },
     "export.md": {
