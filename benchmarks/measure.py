@@ -23,15 +23,16 @@ class Cost(NamedTuple):
 
 def measure(*command: object) -> Cost:
     """Run a command to its end. One that fails ends the benchmark, with what it printed."""
-    with tempfile.TemporaryFile() as errors:
+    with tempfile.TemporaryFile() as output:
         started = time.perf_counter()
-        process = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL, stderr=errors)
+        process = subprocess.Popen([str(word) for word in command], stdout=output, stderr=output)
         _, status, usage = os.wait4(process.pid, 0)
         wall = time.perf_counter() - started
         process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode:
-            errors.seek(0)
-            sys.exit(f"{command} exited with {process.returncode}:\n{errors.read().decode()}")
+            output.seek(0)
+            printed = output.read().decode(errors="replace")
+            sys.exit(f"{command} exited with {process.returncode}:\n{printed[-4000:]}")
     return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / _MAXRSS_PER_MEGABYTE)
 
 

@@ -94,15 +94,16 @@ def _generated(scenario: Scenario, folder: Path, warehouse: Warehouse) -> dict[s
     env = _variables(warehouse)
     if scenario.command[0] == "run":
         _run("dbt", ("build",), ours, env)
+    hidden = _hiding_our_plugin(folder)
     to_file = {
         "OPENLINEAGE__TRANSPORT__TYPE": "file",
         "OPENLINEAGE__TRANSPORT__APPEND": "true",
         "OPENLINEAGE__TRANSPORT__LOG_FILE_PATH": str(peer / "events.jsonl"),
     }
     return {
-        _BARE: partial(_run, "dbt", scenario.command, bare, env),
+        _BARE: partial(_run, "dbt", scenario.command, bare, env | hidden),
         _OURS: partial(_run, "dbt", scenario.command, ours, env),
-        _PEER: partial(_run, "dbt-ol", scenario.command, peer, env | to_file),
+        _PEER: partial(_run, "dbt-ol", scenario.command, peer, env | hidden | to_file),
     }
 
 
@@ -122,7 +123,17 @@ def _time_our_python(project: Path, env: Mapping[str, str]) -> None:
 def _given(project: Path, folder: Path) -> Contenders:
     bare, ours = (Path(shutil.copytree(project, folder / name, symlinks=True)) for name in ("bare", "ours"))
     _add_package(ours)
-    return {_BARE: partial(_run, "dbt", ("run",), bare, {}), _OURS: partial(_run, "dbt", ("run",), ours, {})}
+    return {
+        _BARE: partial(_run, "dbt", ("run",), bare, _hiding_our_plugin(folder)),
+        _OURS: partial(_run, "dbt", ("run",), ours, {}),
+    }
+
+
+def _hiding_our_plugin(folder: Path) -> dict[str, str]:
+    """Variables under which dbt finds an empty module in place of ours, as if that were not installed."""
+    (folder / "hidden").mkdir()
+    (folder / "hidden" / "dbt_provenance.py").touch()
+    return {"PYTHONPATH": str(folder / "hidden")}
 
 
 def _add_package(project: Path) -> None:

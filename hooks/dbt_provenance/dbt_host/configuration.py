@@ -6,12 +6,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from dbt.adapters.factory import FACTORY
 from dbt_common.exceptions import DbtBaseException
 
 from dbt_provenance.dbt_host.adapter_warehouse import message_of
 from dbt_provenance.dbt_host.location import Location
-from dbt_provenance.dbt_host.macros import ENTRY_POINT
+from dbt_provenance.dbt_host.macros import adapter_with_our_macros
 from dbt_provenance.errors import ProjectError
 from dbt_provenance.exchange.openlineage.emitter import Emitter
 from dbt_provenance.graph.runs import Run
@@ -68,8 +67,7 @@ def settings_of(config: Any) -> Settings:
 
 def recorded_project() -> tuple[Any, Settings] | None:
     """The running dbt's adapter and our settings. None if the project lacks our package, or has it off."""
-    adapter = next(iter(FACTORY.adapters.values()))
-    if ENTRY_POINT not in adapter.get_macro_resolver().macros:
+    if (adapter := adapter_with_our_macros()) is None:
         return None
     settings = settings_of(adapter.config)
     return (adapter, settings) if settings.records(adapter.config.target_name) else None

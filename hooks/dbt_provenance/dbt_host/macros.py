@@ -54,6 +54,14 @@ class Macros:
         return context
 
 
+def adapter_with_our_macros() -> Any | None:
+    """The running dbt's adapter, if its project has our package."""
+    from dbt.adapters.factory import FACTORY
+
+    adapter = next(iter(FACTORY.adapters.values()))
+    return adapter if ENTRY_POINT in adapter.get_macro_resolver().macros else None
+
+
 def parse_macros(config: Any) -> Any:
     """A manifest of the project's macros and no nodes. Before `dbt deps`, ours come from this install."""
     from dbt.contracts.graph.manifest import Manifest

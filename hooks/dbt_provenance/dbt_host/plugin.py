@@ -71,8 +71,10 @@ class ProvenancePlugin(dbtPlugin):  # type: ignore[misc]
     def _begin(self) -> None:
         from dbt.flags import get_flags
 
+        from dbt_provenance.dbt_host.macros import adapter_with_our_macros
+
         self._has_begun = True
-        if get_flags().WHICH in RECORDED_COMMANDS:
+        if get_flags().WHICH in RECORDED_COMMANDS and adapter_with_our_macros():
             from dbt_provenance.dbt_host.live_run import begin_run
 
             self._run = begin_run()
