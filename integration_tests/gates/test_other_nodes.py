@@ -25,7 +25,8 @@ def test_seeds_snapshots_views_and_files_are_gated(duckdb_project, run_and_look)
                 """,
         }
     )
-    files = "sources: [{name: files, meta: {external_location: people.csv}, tables: [{name: people, %s}]}]\n"
+    location = """{external_location: "read_csv('people.csv') as people"}"""
+    files = "sources: [{name: files, meta: " + location + ", tables: [{name: people, %s}]}]\n"
     project.write({"models/schema.yml": files % "meta: {}"})
     project.dbt("build")
 

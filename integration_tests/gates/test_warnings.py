@@ -20,6 +20,8 @@ FILES = {
     + "join {{ source('raw', 'products') }} as p on p.id = o.product_id",
     "models/report.sql": TABLE + "select id from {{ ref('lines') }}",
     "models/muted.sql": TABLE + "select id from {{ ref('lines') }} where id > {{ var('least', 0) }}",
+    "models/moved.sql": "{{ config(materialized='table', alias='moved_' ~ var('least', 0)) }} "
+    + "select id from {{ source('raw', 'orders') }} where id > {{ var('least', 0) }}",
     "models/growing.sql": TABLE + "select id from {{ source('raw', 'visits') }}",
     "models/by_var.sql": TABLE + "select 1 as {{ var('name', 'first_name') }}",
     "models/by_ref.sql": TABLE + "select max(id) as id from {{ ref(var('parent', 'lines')) }}",
@@ -76,6 +78,10 @@ def test_lost_rows_are_told_once_at_the_step_that_lost_them(story):
     assert "report:" not in story.summary
 
 
+def test_a_model_keeps_its_history_under_a_new_alias(story):
+    assert "moved: row count fell from 1,000 to 100" in story.summary
+
+
 def test_schemas_and_edges_that_change_without_an_edit(story):
     changed = "its schema or edges changed with no code change"
     assert f"by_var: {changed}: lost column first_name; gained column surname" in story.summary
@@ -84,7 +90,7 @@ def test_schemas_and_edges_that_change_without_an_edit(story):
 
 
 def test_they_can_be_muted_and_open_no_incident(story):
-    assert "4 unusual changes" in story.summary
+    assert "5 unusual changes" in story.summary
     assert "muted" not in story.summary
     assert story.project.warehouse.rows("select * from lineage.incidents") == []
 

@@ -39,7 +39,7 @@
   {% if type == 'timestamp' %}
     {% do return(adapter.dispatch('time_stamp', 'provenance')(value)) %}
   {% endif %}
-  {% do return('cast(' ~ value ~ ' as ' ~ provenance.column_types().text ~ ')') %}
+  {% do return('cast(' ~ value ~ ' as ' ~ dbt.type_string() ~ ')') %}
 {% endmacro %}
 
 

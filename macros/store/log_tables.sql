@@ -8,7 +8,7 @@
         'started_at': 'timestamp', 'duration_seconds': 'number', 'rows_affected': 'integer',
         'row_count_is_estimate': 'boolean', 'error_message': 'text', 'input_builds': 'text',
       },
-      'indexes': [['run_id'], ['dataset_fqn', 'execution_ts']],
+      'indexes': [['run_id'], ['dataset_fqn', 'execution_ts'], ['environment', 'node_id', 'execution_ts']],
     },
     'run_events': {
       'columns': {
@@ -33,7 +33,7 @@
         'run_id': 'text', 'environment': 'text', 'node_id': 'text', 'dataset_fqn': 'text',
         'row_count': 'integer', 'row_count_is_estimate': 'boolean', 'execution_ts': 'timestamp',
       },
-      'indexes': [['run_id'], ['dataset_fqn', 'execution_ts']],
+      'indexes': [['run_id'], ['dataset_fqn', 'execution_ts'], ['environment', 'node_id', 'execution_ts']],
     },
     'transformation_log': {
       'columns': {

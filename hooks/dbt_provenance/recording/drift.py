@@ -61,8 +61,7 @@ class _Drift:
             if node_id in counted or node_id not in self._built
         }
         involved = {*inputs, *(parent for parents in inputs.values() for parent in parents)}
-        last_two = read_counts(store, (self._nodes[one] for one in involved), self._ended_at, 2)
-        if not (wanted := [self._nodes[one] for one in worth_a_look(inputs, last_two)]):
+        if not (wanted := worth_a_look(inputs, read_counts(store, involved, self._ended_at, 2))):
             return []
         histories = read_counts(store, wanted, self._ended_at, _COUNTS_READ, _DAYS_READ)
         return Volumes(project, self._record.run.id, inputs, histories).notices()

@@ -30,7 +30,7 @@ class _Comparison:
         self._record = record
         self._nodes = [record.project.nodes[node_id] for node_id in sorted(changed)]
         self._builds = {build.node_id: build for build in record.builds}
-        self._previous = read_previous_builds(store, self._nodes, record.run.started_at)
+        self._previous = read_previous_builds(store, changed, record.run.started_at)
         just_before = (record.run.ended_at or record.run.started_at) - timedelta(microseconds=1)
         before = Versions(store, just_before, changed)
         self._schemas, self._lineage = before.schemas(), StoredLineage(before)

@@ -1,12 +1,11 @@
 """Reads what a run is compared with: earlier row counts, and each node's last good build."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import datetime, timedelta
 from operator import attrgetter
 from typing import NamedTuple
 
-from dbt_provenance.graph.project import Node
 from dbt_provenance.graph.runs import Build
 from dbt_provenance.store.run_reader import build_from_row
 from dbt_provenance.store.sql import filled
@@ -23,24 +22,24 @@ class Counted(NamedTuple):
 
 
 def read_counts(
-    store: Store, nodes: Iterable[Node], until: datetime, latest: int, days: int = 0
+    store: Store, node_ids: Collection[str], until: datetime, latest: int, days: int = 0
 ) -> dict[str, list[Counted]]:
     """By node id, oldest first: the `latest` counts, and the last one of each of some `days` before."""
     literal = store.warehouse.literal
-    nodes = list(nodes)
     is_counted = (
         f"{store.in_environment} and execution_ts <= {literal(until)} "
         "and row_count is not null and not row_count_is_estimate"
     )
+    sources = {node_id for node_id in node_ids if node_id.startswith("source.")}
     queries = []
-    for table, wanted, its_nodes in (
-        ("source_reads", is_counted, [node for node in nodes if node.kind == "source"]),
-        ("provenance_log", f"{is_counted} and {_IS_GOOD}", [node for node in nodes if node.kind != "source"]),
+    for table, wanted, ids in (
+        ("source_reads", is_counted, sources),
+        ("provenance_log", f"{is_counted} and {_IS_GOOD}", set(node_ids) - sources),
     ):
-        if its_nodes:
-            queries.append(_latest_rows(store, table, _COUNT_COLUMNS, wanted, its_nodes, latest))
-        if its_nodes and days:
-            wanted += f" and {store.is_among('dataset_fqn', (node.fqn for node in its_nodes))}"
+        if ids:
+            queries.append(_latest_rows(store, table, _COUNT_COLUMNS, wanted, ids, latest))
+        if ids and days:
+            wanted += f" and {store.is_among('node_id', ids)}"
             since = literal(until - timedelta(days=days))
             queries.append(filled("daily_counts", table=store.table(table), wanted=wanted, since=since))
 
@@ -50,14 +49,14 @@ def read_counts(
     return {node_id: sorted(counts, key=attrgetter("at")) for node_id, counts in found.items()}
 
 
-def read_previous_builds(store: Store, nodes: Iterable[Node], before: datetime) -> dict[str, Build]:
+def read_previous_builds(store: Store, node_ids: Iterable[str], before: datetime) -> dict[str, Build]:
     """Each node's last good build before a time."""
     wanted = f"{store.in_environment} and {_IS_GOOD} and execution_ts < {store.warehouse.literal(before)}"
-    rows = store.query(_latest_rows(store, "provenance_log", "*", wanted, list(nodes), 1))
+    rows = store.query(_latest_rows(store, "provenance_log", "*", wanted, node_ids, 1))
     return {row["node_id"]: build_from_row(row) for row in rows}
 
 
-def _latest_rows(store: Store, table: str, columns: str, where: str, nodes: list[Node], count: int) -> str:
-    keys = {"dataset_fqn": [node.fqn for node in nodes], "node_id": [node.id for node in nodes]}
-    arguments = {"table": table, "columns": columns, "where": where, "keys": keys, "count": count}
-    return str(store.warehouse.call_macro("latest_rows", **arguments))
+def _latest_rows(store: Store, table: str, columns: str, where: str, ids: Iterable[str], count: int) -> str:
+    """By node and not by dataset, whose name may change with an alias or with the day."""
+    arguments = {"table": table, "columns": columns, "where": where, "count": count}
+    return str(store.warehouse.call_macro("latest_rows", keys={"node_id": sorted(ids)}, **arguments))
