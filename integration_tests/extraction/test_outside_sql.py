@@ -11,6 +11,8 @@ FILES = {
     "models/from_file.sql": "select visitor, seconds / 60 as minutes from read_csv('data/visits.csv')",
     "models/whole_file.sql": "select * from 'data/visits.csv'",
     "models/from_source.sql": "select page from {{ source('files', 'visits') }} where seconds > 1",
+    "models/from_aliased.sql": "select seen.page from {{ source('aliased', 'visits') }}",
+    "models/from_renamed.sql": "select seen.who from {{ source('renamed', 'visits') }}",
     "models/scored.py": """
         def model(dbt, session):
             return dbt.ref("orders").project("id, amount * 2 as score")
@@ -21,6 +23,12 @@ FILES = {
         sources:
           - name: files
             config: {meta: {external_location: "read_csv('data/{name}.csv')"}}
+            tables: [{name: visits}]
+          - name: aliased
+            config: {meta: {external_location: "read_csv('data/{name}.csv') as seen"}}
+            tables: [{name: visits}]
+          - name: renamed
+            config: {meta: {external_location: "'data/{name}.csv' seen (who)"}}
             tables: [{name: visits}]
         models:
           - name: scored
@@ -70,6 +78,11 @@ def test_the_built_relation_opens_a_star_over_a_file(models):
 def test_a_source_that_is_a_file_stays_that_source(models):
     assert origins(models["from_source"], "page") == {("shop.files.visits", "page", "parsed")}
     assert places(models["from_source"]["rows"]) == {"visits.seconds"}
+
+
+def test_a_location_with_an_alias_stays_its_source_too(models):
+    assert origins(models["from_aliased"], "page") == {("shop.aliased.visits", "page", "parsed")}
+    assert origins(models["from_renamed"], "who") == {("shop.renamed.visits", "who", "parsed")}
 
 
 def test_a_run_asks_a_source_file_for_its_columns(duckdb_project):

@@ -8,8 +8,10 @@ from pathlib import Path
 import pytest
 import yaml
 
+from dbt_provenance.graph.project import Node
 from dbt_provenance.settings import DEFINITIONS, Settings
 from dbt_provenance.store.store import FORMAT_VERSION
+from dbt_provenance.tracing.project.compiled import is_read_from_file
 from integration_tests.harness.project import REPOSITORY
 from integration_tests.harness.session import session_of
 
@@ -78,6 +80,24 @@ def test_settings_are_read_alike(session):
         assert in_python == Settings(**in_macros["valid"], problems=in_python.problems)
         assert without_suggestions(in_python.problems) == without_suggestions(in_macros["problems"])
         assert in_python.problems[-1] == in_macros["problems"][-1]
+
+
+@pytest.mark.parametrize(
+    ("written", "is_file"),
+    [
+        ("'data/visits.csv'", True),
+        ("read_csv('visits.csv', header = true)", True),
+        ("read_csv('visits.csv') as visits", True),
+        (" (select 1 as id) one", True),
+        ("shop.raw.visits", False),
+        ('"shop"."raw"."sales (2024)"', False),
+        ('shop.raw."o\'brien"', False),
+    ],
+)
+def test_a_file_is_told_from_a_table_alike(session, warehouse_name, written, is_file):
+    assert is_read_from_file(Node("source.shop.raw.visits", "source", "visits", quoted=written)) == is_file
+    in_macros = session.warehouse.call_macro("is_read_from_file", node={"relation_name": written})
+    assert in_macros == (is_file and warehouse_name == "duckdb")
 
 
 def test_the_store_is_named_and_numbered_alike(session):

@@ -48,7 +48,7 @@
 
 {# dbt-duckdb reads a source with an `external_location` from its files, and no catalog lists those. #}
 {% macro is_read_from_file(node) %}
-  {% do return(target.type == 'duckdb' and modules.re.search("['(]", node['relation_name'] or '') is not none) %}
+  {% do return(target.type == 'duckdb' and modules.re.match("\\s*(?:'|[\\w.]*\\s*\\()", node['relation_name'] or '') is not none) %}
 {% endmacro %}
 
 

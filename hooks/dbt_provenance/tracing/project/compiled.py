@@ -13,6 +13,8 @@ _TIME = r"'\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(?:\.\d+)?\+00:00'"
 _ALIAS = r"(?: _dbt_(?:limit|et_filter)_subq_\w+)?"
 _REFERENCE = re.compile(rf"{CALL.pattern}(?:\.render\(\s*\))?")
 _QUOTED_RELATION = re.compile(r'"([^"\n]+)"\."([^"\n]+)"\."([^"\n]+)"(?!\.)')
+_FILE_LOCATION = re.compile(r"\s*(?:'|[\w.]*\s*\()")
+_LOCATION_ALIAS = re.compile(r"""(?i)[)']\s*(?:as\s+)?(\w+|"[^"]+")\s*(?:\([^()]*\)\s*)?$""")
 _CTE_PREFIX = "__dbt__cte__"
 
 
@@ -29,7 +31,8 @@ def as_written(node: Node, project: Project) -> str:
     for source in project.inputs_of(node.id):
         if source.relation and source.quoted and is_read_from_file(source):
             name = ".".join('"{}"'.format(part.replace('"', '""')) for part in source.relation if part)
-            sql = _with_table_replaced(sql, source.quoted, name)
+            alias = _LOCATION_ALIAS.search(source.quoted)
+            sql = _with_table_replaced(sql, source.quoted, f"{name} as {alias[1]}" if alias else name)
     return sql
 
 
@@ -78,7 +81,8 @@ def quoted_relations(sql: str) -> list[str]:
 
 
 def is_read_from_file(node: Node) -> bool:
-    return node.kind == "source" and (node.quoted or "").rstrip().endswith(("'", ")"))
+    """An `external_location` is a quoted path, a call or a subquery. The macro of this name says the same."""
+    return node.kind == "source" and _FILE_LOCATION.match(node.quoted or "") is not None
 
 
 def _parents(node: Node, project: Project) -> Sequence[Node]:
