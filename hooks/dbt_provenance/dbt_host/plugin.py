@@ -16,7 +16,8 @@ from dbt_provenance.dbt_host.deferred_macros import defer_macros
 if TYPE_CHECKING:
     from dbt_provenance.dbt_host.live_run import LiveRun
 
-_FOLLOWED_COMMANDS = RECORDED_COMMANDS | {"retry", "generate", "run-operation"}
+_IGNORED_COMMANDS = frozenset({"parse", "list", "compile", "show"})
+"""They change nothing, and listening to their events would only slow them."""
 _BEGINNINGS = frozenset({"ConcurrencyLine", "EndRunResult"})
 """dbt fires the first before any hook or node, and only the second if nothing is selected."""
 
@@ -32,7 +33,7 @@ class ProvenancePlugin(dbtPlugin):  # type: ignore[misc]
             from dbt.flags import get_flags
             from dbt_common.events.event_manager_client import get_event_manager
 
-            if get_flags().WHICH in _FOLLOWED_COMMANDS:
+            if get_flags().WHICH not in _IGNORED_COMMANDS:
                 get_event_manager().add_callback(self._on_event)
             defer_macros()
         except Exception as error:
@@ -74,6 +75,7 @@ class ProvenancePlugin(dbtPlugin):  # type: ignore[misc]
         from dbt_provenance.dbt_host.macros import adapter_with_our_macros
 
         self._has_begun = True
+        # A project without our package is spared these imports.
         if get_flags().WHICH in RECORDED_COMMANDS and adapter_with_our_macros():
             from dbt_provenance.dbt_host.live_run import begin_run
 
