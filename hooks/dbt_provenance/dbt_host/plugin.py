@@ -75,19 +75,19 @@ class ProvenancePlugin(dbtPlugin):  # type: ignore[misc]
         from dbt_provenance.dbt_host.macros import adapter_with_our_macros
 
         self._has_begun = True
-        # A project without our package is spared these imports.
-        if get_flags().WHICH in RECORDED_COMMANDS and adapter_with_our_macros():
-            from dbt_provenance.dbt_host.live_run import begin_run
+        if get_flags().WHICH not in RECORDED_COMMANDS or not adapter_with_our_macros():
+            return
+        # The full collections that our imports and our work set off cost little if they skip the manifest,
+        # which lives until the run ends anyway.
+        if not gc.get_freeze_count():
+            self._has_frozen = True
+            gc.freeze()
+        from dbt_provenance.dbt_host.live_run import begin_run
 
-            self._run = begin_run()
+        self._run = begin_run()
         if self._run:
             self._is_strict = self._run.settings.strict
             atexit.register(self._notice_no_end)
-        # The full collections that our work sets off cost little if they skip the manifest, which lives
-        # until the run ends anyway.
-        if self._run and not gc.get_freeze_count():
-            self._has_frozen = True
-            gc.freeze()
 
     def _complete(self) -> None:
         is_whole = False
