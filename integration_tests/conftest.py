@@ -6,10 +6,14 @@
 import os
 
 import pytest
+from dbt_common.tests import enable_test_caching
 
 from integration_tests.harness.postgres import INSTALL_HINT, PostgresServer, find_binaries
 from integration_tests.harness.project import DbtProject
 from integration_tests.harness.warehouses import DuckDB, Postgres
+
+# Commands and sessions in the tests' own process would each parse every macro again.
+enable_test_caching()
 
 
 @pytest.fixture(scope="session")

@@ -1,11 +1,12 @@
 """What the fork server does once. It does not import our own package, so a test can hide that from dbt."""
 
 import gc
+import inspect
 from importlib import import_module
 from pathlib import Path
 
-from dbt.clients.jinja_static import statically_extract_macro_calls
 from dbt_common.clients import jinja
+from dbt_common.dataclass_schema import dbtMashConfig
 from dbt_common.tests import enable_test_caching
 
 MODULES = (
@@ -16,14 +17,40 @@ MODULES = (
     "dbt.task.deps",
     "dbt.task.docs.generate",
     "dbt.task.freshness",
+    "dbt_common.clients.agate_helper",
     "openlineage.client",
     "rich.console",
     "sqlglot",
 )
+VALIDATED = {
+    "dbt.adapters.duckdb": ["DuckDBCredentials"],
+    "dbt.adapters.postgres": ["PostgresCredentials"],
+    "dbt.artifacts.resources": ["ModelConfig", "SeedConfig", "SnapshotConfig", "SourceConfig", "TestConfig"],
+    "dbt.contracts.graph.nodes": ["GenericTestNode", "HookNode", "ModelNode", "SeedNode", "SnapshotNode"],
+    "dbt.contracts.graph.unparsed": ["UnparsedModelUpdate", "UnparsedNodeUpdate", "UnparsedSourceDefinition"],
+    "dbt.contracts.project": ["Configuration", "PackageConfig", "Project", "ProjectFlags"],
+}
+
+
+def import_modules():
+    """dbt would generate each class's serializers on first use, which takes a third of a small run."""
+    dbtMashConfig.lazy_compilation = False
+    for module in MODULES:
+        import_module(module)
+    dbtMashConfig.lazy_compilation = True
+
+
+def build_schemas():
+    """dbt keeps the JSON Schema of each class that it validates."""
+    for module, names in VALIDATED.items():
+        for name in names:
+            getattr(import_module(module), name).json_schema()
 
 
 def parse_macros():
     """Fill the caches that dbt keeps for its own tests. Their key is the source text."""
+    from dbt.clients.jinja_static import statically_extract_macro_calls
+
     enable_test_caching()
     folders = [Path(__file__).resolve().parents[2], *map(Path, import_module("dbt.include").__path__)]
     for file in (file for folder in folders for file in macro_files(folder)):
@@ -37,7 +64,9 @@ def macro_files(folder):
     return [*folder.glob("macros/**/*.sql"), *folder.glob("*/macros/**/*.sql")]
 
 
-for _module in MODULES:
-    import_module(_module)
+import_modules()
+build_schemas()
 parse_macros()
+# Each adapter inspects the stack, and the first inspection finds the file of every module.
+inspect.stack()
 gc.freeze()
