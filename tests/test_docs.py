@@ -3,8 +3,10 @@
 import re
 from pathlib import Path
 
+import click
 import pytest
 
+from dbt_provenance.cli.main import main
 from scripts.command_reference import PAGE, reference
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -16,8 +18,10 @@ def test_the_command_reference_is_current():
 
 
 def test_each_command_has_an_example():
-    for section in reference().split("\n## ")[1:]:
-        assert f"dbt-provenance {section.split()[0]}" in section.partition("Example")[2], section
+    sections = {section.split()[0]: section for section in reference().split("\n## ")[1:]}
+    assert sections.keys() == set(main.list_commands(click.Context(main)))
+    for name, section in sections.items():
+        assert f"dbt-provenance {name}" in section.partition("Example")[2], section
 
 
 def test_the_readme_lists_every_page():

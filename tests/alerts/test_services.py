@@ -76,7 +76,7 @@ def test_an_error_is_reported_without_the_address(services, trouble, verdict):
     assert "s3cret" not in outcome.reason
 
 
-def test_a_rate_limit_is_respected(services):
+def test_a_rate_limit_says_how_long_to_wait(services):
     services.trouble = (429, "rate_limited", {"Retry-After": 7})
     assert send(slack(services)).retry_after == 7
 

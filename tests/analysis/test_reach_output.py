@@ -75,4 +75,8 @@ def test_json_in_pieces_is_the_whole_answer(graph, name):
     reach = impact(graph, place(name))
 
     assert json.loads("".join(reach.to_json())) == reach.to_dict()
-    assert all(step.to_dict().keys() == step._asdict().keys() for step in reach.walk.steps)
+
+
+def test_a_steps_json_has_each_of_its_fields(graph):
+    step, *_ = impact(graph, place("raw.id")).walk.steps
+    assert step.to_dict().keys() == step._asdict().keys()

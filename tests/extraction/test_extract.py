@@ -148,4 +148,6 @@ def test_artifacts_saved_by_a_windows_shell_read_the_same(shop, tmp_path, encodi
 def test_a_damaged_artifact_is_named(shop, tmp_path, file, edit, message):
     path = shop.write(tmp_path) / file
     path.write_text(edit(path.read_text()))
-    assert message in run("extract", "--target-path", tmp_path, code=2).stderr
+    refusal = run("extract", "--target-path", tmp_path, code=2).stderr
+    assert message in refusal
+    assert path.stem in refusal

@@ -117,7 +117,7 @@ def test_going_back_a_version_needs_force(project):
 def test_a_damaged_receipt_is_named(project, receipt):
     init(project)
     (project / COPY / package_copy.RECEIPT).write_text(receipt)
-    assert "is damaged" in init(project, code=2)
+    assert f"{package_copy.RECEIPT} is damaged" in init(project, code=2)
 
 
 def test_an_edited_copy_is_overwritten_only_with_force(project):

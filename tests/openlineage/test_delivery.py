@@ -228,3 +228,4 @@ def test_the_documented_configuration_reaches_both_receivers(collector):
     assert "localhost" not in ours
     reports = deliver(yaml.safe_load(ours)["transport"], make_events())
     assert [(report.destination, report.delivered) for report in reports] == [("marquez", 6), ("stream", 6)]
+    assert (len(collector.events), len(cluster.read("lineage"))) == (6, 6)

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from dataclasses import replace
 
 import duckdb
@@ -22,6 +23,7 @@ from tests.graph.builders import GraphBuilder
 from tests.openlineage.records import AWKWARD, END, RUN, START, build
 
 ODD = 'a "b"/c; 50%~ 数.'
+EDGES = {("raw", "orders"), ("orders", "again"), ("again", "report"), ("report", "board")}
 VALUES = {
     ("raw", "id", "orders", "id"),
     ("raw", "amount", "orders", ODD),
@@ -69,12 +71,7 @@ def inventory():
 def test_the_lists_hold_proven_edges_and_both_ends_of_each(inventory):
     lists = json.loads(DOCUMENTS["json"](inventory))
     assert [row["node"] for row in lists["nodes"]] == ["again", "board", "orders", "raw", "report"]
-    assert {(row["parent"], row["child"]) for row in lists["edges"]} == {
-        ("raw", "orders"),
-        ("orders", "again"),
-        ("again", "report"),
-        ("report", "board"),
-    }
+    assert {(row["parent"], row["child"]) for row in lists["edges"]} == EDGES
     edges = {tuple(row.values())[:4] for row in lists["column_edges"]}
     assert edges == VALUES | {("raw", "status", "orders", None)}
     raw = [(row["name"], row["position"], row["tags"]) for row in lists["columns"] if row["node"] == "raw"]
@@ -148,6 +145,9 @@ def test_neo4j_relationships_join_ids_in_the_id_spaces_that_they_name(inventory)
     assert {(*columns[row[":START_ID(Column)"]], *columns[row[":END_ID(Column)"]]) for row in edges} == VALUES
     [decides] = tables["row_edges.csv"]
     assert (columns[decides[":START_ID(Column)"]], decides[":END_ID(Node)"]) == (("raw", "status"), "orders")
+    assert {(row[":START_ID(Node)"], row[":END_ID(Node)"]) for row in tables["edges.csv"]} == EDGES
+    owned = {row[":END_ID(Column)"]: row[":START_ID(Node)"] for row in tables["node_columns.csv"]}
+    assert owned == {column_id: node for column_id, (node, _) in columns.items()}
 
 
 def test_cypher_keeps_text_as_text(inventory):
@@ -157,7 +157,8 @@ def test_cypher_keeps_text_as_text(inventory):
 
 
 def test_atlas_gets_each_table_once_with_required_attributes_and_no_dangling_reference(inventory):
-    entities = {one["guid"]: one for one in json.loads(DOCUMENTS["atlas"](inventory))["entities"]}
+    listed = json.loads(DOCUMENTS["atlas"](inventory))["entities"]
+    entities = {one["guid"]: one for one in listed}
     required = {
         "rdbms_instance": {"rdbms_type", "platform"},
         "rdbms_db": {"prodOrOther"},
@@ -167,6 +168,16 @@ def test_atlas_gets_each_table_once_with_required_attributes_and_no_dangling_ref
     def named(reference):
         assert entities[reference["guid"]]["typeName"] == reference["typeName"]
         return entities[reference["guid"]]["attributes"]["qualifiedName"].removesuffix("@postgres://db:5432")
+
+    tables = sorted(named(one) for one in listed if one["typeName"] == "rdbms_table")
+    assert tables == ["db.s.orders", "db.s.raw", "db.s.report"]
+    parents = {
+        (key, named(reference))
+        for one in listed
+        for key, reference in one["relationshipAttributes"].items()
+        if key in ("db", "instance")
+    }
+    assert parents == {("db", "db.s"), ("instance", "postgres")}
 
     flows = set()
     for entity in entities.values():
@@ -187,5 +198,5 @@ def test_atlas_gets_each_table_once_with_required_attributes_and_no_dangling_ref
 
 
 def test_an_output_that_cannot_be_written_is_named(inventory, tmp_path):
-    with pytest.raises(ProvenanceError, match="cannot be written: Is a directory"):
+    with pytest.raises(ProvenanceError, match=re.escape(f"{tmp_path} cannot be written: Is a directory")):
         write_export(inventory, "atlas", tmp_path)

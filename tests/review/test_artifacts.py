@@ -80,7 +80,8 @@ def test_a_folder_without_a_manifest_and_another_project_are_refused(diff, tmp_p
 def test_the_state_folder_is_only_read(diff):
     diff.after.model("stg", WITHOUT_AMOUNT)
     diff.run()
-    assert sorted(file.name for file in (diff.folder / "state").iterdir()) == [
-        "catalog.json",
-        "manifest.json",
-    ]
+    state, untouched = (
+        {file.name: file.read_bytes() for file in folder.iterdir()}
+        for folder in (diff.folder / "state", diff.before.write(diff.folder / "untouched"))
+    )
+    assert state == untouched

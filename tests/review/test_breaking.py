@@ -67,7 +67,9 @@ def test_a_rename_breaks_until_its_readers_follow(diff):
     diff.after.model("stg", "select id, customer, amount, status as state, note from @raw.orders")
     assert diff.changes()["stg.status renamed"]["breaks"] == ["open"]
     diff.after.model("open", "select id from @stg where state = 'open'")
-    assert not any(change["breaking"] for change in diff.changes().values())
+    changes = diff.changes()
+    assert "stg.status renamed" in changes
+    assert not any(change["breaking"] for change in changes.values())
 
 
 def test_a_reader_that_was_edited_or_is_new_breaks_too(diff):

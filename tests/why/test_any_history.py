@@ -24,7 +24,7 @@ def profile(chance, turn, rows):
 
 @pytest.mark.parametrize("seed", range(10))
 def test_it_answers(seed):
-    chance = random.Random(seed)
+    chance, causes = random.Random(seed), 0
     for _ in range(20):
         story, runs = Story(), chance.randint(2, 7)
         story.rows(**{name: [*chance.choices(COUNTS, k=runs - 1), 100] for name in story.builder.nodes})
@@ -38,5 +38,8 @@ def test_it_answers(seed):
         if chance.random() < 0.3:
             story.test("lines.id", chance.choice(["unique", "not_null", "mine"]), "pass", "fail")
         answer = story.why(chance.choice(["totals", "lines.stars", "items"]), chance.choice([-1, -1, 0]))
-        assert json.dumps(answer.to_dict())
+        written = json.loads(json.dumps(answer.to_dict(), allow_nan=False))
+        assert len(written["causes"]) == len(answer.causes)
         assert all((one.path[0], one.path[-1]) == (one.node, answer.place.node) for one in answer.causes)
+        causes += len(answer.causes)
+    assert causes > 0
