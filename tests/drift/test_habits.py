@@ -6,6 +6,7 @@ from datetime import datetime, timedelta, timezone
 import pytest
 
 from dbt_provenance.analysis.drift.habits import Count, is_ordinary
+from tests.drift.series import healthy
 
 MONDAY = datetime(2024, 1, 1, 3, tzinfo=timezone.utc)
 WEEK = [1000] * 5 + [300] * 2
@@ -72,14 +73,6 @@ def test_growth_goes_on_while_nothing_runs():
     history = daily(1000 * 1.04**day for day in range(3))
     assert is_ordinary(history, Count(MONDAY + timedelta(days=7), 1000 * 1.04**7))
     assert not is_ordinary(history, Count(MONDAY + timedelta(days=3), 1000 * 1.04**7))
-
-
-def healthy(chance, days):
-    size, noise = 10 ** chance.uniform(0.5, 7), chance.choice([0, 0, 0.005, 0.02, 0.08])
-    growth, weekend = chance.choice([1, 1, 1.002, 1.02, 1.07]), chance.choice([1, 1, 1, 0.3, 0.8])
-    for day in range(days):
-        mean = size * growth**day * (weekend if day % 7 > 4 else 1)
-        yield max(0, chance.gauss(mean, (mean * noise + mean**0.5) if noise else 0))
 
 
 def test_a_thousand_healthy_models_are_quiet_and_a_fault_among_them_is_not():

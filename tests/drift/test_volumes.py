@@ -9,7 +9,7 @@ from dbt_provenance.analysis.drift.notices import summary
 from dbt_provenance.analysis.drift.volumes import Volumes, counted_inputs, worth_a_look
 from dbt_provenance.graph.project import Node, Project
 from dbt_provenance.store.count_history import Counted
-from tests.drift.test_habits import healthy
+from tests.drift.series import healthy
 
 MONDAY = datetime(2024, 1, 1, tzinfo=timezone.utc)
 

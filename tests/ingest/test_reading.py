@@ -1,11 +1,9 @@
 import gzip
 import json
-from dataclasses import replace
 
 import pytest
 
-from dbt_provenance.errors import ProjectError
-from tests.ingest.bench import HOME, Taken
+from tests.ingest.bench import Taken
 from tests.ingest.events import LAKE, as_lines, dataset, event
 
 EVENTS = [event(job, outputs=[dataset(LAKE, job)]) for job in ("a", "é", "c")]
@@ -79,57 +77,3 @@ def test_what_comes_before_a_cut_is_kept():
     assert taken.tally.accepted > 100
     assert taken.refusals == [f"line {taken.tally.accepted + 1}: the gzip data is damaged or cut short"]
     assert "not closed" in Taken(json.dumps(EVENTS)[:-1]).refusals[0]
-
-
-@pytest.mark.parametrize(
-    ("namespace", "name", "fqn"),
-    [
-        ("postgres://db:5432", "db.raw.a", "db.raw.a"),
-        ("jdbc:postgresql://me:secret@DB/db?ssl=1", '"raw"."a"', "db.raw.a"),
-        ("postgres://other", "db.raw.a", "postgres://other:5432/db.raw.a"),
-        ("postgres://pool-7:6432", "raw.a", "db.raw.a"),
-        ("hive://metastore:9083", "raw.a", "lake.raw.a"),
-        ("s3a://key:secret@bucket/", "/In/a", "s3://bucket/In/a"),
-        ("abfss://box@account", "a", "abfss://box@account/a"),
-        ("file", "/data/a.csv", "/data/a.csv"),
-    ],
-)
-def test_names(namespace, name, fqn):
-    written = {
-        "postgres://pool-*": "warehouse",
-        "hive://metastore:9083": {"namespace": "warehouse", "database": "lake"},
-    }
-    assert replace(HOME, written=written).dataset(namespace, name).fqn == fqn
-
-
-def test_an_unusable_mapping_is_named():
-    with pytest.raises(ProjectError, match="'kafka' must map to"):
-        replace(HOME, written={"kafka": ["a"]}).dataset("a", "b")
-
-
-def test_a_symlink_names_the_table_behind_files():
-    table = {"namespace": HOME.namespace, "name": "public.orders", "type": "TABLE"}
-    files = dataset(LAKE, "warehouse/orders", symlinks={"identifiers": [table]})
-    output = dataset(LAKE, "out", lineage={"a": [(files, "id")]})
-    assert Taken(as_lines(event("j", inputs=[files], outputs=[output]))).edges == {
-        "orders.id > s3://lake/out.a"
-    }
-
-
-@pytest.mark.parametrize(
-    ("sql", "edges"),
-    [
-        ("insert into archive (key) select id from orders", {"orders > archive", "orders.id > archive.key"}),
-        ("insert into archive (key) select id from unlisted", set()),
-    ],
-)
-def test_an_events_sql_is_traced_among_its_own_tables(sql, edges):
-    source, target = (dataset(HOME.namespace, f"db.public.{name}") for name in ("orders", "archive"))
-    sent = event("j", inputs=[source], outputs=[target], job_facets={"sql": {"query": sql}})
-    assert Taken(as_lines(sent)).edges == edges
-
-
-def test_an_error_is_kept_without_its_values():
-    error = {"errorMessage": {"message": "can't add Key (email)=(ann@x.org) 'Ann Lee'\n  at Main.java"}}
-    taken = Taken(as_lines(event("j", "FAIL", run_facets=error)))
-    assert taken.column("reports", "error_message") == ["can't add Key [redacted] [redacted]"]

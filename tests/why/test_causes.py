@@ -61,6 +61,10 @@ def test_the_newer_of_two_faults_comes_first_and_since_hides_the_older():
     assert story.causes(since=1) == [("items", "value_shift")]
 
 
+def test_a_fault_is_not_forgotten_as_the_table_grows_back():
+    assert Story().rows(items=[1000, 750, 850, 950, 1050, 1150]).causes() == [("items", "volume")]
+
+
 def test_since_makes_a_return_to_an_old_level_a_change():
     story = Story().rows(items=[1000, 3000, 1000])
     assert story.causes() == []

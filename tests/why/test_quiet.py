@@ -35,10 +35,6 @@ def test_a_source_that_loads_weekly_is_not_stale_between_loads():
     assert Story().rows(items=weekly, reviews=[500 + 20 * day for day in range(27)]).causes() == []
 
 
-def test_a_fault_is_not_forgotten_as_the_table_grows_back():
-    assert Story().rows(items=[1000, 750, 850, 950, 1050, 1150]).causes() == [("items", "volume")]
-
-
 @pytest.mark.parametrize("seed", range(40))
 def test_random_growth(seed):
     """Each day adds rows that are like the old ones, of which a filter keeps about four in five."""
