@@ -14,8 +14,8 @@ _SHORTHAND = re.compile(r"@(raw\.)?(\w+)")
 class Target:
     """In SQL, `@orders` is a ref and `@raw.orders` a source. A model given no `compiled` is compiled here."""
 
-    def __init__(self, schema="analytics", day="2024-05-01", adapter="duckdb"):
-        self.schema, self.day, self.adapter = schema, day, adapter
+    def __init__(self, schema="analytics", day="2024-05-01"):
+        self.schema, self.day = schema, day
         self.sections = {"nodes": {}, "sources": {}, "exposures": {}, "macros": {}}
         self.tables = {}
 
@@ -48,9 +48,9 @@ class Target:
         self.sections["nodes"][f"test.shop.{name}"] = entry
         return self
 
-    def exposure(self, name, *models, owner="Finance"):
+    def exposure(self, name, *models):
         parents = [_id("ref", model) for model in models]
-        entry = {"name": name, "owner": {"name": owner}, "depends_on": {"nodes": parents}}
+        entry = {"name": name, "owner": {"name": "Finance"}, "depends_on": {"nodes": parents}}
         self.sections["exposures"][f"exposure.shop.{name}"] = entry
         return self
 
@@ -86,7 +86,7 @@ class Target:
             "dbt_schema_version": f"https://schemas.getdbt.com/dbt/{kind}.json",
             "generated_at": f"{day}T10:00:00Z",
             "project_name": "shop",
-            "adapter_type": self.adapter,
+            "adapter_type": "duckdb",
         }
 
     def _entry(self, name, schema, docs):

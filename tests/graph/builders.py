@@ -39,7 +39,7 @@ class GraphBuilder:
         tables = tuple(dict.fromkeys(source[0] for source in inputs))
         parents = tuple(dict.fromkeys([*parents, *(table.removeprefix("db.s.") for table in tables)]))
         fields = {"relation": Relation("db", "s", name), "path": f"models/{name}.sql", **fields}
-        self.node(name, fields.pop("kind", "model"), parents=parents, docs=docs, **fields)
+        self.node(name, "model", parents=parents, docs=docs, **fields)
         self.edges += [Edge(parent, name) for parent in parents if not self._is_ephemeral(parent)]
         self.schemas[name] = dict.fromkeys(columns, "int")
         reason = None if status == "resolved" else "it could not be parsed"

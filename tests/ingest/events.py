@@ -19,8 +19,8 @@ def dataset(namespace, name, columns=(), lineage=None, **facets):
     return {"namespace": namespace, "name": name, "facets": facets}
 
 
-def _field(source, column, subtype="IDENTITY"):
-    how = [{"type": "DIRECT", "subtype": subtype, "masking": False}]
+def _field(source, column):
+    how = [{"type": "DIRECT", "subtype": "IDENTITY", "masking": False}]
     return {"namespace": source["namespace"], "name": source["name"], "field": column, "transformations": how}
 
 

@@ -4,11 +4,10 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
-from dbt_provenance.cli.main import main
 from dbt_provenance.onboarding import package_copy
 from dbt_provenance.version import __version__
+from tests.extraction.targets import run
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 COPY = "local_packages/provenance"
@@ -21,9 +20,7 @@ def project(tmp_path):
 
 
 def init(project, *args, code=0):
-    result = CliRunner().invoke(main, ["init", "--project-dir", str(project), *args], catch_exceptions=False)
-    assert result.exit_code == code, result.output
-    return result.output
+    return run("init", "--project-dir", project, *args, code=code).output
 
 
 def contents(folder):

@@ -25,7 +25,7 @@ def events_of(record, **naming):
     return [builder.invocation_started(), *builder.of_nodes(record), builder.invocation_ended(record, END)]
 
 
-def ending(job, record=None):
+def ending(job, record):
     return [event for event in events_of(record) if event["job"]["name"] == job][-1]
 
 

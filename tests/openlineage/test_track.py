@@ -52,7 +52,7 @@ def test_a_tracked_failure_is_sent_and_raised(collector):
     assert end["inputs"][1]["inputFacets"]["inputStatistics"]["rowCount"] == 5
 
 
-def test_a_job_stands_when_it_cannot_be_recorded(collector, tmp_path, caplog):
+def test_a_job_stands_when_it_cannot_be_recorded(tmp_path, caplog):
     assert track(lambda: 7)() == 7
     with pytest.raises(ZeroDivisionError), track("divide", project_dir=tmp_path):
         _ = 1 / 0
