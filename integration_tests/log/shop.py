@@ -81,11 +81,11 @@ def table_edges(project):
     return sorted((parent.split(".", 1)[1], child.split(".", 1)[1]) for parent, child in edges)
 
 
-def column_edges(project, table):
+def column_edges(project, table, schema="analytics"):
     return set(
         project.warehouse.rows(
             "select column_name, split_part(parent_dataset, '.', 3), parent_column, subtype "
-            f"from lineage.column_lineage where dataset_fqn = '{project.fqn(table)}'"
+            f"from lineage.column_lineage where dataset_fqn = '{project.fqn(table, schema)}'"
         )
     )
 
@@ -98,3 +98,13 @@ def row_counts(project):
     )
     counts = " union all ".join(f"select '{table}', count(*) from lineage.{table}" for (table,) in tables)
     return dict(project.warehouse.rows(counts))
+
+
+def everything_stored(project):
+    rows = [project.warehouse.rows(f"select * from lineage.{table}") for table in row_counts(project)]
+    events = project.folder / "target/provenance/openlineage.jsonl"
+    return repr(rows) + (events.read_text() if events.exists() else "")
+
+
+def has_store(project):
+    return ("lineage",) in project.warehouse.rows("select schema_name from information_schema.schemata")

@@ -1,18 +1,11 @@
 """Odd names, secrets, missing rights and races."""
 
-import uuid
-
 import pytest
 
-from integration_tests.log.shop import log_of, row_counts
+from integration_tests.faults.shop import new_role
+from integration_tests.log.shop import everything_stored, log_of
 
 ODD = "it's 100% naïve {x}"
-
-
-def everything_stored(project):
-    rows = [project.warehouse.rows(f"select * from lineage.{table}") for table in row_counts(project)]
-    events = project.folder / "target/provenance/openlineage.jsonl"
-    return repr(rows) + (events.read_text() if events.exists() else "")
 
 
 def test_custom_schemas_aliases_mixed_case_and_versions(project):
@@ -75,9 +68,7 @@ def test_secrets_appear_nowhere_and_error_text_stays_text(make_project, macros_o
 def powerless(make_project, request):
     """A project whose role may build in its own schema and do nothing else."""
     project = make_project("postgres", getattr(request, "param", False))
-    role = f"builder_{uuid.uuid4().hex[:8]}"
-    project.warehouse.query(f"create role {role} login; create schema analytics authorization {role}")
-    project.env["PROVENANCE_PG_USER"] = role
+    project.env |= new_role(project, "analytics")
     project.write({"models/one.sql": "select 1 as id"})
     return project
 

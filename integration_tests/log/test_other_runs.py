@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from integration_tests.log.shop import column_edges, log_of, open_shop
+from integration_tests.log.shop import column_edges, has_store, log_of, open_shop
 
 DEV = {"PROVENANCE_SCHEMA": "dev"}
 
@@ -100,7 +100,5 @@ def test_switched_off_for_a_target_it_touches_nothing(duckdb_project):
     duckdb_project.write({"models/one.sql": "select 1 as id"})
     duckdb_project.settings(enabled="{{ target.name == 'prod' }}")
     assert "provenance:" not in duckdb_project.dbt("run", "--vars", "{provenance: {strict: true}}").output
-    assert ("lineage",) not in duckdb_project.warehouse.rows(
-        "select schema_name from information_schema.schemata"
-    )
+    assert not has_store(duckdb_project)
     assert not (duckdb_project.folder / "target" / "provenance").exists()

@@ -3,7 +3,15 @@ import shutil
 
 import pytest
 
-from integration_tests.log.shop import FILES, column_edges, log_of, open_shop, row_counts, table_edges
+from integration_tests.log.shop import (
+    FILES,
+    column_edges,
+    has_store,
+    log_of,
+    open_shop,
+    row_counts,
+    table_edges,
+)
 
 OFF = ("--vars", "{provenance: {enabled: false}}")
 STEADY = ("status", "row_count", "transformation_id", "rows_affected", "dataset_fqn", "materialization")
@@ -25,7 +33,7 @@ def test_it_stores_what_the_hook_would_have_and_only_once(make_project, warehous
     live, late = (open_shop(make_project(warehouse_name)) for _ in range(2))
     live.dbt("build")
     late.dbt("build", *OFF)
-    assert row_counts_or_none(late) is None
+    assert not has_store(late)
     late.write({"macros/cents.sql": "{% macro cents(column) %}edited since the run{% endmacro %}"})
 
     assert late.provenance("record", "--format", "json").json["added"]
@@ -41,11 +49,6 @@ def test_it_stores_what_the_hook_would_have_and_only_once(make_project, warehous
 
 def sorted_text(values):
     return sorted(map(str, values))
-
-
-def row_counts_or_none(project):
-    schemas = project.warehouse.rows("select schema_name from information_schema.schemata")
-    return row_counts(project) if ("lineage",) in schemas else None
 
 
 def test_it_completes_runs_of_the_macros_in_any_order(make_project):
@@ -121,4 +124,4 @@ def test_bad_artifacts_get_a_clear_error_and_write_nothing(unrecorded, tmp_path,
             (tmp_path / name).write_text(damage(text) if name == file else text)
     result = unrecorded.provenance("record", "--target-path", tmp_path, code=2)
     assert message in result.stderr
-    assert row_counts_or_none(unrecorded) is None
+    assert not has_store(unrecorded)
