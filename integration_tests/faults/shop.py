@@ -33,12 +33,13 @@ def runs(project):
     return project.warehouse.rows("select status, is_recorded from lineage.runs order by started_at")
 
 
-def assert_record_completes(project, env=None):
+def assert_record_completes(project, schema="analytics"):
+    env = {"PROVENANCE_SCHEMA": schema}
     project.provenance("record", env=env)
     assert runs(project)[-1] == ("success", True)
     assert {name: row["status"] for name, row in log_of(project).items()} == {
         "one": "success",
         "two": "success",
     }
-    assert env or column_edges(project, "two") == {("id", "one", "id", "IDENTITY")}
+    assert column_edges(project, "two", schema) == {("id", "one", "id", "IDENTITY")}
     project.provenance("verify", "--strict", env=env)

@@ -38,7 +38,7 @@ def test_a_role_that_may_only_read_builds_and_asks_but_leaves_recording_to_anoth
     [warning] = warnings(project.dbt("run", "--warn-error", env=reader))
     assert "grant select, insert" in warning
     assert row_counts(project) == before
-    assert_record_completes(project, env={"PROVENANCE_SCHEMA": "sandbox"})
+    assert_record_completes(project, "sandbox")
 
     project.warehouse.query(
         f"alter role {reader['PROVENANCE_PG_USER']} set default_transaction_read_only = on"

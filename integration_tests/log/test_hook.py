@@ -59,6 +59,7 @@ def test_the_graph_reads_back_with_descriptions_as_text(shop):
 
 def test_an_unchanged_project_writes_no_graph_rows(shop):
     before = graph_rows(shop.project)
+    assert before["node_versions"] > 0
     shop.project.dbt("build")
     shop.project.dbt("test")
     assert graph_rows(shop.project) == before

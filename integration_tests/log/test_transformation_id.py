@@ -25,9 +25,9 @@ def shop(make_project):
 def test_it_survives_run_ids_times_incremental_runs_and_line_endings(shop):
     project, ids = shop
     assert len(set(ids.values())) == 5
-    assert (
-        changed_by(project, ids, {"models/stg_orders.sql": FILES["models/stg_orders.sql"] + "\r\n"}) == set()
-    )
+    ledger = project.folder / "models/ledger.sql"
+    ledger.write_bytes(ledger.read_bytes().replace(b"\n", b"\r\n"))
+    assert ids_after_build(project) == ids
 
 
 def test_it_follows_the_model_its_macros_and_its_seed_file(shop):

@@ -1,5 +1,6 @@
 import pytest
 
+from integration_tests.log.shop import everything_stored
 from integration_tests.rows.shop import answer, load, run
 
 TABLE = "{{ config(materialized='table') }} "
@@ -35,9 +36,9 @@ EXPOSURE = """
 EMAIL = "ada@example.com"
 
 
-@pytest.fixture(scope="module", params=["duckdb", pytest.param("postgres", marks=pytest.mark.slow)])
-def shop(make_project, request):
-    project = make_project(request.param)
+@pytest.fixture(scope="module")
+def shop(make_project, warehouse_name):
+    project = make_project(warehouse_name)
     load(project)
     project.write(
         {f"models/{name}.sql": sql for name, sql in MODELS.items()} | {"models/board.yml": EXPOSURE}
@@ -86,7 +87,9 @@ def test_the_value_is_in_no_statement_no_file_and_no_table_of_ours(shop, found):
     files = [
         path for folder in ("logs", "target") for path in (shop.folder / folder).rglob("*") if path.is_file()
     ]
+    assert shop.folder / "logs/dbt.log" in files
     assert not [path for path in files if EMAIL.encode() in path.read_bytes().lower()]
+    assert EMAIL not in everything_stored(shop).lower()
     assert shop.warehouse.value("select count(*) from lineage.actions") == 0
 
 
