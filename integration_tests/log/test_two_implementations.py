@@ -1,19 +1,16 @@
 """Where Python repeats a macro for speed, the two agree."""
 
-import json
 import random
 import re
 from pathlib import Path
 
 import pytest
-import yaml
 
 from dbt_provenance.graph.project import Node
 from dbt_provenance.settings import DEFINITIONS, Settings
 from dbt_provenance.store.store import FORMAT_VERSION
 from dbt_provenance.tracing.project.compiled import is_read_from_file
 from integration_tests.harness.project import REPOSITORY
-from integration_tests.harness.session import session_of
 
 WRITTEN = [
     True,
@@ -32,12 +29,6 @@ WRITTEN = [
     {"select": "bi"},
     {"drop": []},
 ]
-
-
-@pytest.fixture(scope="module")
-def session(make_project, warehouse_name):
-    with session_of(make_project(warehouse_name), may_create=True) as session:
-        yield session
 
 
 def test_literals_are_equal_and_read_back_as_written(session):
@@ -106,33 +97,6 @@ def test_the_store_is_named_and_numbered_alike(session):
     assert call("store_format_version") == FORMAT_VERSION
 
 
-def test_every_table_is_described_for_dbt_docs(session):
-    [source] = yaml.safe_load(Path(REPOSITORY, "models/lineage.yml").read_text())["sources"]
-    call = session.warehouse.call_macro
-    assert {table["name"] for table in source["tables"]} == {
-        *call("table_definitions"),
-        *call("view_definitions"),
-    }
-    store = session.create_store()
-    for table in source["tables"]:
-        described = ", ".join(column["name"] for column in table.get("columns", [])) or "*"
-        store.query(f"select {described} from {store.table(table['name'])}")
-
-
 def test_every_setting_is_in_the_manual():
     listed = re.findall(r"(?m)^\| `([a-z_]+)` \|", Path(REPOSITORY, "docs/settings.md").read_text())
     assert sorted(listed) == sorted(DEFINITIONS)
-
-
-def test_tables_change_only_by_growing_and_with_a_new_format(session):
-    current = {
-        name: list(map(list, one["columns"].items()))
-        for name, one in session.warehouse.call_macro("table_definitions").items()
-    }
-    formats = {
-        int(file.stem): json.loads(file.read_text())
-        for file in Path(__file__).parent.glob("store_formats/*.json")
-    }
-    assert current == formats[FORMAT_VERSION]
-    for layout in formats.values():
-        assert {name: current[name][: len(columns)] for name, columns in layout.items()} == layout

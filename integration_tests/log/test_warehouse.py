@@ -7,9 +7,8 @@ from integration_tests.harness.session import session_of
 
 
 @pytest.fixture(scope="module")
-def connection(make_project, warehouse_name):
-    with session_of(make_project(warehouse_name), may_create=True) as session:
-        yield session.warehouse
+def connection(session):
+    return session.warehouse
 
 
 def test_a_transaction_is_undone_whole_whatever_came_before(connection):

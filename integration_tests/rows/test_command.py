@@ -3,9 +3,9 @@ import pytest
 from integration_tests.rows.shop import answer, load, run
 
 
-@pytest.fixture(scope="module", params=["duckdb", pytest.param("postgres", marks=pytest.mark.slow)])
-def shop(make_project, request):
-    project = make_project(request.param)
+@pytest.fixture(scope="module")
+def shop(make_project, warehouse_name):
+    project = make_project(warehouse_name)
     load(project)
     project.dbt("build")
     return project

@@ -1,0 +1,36 @@
+"""The store's tables are described, and change only as docs/architecture.md allows."""
+
+import json
+from pathlib import Path
+
+import yaml
+
+from dbt_provenance.store.store import FORMAT_VERSION
+from integration_tests.harness.project import REPOSITORY
+
+
+def test_every_table_is_described_for_dbt_docs(session):
+    [source] = yaml.safe_load(Path(REPOSITORY, "models/lineage.yml").read_text())["sources"]
+    call = session.warehouse.call_macro
+    assert {table["name"] for table in source["tables"]} == {
+        *call("table_definitions"),
+        *call("view_definitions"),
+    }
+    store = session.create_store()
+    for table in source["tables"]:
+        described = ", ".join(column["name"] for column in table.get("columns", [])) or "*"
+        store.query(f"select {described} from {store.table(table['name'])}")
+
+
+def test_tables_change_only_by_growing_and_with_a_new_format(session):
+    current = {
+        name: list(map(list, one["columns"].items()))
+        for name, one in session.warehouse.call_macro("table_definitions").items()
+    }
+    formats = {
+        int(file.stem): json.loads(file.read_text())
+        for file in Path(__file__).parent.glob("store_formats/*.json")
+    }
+    assert current == formats[FORMAT_VERSION]
+    for layout in formats.values():
+        assert {name: current[name][: len(columns)] for name, columns in layout.items()} == layout
