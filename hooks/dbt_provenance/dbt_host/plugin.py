@@ -16,10 +16,12 @@ from dbt_provenance.dbt_host.deferred_macros import defer_macros
 if TYPE_CHECKING:
     from dbt_provenance.dbt_host.live_run import LiveRun
 
-_IGNORED_COMMANDS = frozenset({"parse", "list", "compile", "show"})
+_IGNORED_COMMANDS = frozenset({"parse", "list", "ls", "compile", "show"})
 """They change nothing, and listening to their events would only slow them."""
 _BEGINNINGS = frozenset({"ConcurrencyLine", "EndRunResult"})
 """dbt fires the first before any hook or node, and only the second if nothing is selected."""
+_FROZEN_BY_PYTHON = 1000
+"""Python 3.12 freezes a few hundred objects itself. More are a host program's, and we must not thaw them."""
 
 
 class ProvenancePlugin(dbtPlugin):  # type: ignore[misc]
@@ -79,7 +81,7 @@ class ProvenancePlugin(dbtPlugin):  # type: ignore[misc]
             return
         # The full collections that our imports and our work set off cost little if they skip the manifest,
         # which lives until the run ends anyway.
-        if not gc.get_freeze_count():
+        if gc.get_freeze_count() < _FROZEN_BY_PYTHON:
             self._has_frozen = True
             gc.freeze()
         from dbt_provenance.dbt_host.live_run import begin_run

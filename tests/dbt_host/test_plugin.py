@@ -1,0 +1,63 @@
+"""What the plugin does to dbt's process, beside recording."""
+
+import gc
+from types import SimpleNamespace
+from unittest.mock import Mock
+
+import pytest
+from dbt.cli.main import cli
+
+from dbt_provenance.dbt_host.commands import RECORDED_COMMANDS
+from dbt_provenance.dbt_host.plugin import ProvenancePlugin
+
+
+@pytest.fixture
+def listeners_of(monkeypatch):
+    def load_plugin(command):
+        listeners = []
+        manager = SimpleNamespace(add_callback=listeners.append)
+        monkeypatch.setattr("dbt.flags.get_flags", lambda: SimpleNamespace(WHICH=command))
+        monkeypatch.setattr("dbt_common.events.event_manager_client.get_event_manager", lambda: manager)
+        ProvenancePlugin("shop")
+        return listeners
+
+    return load_plugin
+
+
+@pytest.fixture
+def fire(listeners_of, monkeypatch):
+    """Fires an event of `dbt run` in a project that has our package."""
+    monkeypatch.setattr("dbt_provenance.dbt_host.macros.adapter_with_our_macros", Mock())
+    monkeypatch.setattr("dbt_provenance.dbt_host.live_run.begin_run", lambda: None)
+    [listener] = listeners_of("run")
+    yield lambda name: listener(
+        Mock(info=SimpleNamespace(name=name), data=SimpleNamespace(command="dbt run"))
+    )
+    gc.unfreeze()
+
+
+def test_commands_that_change_nothing_are_not_listened_to_under_any_of_their_names(listeners_of):
+    callbacks = {cli.commands[name].callback for name in ("parse", "list", "compile")}
+    names = [name for name, command in cli.commands.items() if command.callback in callbacks]
+    assert "ls" in names
+    assert [name for name in names if listeners_of(name)] == []
+
+
+@pytest.mark.parametrize("command", sorted({*RECORDED_COMMANDS, "retry", "generate", "run-operation"}))
+def test_the_others_are(listeners_of, command):
+    assert len(listeners_of(command)) == 1
+
+
+def test_old_objects_are_frozen_for_the_run_alone(fire):
+    gc.collect()
+    fire("ConcurrencyLine")
+    assert gc.get_freeze_count() > 10_000
+    fire("CommandCompleted")
+    assert gc.get_freeze_count() < 1000
+
+
+def test_what_a_host_program_froze_stays_frozen(fire):
+    gc.freeze()
+    fire("ConcurrencyLine")
+    fire("CommandCompleted")
+    assert gc.get_freeze_count() > 10_000
