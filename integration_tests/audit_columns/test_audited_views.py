@@ -78,10 +78,11 @@ def test_its_stamps_are_those_that_the_macro_writes(shop):
 
 @pytest.mark.parametrize("name", ["orders", "merged", "regions", "history", "inherited"])
 def test_every_row_joins_to_the_log(shop, name):
-    assert shop.warehouse.value(f"""
+    joined = shop.warehouse.value(f"""
         select count(*) from analytics.{name}__audited join lineage.provenance_log as log
         on log.run_id = _run_id and log.transformation_id = _transformation_id and log.table_name = '{name}'
-    """) == shop.warehouse.value(f"select count(*) from analytics.{name}")
+    """)
+    assert joined == shop.warehouse.value(f"select count(*) from analytics.{name}") > 0
 
 
 def test_an_incremental_row_keeps_its_run_until_it_changes(shop):

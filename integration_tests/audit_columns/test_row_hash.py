@@ -105,7 +105,8 @@ def test_every_form_gives_the_documented_hash(warehouse, model):
 def test_nested_instants_do_not_follow_the_time_zone(warehouse):
     [usual] = warehouse.rows("select * from analytics.nested_hashes")
     [odd] = warehouse.rows("select * from analytics.nested_odd")
-    assert len({*usual, *odd}) == 1
+    [digest] = {*usual, *odd}
+    assert digest is not None
 
 
 def test_a_table_may_be_wider_than_a_function_call(warehouse):

@@ -21,6 +21,7 @@ def test_a_table_has_the_nodes_that_the_commands_give(shop, server):
         printed = shop.provenance(command, "stg_people", "--format", "json").json
         assert [one["node"] for one in answer[side]] == [one["node"] for one in printed["nodes"]]
     assert names(answer["upstream"]) == {"raw.people"}
+    assert {"revenue", "countries", "board"} <= names(answer["downstream"])
 
 
 @pytest.mark.parametrize(("route", "key"), [("impact", "nodes"), ("history", "changes"), ("why", "causes")])
@@ -176,6 +177,9 @@ def test_graphql_walks_the_same_graph(shop, server):
     assert data["now"]["columns"][0]["upstream"] == [
         {"columns": ["amount"], "steps": [{"subtype": "AGGREGATION"}], "dataset": {"stage": "staging"}}
     ]
+    assert data["now"]["sql"] == server.get("/lineage/sql/revenue")["sql"]
+    assert {"sql", "schema"} <= {one["kind"] for one in data["now"]["changes"]}
+    assert data["search"][0] == {"node": "exposure.shop.board"}
     assert data["then"] == {"name": "leftover"}
     assert data["column"] == {"tags": ["pii"], "inputs": [{"parentColumn": "email"}]}
     assert data["incidents"] == [{"node": "model.shop.stg_payments"}]
@@ -205,7 +209,7 @@ WIDE = "{ datasets { " + " ".join(f"a{n}: builds {{ runId }}" for n in range(20)
     ("query", "status", "said"),
     [
         pytest.param(nested(6), 400, "levels deep", id="deep"),
-        pytest.param("{a" * 900 + "}" * 900, 400, "", id="deeper than the stack"),
+        pytest.param("{a" * 900 + "}" * 900, 400, "nested too deeply", id="deeper than the stack"),
         pytest.param(
             f"{{ ...f0 }} {DOUBLING} fragment f60 on Query {{ __typename }}", 400, "fields", id="doubling"
         ),

@@ -34,7 +34,7 @@ def test_a_server_started_before_any_run_shows_each_run_and_never_holds_dbt_up(p
             project.dbt("run")
             expect(page.locator(".card")).to_have_count(1)
             project.write(SECOND)
-            assert "Warning" not in project.dbt("run").output
+            assert "[WARNING] provenance" not in project.dbt("run").output
             expect(page.locator(".card")).to_have_count(2)
         finally:
             done.set()

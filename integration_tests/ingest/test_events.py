@@ -83,8 +83,12 @@ def test_the_sql_walk_crosses_systems(landscape):
 
 
 def test_other_commands_take_the_joined_graph(landscape):
-    for command in (["why", "customers.email"], ["history", "mailing"], ["orphans"], ["check"]):
-        call(landscape, *command)
+    assert "only one run of customers.email" in call(landscape, "why", "customers.email").stdout
+    assert call(landscape, "history", "mailing").stdout.startswith("kafka://broker:9092/mailing\n")
+    assert call(landscape, "check").stdout == "0 errors, 0 warnings.\n"
+    assert "Columns that nothing reads" in call(landscape, "orphans").stdout
+    # Only the stream reads `email`.
+    assert [one["column"] for one in answer(landscape, "orphans")["columns"]] == ["id"]
 
 
 @pytest.mark.parametrize(

@@ -60,8 +60,10 @@ def test_projects_that_share_a_schema_are_one_graph(projects):
 def test_each_project_is_judged_alone(projects):
     shop, finance = projects
     assert [one["node"] for one in answer(shop, "orphans")["models"]] == ["model.shop.cities"]
-    for command in (["check"], ["verify"], ["why", "customers"], ["export", "--format", "prov"]):
-        call(finance, *command)
+    assert answer(finance, "check")["findings"] == []
+    assert answer(finance, "verify")["seals"] == 1
+    assert answer(finance, "why", "customers")["node"] == "model.finance.customers"
+    assert "model.finance.customers" in call(finance, "export", "--format", "prov").stdout
 
 
 def test_an_environment_that_builds_no_shared_table_is_left_out(projects):

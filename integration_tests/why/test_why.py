@@ -51,6 +51,8 @@ def test_the_answer_in_words(shop):
 
 
 def test_since_picks_the_good_run(shop):
+    good = shop.warehouse.value("select run_id from lineage.runs order by started_at limit 1")
+    assert ask(shop, "order_lines.revenue", "--since", good)["causes"][0]["node"] == "model.shop.stg_items"
     assert ask(shop, "order_lines.revenue", "--since", shop.last_run_id[:8])["status"] == "no_history"
     refusal = shop.provenance("why", "order_lines", "--since", "2001-01-01", code=2)
     assert "No run had ended by 2001-01-01" in refusal.stderr
