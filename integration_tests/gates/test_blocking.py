@@ -1,8 +1,13 @@
 """`action: block`, from nothing but `meta`, and with no Python installed on one of the warehouses."""
 
+import re
+from importlib.util import find_spec
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+
+from integration_tests.harness.project import REPOSITORY
 
 NULLS = "{'lineage_policy': {'threshold': 'null_rate > 5%', 'columns': ['email'], 'action': 'block'} }"
 ORDERS = "select * from {{ source('raw', 'orders') }}"
@@ -54,9 +59,9 @@ RUN = ("run", "--event-time-start", "2024-01-01", "--event-time-end", "2024-01-0
 TABLES = [*GATED, "child", "reader", "watcher", "shrinking"]
 
 
-@pytest.fixture(scope="module", params=["duckdb", pytest.param("postgres", marks=pytest.mark.slow)])
-def story(request, make_project, run_and_look):
-    project = make_project(request.param, macros_only=request.param == "postgres")
+@pytest.fixture(scope="module")
+def story(make_project, warehouse_name, run_and_look):
+    project = make_project(warehouse_name, macros_only=warehouse_name == "postgres")
     query = project.warehouse.query
     query("""
         create schema raw;
@@ -102,7 +107,7 @@ def test_the_last_good_table_stays(story, run, name):
 
 
 def test_nothing_is_left_behind(story):
-    assert not [name for (name,) in story.relations if "__" in name]
+    assert {name for (name,) in story.relations} == {*TABLES, "batch_child", "cleaned", "direct"}
     nodes = story.project.artifact("manifest.json")["nodes"]
     assert nodes["model.shop.as_table"]["config"]["post-hook"] == []
 
@@ -157,3 +162,14 @@ def test_downstream_is_suspect_until_then(story):
     assert (reader["status"], reader["depth"]) == ("suspect", 1)
     assert reader["reason"].startswith(f"Downstream of {story.project.fqn('users', 'raw')}: duplicate_rate")
     assert {row["status"] for row in story.mended.trust.values()} == {"trusted"}
+
+
+def test_only_apply_grants_shadows_one_of_dbts_macros():
+    """While a microbatch model is gated, dbt dispatches to this package first."""
+
+    def dispatched(*folders):
+        code = "".join(file.read_text() for folder in folders for file in Path(folder).rglob("*.sql"))
+        return set(re.findall(r"macro\s+[a-z]+__(\w+)", code))
+
+    theirs = dispatched(*find_spec("dbt.include").submodule_search_locations)
+    assert dispatched(REPOSITORY / "macros") & theirs == {"apply_grants"}

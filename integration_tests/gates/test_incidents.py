@@ -41,9 +41,9 @@ FILES = {
 }
 
 
-@pytest.fixture(scope="module", params=["duckdb", pytest.param("postgres", marks=pytest.mark.slow)])
-def story(request, make_project, run_and_look):
-    project = make_project(request.param, macros_only=True)
+@pytest.fixture(scope="module")
+def story(make_project, warehouse_name, run_and_look):
+    project = make_project(warehouse_name, macros_only=True)
     query = project.warehouse.query
     query("""
         create schema raw;

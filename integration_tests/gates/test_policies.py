@@ -1,13 +1,9 @@
 """A policy that cannot be read is reported, naming its model, before anything builds."""
 
 import re
-from importlib.util import find_spec
-from pathlib import Path
 
 import pytest
 import yaml
-
-from integration_tests.harness.project import REPOSITORY
 
 BAD = {
     "misspelt": ({"threshold": "nul_rate > 0.05"}, "Did you mean 'null_rate'?"),
@@ -61,14 +57,3 @@ def test_an_ephemeral_model_has_nothing_to_measure(refused):
 def test_good_policies_are_not_blamed_and_nothing_is_built(refused):
     assert not [name for name in GOOD if f"of model {name} " in refused]
     assert "START sql" not in refused
-
-
-def test_only_apply_grants_shadows_one_of_dbts_macros():
-    """While a microbatch model is gated, dbt dispatches to this package first."""
-
-    def dispatched(*folders):
-        code = "".join(file.read_text() for folder in folders for file in Path(folder).rglob("*.sql"))
-        return set(re.findall(r"macro\s+[a-z]+__(\w+)", code))
-
-    theirs = dispatched(*find_spec("dbt.include").submodule_search_locations)
-    assert dispatched(REPOSITORY / "macros") & theirs == {"apply_grants"}

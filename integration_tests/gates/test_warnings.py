@@ -32,9 +32,9 @@ FILES = {
 }
 
 
-@pytest.fixture(scope="module", params=["duckdb", pytest.param("postgres", marks=pytest.mark.slow)])
-def story(request, make_project):
-    project = make_project(request.param)
+@pytest.fixture(scope="module")
+def story(make_project, warehouse_name):
+    project = make_project(warehouse_name)
     query = project.warehouse.query
     query("""
         create schema raw;
