@@ -1,16 +1,13 @@
 """What Python reads of fingerprints, after a build and some edits behind dbt's back."""
 
 import json
-from pathlib import Path
-from unittest.mock import patch
 
 import pytest
 
-from dbt_provenance.dbt_host.location import Location
-from dbt_provenance.dbt_host.session import open_session
 from dbt_provenance.graph.project import Relation
 from dbt_provenance.store import fingerprints
 from integration_tests.audit_columns.conftest import RAW_DATA, SOURCES
+from integration_tests.harness.session import session_of
 
 ORDERS = "{{ config(materialized='table') }} select id, amount from {{ source('till', 'orders') }}"
 STAMPED = "with final as (" + ORDERS + ") {{ provenance.with_audit_columns('final') }}"
@@ -49,8 +46,7 @@ def project(make_project, warehouse_name):
 
 @pytest.fixture(scope="module")
 def store(project):
-    location = Location(project.folder, Path(project.env["DBT_PROFILES_DIR"]))
-    with patch.dict("os.environ", project.env), open_session(location) as session:
+    with session_of(project) as session:
         yield session.store
 
 

@@ -82,6 +82,10 @@ def set_up(project, **files):
     return project
 
 
+def ask(project, *args, code=0):
+    return project.provenance(*args, "--format", "json", code=code).json
+
+
 def reached(answer, *kinds):
     """The nodes of an `upstream` or `impact` answer by name, each with its columns."""
     kinds = kinds or ("model", "source", "external")

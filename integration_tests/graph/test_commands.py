@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from integration_tests.graph.shop import reached, set_up
+from integration_tests.graph.shop import ask, reached, set_up
 from integration_tests.harness.project import REPOSITORY
 
 
@@ -15,10 +15,6 @@ def shop(make_project):
     project = set_up(make_project("duckdb"))
     project.dbt("run")
     return project
-
-
-def ask(project, *args, code=0):
-    return project.provenance(*args, "--format", "json", code=code).json
 
 
 def test_a_columns_impact_leaves_out_models_that_only_share_its_table(shop):
@@ -139,6 +135,7 @@ def test_artifacts_give_the_same_answer_as_the_store(shop):
 
     from_code = ask(shop, "impact", "raw.orders.status", "--artifacts", "--target-path", "compiled")
 
+    assert "revenue" in reached(from_code)
     assert reached(from_code) == reached(ask(shop, "impact", "raw.orders.status"))
     policy = ("--vars", "{provenance: {check: {severity: {missing_ref: warning}}}}")
     checked = ask(shop, "check", "--artifacts", "--target-path", "compiled", *policy)

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from integration_tests.graph.shop import RAW, reached
+from integration_tests.graph.shop import RAW, ask, reached
 
 BEFORE = {
     "models/sources.yml": "sources: [{name: raw, schema: raw, tables: [{name: orders}, {name: rates}]}]",
@@ -47,10 +47,6 @@ def shop(make_project, request):
         project.dbt("run")
         project.runs.append(project.last_run_id)
     return project
-
-
-def ask(project, *args):
-    return project.provenance(*args, "--format", "json").json
 
 
 def test_as_of_gives_the_graph_as_it_was(shop):
