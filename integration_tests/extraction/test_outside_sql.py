@@ -25,7 +25,7 @@ FILES = {
             config: {meta: {external_location: "read_csv('data/{name}.csv')"}}
             tables: [{name: visits}]
           - name: aliased
-            config: {meta: {external_location: "read_csv('data/{name}.csv') as seen"}}
+            config: {meta: {external_location: "read_csv('data/{name}.csv') with ordinality as seen"}}
             tables: [{name: visits}]
           - name: renamed
             config: {meta: {external_location: "'data/{name}.csv' seen (who)"}}

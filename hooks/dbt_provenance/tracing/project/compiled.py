@@ -14,7 +14,9 @@ _ALIAS = r"(?: _dbt_(?:limit|et_filter)_subq_\w+)?"
 _REFERENCE = re.compile(rf"{CALL.pattern}(?:\.render\(\s*\))?")
 _QUOTED_RELATION = re.compile(r'"([^"\n]+)"\."([^"\n]+)"\."([^"\n]+)"(?!\.)')
 _FILE_LOCATION = re.compile(r"\s*(?:'|[\w.]*\s*\()")
-_LOCATION_ALIAS = re.compile(r"""(?i)[)']\s*(?:as\s+)?(\w+|"[^"]+")\s*(?:\([^()]*\)\s*)?$""")
+_LOCATION_ALIAS = re.compile(
+    r"""(?i)[)']\s*(?:with\s+ordinality\s+)?(?:as\s+)?(\w+|"[^"]+")\s*(?:\([^()]*\)\s*)?$"""
+)
 _CTE_PREFIX = "__dbt__cte__"
 
 
