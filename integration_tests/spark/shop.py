@@ -24,7 +24,7 @@ FILES = {
     "models/orders.sql": """
         {{ config(materialized='table') }}
         with final as (
-            select id, customer, cast(amount as decimal(10, 2)) as amount, ordered_on
+            select id, customer, cast(amount as decimal(10, 2)) as amount, ordered_on, amount > 15 as is_large
             from {{ ref('stg_orders') }}
         )
         {{ provenance.with_audit_columns('final') }}
@@ -41,9 +41,14 @@ FILES = {
         select id, amount from {{ ref('stg_orders') }}
         {% if is_incremental() %} where id > (select max(id) from {{ this }}) {% endif %}
     """,
+    # `distinct` makes it fail before the write, where only some tasks' errors would hold the value.
     "models/broken.sql": """
         {{ config(materialized='table', enabled=var('orders', 3) == 3) }}
-        select raise_error(email) as never from {{ source('crm', 'people') }}
+        select distinct cast(raise_error(email) as string) as never from {{ source('crm', 'people') }}
+    """,
+    "models/kept.sql": """
+        {{ config(materialized='table', enabled=var('orders', 3) == 3, meta={'provenance': {'keep': 2}}) }}
+        select 1 as id
     """,
     "models/models.yml": """
         models:

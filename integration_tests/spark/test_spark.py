@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-import os
+import re
 from datetime import datetime, timedelta, timezone
 from importlib.util import find_spec
 from types import SimpleNamespace
@@ -11,6 +11,7 @@ import pytest
 
 from integration_tests.harness.collector import Collector
 from integration_tests.harness.openlineage_spec import validate
+from integration_tests.harness.requirements import do_without
 from integration_tests.harness.spark import Spark, SparkProject
 from integration_tests.spark.shop import AWKWARD, FILES
 
@@ -20,8 +21,7 @@ pytestmark = pytest.mark.slow
 @pytest.fixture(scope="module")
 def shop(tmp_path_factory):
     if not find_spec("pyspark"):
-        give_up = pytest.fail if os.environ.get("PROVENANCE_REQUIRE_SPARK") else pytest.skip
-        give_up("needs Java and the spark extra: .venv/bin/pip install -e '.[spark]'")
+        do_without("SPARK", "needs Java and the spark extra: .venv/bin/pip install -e '.[spark]'")
     folder = tmp_path_factory.mktemp("project")
     spark = Spark(folder)
     try:
@@ -41,6 +41,7 @@ def run_twice(project, collector):
     shop.first = project.dbt("build", "--vars", "{orders: 2}")
     shop.ended = datetime.now(timezone.utc).replace(tzinfo=None)
     shop.first_id = project.last_run_id
+    shop.first_log = (project.folder / "logs" / "dbt.log").read_text(encoding="utf-8")
 
     project.macros_only = True
     shop.second = project.dbt("run", code=1)
@@ -74,6 +75,14 @@ def test_the_log_has_each_build_and_its_rows(shop):
     assert runs == [("success", True), ("error", True)]
 
 
+def test_rows_are_written_and_counted_in_batches_and_never_changed(shop):
+    inserted = re.findall(r"insert into `?lineage`?\.(\w+)", shop.first_log)
+    for table in ("provenance_log", "pipeline_audit", "transformation_log", "column_edge_versions"):
+        assert inserted.count(table) == 1, table
+    assert len(re.findall(r"(?<!union all )select \d+ as item, count", shop.first_log)) == 1
+    assert not re.search(r"(?i)\b(update|delete from|merge into) `?lineage`?\.", shop.first_log)
+
+
 def test_times_are_utc_in_any_zone(shop):
     assert all(shop.began < at < shop.ended for (at,) in logged(shop, shop.first_id, "execution_ts").values())
     [(started_at,)] = shop.rows(f"select started_at from lineage.runs where run_id = '{shop.first_id}'")
@@ -93,7 +102,7 @@ def test_an_error_is_stored_without_values_or_a_stack_trace(shop):
 
 
 def test_rows_are_stamped_with_the_hash_of_the_other_warehouses(shop):
-    fields = '"amount"="10","customer"="ada","id"="1","ordered_on"="2025-01-01"'
+    fields = '"amount"="10","customer"="ada","id"="1","is_large"="false","ordered_on"="2025-01-01"'
     assert shop.rows("select _run_id, _source_system, _row_hash from analytics.orders where id = 1") == [
         (shop.second_id, "seed:raw_orders", hashlib.md5(fields.encode()).hexdigest())
     ]
@@ -151,10 +160,22 @@ def test_events_carry_column_lineage(shop):
     [
         ("prune", "Error: provenance: nothing was pruned. Spark cannot delete"),
         ("restore orders", "Builds are kept on DuckDB and Postgres, not on spark."),
+        ("rows orders --where id=1", "`rows` works on DuckDB and Postgres, not on spark."),
+        ("subject crm.people.email ada", "`subject` works on DuckDB and Postgres, not on spark."),
     ],
 )
 def test_what_spark_cannot_do_safely_is_refused(shop, command, refusal):
     assert refusal in shop.project.provenance(*command.split(), code=2).stderr
+
+
+def test_keep_is_declined_with_a_warning(shop):
+    assert "'keep' works on DuckDB and Postgres only" in shop.second.stdout
+
+
+@pytest.mark.parametrize("macro", ["impact", "upstream"])
+def test_the_walking_macros_point_to_the_commands(shop, macro):
+    refused = shop.project.dbt("run-operation", f"provenance.{macro}", "--args", "dataset: orders", code=1)
+    assert "On spark, use the commands of those names." in refused.stdout
 
 
 def test_verify_finds_a_forged_row_and_nothing_else(shop):
