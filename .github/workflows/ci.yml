@@ -19,9 +19,6 @@ jobs:
         with:
           init-shell: none
           micromamba-binary-path: /usr/local/bin/micromamba
-      - uses: astral-sh/setup-uv@v6
-      - name: Install the oldest and newest Python that we declare
-        run: uv python install 3.10 3.13
       - name: Let git read a checkout that another user owns
         run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: bash .ci/run

@@ -6,9 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
 from integration_tests.harness.project import REPOSITORY
+from integration_tests.harness.requirements import do_without
 
 CONSTRAINTS = REPOSITORY / "scripts" / "constraints.txt"
 
@@ -28,7 +27,7 @@ def uv(*args):
 
 
 def find_python(version):
-    """An interpreter on the PATH, or one that pyenv or uv has installed. Without one, the test skips."""
+    """An interpreter on the PATH, or one that pyenv or uv has installed."""
     pyenv = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv"))
     managed = Path(uv("python", "dir").strip())
     candidates = [
@@ -40,7 +39,9 @@ def find_python(version):
         # A pyenv shim is on the PATH even when its version is not selected.
         if subprocess.run([candidate, "--version"], capture_output=True).returncode == 0:
             return candidate
-    pytest.skip(f"Python {version} is not installed. `uv python install {version}` installs it.")
+    return do_without(
+        "PYTHONS", f"Python {version} is not installed. `uv python install {version}` installs it."
+    )
 
 
 class Environment:

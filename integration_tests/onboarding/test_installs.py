@@ -70,7 +70,7 @@ def check_main_job(environment, project):
     )
     run("dbt-provenance", "init")
     run("dbt", "deps")
-    run("dbt", "build")
+    assert not re.search("WARNING.*provenance", run("dbt", "build"))
 
     rows = project.warehouse.rows
     logged = rows("select table_name, status, row_count from lineage.provenance_log order by 1")
