@@ -3,13 +3,16 @@
 `make_project` is for a fixture of wider scope, so that many tests can read one dbt run.
 """
 
-import os
+import shutil
 
 import pytest
 from dbt_common.tests import enable_test_caching
+from playwright.sync_api import expect, sync_playwright
 
 from integration_tests.harness.postgres import INSTALL_HINT, PostgresServer, find_binaries
 from integration_tests.harness.project import DbtProject
+from integration_tests.harness.requirements import do_without
+from integration_tests.harness.waiting import PATIENCE_SECONDS
 from integration_tests.harness.warehouses import DuckDB, Postgres
 
 # Commands and sessions in the tests' own process would each parse every macro again.
@@ -20,11 +23,21 @@ enable_test_caching()
 def postgres_server():
     binaries = find_binaries()
     if binaries is None:
-        (pytest.fail if os.environ.get("PROVENANCE_REQUIRE_POSTGRES") else pytest.skip)(INSTALL_HINT)
+        do_without("POSTGRES", INSTALL_HINT)
     server = PostgresServer(binaries)
     server.start()
     yield server
     server.remove()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = shutil.which("chromium")
+    if program is None:
+        do_without("CHROMIUM", "Chromium is not installed. Install it with `apt-get install chromium`.")
+    with sync_playwright() as playwright:
+        expect.set_options(timeout=PATIENCE_SECONDS * 1000)
+        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture(scope="session")

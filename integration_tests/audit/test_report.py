@@ -1,10 +1,8 @@
 import csv
 import io
-import shutil
 from types import SimpleNamespace
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 MARKUP = "</pre><script>document.title = 'ran'</script><img src=x>"
 FORMULA = "=SUM(1,1)"
@@ -167,19 +165,17 @@ class TestOnOneWarehouse:
         assert [row["reason"] for row in rows if row["section"] == "actions"] == [f"'{FORMULA}"]
         assert [row["run_id"] for row in rows if row["section"] == "runs"] == [story.second, story.first]
 
-    def test_the_page_shows_text_as_text_asks_for_nothing_and_fits_on_paper(self, story):
+    def test_the_page_shows_text_as_text_asks_for_nothing_and_fits_on_paper(self, story, browser):
         story.project.provenance("report", "revenue")
         address, requests = (story.project.folder / "target/report-revenue.html").as_uri(), []
-        with sync_playwright() as playwright:
-            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-            page = browser.new_page(viewport={"width": 688, "height": 1000})
-            page.on("request", lambda request: requests.append(request.url))
-            page.emulate_media(media="print")
-            page.goto(address)
-            assert (requests, page.locator("script, img").count()) == ([address], 0)
-            assert page.inner_text(".description") == MARKUP
-            assert page.inner_text(".verdict").startswith("Verified.")
-            assert page.locator("html").evaluate("page => page.scrollWidth <= page.clientWidth")
+        page = browser.new_page(viewport={"width": 688, "height": 1000})
+        page.on("request", lambda request: requests.append(request.url))
+        page.emulate_media(media="print")
+        page.goto(address)
+        assert (requests, page.locator("script, img").count()) == ([address], 0)
+        assert page.inner_text(".description") == MARKUP
+        assert page.inner_text(".verdict").startswith("Verified.")
+        assert page.locator("html").evaluate("page => page.scrollWidth <= page.clientWidth")
 
 
 def test_tampering_heads_the_report(story):

@@ -1,10 +1,8 @@
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
 from integration_tests.explorer.shop import build_history
-from integration_tests.harness.server import PATIENCE_SECONDS, Server
+from integration_tests.harness.server import Server
+from integration_tests.harness.waiting import PATIENCE_SECONDS
 
 
 @pytest.fixture(scope="session")
@@ -16,13 +14,6 @@ def shop(make_project):
 def server(shop):
     with Server(shop) as running:
         yield running
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        expect.set_options(timeout=PATIENCE_SECONDS * 1000)
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,8 @@ from threading import Event
 
 from playwright.sync_api import expect
 
-from integration_tests.harness.server import Server, eventually
+from integration_tests.harness.server import Server
+from integration_tests.harness.waiting import wait_for
 
 FIRST = {"models/first.sql": "select 1 as id"}
 SECOND = {"models/second.sql": "select id from {{ ref('first') }}"}
@@ -56,7 +57,7 @@ def test_the_server_reconnects_to_postgres(postgres_project):
     others = "from pg_stat_activity where datname = current_database() and pid <> pg_backend_pid()"
     with Server(postgres_project) as server:
         assert downstream(server) == ["second"]
-        eventually(lambda: ("idle",) in postgres_project.warehouse.rows(f"select state {others}"))
+        wait_for(lambda: ("idle",) in postgres_project.warehouse.rows(f"select state {others}"))
         postgres_project.warehouse.query(f"select pg_terminate_backend(pid) {others}")
 
-        assert eventually(lambda: server.client.get("/lineage/history/first").json().get("builds"))
+        assert wait_for(lambda: server.client.get("/lineage/history/first").json().get("builds"))

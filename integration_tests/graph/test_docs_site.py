@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from integration_tests.graph.shop import set_up
 
@@ -33,18 +33,16 @@ def shop(make_project):
 
 
 @pytest.fixture(scope="module")
-def visit(shop):
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        page.route("http*://**", lambda route: route.abort())
-        expect.set_options(timeout=60_000)
+def visit(browser, shop):
+    page = browser.new_page()
+    page.route("http*://**", lambda route: route.abort())
 
-        def visit(model):
-            page.goto(f"{(shop.folder / 'site/static_index.html').as_uri()}#!/model/model.shop.{model}")
-            expect(page.locator("h1:visible")).to_contain_text(model)
-            return page
+    def visit(model):
+        page.goto(f"{(shop.folder / 'site/static_index.html').as_uri()}#!/model/model.shop.{model}")
+        expect(page.locator("h1:visible")).to_contain_text(model)
+        return page
 
-        yield visit
+    return visit
 
 
 def unfold(page, column):

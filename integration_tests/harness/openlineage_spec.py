@@ -2,13 +2,13 @@
 
 import functools
 import json
-from pathlib import Path
 
 import pytest
 from jsonschema import Draft202012Validator
 from referencing import Registry, Resource
 
-REPOSITORY = Path(__file__).resolve().parents[2]
+from integration_tests.harness.project import REPOSITORY
+
 SPECIFICATION = REPOSITORY.parent / "shared" / "openlineage"
 
 

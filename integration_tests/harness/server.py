@@ -3,11 +3,10 @@
 import os
 import re
 import signal
-import time
 
 import httpx
 
-PATIENCE_SECONDS = 120
+from integration_tests.harness.waiting import PATIENCE_SECONDS, wait_for
 
 
 class Server:
@@ -15,7 +14,7 @@ class Server:
 
     def __init__(self, project, *args, env=None):
         self.process = project.start("dbt-provenance", "serve", "--port", 0, *args, env=env)
-        started = eventually(lambda: re.search(r"http://\S+", self.process.printed()) or self._failure())
+        started = wait_for(lambda: re.search(r"http://\S+", self.process.printed()) or self._failure())
         self.url = started[0]
         self.client = httpx.Client(base_url=self.url, timeout=PATIENCE_SECONDS, trust_env=False)
 
@@ -41,15 +40,6 @@ class Server:
 
 def bearer(token):
     return {"Authorization": f"Bearer {token}"} if token else {}
-
-
-def eventually(condition):
-    """The first true value that `condition` gives."""
-    give_up_at = time.monotonic() + PATIENCE_SECONDS
-    while not (value := condition()):
-        assert time.monotonic() < give_up_at, "it did not happen in time"
-        time.sleep(0.05)
-    return value
 
 
 def _json(response, status):

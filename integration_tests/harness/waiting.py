@@ -3,12 +3,16 @@
 import time
 from contextlib import closing, contextmanager
 
+PATIENCE_SECONDS = 120
+
 
 def wait_for(condition):
-    give_up_at = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < give_up_at
+    """The first true value that `condition` gives."""
+    give_up_at = time.monotonic() + PATIENCE_SECONDS
+    while not (value := condition()):
+        assert time.monotonic() < give_up_at, "it did not happen in time"
         time.sleep(0.05)
+    return value
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from confluent_kafka import Producer
 from dbt_provenance import track
 from integration_tests.harness.postgres import PostgresServer
 from integration_tests.harness.project import DbtProject
-from integration_tests.harness.server import eventually
+from integration_tests.harness.waiting import wait_for
 from integration_tests.harness.warehouses import Postgres
 from integration_tests.ingest.conftest import answer, build_shop, call, reached
 from integration_tests.manual.examples import steps_of
@@ -44,7 +44,7 @@ def test_a_topic_is_read_from_where_it_was_left(duckdb_shop):
 
     follower = duckdb_shop.start("dbt-provenance", "ingest", topic, "--follow")
     send(copy(4) + "{}")
-    eventually(lambda: "eventTime is missing" in follower.printed("stderr"))
+    wait_for(lambda: "eventTime is missing" in follower.printed("stderr"))
     # A follower has let go of the DuckDB file by the time that it reports.
     assert len(reached(duckdb_shop, "impact", "s3://lake/in")) == 4
     os.kill(follower.pid, signal.SIGINT)
@@ -107,7 +107,7 @@ def test_postgres_own_logs(logging_postgres, tmp_path):
         )
     shop.warehouse.query("select 'the end'")
     logs = [next((logging_postgres.folder / "data/log").glob(f"*.{suffix}")) for suffix in ("csv", "json")]
-    eventually(lambda: all("the end" in log.read_text() for log in logs))
+    wait_for(lambda: all("the end" in log.read_text() for log in logs))
 
     from_csv, from_json = (answer(shop, "ingest", log) for log in logs)
     assert (from_csv["accepted"], from_json["accepted"], from_json["repeated"]) == (1, 1, 1)
