@@ -4,6 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 MARKUP = "</pre><script>document.title = 'ran'</script><img src=x>"
 FORMULA = "=SUM(1,1)"
 TABLE = "{{ config(materialized='table') }}\n"

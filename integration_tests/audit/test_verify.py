@@ -167,6 +167,7 @@ def test_a_name_covers_what_is_behind_it_and_a_reloaded_source_is_only_stale(pro
     assert project.fqn("countries") in project.provenance("verify", "stamped", code=1).stdout
 
 
+@pytest.mark.slow
 def test_a_run_of_the_macros_alone_is_unsealed_until_it_is_recorded(make_project):
     project = open_shop(make_project("duckdb", macros_only=True))
     project.dbt("seed")

@@ -34,7 +34,7 @@ SECOND_DAY = """
     scope="module",
     params=[
         pytest.param(("duckdb", True), id="duckdb-macros"),
-        pytest.param(("postgres", False), id="postgres-python"),
+        pytest.param(("postgres", False), id="postgres-python", marks=pytest.mark.slow),
         pytest.param(("duckdb", False), id="duckdb-python", marks=pytest.mark.slow),
         pytest.param(("postgres", True), id="postgres-macros", marks=pytest.mark.slow),
     ],

@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
+import pytest
 from playwright.sync_api import expect
 
 from integration_tests.harness.server import Server
@@ -16,6 +17,7 @@ def downstream(server):
     return [one["name"] for one in server.client.get("/lineage/table/first").json().get("downstream", [])]
 
 
+@pytest.mark.slow
 def test_a_server_started_before_any_run_shows_each_run_and_never_holds_dbt_up(project, page):
     project.write(FIRST)
     done = Event()
@@ -51,6 +53,7 @@ def test_a_server_starts_and_answers_while_another_process_holds_the_duckdb_file
         assert "Wrote" in shop.provenance("site", "--runs", 1, "--output", "held.html").stdout
 
 
+@pytest.mark.slow
 def test_the_server_reconnects_to_postgres(postgres_project):
     postgres_project.write({**FIRST, **SECOND})
     postgres_project.dbt("run")

@@ -62,6 +62,7 @@ def name(node):
     return node.rpartition(".")[2]
 
 
+@pytest.mark.slow
 def test_another_run_on_an_empty_warehouse_with_new_comments_is_no_change(project, tmp_path):
     project.write(
         {"models/stg.sql": "-- staged\nSELECT id, customer,\n amount, status FROM {{ ref('orders') }}"}

@@ -61,6 +61,7 @@ def test_a_read_only_target_folder_costs_no_lineage(shop):
     assert_record_completes(shop)
 
 
+@pytest.mark.slow
 def test_duckdb_in_memory_records_for_as_long_as_it_lives(shop):
     result = shop.dbt("run", env={"PROVENANCE_DUCKDB_PATH": ":memory:"})
     assert (warnings(result), "traced 2 columns" in result.output) == ([], True)
@@ -68,6 +69,7 @@ def test_duckdb_in_memory_records_for_as_long_as_it_lives(shop):
     assert "vars.provenance.database" in refusal
 
 
+@pytest.mark.slow
 def test_duckdb_in_memory_can_keep_its_lineage_in_an_attached_file(shop):
     output = {"type": "duckdb", "path": ":memory:", "attach": [{"path": str(shop.warehouse.path)}]}
     shop.write(

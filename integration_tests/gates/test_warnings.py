@@ -5,6 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 TABLE = "{{ config(materialized='table') }} "
 FILES = {
     "models/schema.yml": """

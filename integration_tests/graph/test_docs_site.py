@@ -7,6 +7,8 @@ from playwright.sync_api import expect
 
 from integration_tests.graph.shop import set_up
 
+pytestmark = pytest.mark.slow
+
 PERSISTED = {
     "models/persisted.sql": """
         {{ config(materialized='table', persist_docs={'relation': true, 'columns': true}) }}
@@ -50,7 +52,6 @@ def unfold(page, column):
     return page.locator("td.column-expanded:visible").last
 
 
-@pytest.mark.slow
 def test_a_declared_column_keeps_its_description_and_the_model_shows_its_last_build(shop, visit):
     page = visit("revenue")
 
@@ -61,7 +62,6 @@ def test_a_declared_column_keeps_its_description_and_the_model_shows_its_last_bu
     expect(page.locator("body")).to_contain_text(f"run {shop.run_id}")
 
 
-@pytest.mark.slow
 def test_an_undeclared_column_shows_its_origin_and_its_inherited_tags(visit):
     note = unfold(visit("customers"), "email_hash")
 
@@ -69,7 +69,6 @@ def test_an_undeclared_column_shows_its_origin_and_its_inherited_tags(visit):
     expect(note).to_contain_text("Inherits pii (masked) from raw.customers.email.")
 
 
-@pytest.mark.slow
 def test_notes_show_where_descriptions_are_persisted(visit):
     page = visit("persisted")
 
@@ -78,7 +77,6 @@ def test_notes_show_where_descriptions_are_persisted(visit):
     expect(page.locator("dl.detail", has_text="Last build")).to_contain_text("success")
 
 
-@pytest.mark.slow
 def test_sql_in_a_note_stays_text(visit):
     note = unfold(visit("markup"), "markup")
 
@@ -86,7 +84,6 @@ def test_sql_in_a_note_stays_text(visit):
     expect(note.locator("img, strong")).to_have_count(0)
 
 
-@pytest.mark.slow
 def test_an_upstream_named_without_ref_joins_the_lineage_graph(shop, visit):
     page = visit("converted")
     rates = shop.fqn("rates", "raw")
@@ -113,7 +110,6 @@ def test_the_artifacts_still_serve_state_and_defer(shop):
     assert shop.warehouse.value("select converted from ci.converted") == 80
 
 
-@pytest.mark.slow
 def test_a_model_that_was_not_compiled_shows_its_last_lineage_once(shop):
     shop.dbt("docs", "generate", "--select", "order_ids")
     shop.dbt("docs", "generate", "--no-compile")
@@ -122,7 +118,6 @@ def test_a_model_that_was_not_compiled_shows_its_last_lineage_once(shop):
     assert total["description"].count("From `stg_orders.amount`") == 1
 
 
-@pytest.mark.slow
 def test_it_can_be_switched_off(shop):
     shop.dbt("docs", "generate", "--vars", "{provenance: {docs: false}}")
 

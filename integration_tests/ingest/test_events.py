@@ -143,6 +143,7 @@ def test_export_for_atlas(landscape):
     }
 
 
+@pytest.mark.slow
 def test_our_own_events_add_nothing(landscape):
     def edges():
         tables = landscape.warehouse.rows(
@@ -163,6 +164,7 @@ def test_our_own_events_add_nothing(landscape):
     call(landscape, "verify")
 
 
+@pytest.mark.slow
 def test_the_latest_run_that_did_not_fail_counts_in_any_order(shop):
     def story(job):
         def run(day, source, ending):
@@ -197,6 +199,7 @@ def test_the_latest_run_that_did_not_fail_counts_in_any_order(shop):
     assert parents_in_sql(shop, "s3://lake/ordered") == []
 
 
+@pytest.mark.slow
 def test_job_and_dataset_events(shop):
     def static(day, **parts):
         return {"eventTime": f"2025-03-0{day}T06:00:00Z", **parts}
@@ -213,6 +216,7 @@ def test_job_and_dataset_events(shop):
     assert [one["node"] for one in answer(shop, "tagged", "pci")["columns"]] == ["s3://lake/a"]
 
 
+@pytest.mark.slow
 def test_another_servers_table_is_kept_apart_until_it_is_mapped(shop):
     replica = "postgres://replica:5432"
     report = event("report", inputs=[dataset(replica, shop.fqn("cities"))], outputs=[dataset(LAKE, "report")])
@@ -223,6 +227,7 @@ def test_another_servers_table_is_kept_apart_until_it_is_mapped(shop):
     assert parents_in_sql(shop, "s3://lake/report") == [shop.fqn("cities")]
 
 
+@pytest.mark.slow
 def test_debezium_connectors_capture_known_tables_but_no_view(shop, tmp_path):
     config = {
         "connector.class": "io.debezium.connector.postgresql.PostgresConnector",
@@ -291,6 +296,7 @@ def test_the_server_takes_events(shop):
     assert "s3://lake/posted" in reached(shop, "impact", "raw.customers")
 
 
+@pytest.mark.slow
 def test_events_may_come_before_dbt_has_run(project):
     ingest(project, event("early", inputs=[SIGNUPS], outputs=[dataset("warehouse", "raw.customers")]))
     assert list(reached(project, "upstream", "raw.customers")) == ["s3://lake/signups"]

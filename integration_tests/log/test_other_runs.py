@@ -29,6 +29,7 @@ def parents_of(project, fqn, view):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("schema", ["live", "recorded"])
 def test_deferred_edges_name_what_was_really_read(shop, schema):
     env = {"PROVENANCE_SCHEMA": schema}
@@ -76,6 +77,7 @@ def test_the_tables_exist_after_a_first_run_that_selects_nothing(project):
     assert project.warehouse.rows("select status, is_recorded from lineage.runs") == [("success", True)]
 
 
+@pytest.mark.slow
 def test_each_call_of_dbt_runner_is_recorded(duckdb_project):
     project = duckdb_project
     project.write({"models/one.sql": "select 1 as id", "models/two.sql": "select id from {{ ref('one') }}"})

@@ -51,6 +51,7 @@ def sorted_text(values):
     return sorted(map(str, values))
 
 
+@pytest.mark.slow
 def test_it_completes_runs_of_the_macros_in_any_order(make_project):
     project = open_shop(make_project("duckdb", macros_only=True))
     project.dbt("build")

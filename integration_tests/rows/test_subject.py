@@ -3,6 +3,8 @@ import pytest
 from integration_tests.log.shop import everything_stored
 from integration_tests.rows.shop import answer, load, run
 
+pytestmark = pytest.mark.slow
+
 TABLE = "{{ config(materialized='table') }} "
 KEPT_TABLE = "{{ config(materialized='table', meta={'provenance': {'keep': 1}}) }} "
 MODELS = {

@@ -91,6 +91,7 @@ def test_an_incident_is_told_once_escalates_and_recovers(project, services):
     assert project.provenance("incidents").stdout == "No incident is open.\n"
 
 
+@pytest.mark.slow
 def test_a_failed_alert_is_kept_and_an_acknowledged_incident_stays_put(duckdb_project, services):
     project = duckdb_project
     set_up(project, services)
