@@ -10,6 +10,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -71,10 +72,18 @@ def main() -> None:
             if options.scenario == "parse":
                 _time_our_python(folder / "ours", _variables(warehouse))
             if options.history:
-                copies = options.history // warehouse.value("select count(*) from lineage.provenance_log")
-                warehouse.query(_HISTORY.read_text().format(copies=copies))
-                print(f"\nWith {warehouse.value('select count(*) from lineage.provenance_log'):,} rows:")
+                # A child's peak memory counts from its parent's, so this process must stay small.
+                with ProcessPoolExecutor(1) as apart:
+                    rows = apart.submit(_grow_history, warehouse, options.history).result()
+                print(f"\nWith {rows:,} rows:")
                 _compare({name: contenders[name] for name in (_BARE, _OURS)}, options.rounds)
+
+
+def _grow_history(warehouse: Warehouse, rows: int) -> int:
+    """Repeat the runs so far until the log has about this many rows, and say how many it has."""
+    count = "select count(*) from lineage.provenance_log"
+    warehouse.query(_HISTORY.read_text().format(copies=rows // warehouse.value(count)))
+    return int(warehouse.value(count))
 
 
 def _compare(contenders: Contenders, rounds: int) -> None:
