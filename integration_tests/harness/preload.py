@@ -49,6 +49,7 @@ def build_schemas():
 
 def parse_macros():
     """Fill the caches that dbt keeps for its own tests. Their key is the source text."""
+    # At the top of the file, this would load dbt's classes before `import_modules` does.
     from dbt.clients.jinja_static import statically_extract_macro_calls
 
     enable_test_caching()

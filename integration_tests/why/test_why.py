@@ -4,6 +4,7 @@ import pytest
 
 from benchmarks.why.accuracy import build_history, plant, verdict
 from benchmarks.why.cases import INCIDENTS, Case
+from integration_tests.graph.shop import ask
 
 
 @pytest.fixture(scope="module")
@@ -24,10 +25,6 @@ def shop(make_project, warehouse_name):
     return project
 
 
-def ask(project, *arguments):
-    return project.provenance("why", *arguments, "--format", "json").json
-
-
 @pytest.mark.parametrize(
     ("name", "causes"),
     [
@@ -38,7 +35,7 @@ def ask(project, *arguments):
     ],
 )
 def test_each_column_has_its_own_cause(shop, name, causes):
-    found = ask(shop, name)["causes"]
+    found = ask(shop, "why", name)["causes"]
     assert [(one["node"], one["column"], one["kind"]) for one in found][:1] == causes
     assert [one["confidence"] for one in found].count("high") == len(causes)
 
@@ -52,8 +49,11 @@ def test_the_answer_in_words(shop):
 
 def test_since_picks_the_good_run(shop):
     good = shop.warehouse.value("select run_id from lineage.runs order by started_at limit 1")
-    assert ask(shop, "order_lines.revenue", "--since", good)["causes"][0]["node"] == "model.shop.stg_items"
-    assert ask(shop, "order_lines.revenue", "--since", shop.last_run_id[:8])["status"] == "no_history"
+    assert (
+        ask(shop, "why", "order_lines.revenue", "--since", good)["causes"][0]["node"]
+        == "model.shop.stg_items"
+    )
+    assert ask(shop, "why", "order_lines.revenue", "--since", shop.last_run_id[:8])["status"] == "no_history"
     refusal = shop.provenance("why", "order_lines", "--since", "2001-01-01", code=2)
     assert "No run had ended by 2001-01-01" in refusal.stderr
 
@@ -64,7 +64,7 @@ def test_default_settings(postgres_project, name):
     [case] = [one for one in INCIDENTS if one.name == name]
     build_history(postgres_project, "rows", runs=1)
     plant(postgres_project, case, runs_before=1)
-    answer = ask(postgres_project, case.ask)
+    answer = ask(postgres_project, "why", case.ask)
     assert verdict(case, answer["causes"]) == "right"
     assert "`measure: columns`" in answer["notes"][0]
 
@@ -78,7 +78,7 @@ def test_a_blocked_build_is_laid_to_what_breached_its_policy(duckdb_project):
     plant(
         duckdb_project, Case("blocked", "", sql=("delete from raw.products where id % 2 = 0",)), runs_before=1
     )
-    [cause] = ask(duckdb_project, "daily_revenue.revenue")["causes"]
+    [cause] = ask(duckdb_project, "why", "daily_revenue.revenue")["causes"]
     assert (cause["node"], cause["kind"]) == ("source.shop.raw.products", "volume")
     assert "the inner join in order_lines now drops" in cause["evidence"]
     assert "order_lines breaches its policy" in cause["evidence"]
