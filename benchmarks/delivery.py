@@ -22,7 +22,8 @@ from pathlib import Path
 
 from benchmarks.generated import generate
 from benchmarks.measure import PROVENANCE, Cost, measure, medians, print_table
-from integration_tests.harness.collector import Collector, KafkaCluster
+from integration_tests.harness.collector import Collector
+from integration_tests.harness.kafka import KafkaCluster
 from integration_tests.harness.postgres import PostgresServer, find_binaries
 from integration_tests.harness.project import REPOSITORY, DbtProject
 from integration_tests.harness.warehouses import DuckDB, Postgres

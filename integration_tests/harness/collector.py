@@ -1,10 +1,9 @@
-"""Stand-ins on loopback for OpenLineage receivers that cannot be installed here."""
+"""A stand-in on loopback for an OpenLineage server, which cannot be installed here."""
 
 import gzip
 import json
 import threading
 import time
-from collections import defaultdict
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
@@ -70,52 +69,3 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
-
-
-class KafkaCluster:
-    """librdkafka's own mock broker, which speaks the real protocol."""
-
-    def __init__(self):
-        from confluent_kafka import Producer
-
-        self._owner = Producer({"test.mock.num.brokers": 1, "log_level": 0})
-        [broker] = self._owner.list_topics(timeout=10).brokers.values()
-        self.address = f"{broker.host}:{broker.port}"
-
-    def read(self, topic):
-        """Every (key, event) in a topic, a partition at a time."""
-        from confluent_kafka import Consumer, TopicPartition
-
-        consumer = Consumer({"bootstrap.servers": self.address, "group.id": "tests", "log_level": 0})
-        found = []
-        for partition in consumer.list_topics(topic, timeout=10).topics[topic].partitions:
-            low, high = consumer.get_watermark_offsets(TopicPartition(topic, partition), timeout=10)
-            if high > low:
-                consumer.assign([TopicPartition(topic, partition, low)])
-                found += consumer.consume(high - low, timeout=20)
-        consumer.close()
-        return [(message.key().decode(), json.loads(message.value())) for message in found]
-
-
-def histories(events):
-    """Each job's events in the order of their arrival, as (run id, type)."""
-    found = defaultdict(list)
-    for event in events:
-        found[event["job"]["name"]].append((event["run"]["runId"], event["eventType"]))
-    return dict(found)
-
-
-def marquez_edges(event):
-    """The column edges that Marquez would keep: both fields must be in the event's schema facets."""
-
-    def columns(dataset):
-        return {field["name"] for field in dataset.get("facets", {}).get("schema", {}).get("fields", ())}
-
-    known = {(d["namespace"], d["name"], column) for d in event["inputs"] for column in columns(d)}
-    return {
-        (source["name"], source["field"], output["name"], name, field["transformationType"])
-        for output in event["outputs"]
-        for name, field in output.get("facets", {}).get("columnLineage", {}).get("fields", {}).items()
-        for source in field["inputFields"]
-        if name in columns(output) and (source["namespace"], source["name"], source["field"]) in known
-    }

@@ -50,10 +50,13 @@ class Process:
 
     def wait(self):
         self._process.join(TIMEOUT_SECONDS)
-        self._process.kill()
-        self._process.join()
+        self.kill()
         with self._output:
             return Result(self._process.exitcode, self.printed(), self.printed("stderr"))
+
+    def kill(self):
+        self._process.kill()
+        self._process.join()
 
 
 def become(program, args, cwd, env, macros_only, output):

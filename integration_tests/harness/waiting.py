@@ -21,5 +21,9 @@ def held_at(project, table, *arguments):
     with closing(project.warehouse.connect()) as holder:
         holder.cursor().execute(f"begin; lock table {table} in share mode")
         run = project.start("dbt", *arguments)
-        wait_for(lambda: project.warehouse.rows("select 1 from pg_locks where not granted"))
-        yield run
+        try:
+            wait_for(lambda: project.warehouse.rows("select 1 from pg_locks where not granted"))
+            yield run
+        except BaseException:
+            run.kill()
+            raise

@@ -15,7 +15,8 @@ import duckdb
 import yaml
 
 from integration_tests.harness.alert_services import JIRA_TOKEN, JIRA_USER, SLACK_PATH, AlertServices
-from integration_tests.harness.collector import Collector, KafkaCluster
+from integration_tests.harness.collector import Collector
+from integration_tests.harness.kafka import KafkaCluster
 from integration_tests.harness.processes import ENTRY_POINTS, TIMEOUT_SECONDS, Process, Result
 from integration_tests.harness.server import Server
 from integration_tests.manual.examples import shows

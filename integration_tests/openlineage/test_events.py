@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from integration_tests.harness.collector import histories, marquez_edges
+from integration_tests.harness.received import histories, marquez_edges
 from integration_tests.openlineage.shop import FILES, ending, events_in_target, outbox, valid_events
 
 ORCHESTRATOR = str(uuid.uuid4())

@@ -8,8 +8,9 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from integration_tests.harness.collector import KafkaCluster, histories
+from integration_tests.harness.kafka import KafkaCluster
 from integration_tests.harness.openlineage_spec import validate
+from integration_tests.harness.received import histories
 from integration_tests.harness.waiting import wait_for
 from integration_tests.openlineage.shop import (
     FILES,

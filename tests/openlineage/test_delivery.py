@@ -17,7 +17,9 @@ from dbt_provenance.exchange.delivery.routes import SendOptions, find_routes
 from dbt_provenance.exchange.openlineage import facets
 from dbt_provenance.exchange.openlineage.events import run_event
 from dbt_provenance.exchange.openlineage.jobs import Ancestry, JobRun
-from integration_tests.harness.collector import Collector, KafkaCluster, histories
+from integration_tests.harness.collector import Collector
+from integration_tests.harness.kafka import KafkaCluster
+from integration_tests.harness.received import histories
 from integration_tests.manual.examples import steps_of
 from tests.openlineage.records import RUN, START
 

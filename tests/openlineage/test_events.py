@@ -12,8 +12,8 @@ from dbt_provenance.exchange.openlineage.facets import output_statistics
 from dbt_provenance.exchange.openlineage.jobs import JobRun, Jobs, find_orchestrator
 from dbt_provenance.graph.lineage import Input, Lineage, TracedColumn
 from dbt_provenance.graph.project import Node
-from integration_tests.harness.collector import histories, marquez_edges
 from integration_tests.harness.openlineage_spec import validate
+from integration_tests.harness.received import histories, marquez_edges
 from tests.openlineage.records import AWKWARD, END, RAW, REVENUE, RUN, build, check, record
 
 TASK = "11111111-1111-4111-8111-111111111111"

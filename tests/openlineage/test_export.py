@@ -17,8 +17,8 @@ from dbt_provenance.exchange.openlineage.events import RunEvents
 from dbt_provenance.exchange.openlineage.jobs import Jobs
 from dbt_provenance.graph.graph import Graph
 from dbt_provenance.graph.project import Relation
-from integration_tests.harness.collector import marquez_edges
 from integration_tests.harness.openlineage_spec import validate
+from integration_tests.harness.received import marquez_edges
 from tests.graph.builders import GraphBuilder
 from tests.openlineage.records import AWKWARD, END, RUN, START, build
 
