@@ -53,10 +53,12 @@
 
 
 {% macro duckdb__describe_tables(nodes) %}
+  {% set names = nodes | map(attribute='identifier') | select | list + nodes | map(attribute='alias') | select | list %}
   {% set sql %}
     select lower(concat_ws('.', database_name, schema_name, table_name)) as fqn, estimated_size
     from duckdb_tables()
     where {{ provenance.is_among('lower(schema_name)', nodes | map(attribute='schema') | map('lower')) }}
+      and {{ provenance.is_among('lower(table_name)', names | map('lower')) }}
   {% endset %}
   {% set found = provenance.fetch(sql, 'list tables') or [] %}
   {% set estimates = dict(zip(found | map(attribute='fqn'), found | map(attribute='estimated_size'))) %}

@@ -74,7 +74,7 @@
 
 
 {# No one catalog lists every schema's views, so ask the schemas that the run builds in. #}
-{% macro spark__audited_names() %}
+{% macro spark__audited_names(views_suffice=false) %}
   {% set nodes = graph.nodes.values() if invocation_args_dict.which == 'run-operation' else provenance.selected_datasets() %}
   {% set wanted = nodes | map(attribute='schema') | map('lower') | unique | list %}
   {% set found = {} %}

@@ -10,7 +10,7 @@
     {% do return(none) %}
   {% endif %}
   {% set is_enabled = provenance.is_enabled() %}
-  {% set existing = provenance.audited_names() if is_enabled else none %}
+  {% set existing = provenance.audited_names(views_suffice=true) if is_enabled else none %}
   {% if existing == {} %}
     {% do return(none) %}
   {% endif %}
@@ -18,7 +18,7 @@
   {% set nodes = provenance.selected_datasets() %}
   {% if not is_enabled %}
     {# Switched off, we go to the warehouse only for a model that still asks for a view. #}
-    {% set existing = provenance.audited_names() if provenance.nodes_with('audit', nodes) else {} %}
+    {% set existing = provenance.audited_names(views_suffice=true) if provenance.nodes_with('audit', nodes) else {} %}
   {% endif %}
   {% set renewed = provenance.nodes_with('audit', nodes) if is_enabled and command != 'clone' and provenance.store_is_ready() else [] %}
   {% set renewed = set(renewed | map(attribute='unique_id')) %}

@@ -16,13 +16,16 @@
 {% endmacro %}
 
 
-{# Each relation named like an audited view, by its fqn in lower case: its `name` as SQL, and whether it `is_ours`. #}
-{% macro audited_names() %}
-  {% do return(adapter.dispatch('audited_names', 'provenance')()) %}
+{#
+  Each relation named like an audited view, by its fqn in lower case: its `name` as SQL, and whether it `is_ours`.
+  With `views_suffice`, tables are left out where listing them takes time.
+#}
+{% macro audited_names(views_suffice=false) %}
+  {% do return(adapter.dispatch('audited_names', 'provenance')(views_suffice)) %}
 {% endmacro %}
 
-{% macro default__audited_names() %}
-  {% set sql = provenance.duckdb_audited_names_query() if target.type == 'duckdb' else provenance.postgres_audited_names_query() %}
+{% macro default__audited_names(views_suffice=false) %}
+  {% set sql = provenance.duckdb_audited_names_query(views_suffice) if target.type == 'duckdb' else provenance.postgres_audited_names_query() %}
   {% set found = {} %}
   {% for row in provenance.fetch(sql, 'list audited views') or [] %}
     {% set parts = [row.database_name, row.schema_name, row.relation_name] %}
@@ -35,12 +38,14 @@
 {% endmacro %}
 
 
-{% macro duckdb_audited_names_query() %}
+{% macro duckdb_audited_names_query(views_suffice=false) %}
   select database_name, schema_name, view_name as relation_name, comment
-  from duckdb_views() where ends_with(lower(view_name), '__audited')
-  union all
-  select database_name, schema_name, table_name, null
-  from duckdb_tables() where ends_with(lower(table_name), '__audited')
+  from duckdb_views() where not internal and ends_with(lower(view_name), '__audited')
+  {% if not views_suffice %}
+    union all
+    select database_name, schema_name, table_name, null
+    from duckdb_tables() where ends_with(lower(table_name), '__audited')
+  {% endif %}
 {% endmacro %}
 
 

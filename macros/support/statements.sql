@@ -60,12 +60,14 @@
 {% endmacro %}
 
 
+{# A call costs much in Jinja's sandbox, so a list of one column, which may name every node, makes one a row. #}
 {% macro query_rows(sql) %}
   {% set table = adapter.execute(sql, fetch=true)[1] %}
   {% set names = table.column_names | map('lower') | list %}
   {% set rows = [] %}
+  {% set add = rows.append %}
   {% for row in table.rows %}
-    {% do rows.append(dict(zip(names, row.values()))) %}
+    {% do add({names[0]: row[0]} if names | length == 1 else dict(zip(names, row))) %}
   {% endfor %}
   {% do return(rows) %}
 {% endmacro %}
