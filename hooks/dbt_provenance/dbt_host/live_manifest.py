@@ -13,15 +13,14 @@ def live_manifest(manifest: Any, config: Any) -> dict[str, Any]:
     graph = manifest.flat_graph
     target_dir = target_dir_of(config)
 
-    def with_sql(node_id: str) -> Entry:
-        entry = graph["nodes"][node_id]
+    def sql_of(node_id: str) -> str | None:
         sql = getattr(manifest.nodes[node_id], "compiled_code", None)
-        return {**entry, "compiled_code": sql or batch_sql(entry, target_dir, manifest.metadata.generated_at)}
+        return sql or batch_sql(graph["nodes"][node_id], target_dir, manifest.metadata.generated_at)
 
     return {
         **graph,
         "metadata": {"project_name": config.project_name, "adapter_type": config.credentials.type},
-        "nodes": _Section(graph["nodes"], with_sql),
+        "nodes": _Section(graph["nodes"], lambda node_id: _WithSql(node_id, graph["nodes"][node_id], sql_of)),
         "unit_tests": _Section(
             manifest.unit_tests, lambda test: manifest.unit_tests[test].to_dict(omit_none=False)
         ),
@@ -44,3 +43,21 @@ class _Section(Mapping[str, Entry]):
 
     def __len__(self) -> int:
         return len(self._keys)
+
+
+class _WithSql(Mapping[str, Any]):
+    """Finding a node's children reads every entry, and must not open every microbatch model's files."""
+
+    def __init__(self, node_id: str, entry: Entry, sql_of: Callable[[str], str | None]) -> None:
+        self._node_id = node_id
+        self._entry = entry
+        self._sql_of = sql_of
+
+    def __getitem__(self, key: str) -> Any:
+        return self._sql_of(self._node_id) if key == "compiled_code" else self._entry[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter({**self._entry, "compiled_code": None})
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
