@@ -1,4 +1,4 @@
-"""Garbage collection for a process of our own. Inside dbt, the settings stay dbt's."""
+"""Garbage collection for a process of our own. `dbt_host/full_collections.py` has the rules inside dbt."""
 
 import gc
 from collections.abc import Iterator

@@ -10,6 +10,17 @@ from dbt.cli.main import cli
 from dbt_provenance.dbt_host.commands import RECORDED_COMMANDS
 from dbt_provenance.dbt_host.plugin import ProvenancePlugin
 
+THRESHOLDS = (700, 10, 10)
+
+
+@pytest.fixture(autouse=True)
+def usual_collections():
+    thresholds = gc.get_threshold()
+    gc.set_threshold(*THRESHOLDS)
+    yield
+    gc.set_threshold(*thresholds)
+    gc.unfreeze()
+
 
 @pytest.fixture
 def listeners_of(monkeypatch):
@@ -30,10 +41,9 @@ def fire(listeners_of, monkeypatch):
     monkeypatch.setattr("dbt_provenance.dbt_host.macros.adapter_with_our_macros", Mock())
     monkeypatch.setattr("dbt_provenance.dbt_host.live_run.begin_run", lambda: None)
     [listener] = listeners_of("run")
-    yield lambda name: listener(
+    return lambda name: listener(
         Mock(info=SimpleNamespace(name=name), data=SimpleNamespace(command="dbt run"))
     )
-    gc.unfreeze()
 
 
 def test_commands_that_change_nothing_are_not_listened_to_under_any_of_their_names(listeners_of):
@@ -61,3 +71,30 @@ def test_what_a_host_program_froze_stays_frozen(fire):
     fire("ConcurrencyLine")
     fire("CommandCompleted")
     assert gc.get_freeze_count() > 10_000
+
+
+@pytest.mark.parametrize("event", ["ConcurrencyLine", "EndRunResult", "CommandCompleted"])
+def test_full_collections_are_rare_until_the_manifest_is_loaded_or_fails_to_load(fire, event):
+    assert gc.get_threshold() == (700, 10, 100)
+    fire(event)
+    assert gc.get_threshold() == THRESHOLDS
+
+
+def test_a_project_without_our_package_runs_with_the_usual_collections(fire, monkeypatch):
+    monkeypatch.setattr("dbt_provenance.dbt_host.macros.adapter_with_our_macros", lambda: None)
+    gc.collect()
+    fire("ConcurrencyLine")
+    assert gc.get_threshold() == THRESHOLDS
+    assert gc.get_freeze_count() < 1000
+
+
+@pytest.mark.parametrize("command", ["parse", "generate", "run-operation"])
+def test_so_does_a_command_that_is_not_recorded(listeners_of, command):
+    listeners_of(command)
+    assert gc.get_threshold() == THRESHOLDS
+
+
+def test_a_host_program_that_collects_more_rarely_still_is_left_to_it(listeners_of):
+    gc.set_threshold(0, 20, 1000)
+    listeners_of("run")
+    assert gc.get_threshold() == (0, 20, 1000)

@@ -4,7 +4,6 @@ dbt loads this module on every command, so it imports the rest only once a run i
 """
 
 import atexit
-import gc
 from typing import TYPE_CHECKING, Any
 
 from dbt.plugins import dbtPlugin
@@ -12,6 +11,7 @@ from dbt.plugins import dbtPlugin
 from dbt_provenance.dbt_host.commands import RECORDED_COMMANDS
 from dbt_provenance.dbt_host.console import warn, warn_of_stop
 from dbt_provenance.dbt_host.deferred_macros import defer_macros
+from dbt_provenance.dbt_host.full_collections import FullCollections
 
 if TYPE_CHECKING:
     from dbt_provenance.dbt_host.live_run import LiveRun
@@ -20,15 +20,13 @@ _IGNORED_COMMANDS = frozenset({"parse", "list", "ls", "compile", "show"})
 """They change nothing, and listening to their events would only slow them."""
 _BEGINNINGS = frozenset({"ConcurrencyLine", "EndRunResult"})
 """dbt fires the first before any hook or node, and only the second if nothing is selected."""
-_FROZEN_BY_PYTHON = 1000
-"""Python 3.12 freezes a few hundred objects itself. More are a host program's, and we must not thaw them."""
 
 
 class ProvenancePlugin(dbtPlugin):  # type: ignore[misc]
     def initialize(self) -> None:
         self._run: LiveRun | None = None
         self._has_begun = False
-        self._has_frozen = False
+        self._collections = FullCollections()
         self._has_given_up = False
         self._is_strict = False
         try:
@@ -37,6 +35,8 @@ class ProvenancePlugin(dbtPlugin):  # type: ignore[misc]
 
             if get_flags().WHICH not in _IGNORED_COMMANDS:
                 get_event_manager().add_callback(self._on_event)
+            if get_flags().WHICH in RECORDED_COMMANDS:
+                self._collections.make_rare()
             defer_macros()
         except Exception as error:
             self._give_up(error)
@@ -68,8 +68,7 @@ class ProvenancePlugin(dbtPlugin):  # type: ignore[misc]
             try:
                 self._complete()
             finally:
-                if self._has_frozen:
-                    gc.unfreeze()
+                self._collections.restore()
 
     def _begin(self) -> None:
         from dbt.flags import get_flags
@@ -78,12 +77,9 @@ class ProvenancePlugin(dbtPlugin):  # type: ignore[misc]
 
         self._has_begun = True
         if get_flags().WHICH not in RECORDED_COMMANDS or not adapter_with_our_macros():
+            self._collections.restore()
             return
-        # The full collections that our imports and our work set off cost little if they skip the manifest,
-        # which lives until the run ends anyway.
-        if gc.get_freeze_count() < _FROZEN_BY_PYTHON:
-            self._has_frozen = True
-            gc.freeze()
+        self._collections.skip_what_exists()
         from dbt_provenance.dbt_host.live_run import begin_run
 
         self._run = begin_run()
