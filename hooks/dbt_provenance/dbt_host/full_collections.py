@@ -6,6 +6,8 @@ that our own work would set off.
 
 import gc
 
+import click
+
 _YOUNG_COLLECTIONS_BETWEEN = 100
 """Python's own is 10. A limit remains, so that the garbage of a long parse cannot pile up."""
 _FROZEN_BY_PYTHON = 1000
@@ -19,11 +21,12 @@ class FullCollections:
 
     def make_rare(self) -> None:
         """For the time in which dbt loads the manifest, when each would find almost nothing."""
-        *young, self._threshold = gc.get_threshold()
-        gc.set_threshold(*young, max(self._threshold, _YOUNG_COLLECTIONS_BETWEEN))
+        if self._restore_with_command():
+            young, middle, self._threshold = gc.get_threshold()
+            gc.set_threshold(young, middle, max(self._threshold, _YOUNG_COLLECTIONS_BETWEEN))
 
     def skip_what_exists(self) -> None:
-        if gc.get_freeze_count() < _FROZEN_BY_PYTHON:
+        if gc.get_freeze_count() < _FROZEN_BY_PYTHON and self._restore_with_command():
             self._has_frozen = True
             gc.freeze()
         self._restore_threshold()
@@ -33,6 +36,14 @@ class FullCollections:
         if self._has_frozen:
             self._has_frozen = False
             gc.unfreeze()
+
+    def _restore_with_command(self) -> bool:
+        """dbt does not always announce its end. False if a program runs dbt's parser without its commands."""
+        context = click.get_current_context(silent=True)
+        if context is None or not getattr(context.command.callback, "__module__", "").startswith("dbt."):
+            return False
+        context.call_on_close(self.restore)
+        return True
 
     def _restore_threshold(self) -> None:
         if self._threshold is not None:

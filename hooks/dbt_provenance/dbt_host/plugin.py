@@ -65,10 +65,7 @@ class ProvenancePlugin(dbtPlugin):  # type: ignore[misc]
             self._give_up(error)
         if name == "CommandCompleted":
             atexit.unregister(self._notice_no_end)
-            try:
-                self._complete()
-            finally:
-                self._collections.restore()
+            self._complete()
 
     def _begin(self) -> None:
         from dbt.flags import get_flags
