@@ -1,5 +1,7 @@
 """Two runs on real Spark: one with the Python hook, then one of macros alone that a gate stops."""
 
+import base64
+import gzip
 import hashlib
 import json
 import re
@@ -33,6 +35,7 @@ def shop(tmp_path_factory):
 
 def run_twice(project, collector):
     project.write(FILES)
+    project.settings(reporting_views=True)
     project.env |= {"OPENLINEAGE_URL": collector.url, "DBT_PROVENANCE_KEY": "for the test"}
     project.dbt("run-operation", "load_people")
     shop = SimpleNamespace(project=project, rows=project.warehouse.rows, events=collector.events)
@@ -141,6 +144,80 @@ def test_a_column_is_followed_to_its_source(shop):
         "select parent_dataset, parent_column, subtype from lineage.column_lineage "
         "where dataset_fqn = 'analytics.customers' and column_name = 'total'"
     ) == [("analytics.orders", "amount", "AGGREGATION")]
+
+
+def answer(shop, *command, code=0):
+    return shop.project.provenance(*command, "--format", "json", code=code).json
+
+
+def test_a_change_is_followed_to_what_it_reaches(shop):
+    reached = {node["node"]: node["columns"] for node in answer(shop, "impact", "stg_orders.amount")["nodes"]}
+    assert reached["model.shop.order_log"] == ["amount"]
+    assert reached["model.shop.customers"] == ["total"]
+
+
+def test_history_has_each_build_and_its_change_in_rows(shop):
+    builds = answer(shop, "history", "order_log")["builds"]
+    assert [(one["run_id"], one["row_count"], one["row_count_change"]) for one in builds] == [
+        (shop.second_id, 3, 1),
+        (shop.first_id, 2, None),
+    ]
+
+
+def test_why_follows_a_blocked_build_to_the_variable_that_changed(shop):
+    [cause] = answer(shop, "why", "customers.total")["causes"]
+    assert (cause["node"], cause["run_id"]) == ("model.shop.stg_orders", shop.second_id)
+    assert "the variable orders" in cause["evidence"]
+    assert "orders breaches its policy" in cause["evidence"]
+
+
+def test_orphans_are_the_models_that_nothing_reads(shop):
+    unread = {one["node"].split(".")[-1] for one in answer(shop, "orphans")["models"]}
+    assert unread == {"customers", "order_log", "kept", "broken"}
+
+
+def test_check_finds_a_column_that_was_added_by_hand(shop):
+    shop.rows("alter table analytics.customers add columns (by_hand int)")
+    findings = answer(shop, "check", "--rule", "schema_drift", code=1)["findings"]
+    assert [(one["node"], one["column"]) for one in findings] == [("model.shop.customers", "by_hand")]
+
+
+def test_doctor_finds_the_store_and_the_last_run(shop):
+    checks = {one["check"]: one["status"] for one in answer(shop, "doctor", code=None)["checks"]}
+    assert {checks[name] for name in ("macros", "settings", "store", "last run")} == {"pass"}
+
+
+def test_a_site_holds_the_datasets_and_the_runs(shop):
+    shop.project.provenance("site")
+    html = (shop.project.folder / "target" / "lineage.html").read_text(encoding="utf-8")
+    packs = re.findall(r'id="pack-\d+">([^<]*)', html)
+    text = "".join(gzip.decompress(base64.b64decode(pack)).decode() for pack in packs)
+    assert "analytics.customers" in text and shop.first_id in text
+
+
+def test_dbt_docs_say_where_a_column_comes_from(shop, monkeypatch):
+    monkeypatch.setattr(shop.project, "macros_only", False)
+    shop.project.dbt("docs", "generate")
+    columns = shop.project.artifact("manifest.json")["nodes"]["model.shop.customers"]["columns"]
+    assert "orders.amount" in columns["total"]["description"]
+
+
+def test_the_reporting_views_read_the_log(shop):
+    def rows(columns, view):
+        where = "dataset_fqn = 'analytics.order_log'"
+        return shop.rows(f"select {columns} from analytics.provenance_{view} where {where}")
+
+    assert rows("run_id, row_count", "latest_builds") == [(shop.second_id, 3)]
+    assert rows("builds, success_rate", "success_rates") == [(2, 1)]
+    assert set(rows("row_count, row_count_change", "row_count_trends")) == {(2, None), (3, 1)}
+    [(age,)] = rows("age_hours", "freshness")
+    assert 0 < age < 1
+
+
+def test_a_breach_can_be_accepted(shop):
+    [accepted] = answer(shop, "accept", "orders", "--reason", AWKWARD)["accepted"]
+    assert "orders" in accepted["message"]
+    assert shop.rows("select action, reason from lineage.actions") == [("accept", AWKWARD)]
 
 
 def test_events_carry_column_lineage(shop):
