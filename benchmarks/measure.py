@@ -21,18 +21,19 @@ class Cost(NamedTuple):
     """The peak of the largest single process."""
 
 
-def measure(*command: object) -> Cost:
-    """Run a command to its end. One that fails ends the benchmark, with what it printed."""
+def measure(*command: object, did_its_work: Callable[[str], bool] | None = None) -> Cost:
+    """Run a command to its end. One that fails, by its exit code or what it printed, ends the benchmark."""
     with tempfile.TemporaryFile() as output:
         started = time.perf_counter()
         process = subprocess.Popen([str(word) for word in command], stdout=output, stderr=output)
         _, status, usage = os.wait4(process.pid, 0)
         wall = time.perf_counter() - started
         process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
+        if process.returncode or did_its_work:
             output.seek(0)
             printed = output.read().decode(errors="replace")
-            sys.exit(f"{command} exited with {process.returncode}:\n{printed[-4000:]}")
+            if process.returncode or (did_its_work and not did_its_work(printed)):
+                sys.exit(f"{command} failed, with exit code {process.returncode}:\n{printed[-4000:]}")
     return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / _MAXRSS_PER_MEGABYTE)
 
 

@@ -6,10 +6,11 @@ python -m benchmarks.overhead --project path/to/a/seeded/project
 
 import argparse
 import os
+import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from functools import partial
@@ -101,7 +102,8 @@ def _generated(scenario: Scenario, folder: Path, warehouse: Warehouse) -> dict[s
             config.write(f"models: {{{PROJECT}: {{+materialized: {scenario.materialization}}}}}\n")
     _add_package(ours)
     env = _variables(warehouse)
-    if scenario.command[0] == "run":
+    is_run = scenario.command[0] == "run"
+    if is_run:
         _run("dbt", ("build",), ours, env)
     hidden = _hiding_our_plugin(folder)
     to_file = {
@@ -111,7 +113,7 @@ def _generated(scenario: Scenario, folder: Path, warehouse: Warehouse) -> dict[s
     }
     return {
         _BARE: partial(_run, "dbt", scenario.command, bare, env | hidden),
-        _OURS: partial(_run, "dbt", scenario.command, ours, env),
+        _OURS: partial(_run, "dbt", scenario.command, ours, env, _is_recorded if is_run else None),
         _PEER: partial(_run, "dbt-ol", scenario.command, peer, env | hidden | to_file),
     }
 
@@ -134,7 +136,7 @@ def _given(project: Path, folder: Path) -> Contenders:
     _add_package(ours)
     return {
         _BARE: partial(_run, "dbt", ("run",), bare, _hiding_our_plugin(folder)),
-        _OURS: partial(_run, "dbt", ("run",), ours, {}),
+        _OURS: partial(_run, "dbt", ("run",), ours, {}, _is_recorded),
     }
 
 
@@ -153,11 +155,21 @@ def _add_package(project: Path) -> None:
     (project / "dbt_packages" / "provenance").symlink_to(REPOSITORY)
 
 
-def _run(program: str, command: tuple[str, ...], project: Path, env: Mapping[str, str]) -> Cost:
-    variables = (f"{name}={value}" for name, value in env.items())
-    return measure(
-        "env", f"--chdir={project}", f"PATH={_BIN}:{os.environ['PATH']}", *variables, program, *command
-    )
+def _is_recorded(printed: str) -> bool:
+    """A fault in recording is only a warning, and would make us look fast."""
+    has_summary = re.search(r"provenance: logged .* traced .* events", printed)
+    return bool(has_summary) and "provenance: Could not" not in printed
+
+
+def _run(
+    program: str,
+    command: tuple[str, ...],
+    project: Path,
+    env: Mapping[str, str],
+    did_its_work: Callable[[str], bool] | None = None,
+) -> Cost:
+    variables = (f"{name}={value}" for name, value in {"PATH": f"{_BIN}:{os.environ['PATH']}", **env}.items())
+    return measure("env", f"--chdir={project}", *variables, program, *command, did_its_work=did_its_work)
 
 
 @contextmanager
