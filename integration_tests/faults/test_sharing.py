@@ -4,7 +4,7 @@ import psycopg2
 import pytest
 
 from integration_tests.faults.shop import TABLE, assert_record_completes, new_role, open_shop, runs, warnings
-from integration_tests.log.shop import row_counts
+from integration_tests.log.shop import row_counts, stored_rows
 
 pytestmark = pytest.mark.slow
 
@@ -73,7 +73,7 @@ def test_a_store_from_a_newer_release_is_refused_and_left_alone(project):
     project.warehouse.query(
         "insert into lineage.store_format (format_version, package_version) values (99, '9.0')"
     )
-    before, refusal = row_counts(project), "newer dbt-provenance (9.0)"
+    before, refusal = stored_rows(project), "newer dbt-provenance (9.0)"
 
     [warning] = warnings(project.dbt("run"))
     assert refusal in warning
@@ -84,7 +84,7 @@ def test_a_store_from_a_newer_release_is_refused_and_left_alone(project):
         ["verify"],
     ):
         assert refusal in project.provenance(*command, code=2).stderr
-    assert row_counts(project) == before
+    assert stored_rows(project) == before
 
     project.warehouse.query("delete from lineage.store_format where format_version = 99")
     assert_record_completes(project)

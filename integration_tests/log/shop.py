@@ -100,10 +100,13 @@ def row_counts(project):
     return dict(project.warehouse.rows(counts))
 
 
+def stored_rows(project):
+    return {table: project.warehouse.rows(f"select * from lineage.{table}") for table in row_counts(project)}
+
+
 def everything_stored(project):
-    rows = [project.warehouse.rows(f"select * from lineage.{table}") for table in row_counts(project)]
     events = project.folder / "target/provenance/openlineage.jsonl"
-    return repr(rows) + (events.read_text() if events.exists() else "")
+    return repr(stored_rows(project)) + (events.read_text() if events.exists() else "")
 
 
 def has_store(project):

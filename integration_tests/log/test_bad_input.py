@@ -10,6 +10,9 @@ ODD = "it's 100% naïve {x}"
 
 def test_custom_schemas_aliases_mixed_case_and_versions(project):
     project.settings(schema="Our Lineage")
+    project.warehouse.query(
+        'create schema raw; create table raw."Real Name" as select 1 as id union select 2'
+    )
     project.write(
         {
             "macros/schemas.sql": """
@@ -17,8 +20,9 @@ def test_custom_schemas_aliases_mixed_case_and_versions(project):
             """,
             "models/base.sql": f"""
                 {{{{ config(materialized='table', alias='Base Table', schema='Sales') }}}}
-                select 1 as "Order Id", 2 as "{ODD}"
+                select 1 as "Order Id", 2 as "{ODD}" from {{{{ source('raw', 'ids') }}}} where id = 1
             """,
+            "models/sources.yml": "sources: [{name: raw, tables: [{name: ids, identifier: Real Name}]}]",
             "models/orders_v1.sql": """select "Order Id" from {{ ref('base') }}""",
             "models/orders_v2.sql": f"""select "{ODD}" as "Odd" from {{{{ ref('base') }}}}""",
             "models/schema.yml": "models: [{name: orders, latest_version: 2, versions: [{v: 1}, {v: 2}]}]",
@@ -33,8 +37,9 @@ def test_custom_schemas_aliases_mixed_case_and_versions(project):
         (project.fqn("orders_v1", "Core"), "orders_v1", None),
         (project.fqn("orders_v2", "Core"), "orders_v2", None),
     }
+    assert project.warehouse.value('select row_count from "Our Lineage".source_reads') == 2
     edges = 'select parent_dataset, parent_column, dataset_fqn, column_name from "Our Lineage".column_lineage'
-    assert set(project.warehouse.rows(edges)) == {
+    assert set(project.warehouse.rows(f"{edges} where column_name is not null")) == {
         (base, "Order Id", project.fqn("orders_v1", "Core"), "Order Id"),
         (base, ODD, project.fqn("orders_v2", "Core"), "Odd"),
     }
