@@ -18,6 +18,10 @@ from integration_tests.harness.warehouses import DuckDB, Postgres
 # Commands and sessions in the tests' own process would each parse every macro again.
 enable_test_caching()
 
+MAIN_JOB = {
+    f"integration_tests/log/test_{name}.py" for name in ("hook", "macros_alone", "bad_input", "warehouse")
+}
+
 
 @pytest.fixture(scope="session")
 def postgres_server():
@@ -84,6 +88,6 @@ def pytest_collection_modifyitems(items):
         if (
             parameters
             and parameters.params.get("warehouse_name") == "postgres"
-            and item.path.parent.name != "log"
+            and item.path.relative_to(item.config.rootpath).as_posix() not in MAIN_JOB
         ):
             item.add_marker(pytest.mark.slow)

@@ -13,6 +13,8 @@ from integration_tests.audit_columns.conftest import (
     warnings_in,
 )
 
+pytestmark = pytest.mark.slow
+
 ORDERS = "select id, amount, day from {{ source('till', 'orders') }}"
 MERGED = """
     {{ config(materialized='incremental', unique_key='id', on_schema_change='sync_all_columns') }}

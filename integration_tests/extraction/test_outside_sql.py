@@ -5,6 +5,8 @@ import pytest
 from integration_tests.extraction.answers import extract, inputs, places
 from integration_tests.log.shop import column_edges
 
+pytestmark = pytest.mark.slow
+
 FILES = {
     "data/visits.csv": "visitor,page,seconds\n1,home,5\n",
     "seeds/orders.csv": "id,amount,placed_at\n1,10,2024-03-01 00:00:00\n",

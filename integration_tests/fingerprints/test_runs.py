@@ -9,6 +9,8 @@ import pytest
 from integration_tests.audit_columns.conftest import RAW_DATA, SECOND_DAY, warnings_in
 from integration_tests.audit_columns.test_row_hash import documented_hash
 
+pytestmark = pytest.mark.slow
+
 TABLE = "{{ config(materialized='table') }}"
 ORDERS = "select id, amount from {{ source('till', 'orders') }}"
 CUSTOMERS = " from {{ source('crm', 'customers') }}"
@@ -139,7 +141,6 @@ def test_a_source_that_changes_during_the_run_is_no_evidence(shop):
     assert list(json.loads(first.built["meddles"]["input_hashes"]).values()) == [None]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("macros_only", [True, False])
 def test_a_view_that_cannot_be_run_does_not_fail_the_run(make_project, macros_only):
     project = make_project("duckdb", macros_only)

@@ -5,6 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 TABLE = "{{ config(materialized='table') }} "
 FILES = {
     "models/schema.yml": """
@@ -111,7 +113,6 @@ def test_an_incident_closes_when_its_policy_is_removed(story):
     assert "unguarded" in story.bad.open and "unguarded" not in story.after.open
 
 
-@pytest.mark.slow
 def test_an_acceptance_is_used_up_and_covers_only_what_was_seen(story, run_and_look):
     project = story.project
     project.warehouse.query("delete from raw.items where id > 30")
