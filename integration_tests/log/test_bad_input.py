@@ -20,7 +20,7 @@ def test_custom_schemas_aliases_mixed_case_and_versions(project):
             """,
             "models/base.sql": f"""
                 {{{{ config(materialized='table', alias='Base Table', schema='Sales') }}}}
-                select 1 as "Order Id", 2 as "{ODD}" from {{{{ source('raw', 'ids') }}}} where id = 1
+                select 1 as "Order Id", 2 as "{ODD}" from {{{{ source('raw', 'ids') }}}} limit 1
             """,
             "models/sources.yml": "sources: [{name: raw, tables: [{name: ids, identifier: Real Name}]}]",
             "models/orders_v1.sql": """select "Order Id" from {{ ref('base') }}""",
@@ -39,7 +39,7 @@ def test_custom_schemas_aliases_mixed_case_and_versions(project):
     }
     assert project.warehouse.value('select row_count from "Our Lineage".source_reads') == 2
     edges = 'select parent_dataset, parent_column, dataset_fqn, column_name from "Our Lineage".column_lineage'
-    assert set(project.warehouse.rows(f"{edges} where column_name is not null")) == {
+    assert set(project.warehouse.rows(edges)) == {
         (base, "Order Id", project.fqn("orders_v1", "Core"), "Order Id"),
         (base, ODD, project.fqn("orders_v2", "Core"), "Odd"),
     }
