@@ -1,13 +1,12 @@
 """Tokens, what each role may see, and the log of who asked."""
 
-import base64
-import gzip
 import json
 import re
 
 import pytest
 from playwright.sync_api import expect
 
+from integration_tests.explorer.packs import unpacked
 from integration_tests.explorer.shop import TOKENS
 from integration_tests.harness.server import Server, bearer
 
@@ -135,9 +134,8 @@ def test_a_restricted_site_holds_no_sql_and_no_tagged_column(shop):
     def held(*flags):
         shop.provenance("site", "--runs", 3, "--output", "shared.html", *flags)
         html = (shop.folder / "shared.html").read_text(encoding="utf-8")
-        packs = re.findall(r'id="pack-\d+">([^<]*)', html)
         text = re.findall(r'id="contents">([^<]*)', html)[0]
-        text += "".join(gzip.decompress(base64.b64decode(pack)).decode() for pack in packs)
+        text += unpacked(html)
         return [secret for secret in SECRETS if secret in text]
 
     assert held("--restricted") == []

@@ -77,6 +77,15 @@ def test_the_tables_exist_after_a_first_run_that_selects_nothing(project):
     assert project.warehouse.rows("select status, is_recorded from lineage.runs") == [("success", True)]
 
 
+def run_python(project, script):
+    """Require that a script succeeds in the project, and give what it printed."""
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=project.folder, env=project.env, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
 @pytest.mark.slow
 def test_each_call_of_dbt_runner_is_recorded(duckdb_project):
     project = duckdb_project
@@ -87,11 +96,7 @@ def test_each_call_of_dbt_runner_is_recorded(duckdb_project):
         "for arguments in (['run'], ['compile'], ['run', '--select', 'two'], ['test']):\n"
         "    assert runner.invoke(arguments).success\n"
     )
-    done = subprocess.run(
-        [sys.executable, "-c", script], cwd=project.folder, env=project.env, capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert done.stdout.count("provenance: logged") == 3
+    assert run_python(project, script).count("provenance: logged") == 3
     runs = project.warehouse.rows("select command, is_recorded from lineage.runs order by started_at")
     assert runs == [("run", True), ("run", True), ("test", True)]
     assert project.warehouse.value("select count(*) from lineage.provenance_log") == 3
@@ -113,10 +118,7 @@ def test_a_program_that_runs_dbt_gets_its_garbage_collector_back(duckdb_project)
         "    assert gc.get_threshold() == before and gc.get_freeze_count() < 1000, command\n"
         "assert len(seen) == 2\n"
     )
-    done = subprocess.run(
-        [sys.executable, "-c", script], cwd=project.folder, env=project.env, capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
+    run_python(project, script)
 
 
 def test_switched_off_for_a_target_it_touches_nothing(duckdb_project):

@@ -1,7 +1,5 @@
 """Two runs on real Spark: one with the Python hook, then one of macros alone that a gate stops."""
 
-import base64
-import gzip
 import hashlib
 import json
 import re
@@ -11,6 +9,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from integration_tests.explorer.packs import unpacked
+from integration_tests.graph.shop import ask
 from integration_tests.harness.collector import Collector
 from integration_tests.harness.openlineage_spec import validate
 from integration_tests.harness.requirements import do_without
@@ -134,7 +134,7 @@ def test_a_gate_stops_the_children_and_says_that_the_rows_stay(shop):
 
 
 def test_a_column_is_followed_to_its_source(shop):
-    nodes = shop.project.provenance("upstream", "customers.total", "--format", "json").json["nodes"]
+    nodes = ask(shop.project, "upstream", "customers.total")["nodes"]
     assert {node["node"]: node["columns"] for node in nodes} == {
         "model.shop.orders": ["amount"],
         "model.shop.stg_orders": ["amount"],
@@ -146,18 +146,16 @@ def test_a_column_is_followed_to_its_source(shop):
     ) == [("analytics.orders", "amount", "AGGREGATION")]
 
 
-def answer(shop, *command, code=0):
-    return shop.project.provenance(*command, "--format", "json", code=code).json
-
-
 def test_a_change_is_followed_to_what_it_reaches(shop):
-    reached = {node["node"]: node["columns"] for node in answer(shop, "impact", "stg_orders.amount")["nodes"]}
+    reached = {
+        node["node"]: node["columns"] for node in ask(shop.project, "impact", "stg_orders.amount")["nodes"]
+    }
     assert reached["model.shop.order_log"] == ["amount"]
     assert reached["model.shop.customers"] == ["total"]
 
 
 def test_history_has_each_build_and_its_change_in_rows(shop):
-    builds = answer(shop, "history", "order_log")["builds"]
+    builds = ask(shop.project, "history", "order_log")["builds"]
     assert [(one["run_id"], one["row_count"], one["row_count_change"]) for one in builds] == [
         (shop.second_id, 3, 1),
         (shop.first_id, 2, None),
@@ -165,33 +163,32 @@ def test_history_has_each_build_and_its_change_in_rows(shop):
 
 
 def test_why_follows_a_blocked_build_to_the_variable_that_changed(shop):
-    [cause] = answer(shop, "why", "customers.total")["causes"]
+    [cause] = ask(shop.project, "why", "customers.total")["causes"]
     assert (cause["node"], cause["run_id"]) == ("model.shop.stg_orders", shop.second_id)
     assert "the variable orders" in cause["evidence"]
     assert "orders breaches its policy" in cause["evidence"]
 
 
 def test_orphans_are_the_models_that_nothing_reads(shop):
-    unread = {one["node"].split(".")[-1] for one in answer(shop, "orphans")["models"]}
+    unread = {one["node"].split(".")[-1] for one in ask(shop.project, "orphans")["models"]}
     assert unread == {"customers", "order_log", "kept", "broken"}
 
 
 def test_check_finds_a_column_that_was_added_by_hand(shop):
     shop.rows("alter table analytics.customers add columns (by_hand int)")
-    findings = answer(shop, "check", "--rule", "schema_drift", code=1)["findings"]
+    findings = ask(shop.project, "check", "--rule", "schema_drift", code=1)["findings"]
     assert [(one["node"], one["column"]) for one in findings] == [("model.shop.customers", "by_hand")]
 
 
 def test_doctor_finds_the_store_and_the_last_run(shop):
-    checks = {one["check"]: one["status"] for one in answer(shop, "doctor", code=None)["checks"]}
+    checks = {one["check"]: one["status"] for one in ask(shop.project, "doctor", code=None)["checks"]}
     assert {checks[name] for name in ("macros", "settings", "store", "last run")} == {"pass"}
 
 
 def test_a_site_holds_the_datasets_and_the_runs(shop):
     shop.project.provenance("site")
     html = (shop.project.folder / "target" / "lineage.html").read_text(encoding="utf-8")
-    packs = re.findall(r'id="pack-\d+">([^<]*)', html)
-    text = "".join(gzip.decompress(base64.b64decode(pack)).decode() for pack in packs)
+    text = unpacked(html)
     assert "analytics.customers" in text and shop.first_id in text
 
 
@@ -215,7 +212,7 @@ def test_the_reporting_views_read_the_log(shop):
 
 
 def test_a_breach_can_be_accepted(shop):
-    [accepted] = answer(shop, "accept", "orders", "--reason", AWKWARD)["accepted"]
+    [accepted] = ask(shop.project, "accept", "orders", "--reason", AWKWARD)["accepted"]
     assert "orders" in accepted["message"]
     assert shop.rows("select action, reason from lineage.actions") == [("accept", AWKWARD)]
 
@@ -260,5 +257,5 @@ def test_verify_finds_a_forged_row_and_nothing_else(shop):
         "insert into lineage.source_reads (run_id, environment, node_id, execution_ts) "
         f"values ('{shop.first_id}', 'shop/analytics', 'forged', timestamp_ntz '{shop.ended}')"
     )
-    [finding] = shop.project.provenance("verify", "--format", "json", code=1).json["findings"]
+    [finding] = ask(shop.project, "verify", code=1)["findings"]
     assert "source_reads" in json.dumps(finding)
