@@ -60,7 +60,7 @@
 {% endmacro %}
 
 
-{# A call costs much in Jinja's sandbox, so a list of one column, which may name every node, makes one a row. #}
+{# A result of one column may list every node, so its rows avoid `dict` and `zip`: calls are slow in Jinja's sandbox. #}
 {% macro query_rows(sql) %}
   {% set table = adapter.execute(sql, fetch=true)[1] %}
   {% set names = table.column_names | map('lower') | list %}
