@@ -1,6 +1,6 @@
 """Asks `why` about generated projects, on healthy days and after planted faults. No setting is changed.
 
-    python -m benchmarks.why.accuracy [--first SEED] [--projects N] [--verbose]
+    python -m benchmarks.why.accuracy [--first SEED] [--projects N] [--unnumbered] [--verbose]
 
 Seeds below 1,000 are for tuning. Report only figures from seeds that no change to the code has seen.
 """
@@ -39,9 +39,9 @@ class Trial(NamedTuple):
         return found and (found.column, *found.values)
 
 
-def trials(seed: int) -> Iterator[Trial]:
+def trials(seed: int, sees_gaps: bool = True) -> Iterator[Trial]:
     """A history with days on which dbt is not run, second runs with no new data, and harmless edits."""
-    chance, healthy = random.Random(f"trials {seed}"), Simulation(make_world(seed))
+    chance, healthy = random.Random(f"trials {seed}"), Simulation(make_world(seed), sees_gaps)
     builds = chance.choice([2, 3, 5, 9, 16, 24])
     while len(healthy.runs) < builds:
         healthy.load()
@@ -122,8 +122,10 @@ def main() -> None:
     parser.add_argument("--first", type=int, default=0)
     parser.add_argument("--projects", type=int, default=30)
     parser.add_argument("--verbose", action="store_true", help="Print each wrong answer.")
+    parser.add_argument("--unnumbered", action="store_true", help="As if no key counted up, as with UUIDs.")
     options = parser.parse_args()
-    done = [one for seed in range(options.first, options.first + options.projects) for one in trials(seed)]
+    seeds = range(options.first, options.first + options.projects)
+    done = [one for seed in seeds for one in trials(seed, not options.unnumbered)]
     for one in done if options.verbose else ():
         if not one.is_right or (one.fault and not one.fault.repair and one.segment != one.fault.segment):
             print(

@@ -78,8 +78,8 @@ class Simulation:
 
     engine = ENGINE
 
-    def __init__(self, world: World) -> None:
-        self.world = world
+    def __init__(self, world: World, sees_gaps: bool = True) -> None:
+        self.world, self._sees_gaps = world, sees_gaps
         self.database = duckdb.connect(config={"threads": 1})
         self.day = 0
         self._prepared: dict[str, str] = {}
@@ -196,7 +196,9 @@ class Simulation:
     def _measure(self, name: str, at: datetime) -> int:
         macros = _macros()
         item = {
-            "node": {},
+            "node": {
+                "resource_type": "source" if self._sees_gaps and name not in self.world.models else "model"
+            },
             "settings": {"measure": "sketches"},
             "row": {},
             "types": self._schemas[name],

@@ -1,6 +1,7 @@
 """The queries with which `why` looks at the data. Their table joins the shop's, and has two loads."""
 
 from contextlib import nullcontext
+from dataclasses import replace
 from datetime import datetime, timedelta, timezone
 from types import SimpleNamespace
 
@@ -11,10 +12,10 @@ from dbt_provenance.analysis.why.findings import Finding, faults_at
 from dbt_provenance.analysis.why.rank import Suspect
 from dbt_provenance.analysis.why.segment import look_at_data
 from dbt_provenance.graph.figures import Past
-from dbt_provenance.graph.graph import Graph, Place
+from dbt_provenance.graph.graph import Place
 from dbt_provenance.graph.measurements import Measurement, Sketch
-from dbt_provenance.graph.project import Node
 from dbt_provenance.graph.runs import Run
+from tests.graph.builders import GraphBuilder
 
 START = datetime(2025, 1, 4, tzinfo=timezone.utc)
 BAD = "o.id = 4 and p.method = 'voucher'"
@@ -25,6 +26,7 @@ COLUMNS = {
     "missing": f"case when {BAD} then null else q.amount_cents end",
     "scaled": f"case when {BAD} then 100 else 1 end * q.amount_cents",
     "repeated": f"case when {BAD} then 0 else o.id * 1000 + p.id * 100 + q.id * 10 + i.id end",
+    "order_id": f"case when {BAD} then 999 else o.id end",
 }
 JOINED = " cross join ".join(
     ["raw.orders as o", "raw.payments as p", "raw.payments as q", "raw.order_items as i"]
@@ -37,13 +39,19 @@ def facts_of(shop, table):
     )
     types = {name.lower(): data_type for name, data_type in stored}
     schema = {name: types[name] for name in ("loaded_at", "method", "quantity")}
-    graph = Graph({"t": Node("t", "source", "t", quoted=table)}, [], {"t": schema}, {})
+    builder = GraphBuilder().source("t", *COLUMNS).source("orders", "id")
+    builder.add(
+        "joined", {"method": "t.method"}, rows="join:t.order_id join:orders.id", materialization="view"
+    )
+    for name, sql in (("t", table), ("orders", "raw.orders")):
+        builder.nodes[name] = replace(builder.nodes[name], quoted=sql)
+    builder.schemas["t"] = schema | {"order_id": "double"}
     runs = [Run(f"run{n}", "e", "shop", "run", "dev", START + timedelta(days=n)) for n in range(2)]
     history = [
         Measurement(run.id, run.started_at, rows, {"loaded_at": Sketch("time", rows, age=3600)})
         for run, rows in zip(runs, (144, 192), strict=True)
     ]
-    return Facts(graph, Past(runs, {}, {"t": history}), Place("t"))
+    return Facts(builder.build(), Past(runs, {}, {"t": history}), Place("joined"))
 
 
 @pytest.mark.parametrize(
@@ -52,6 +60,7 @@ def facts_of(shop, table):
         ("missing", "nulls", "null_rate"),
         ("scaled", "value_shift", "size"),
         ("repeated", "duplicates", "repeat_rate"),
+        ("order_id", "value_shift", None),
     ],
 )
 def test_the_segment_and_the_query_for_its_rows(shop, column, kind, metric):
@@ -62,10 +71,14 @@ def test_the_segment_and_the_query_for_its_rows(shop, column, kind, metric):
         metric=metric, scope="new", expected=1000 if metric == "size" else 0, until=None
     )
     finding = Finding(place, kind, "symptom", 0, 1, "", faults_at(place, "values"), anomaly=anomaly)
+    suspect = Suspect(
+        facts, finding if metric else replace(finding, faults=faults_at(place, "unmatched"), anomaly=None)
+    )
+    suspect.take(Finding(Place("joined"), "volume", "symptom", 0, 1, "", faults_at(Place("joined"), "fewer")))
     warehouse = SimpleNamespace(
         engine=shop.engine, query=shop.warehouse.query, transaction=nullcontext, execute=len
     )
 
-    [sight] = look_at_data(facts, [Suspect(facts, finding)], warehouse).values()
+    [sight] = look_at_data(facts, [suspect], warehouse).values()
     assert str(sight.segment) == "method = 'voucher'"
-    assert len(shop.rows(sight.query.replace(table, f"{table} as bad", 1))) == 12
+    assert len(shop.rows(sight.query.replace(table, f"{table} as bad" if metric else table, 1))) == 12

@@ -31,9 +31,12 @@
     {% do bucketed.extend([name] if has_buckets else []) %}
     {% set is_grouped = has_buckets and declared['group_counts'] %}
     {% set figures = {'values': 'count(' ~ value ~ ')'} %}
-    {% if is_profiled or (role != 'plain' and not (role and is_grouped)
-        and (kind == 'text' or (kind == 'number' and modules.re.search('(?i)int|long|^number$|fixed', type)))) %}
+    {% set is_integer = kind == 'number' and modules.re.search('(?i)int|long|^number$|fixed', type) %}
+    {% if is_profiled or (role != 'plain' and not (role and is_grouped) and (kind == 'text' or is_integer)) %}
       {% do figures.update({'distinct': 'count(distinct ' ~ (value if kind == 'number' else provenance.comparable(value, type)) ~ ')'}) %}
+    {% endif %}
+    {% if is_integer and is_open and is_narrow and role != 'plain' and item['node'].get('resource_type') == 'source' %}
+      {% do figures.update({'span': 'coalesce(cast(max(' ~ value ~ ') as ' ~ spelled['number'] ~ ') - min(' ~ value ~ '), 0)'}) %}
     {% endif %}
     {% if is_profiled and is_open and kind in ['number', 'time'] %}
       {% do figures.update({'range': provenance.range_of(value, kind)}) %}
@@ -128,6 +131,10 @@
     {% for name in ['values', 'distinct', 'zeros', 'negatives', 'age'] if read.get(name) is not none %}
       {% do sketch.update({name: read[name] | int}) %}
     {% endfor %}
+    {# Only of a key that counts up, where it says no more than the number of rows does. #}
+    {% if 'span' in read and not item.get('sampled') and read['distinct'] >= [20, 0.9 * read['values'], read['span'] / 10] | max %}
+      {% do sketch.update({'skipped': [read['span'] | int + 1 - read['distinct'], 0] | max}) %}
+    {% endif %}
     {% if 'sized' in read %}
       {% do sketch.update({'zeros': read['values'] - read['sized'], 'sizes': read.get('sizes') or 0, 'squares': read.get('squares') or 0, 'total': read.get('total') or 0}) %}
     {% elif 'f' in read and read['distinct'] <= 50 %}

@@ -1,12 +1,14 @@
 """Row counts: quiet on healthy tables of every habit, and not on faults."""
 
+from dataclasses import replace
 from datetime import timedelta
+from itertools import chain
 
 import pytest
 
 from benchmarks.simulated_tables import MONDAY
 from dbt_provenance.analysis.detection import detect
-from dbt_provenance.graph.measurements import Measurement
+from dbt_provenance.graph.measurements import Measurement, Sketch, measurement_of
 
 WEEK = [1000] * 5 + [300] * 2
 
@@ -110,3 +112,66 @@ def test_a_ratio_shifts_though_both_counts_vary_too_much_to_tell():
 def test_a_union_follows_the_sum_of_its_inputs_and_an_aggregate_neither():
     assert ratios([[1000] * 4, [500, 500, 500, 900]], [1500, 1500, 1500, 1900]) == []
     assert ratios([[1000, 1000, 1500]], [200] * 3) == []
+
+
+def keyed(tables):
+    return [
+        measurement_of(f"run {day}", MONDAY + timedelta(days=day), {"id": ids})
+        for day, ids in enumerate(tables)
+    ]
+
+
+def numbered(*loads):
+    """Each load is the numbers that its rows have."""
+    tables = [list(chain(*loads[: day + 1])) for day in range(len(loads))]
+    return [
+        replace(
+            one,
+            columns={"id": Sketch("number", len(ids), len(ids), skipped=max(ids) - min(ids) + 1 - len(ids))},
+        )
+        for one, ids in zip(keyed(tables), tables, strict=True)
+    ]
+
+
+FIRST_LOADS = range(1, 1001), range(1001, 1201)
+
+
+@pytest.mark.parametrize(
+    ("load", "texts"),
+    [
+        pytest.param(range(1201, 1321), [], id="a quiet day"),
+        pytest.param(range(2201, 2401), [], id="a sequence that jumped"),
+        pytest.param([*range(1201, 1300), *range(1303, 1401)], [], id="a few rollbacks"),
+        pytest.param(
+            [number for number in range(1201, 1401) if number % 5 != 1],
+            ["new rows seem to be missing, since its key skipped 20% of 200 numbers"],
+            id="lost rows",
+        ),
+    ],
+)
+def test_gaps_in_a_key_tell_lost_rows_from_a_small_load(load, texts):
+    assert told(numbered(*FIRST_LOADS, load)) == texts
+
+
+@pytest.mark.parametrize("is_filled", [False, True])
+def test_rows_are_missing_until_the_gaps_are_filled(is_filled):
+    late = range(1201, 1401, 2) if is_filled else ()
+    history = numbered(*FIRST_LOADS, range(1202, 1401, 2), range(1401, 1601), [*late, *range(1601, 1801)])
+    [loss] = detect({"table": history}, lookback=4).anomalies
+    assert (loss.since.run_id, loss.is_held) == ("run 2", not is_filled)
+
+
+@pytest.mark.parametrize(
+    ("last", "texts"),
+    [
+        (range(1, 15), []),
+        (range(7, 14), ["row count fell from 13 to 7 (-46%)"]),
+        ([*range(1, 14), 1], ["id repeats a value in 7.1% of 14 rows (usually 0%)"]),
+    ],
+)
+def test_a_small_reference_table_keeps_its_rows_and_its_key(last, texts):
+    assert told(keyed([range(1, 13), range(1, 13), range(1, 14), last])) == texts
+
+
+def test_a_small_table_that_is_rebuilt_may_shrink():
+    assert told(keyed([range(1, 13), range(1, 11), range(1, 14), range(1, 10)])) == []

@@ -40,6 +40,8 @@ class Sketch(NamedTuple):
     """For categories, how many rows fall in each of `BUCKETS`, by the first digit of their MD5."""
     age: float | None = None
     """The seconds from the newest time until the measurement, rounded to their size."""
+    skipped: int | None = None
+    """For a source's numbered key, how many numbers between its least and its greatest no row has."""
 
     @property
     def mean(self) -> float | None:

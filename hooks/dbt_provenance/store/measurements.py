@@ -18,6 +18,7 @@ from dbt_provenance.warehouses import union_all
 
 _DAYS = 36
 """Five of each weekday, however often dbt runs."""
+_AS_STORED = ("distinct", "zeros", "negatives", "sizes", "squares", "total", "skipped")
 _COMMON = "node_id, run_id, execution_ts, row_count"
 _SKETCHED = "coverage, sampled_rows, gap, sketches, is_rejected"
 _COUNTED = (
@@ -114,9 +115,7 @@ def _sketch(stored: dict[str, Any], is_copy: bool) -> Sketch:
     return Sketch(
         stored["kind"],
         stored["values"],
-        **{
-            name: stored.get(name) for name in ("distinct", "zeros", "negatives", "sizes", "squares", "total")
-        },
+        **{name: stored.get(name) for name in _AS_STORED},
         buckets=tuple(stored["buckets"]) if "buckets" in stored else None,
         age=exponential(age / SIZE_STEPS) if age >= 0 else None,
     )

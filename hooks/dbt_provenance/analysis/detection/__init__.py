@@ -2,5 +2,6 @@
 
 from dbt_provenance.analysis.detection.anomalies import Anomaly, Detection, Gap
 from dbt_provenance.analysis.detection.detector import detect
+from dbt_provenance.analysis.detection.growth import follows_growth
 
-__all__ = ["Anomaly", "Detection", "Gap", "detect"]
+__all__ = ["Anomaly", "Detection", "Gap", "detect", "follows_growth"]

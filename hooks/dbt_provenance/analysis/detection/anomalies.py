@@ -26,7 +26,7 @@ class Anomaly:
     column: str | None
     kind: Kind
     metric: str
-    """`rows`, `new_rows`, `row_ratio`, `age`, `size` (the geometric mean), `distinct`, `mix`, or a rate."""
+    """`text` words each one. `size` is the geometric mean."""
     direction: int
     expected: float
     observed: float
@@ -66,6 +66,9 @@ class Anomaly:
             case "row_ratio":
                 subject = "new rows out to new rows in" if self.scope == "new" else "rows out to rows in"
                 return f"the ratio of {subject} went from {percent(expected)} to {percent(observed)}"
+            case "key_ratio":
+                skipped = f"{percent(1 - observed)} of {count(self.rows, 'number')}"
+                return f"new rows seem to be missing, since its key skipped {skipped}"
             case "age":
                 hours = [figure(round(seconds / 3600)) for seconds in (observed, expected)]
                 return f"the newest {self.column} is {hours[0]} hours old (usually {hours[1]})"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import filterfalse, islice
 from math import log, sqrt
 from operator import sub
 from typing import Any
@@ -51,6 +52,34 @@ class Loads:
             is_kept = is_kept and (not growth or self.appends)
             self._churn[turn] = (growth or 0) / max(self.history[turn].scanned, 1) if is_kept else 1
         return self._churn[turn]
+
+    def keeps_its_rows(self, turn: int) -> bool:
+        """Whether its old rows stayed, with few new ones, until a turn. One loss on the way is allowed."""
+        first, second = self._upheavals[:2]
+        return min(turn, first) >= 2 and turn <= (
+            second if turn > first and (self.growth(first) or 0) < 0 else first
+        )
+
+    @cached_property
+    def _upheavals(self) -> list[int]:
+        """The first two turns that did more than add a few rows, or the end."""
+
+        def only_adds(turn: int) -> bool:
+            one = self.history[turn]
+            is_small = bool(one.columns) and (self.growth(turn) or 0) <= one.scanned / 4
+            return is_small and all(self.added(turn, name) for name in one.columns)
+
+        end = len(self.history)
+        return [*islice(filterfalse(only_adds, range(1, end)), 2), end, end]
+
+    @cached_property
+    def numbered_key(self) -> str | None:
+        """A column that counted up with hardly a gap, when gaps were first measured."""
+        for one in self.history:
+            gaps = {name: key.skipped for name, key in one.columns.items() if key.skipped is not None}
+            if gaps:
+                return next((name for name in gaps if gaps[name] <= one.scanned / 20), None)
+        return None
 
     @cached_property
     def appends(self) -> bool:

@@ -182,6 +182,8 @@ class Scan:
         loads, history = self._loads, self._history
         if not found or not loads.appends or self._series.metric == "row_ratio":
             return found
+        if self._series.metric == "key_ratio":
+            return [replace(one, is_held=self._has_gaps_of(one)) for one in found]
         steps = [loads.growth(turn) or 0 for turn in range(len(history))]
         usual = median(step for step in steps if step > 0)
         reloads: dict[datetime, Measurement | None] = {}
@@ -196,6 +198,15 @@ class Scan:
             for one in found
             if not any(one.since is reload for reload in reloads.values())
         ]
+
+    def _has_gaps_of(self, anomaly: Anomaly) -> bool:
+        """Later loads do not bring the rows that one lacked, unless they fill the gaps in its key."""
+        keys = (
+            one.columns.get(self._loads.numbered_key or "")
+            for one in (anomaly.before, anomaly.since, self._history[-1])
+        )
+        before, since, now = ((key and key.skipped) or 0 for key in keys)
+        return now > (before + since) / 2
 
     def _with_repairs(self, found: list[Anomaly]) -> list[Anomaly]:
         """Bad rows that were added stay until the whole table is as it was. That repair is no anomaly."""

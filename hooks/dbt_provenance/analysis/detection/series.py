@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import pairwise
 from math import asin, exp, log, sin, sqrt
@@ -14,6 +14,7 @@ from dbt_provenance.analysis.detection.loads import Loads, moments
 from dbt_provenance.graph.measurements import Sketch
 
 FEW_ROWS = 20
+LEAST_MOVE = 0.05
 _BLOCK = 2000
 _LEAST_VARIANCE = 0.3
 """Added to a variance, so that one odd row among equal numbers is no great change."""
@@ -56,10 +57,15 @@ def column_series(loads: Loads, name: str) -> Iterator[Series]:
     """None of them is computed until it is asked for a point."""
     sketches = [one.columns[name] for one in loads.history if name in one.columns]
     scopes: tuple[Scope, ...] = ("whole", "new") if loads.appends else ("whole",)
+    is_primary = _is_primary_key(loads, name)
     for scope in scopes:
         rate = partial(_rate, loads, name, scope)
         yield rate("nulls", "null_rate", lambda sketch, rows: (rows - sketch.values, rows))
-        if any(one.values >= FEW_ROWS and (one.distinct or 0) >= 0.99 * one.values for one in sketches[:-1]):
+        if is_primary and scope == "whole":
+            yield _without_sampling(rate("repeats", "repeat_rate", _repeats))
+        elif any(
+            one.values >= FEW_ROWS and (one.distinct or 0) >= 0.99 * one.values for one in sketches[:-1]
+        ):
             yield rate("repeats", "repeat_rate", _repeats)
         if sketches[-1].zeros is not None:
             yield rate("values", "zero_rate", partial(_counted, "zeros"))
@@ -114,6 +120,22 @@ def _rate(
     return Series(
         name, kind, metric, scope, _points(loads, name, scope, read), _share_at, prior, matters, bucket
     )
+
+
+def _is_primary_key(loads: Loads, name: str) -> bool:
+    first = next(one for one in loads.history if name in one.columns)
+    is_unique = first.columns[name].distinct == first.rows and first.scanned >= FEW_ROWS / 2
+    return is_unique and name == next(iter(first.columns)) and bool(IDENTIFIER.search(name))
+
+
+def _without_sampling(rate: Series) -> Series:
+    """A key is unique by design, so in a small table one repeat is no chance event."""
+
+    def point(turn: int) -> Point | None:
+        found = rate.point(turn)
+        return found and found._replace(y=asin(sqrt(found.value)), variance=0)
+
+    return replace(rate, point=point, matters=lambda expected, point: point.value - expected >= 0.01)
 
 
 def _sizes(loads: Loads, name: str, scope: Scope) -> Series:

@@ -1,19 +1,17 @@
-"""The series of a dataset as a whole: its rows, its new rows, their ratio to its inputs', and its age."""
+"""The series of a dataset as a whole: its rows, its new rows and its age."""
 
-from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from math import exp, expm1, inf, log, log1p
+from math import expm1, inf, log, log1p
 from statistics import median
 
-from dbt_provenance.analysis.detection.anomalies import Scope
 from dbt_provenance.analysis.detection.forecast import Point, part_of_week
 from dbt_provenance.analysis.detection.loads import Loads
-from dbt_provenance.analysis.detection.series import FEW_ROWS, Series
+from dbt_provenance.analysis.detection.ratios import input_series, key_series
+from dbt_provenance.analysis.detection.series import FEW_ROWS, LEAST_MOVE, Series
 from dbt_provenance.graph.measurements import Measurement
 
 _HOUR = 3600
-_LEAST_MOVE = 0.05
 _ANY_WEEKEND = 0.5
 """The noise to expect of a count that has varied, in a part of the week that is new to it."""
 
@@ -22,9 +20,10 @@ def dataset_series(loads: Loads, inputs: Sequence[Sequence[Measurement]]) -> Ite
     yield _rows(loads)
     if loads.appends:
         yield _new_rows(loads)
+        yield from key_series(loads)
     yield from _ages(loads)
     if inputs and all(inputs):
-        yield from _ratios(loads, inputs)
+        yield from input_series(loads, inputs)
 
 
 def _rows(loads: Loads) -> Series:
@@ -41,7 +40,7 @@ def _rows(loads: Loads) -> Series:
             loads.appends or history[turn].at.date() == history[turn - 1].at.date()
         ):
             return None
-        variance = 1 / (rows + 1) if is_by_chance else 0
+        variance = 1 / (rows + 1) if is_by_chance and not loads.keeps_its_rows(turn) else 0
         # Where rows are added, `new_rows` judges a rise once it has a load to compare with.
         is_load = loads.appends and any((loads.growth(one) or 0) > 0 for one in range(1, turn))
         is_first_change = len({one.rows for one in history[:turn]}) == 1
@@ -52,14 +51,19 @@ def _rows(loads: Loads) -> Series:
     def prior(earlier: Sequence[Point], point: Point) -> float:
         is_still = len({one.value for one in earlier}) == 1 and loads.is_rerun(point.turn - 1)
         has_grown = loads.appends and len(earlier) > (2 if loads.evidence is None else 1)
-        if point.value < earlier[-1].value and (is_still or has_grown):
+        if point.value < earlier[-1].value and (is_still or has_grown or loads.keeps_its_rows(point.turn)):
             return 0.002 if is_still else 0.01
         is_replaced = not loads.appends and not all(loads.is_rerun(turn) for turn in range(1, point.turn))
         if is_replaced and not is_still and _is_new_season(earlier, point):
             return _ANY_WEEKEND
         return 0.08 if is_replaced and not is_still else 0.04
 
-    return Series(None, "rows", "rows", "whole", point, expm1, prior, _count_matters)
+    def matters(expected: float, point: Point) -> bool:
+        # However small it is, a table that has always kept its rows does not lose some by chance.
+        is_loss = point.value <= (1 - LEAST_MOVE) * expected and loads.keeps_its_rows(point.turn)
+        return is_loss or _count_matters(expected, point)
+
+    return Series(None, "rows", "rows", "whole", point, expm1, prior, matters)
 
 
 def _new_rows(loads: Loads) -> Series:
@@ -141,70 +145,6 @@ def _ages(loads: Loads) -> Iterator[Series]:
     yield Series(name, "stale", "age", "whole", point, lambda hours: hours * _HOUR, prior, matters)
 
 
-def _ratios(loads: Loads, inputs: Sequence[Sequence[Measurement]]) -> Iterator[Series]:
-    """A join follows one of its inputs, a union their sum, and an aggregate neither."""
-    history = loads.history
-    read = [[_rows_read(theirs, built) for theirs in inputs] for built in history]
-    counts = {
-        turn: (built.rows, [rows or 0 for rows in read[turn]])
-        for turn, built in enumerate(history)
-        if built.rows is not None and None not in read[turn] and any(read[turn])
-    }
-    if len(counts) < 2:
-        return
-    last = counts[max(counts)][1]
-    largest = sorted(range(len(inputs)), key=lambda place: -last[place])[:3]
-    flows = [
-        {turn: (out, sum(rows[place] for place in places)) for turn, (out, rows) in counts.items()}
-        for places in (*([one] for one in largest), range(len(inputs)))
-    ]
-    flows = [flow for flow in flows if all(read for _, read in flow.values())]
-    earlier = list(counts)[:-1]
-
-    def unsteadiness(flow: dict[int, tuple[int, int]]) -> tuple[float, float]:
-        ratios = [log((flow[turn][0] + 1) / (flow[turn][1] + 1)) for turn in earlier]
-        return round(sum(abs(new - old) for old, new in pairwise(ratios)), 6), abs(ratios[0])
-
-    flow = min(flows, key=unsteadiness)
-    moved, distance = unsteadiness(flow)
-    own = sum(abs(log1p(flow[new][0]) - log1p(flow[old][0])) for old, new in pairwise(earlier))
-    if (moved < own / 2) if own or moved else distance < 0.01:
-        yield _ratio(loads, "whole", flow)
-        if loads.appends:
-            added = {
-                new: (flow[new][0] - flow[old][0], flow[new][1] - flow[old][1]) for old, new in pairwise(flow)
-            }
-            first = next(iter(flow))
-            yield _ratio(loads, "new", {first: flow[first]} | added)
-
-
-def _ratio(loads: Loads, scope: Scope, flow: dict[int, tuple[int, int]]) -> Series:
-    first_out, first_in = next(iter(flow.values()))
-    # Rows that pass a filter by chance vary as a binomial does, and a copy not at all.
-    chance = min(abs(1 - first_out / first_in), 1)
-
-    def point(turn: int) -> Point | None:
-        out, read = flow.get(turn, (0, 0))
-        if read <= 0 or out < 0 or flow.get(turn - 1) == (out, read):
-            return None
-        variance = chance / (out + 1) * (loads.churn(turn) if scope == "whole" and turn else 1)
-        return Point(turn, loads.history[turn].at, log((out + 1) / (read + 1)), variance, out / read, read)
-
-    def matters(expected: float, point: Point) -> bool:
-        move = abs(point.value - expected)
-        return move > _LEAST_MOVE * expected and move * point.rows >= FEW_ROWS / 2
-
-    return Series(None, "rows", "row_ratio", scope, point, exp, lambda *_: 0.003 + 0.04 * chance, matters)
-
-
-def _rows_read(theirs: Sequence[Measurement], built: Measurement) -> int | None:
-    """A source is measured when the run ends, so after the builds that read it."""
-    place = bisect_right(theirs, built.at, key=lambda one: one.at)
-    if place < len(theirs) and theirs[place].run_id == built.run_id:
-        return theirs[place].rows
-    return theirs[place - 1].rows if place else None
-
-
 def _has_new_values(before: Measurement, after: Measurement) -> bool:
     """Rows that were only repeated bring none."""
     shared = before.columns.keys() & after.columns.keys()
@@ -216,7 +156,7 @@ def _has_new_values(before: Measurement, after: Measurement) -> bool:
 def _count_matters(expected: float, point: Point) -> bool:
     if not point.value:
         return expected >= FEW_ROWS / 2
-    return abs(point.value - expected) >= max(FEW_ROWS, _LEAST_MOVE * expected)
+    return abs(point.value - expected) >= max(FEW_ROWS, LEAST_MOVE * expected)
 
 
 def _is_new_season(earlier: Sequence[Point], point: Point) -> bool:

@@ -1,10 +1,9 @@
 """Follows each anomaly of a run upstream, so that a change is told once, where it began."""
 
 from collections.abc import Collection, Mapping, Sequence
-from math import log
 from typing import NamedTuple
 
-from dbt_provenance.analysis.detection import Anomaly, detect
+from dbt_provenance.analysis.detection import Anomaly, detect, follows_growth
 from dbt_provenance.analysis.drift.notices import Notice
 from dbt_provenance.graph.graph import Graph, Place
 from dbt_provenance.graph.measurements import Histories
@@ -48,7 +47,7 @@ class Origins:
             while (cause := self._cause(root, causes)) and cause.node_id not in met:
                 root = cause
                 met.add(root.node_id)
-            if not self._follows_growth(root):
+            if not follows_growth(root, self._graph, self._histories):
                 origin = self._edited_view(root) or root.node_id
                 traced |= {id(one): Traced(one, origin) for one in (root, anomaly)}
         return list(traced.values())
@@ -97,16 +96,6 @@ class Origins:
         if anomaly.node_id in edited:
             return None
         return min(views, key=lambda one: (len(self._ancestors(one)), one), default=None)
-
-    def _follows_growth(self, anomaly: Anomaly) -> bool:
-        if anomaly.metric != "size" or anomaly.scope == "new":
-            return False
-        move = log(anomaly.observed / anomaly.expected)
-        for node_id in self._ancestors(anomaly.node_id) & self._histories.keys():
-            counts = [one.rows for one in self._histories[node_id][-2:] if one.rows]
-            if len(counts) == 2 and 0 < move / (log(counts[1] / counts[0]) or -move) < 2:
-                return True
-        return False
 
     def _upstream(self, anomaly: Anomaly) -> set[Place]:
         """The columns that feed it or decide its rows. Where lineage ends, those of the same name."""

@@ -3,17 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
-from itertools import pairwise
 from math import log10
 
-from dbt_provenance import words
 from dbt_provenance.analysis.detection import Anomaly, Detection, detect
-from dbt_provenance.analysis.why import edits, failures
-from dbt_provenance.analysis.why.answer import Kind
+from dbt_provenance.analysis.why import edits, failures, hints
 from dbt_provenance.analysis.why.facts import LOOKBACK, Facts, sketch_in
-from dbt_provenance.analysis.why.findings import Finding, Role, Signal, any_fault_at, faults_at
-from dbt_provenance.graph.graph import Place
-from dbt_provenance.graph.measurements import Histories, Measurement, Sketch
+from dbt_provenance.analysis.why.findings import MEANINGS, Finding, Role, faults_at
+from dbt_provenance.graph.measurements import Histories, Measurement
 
 FALSE_ALARMS = 0.006
 """For each of the `_RECENT` builds, over all the sources upstream of a question."""
@@ -24,17 +20,6 @@ _FALSE_SYMPTOMS = 0.02
 """The same in models, where an anomaly must be sure, or have something behind it, to give a cause."""
 _FALSE_HINTS = 0.5
 """For the sources in one run, once a symptom is known to have begun there."""
-
-_MEANINGS: dict[str, tuple[Kind, tuple[Signal, ...]]] = {
-    "repeats": ("duplicates", ("repeats", "copies")),
-    "fewer": ("volume", ("fewer",)),
-    "stale": ("stale", ("stale",)),
-    "more": ("volume", ("more",)),
-    "nulls": ("nulls", ("nulls",)),
-    "categories": ("value_shift", ("values",)),
-    "values": ("value_shift", ("values",)),
-}
-"""In the order in which one may account for the next, within a dataset."""
 
 
 class Changes:
@@ -93,11 +78,12 @@ class Changes:
         origins = [one for one in facts.scope.nodes if facts.is_origin(one)]
         yield [one for one in self.slight if not one.check and symptom.good < one.turn <= symptom.turn]
         if symptom.kind != "build_failure":
-            yield [hint for node_id in origins for hint in _unprecedented(facts, node_id, symptom)]
+            yield [hint for node_id in origins for hint in hints.unprecedented(facts, node_id, symptom)]
         if symptom.check or (symptom.anomaly and symptom.anomaly.is_sure):
             yield self._faint(symptom.turn)
-            yield [hint for node_id in origins for hint in _standing_still(facts, node_id, symptom)]
-            yield [hint for node_id in origins for hint in _unseen(facts, node_id, symptom)]
+            yield [hint for node_id in origins for hint in hints.standing_still(facts, node_id, symptom)]
+            yield [hint for node_id in origins for hint in hints.unseen(facts, node_id, symptom)]
+            yield [hint for node_id in origins for hint in hints.unmatched(facts, node_id, symptom)]
 
     def _detect(self, histories: Histories, false_alarms: float) -> Detection:
         facts = self._facts
@@ -118,7 +104,7 @@ class Changes:
         ]
 
     def _findings(self, anomalies: Sequence[Anomaly], role: Role) -> list[Finding]:
-        in_order = sorted(anomalies, key=lambda one: list(_MEANINGS).index(_meaning(one)))
+        in_order = sorted(anomalies, key=lambda one: list(MEANINGS).index(_meaning(one)))
         return [_finding(self._facts, one, role) for one in in_order]
 
     def _faint_anomalies(self, turn: int) -> list[Finding]:
@@ -129,99 +115,8 @@ class Changes:
         return self._findings(detect(then, false_alarms=_FALSE_HINTS).anomalies, "hint")
 
 
-def _unprecedented(facts: Facts, node_id: str, symptom: Finding) -> Iterator[Finding]:
-    """However few the rows: a kind of difference that a source has shown at no other time."""
-    earlier = [one for turn, one in facts.measured(node_id).items() if turn <= symptom.good]
-    after, columns = facts.at(node_id, symptom.turn), facts.scope.columns.get(node_id, ())
-    if not after or (not earlier and symptom.good >= 0):
-        return
-    others = (
-        (
-            pair
-            for pair in pairwise(facts.measured(node_id).values())
-            if pair[1].at <= earlier[-1].at or pair[0].at >= after.at
-        )
-        if earlier
-        else ()
-    )
-    usual = {one[:2] for pair in others for one in _differences(*pair, columns)}
-    for column, meaning, said, rows in _differences(earlier[-1] if earlier else None, after, columns):
-        if (column, meaning) not in usual:
-            place, (kind, signals) = Place(node_id, column), _MEANINGS[meaning]
-            said, faults = f"{facts.graph.label(place)} {said}", faults_at(place, *signals)
-            yield Finding(
-                place,
-                kind,
-                "hint",
-                symptom.good,
-                symptom.turn,
-                said,
-                faults,
-                min(rows / (after.scanned or 1), 1),
-            )
-
-
-def _differences(
-    before: Measurement | None, after: Measurement, columns: Sequence[str]
-) -> Iterator[tuple[str | None, str, str, int]]:
-    """Each with its column, its meaning, its words and about how many rows it concerns."""
-    was, now = before.scanned if before else 0, after.scanned
-    if after.rows is None or after.sampled or (before and before.sampled):
-        return
-    if now < was:
-        yield None, "fewer", f"{words.went(was, now)} rows", was - now
-    for column in columns:
-        new = sketch_in(after, column)
-        old = sketch_in(before, column) if before else Sketch("other", 0, 0)
-        if not old or not new:
-            continue
-        nulls, repeats = now - new.values, new.values - (new.distinct or new.values)
-        if nulls and was == old.values:
-            yield column, "nulls", f"is null in {words.count(nulls, 'row')}", nulls
-        if repeats and old.distinct == old.values and (before or repeats < new.values / 2):
-            yield column, "repeats", f"repeats a value in {words.count(repeats, 'row')}", repeats
-        if old.buckets and old.distinct and new.distinct and old.distinct != new.distinct:
-            yield column, "categories", f"{words.went(old.distinct, new.distinct)} distinct values", 1
-        elif was == now and old._replace(age=None, total=0) != new._replace(age=None, total=0):
-            yield column, "values", "has other values in as many rows", 0
-
-
-def _standing_still(facts: Facts, node_id: str, symptom: Finding) -> Iterator[Finding]:
-    """A source that used to grow. A reference table that never changes is not stale."""
-    counts, place = facts.counts(node_id), Place(node_id)
-    earlier = [rows for turn, rows in counts.items() if turn <= symptom.good]
-    if len(set(earlier)) > 1 and counts.get(symptom.turn) == earlier[-1] == counts[max(counts)]:
-        said, size = f"{facts.label(node_id)} got no new rows", len(set(earlier)) / len(earlier)
-        yield Finding(
-            place, "stale", "hint", symptom.good, symptom.turn, said, faults_at(place, "stale"), size
-        )
-
-
-def _unseen(facts: Facts, node_id: str, symptom: Finding) -> Iterator[Finding]:
-    """With the same code, other results need other inputs, perhaps in columns that are not measured."""
-    turns, place = (symptom.good, symptom.turn), Place(node_id)
-    before, after = (facts.at(node_id, turn) for turn in turns)
-    is_multiplied = symptom.faults[0].signal == "more"
-    if is_multiplied and before and after and not after.columns and after.scanned > before.scanned:
-        rise = words.went(before.scanned, after.scanned)
-        said = f"{facts.label(node_id)} {rise} rows, perhaps by repeating keys"
-        yield Finding(
-            place,
-            "duplicates",
-            "guess",
-            *turns,
-            said,
-            faults_at(place, "copies"),
-            1 - before.scanned / after.scanned,
-        )
-    for column in facts.scope.columns.get(node_id, ()) if symptom.check and symptom.good >= 0 else ():
-        if not sketch_in(after, column) and (place := Place(node_id, column)) != symptom.place:
-            said = f"{facts.graph.label(place)} was not measured, and no code changed on the way from there"
-            yield Finding(place, symptom.kind, "guess", *turns, said, any_fault_at(place), 0)
-
-
 def _finding(facts: Facts, anomaly: Anomaly, role: Role) -> Finding:
-    kind, signals = _MEANINGS[_meaning(anomaly)]
+    kind, signals = MEANINGS[_meaning(anomaly)]
     place = facts.column(anomaly.node_id, None if kind == "stale" else anomaly.column)
     label, is_origin = facts.label(place.node), facts.is_origin(place.node)
     said = f"{label} got {anomaly.text}" if anomaly.metric == "new_rows" else f"in {label}, {anomaly.text}"

@@ -8,9 +8,20 @@ from dbt_provenance.analysis.why.answer import Kind
 from dbt_provenance.graph.graph import Place
 from dbt_provenance.graph.runs import Check
 
-Signal = Literal["nulls", "values", "repeats", "gone", "fewer", "more", "copies", "stale"]
-"""What is wrong at a place. The first four are of a column, and the rest of a dataset's rows."""
+Signal = Literal["nulls", "values", "repeats", "unmatched", "gone", "fewer", "more", "copies", "stale"]
+"""What is wrong at a place. The first five are of a column, and the rest of a dataset's rows."""
 ROW_SIGNALS: tuple[Signal, ...] = ("fewer", "more", "copies", "stale")
+
+MEANINGS: dict[str, tuple[Kind, tuple[Signal, ...]]] = {
+    "repeats": ("duplicates", ("repeats", "copies")),
+    "fewer": ("volume", ("fewer",)),
+    "stale": ("stale", ("stale",)),
+    "more": ("volume", ("more",)),
+    "nulls": ("nulls", ("nulls",)),
+    "categories": ("value_shift", ("values",)),
+    "values": ("value_shift", ("values",)),
+}
+"""In the order in which one may account for the next, within a dataset."""
 
 Role = Literal["origin", "symptom", "hint", "guess"]
 """

@@ -33,7 +33,7 @@ class Loads(NamedTuple):
     """The bad loads and some before them."""
 
 
-def bad_loads(facts: Facts, finding: Finding, warehouse: Warehouse, table: exp.Table) -> Loads | None:
+def bad_loads(facts: Facts, finding: Finding, warehouse: Warehouse, table: exp.Expr) -> Loads | None:
     """None unless the dataset gained rows, and some column shows the order in which they came."""
     node_id, engine = finding.place.node, warehouse.engine
     ended = finding.anomaly and finding.anomaly.until

@@ -16,18 +16,23 @@ Edge = Literal[
 _OTHER_ROWS: tuple[Signal, ...] = ("fewer", "more")
 _NO_MATCH: tuple[Signal, ...] = ("nulls", "values")
 _ANYTHING: tuple[Signal, ...] = ("values", "nulls", "repeats", "fewer", "more", "copies")
+_UNCHANGED: dict[Signal, tuple[Signal, ...]] = {
+    "repeats": ("repeats",),
+    "unmatched": ("unmatched",),
+    "gone": ("gone",),
+}
 
 PASSES: dict[Edge, dict[Signal, tuple[Signal, ...]]] = {
-    "copy": {"nulls": ("nulls",), "values": ("values",), "repeats": ("repeats",), "gone": ("gone",)},
-    "formula": {
-        "nulls": _NO_MATCH,
-        "values": ("values", "nulls"),
-        "repeats": ("repeats",),
-        "gone": ("gone",),
-    },
+    "copy": {"nulls": ("nulls",), "values": ("values",), **_UNCHANGED},
+    "formula": {"nulls": _NO_MATCH, "values": ("values", "nulls"), **_UNCHANGED},
     "filter": {"nulls": _OTHER_ROWS, "values": _OTHER_ROWS},
-    "join key": {"nulls": ("fewer",), "values": ("fewer", "more", "copies"), "repeats": ("copies",)},
-    "lookup key": {"nulls": _NO_MATCH, "values": _NO_MATCH},
+    "join key": {
+        "nulls": ("fewer",),
+        "values": ("fewer", "more", "copies"),
+        "repeats": ("copies",),
+        "unmatched": ("fewer",),
+    },
+    "lookup key": dict.fromkeys(("nulls", "values", "unmatched"), _NO_MATCH),
     "input": {"fewer": ("fewer",), "more": ("more",), "copies": ("copies",), "stale": ("stale",)},
     "lookup": {"fewer": _NO_MATCH, "more": ("values",), "copies": ("copies",), "stale": _NO_MATCH},
     "summed lookup": {"fewer": _NO_MATCH, "more": ("values",), "copies": ("values",), "stale": _NO_MATCH},
@@ -129,7 +134,7 @@ def _edges(facts: Facts, step: Step) -> Iterator[tuple[Edge, list[Place]]]:
     elif step.effect == "value":
         yield "copy" if step.subtype == "IDENTITY" else "formula", [step.child]
     elif step.effect == "rows" and step.subtype == "JOIN":
-        sides = [parent] if facts.is_optional(parent, child) else _joined_to(facts, step)
+        sides = [parent] if facts.is_optional(parent, child) else [key.node for key in joined_to(facts, step)]
         if sides and all(facts.is_optional(side, child) for side in sides):
             yield "lookup key", [one for side in sides for one in _looked_up(facts, side, child)]
         else:
@@ -151,8 +156,8 @@ def _deciding(facts: Facts, node_id: str) -> list[Step]:
     return [step for step in steps_up(facts.graph, Place(node_id), rows=True) if step.effect == "rows"]
 
 
-def _joined_to(facts: Facts, step: Step) -> list[str]:
-    """The other datasets that a key may be compared with: all that are joined, if names do not tell."""
+def joined_to(facts: Facts, step: Step) -> list[Place]:
+    """The other keys that a key may be compared with: all that are joined, if names do not tell."""
     child, nodes = step.child.node, facts.graph.nodes
     keys = [one.parent for one in _deciding(facts, child) if one.subtype == "JOIN"]
     others = [key for key in keys if key.node != step.parent.node]
@@ -160,7 +165,7 @@ def _joined_to(facts: Facts, step: Step) -> list[str]:
     pairs = [one.left.columns | one.right.columns for one in shape.equalities] if shape else []
     own = (nodes[step.parent.node].fqn, step.parent.column)
     named = [key for key in others if any({own, (nodes[key.node].fqn, key.column)} <= pair for pair in pairs)]
-    return [key.node for key in named or others]
+    return named or others
 
 
 def _looked_up(facts: Facts, parent_id: str, child_id: str) -> list[Place]:
@@ -174,7 +179,9 @@ def _looked_up(facts: Facts, parent_id: str, child_id: str) -> list[Place]:
                 if step.child.column:
                     found.append(step.child)
                 elif step.subtype == "JOIN":
-                    further = (one for one in _joined_to(facts, step) if facts.is_optional(one, child_id))
+                    further = (
+                        key.node for key in joined_to(facts, step) if facts.is_optional(key.node, child_id)
+                    )
                     sides.extend(set(further).difference(sides))
     if facts.use(parent_id, child_id).collapsed:
         # `count(*)` has no inputs.
@@ -189,7 +196,13 @@ def _is_ruled_out(facts: Facts, finding: Finding, effect: Effect) -> bool:
     turns = min(finding.good, effect.turn - 1), effect.turn
     before, after = facts.at(node_id, turns[0]), facts.measured(node_id).get(effect.turn)
     is_own = effect.previous is None and finding.role != "origin"
-    if not before or not after or None in (before.rows, after.rows) or is_own or signal in ("gone", "stale"):
+    if (
+        not before
+        or not after
+        or None in (before.rows, after.rows)
+        or is_own
+        or signal in ("gone", "stale", "unmatched")
+    ):
         return False
     if column is None and effect.previous:
         # A model that has a row for each of some other input's, as it had before, has lost and gained none.

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from dbt_provenance.analysis.detection import follows_growth
 from dbt_provenance.analysis.why.answer import Confidence
 from dbt_provenance.analysis.why.detect import Changes
 from dbt_provenance.analysis.why.facts import Facts
@@ -22,8 +23,6 @@ _RECENT_BUILDS = 7
 _LOOSE = 0.3
 """The weight of whatever fits only loosely: in kind, in time, or by lying far from what was asked about."""
 _FOR_EACH_LATER_CHANGE = 0.7
-_SLACK = 1.5
-"""The typical total may rise this much faster than the rows behind it."""
 
 SHOWS_AS: dict[Signal, tuple[Signal, ...]] = {
     "nulls": ("nulls",),
@@ -204,8 +203,8 @@ def _stands(facts: Facts, suspect: Suspect) -> bool:
     finding, symptoms = suspect.finding, [link.symptom for link in suspect.links]
     if suspect.stops or any(one.check for one in symptoms):
         return True
-    is_in_model = not facts.is_origin(finding.place.node)
-    if finding.anomaly and is_in_model and (not finding.anomaly.is_sure or _is_growth(facts, finding)):
+    anomaly = None if facts.is_origin(finding.place.node) else finding.anomaly
+    if anomaly and (not anomaly.is_sure or follows_growth(anomaly, facts.graph, facts.past.measurements)):
         return False
     if any(one.until is None for one in symptoms):
         return True
@@ -214,25 +213,6 @@ def _stands(facts: Facts, suspect: Suspect) -> bool:
     later = [one for one in facts.builds(facts.target.node) if one.turn >= finding.turn]
     is_edit = finding.role == "origin" and finding.kind != "stale"
     return not is_edit or facts.past.since >= 0 or len(later) <= _RECENT_BUILDS
-
-
-def _is_growth(facts: Facts, finding: Finding) -> bool:
-    """Totals rise with the rows behind them, and fast while there are few."""
-    anomaly = finding.anomaly
-    if not anomaly or anomaly.metric != "size" or anomaly.direction < 0:
-        return False
-    above = walk_up(facts.graph, [finding.place])
-    # `count(*)` has no inputs, so any dataset upstream may be what is counted.
-    ends = {finding.place, *above.arrivals} - {step.child for step in above.steps}
-    is_count = not all(facts.is_origin(one.node) for one in ends)
-    if not is_count and not any(step.subtype == "AGGREGATION" for step in above.steps):
-        return False
-    for node_id in filter(facts.is_origin, with_upstream(facts.graph, finding.place.node)):
-        seen = (facts.at(node_id, turn) for turn in (finding.good, finding.turn))
-        before, after = (one.rows if one else None for one in seen)
-        if before is not None and after and anomaly.size <= _SLACK * (1 - before / after):
-            return True
-    return False
 
 
 def _weight(suspect: Suspect) -> float:

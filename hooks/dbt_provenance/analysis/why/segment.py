@@ -7,16 +7,17 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from dbt_provenance.analysis import segments
-from dbt_provenance.analysis.rows.reading import cause_of, column_named, quoted_name
+from dbt_provenance.analysis.rows.reading import cause_of, column_named
 from dbt_provenance.analysis.segments import Cell, Segment, Value
 from dbt_provenance.analysis.why.facts import Facts, sketch_in
 from dbt_provenance.analysis.why.findings import Finding
+from dbt_provenance.analysis.why.matches import IS_UNMATCHED, Unmatched, count_unmatched, rows_to_read
 from dbt_provenance.analysis.why.new_rows import MOST_ROWS, Loads, bad_loads
 from dbt_provenance.analysis.why.rank import Suspect
 from dbt_provenance.errors import WarehouseError
 from dbt_provenance.graph.measurements import bucket_of
 from dbt_provenance.store.warehouse import Warehouse
-from dbt_provenance.warehouses import all_of, verbatim
+from dbt_provenance.warehouses import all_of
 
 _MOST_LOOKED_AT = 3
 _ENOUGH = 5
@@ -27,6 +28,7 @@ _BAD_ROWS = {
     "zero_rate": ":judged = 0",
     "false_rate": "not :judged",
     "negative_rate": ":judged < 0",
+    "unmatched": IS_UNMATCHED,
     "repeat_rate": ":judged in (select :judged from :scanned as keyed group by :judged having count(*) > 1)",
 }
 
@@ -40,10 +42,11 @@ class Sight(NamedTuple):
     factor: float | None = None
     """By which the numbers in the segment changed."""
     refusal: str | None = None
+    unmatched: Unmatched | None = None
 
 
 def look_at_data(facts: Facts, suspects: Sequence[Suspect], warehouse: Warehouse) -> dict[Finding, Sight]:
-    """At most four read-only queries for each of the likeliest causes that still lie in the data."""
+    """At most five read-only queries for each of the likeliest causes that still lie in the data."""
     in_data = [one for one in suspects if one.finding.kind in _METRICS and one.finding.until is None]
     sights = {}
     for suspect in in_data[:_MOST_LOOKED_AT]:
@@ -52,15 +55,15 @@ def look_at_data(facts: Facts, suspects: Sequence[Suspect], warehouse: Warehouse
         mixes = (link.symptom for link in suspect.links if link.symptom.place.node == node.id)
         shown = next((one for one in mixes if len(one.faults) > 1 and one.kind == "value_shift"), finding)
         try:
-            if name := quoted_name(warehouse, node):
-                sights[finding] = _Look(facts, shown, warehouse, exp.Table(this=verbatim(name))).sight()
+            if table := rows_to_read(facts, suspect, warehouse):
+                sights[finding] = _Look(facts, shown, warehouse, table).sight()
         except WarehouseError as error:
             sights[finding] = Sight(refusal=cause_of(error))
     return sights
 
 
 class _Look:
-    def __init__(self, facts: Facts, finding: Finding, warehouse: Warehouse, table: exp.Table) -> None:
+    def __init__(self, facts: Facts, finding: Finding, warehouse: Warehouse, table: exp.Expr) -> None:
         self._facts, self._finding, self._warehouse, self._table = facts, finding, warehouse, table
         self._tree = warehouse.engine.tree
         node_id, self._column = finding.place.node, finding.place.column or ""
@@ -68,6 +71,7 @@ class _Look:
             sketch_in(facts.at(node_id, turn), self._column) for turn in (finding.good, finding.turn)
         )
         metric = finding.anomaly.metric if finding.anomaly else _METRICS[finding.kind]
+        metric = "unmatched" if finding.faults[0].signal == "unmatched" else metric
         is_boolean = metric == "zero_rate" and self._new and self._new.kind == "boolean"
         self._metric = "false_rate" if is_boolean else "mix" if metric == "distinct" else metric
         self._columns = {
@@ -86,7 +90,7 @@ class _Look:
             or finding.kind == "volume"
             or self._metric == "mix"
         )
-        loads, segment, factor = None, None, None
+        loads, segment, factor, unmatched = None, None, None, None
         if is_bad and self._metric == "repeat_rate":
             copies = self._tree("count(*) over (partition by :judged)", judged=judged)
             rows = self._rows(self._tree(":judged is not null", judged=judged), [copies])
@@ -95,17 +99,19 @@ class _Look:
             )
         else:
             loads = bad_loads(self._facts, finding, self._warehouse, self._table) if is_new else None
+            if self._metric == "unmatched":
+                unmatched = loads and count_unmatched(self._warehouse, self._table, judged, loads)
+                if not unmatched or not unmatched.has_risen:
+                    return Sight(unmatched=unmatched)
             if loads or is_bad or (self._column and (self._metric == "mix" or not is_new)):
                 segment, factor = self._changed(loads, is_bad)
         is_lost = any(fault.signal == "fewer" for fault in finding.faults)
-        is_dated = loads and not (segment and self._metric == "mix")
         marks = [
-            one
-            for one in (loads and is_dated and loads.is_bad, is_bad, segment and segment.condition(engine))
-            if one
+            one for one in (loads and loads.is_bad, is_bad, segment and segment.condition(engine)) if one
         ]
-        query = engine.sql("select * from :scanned where :bad", scanned=self._table, bad=all_of(*marks))
-        return Sight(segment, query if marks and not is_lost else None, factor)
+        shown = self._table.subquery("scanned") if isinstance(self._table, exp.Query) else self._table
+        query = engine.sql("select * from :shown where :bad", shown=shown, bad=all_of(*marks))
+        return Sight(segment, query if marks and not is_lost else None, factor, unmatched=unmatched)
 
     def _rows(self, where: exp.Expr, values: Sequence[exp.Expr]) -> exp.Expr:
         """The candidate columns, with each value as `provenance_N`. The asker may not read the others."""

@@ -26,10 +26,16 @@ def word(
     unknown, unseen = _unknown_now(facts), _unseen(facts, changes)
     notes = tuple(_notes(facts, sights))
     all_notes = (unseen, *notes) if unseen else notes
-    if suspects:
+    # A guess that the data refuted is no cause, though the symptom that led to it stands.
+    verdicts = {one: _verdict(sights.get(one.finding)) for one in suspects}
+    refuted = [one.links[0].symptom.words for one in suspects if verdicts[one] < 0]
+    if suspects := sorted((one for one in suspects if verdicts[one] >= 0), key=lambda one: -verdicts[one]):
         causes = tuple(_cause(facts, one, sights.get(one.finding, Sight())) for one in suspects)
         summary = " ".join(filter(None, (unknown, _headline(facts, suspects[0], causes))))
         return Explanation(target, "explained", summary, causes, all_notes)
+    if refuted:
+        summary = f"No cause was found upstream, but {refuted[0]}."
+        return Explanation(target, "unknown", summary, notes=all_notes)
     if unknown:
         summary = f"{unknown} No other change stands out. Build it again, then ask again."
         return Explanation(target, "unknown", summary, notes=all_notes)
@@ -47,6 +53,11 @@ def word(
         return Explanation(target, status, f"{unseen} Otherwise {quiet}.", notes=notes)
     opening = "No cause was found" if doubts else "Nothing is wrong with what was measured"
     return Explanation(target, "healthy", f"{opening}: {quiet}.", notes=notes)
+
+
+def _verdict(sight: Sight | None) -> int:
+    """1 if the data bore out a guess, and -1 if it did not."""
+    return 0 if not sight or not sight.unmatched else 1 if sight.unmatched.has_risen else -1
 
 
 def _headline(facts: Facts, first: Suspect, causes: Sequence[Cause]) -> str:
@@ -75,7 +86,7 @@ def _cause(facts: Facts, suspect: Suspect, sight: Sight) -> Cause:
         kind="duplicates" if is_repeated else finding.kind,
         evidence=_evidence(facts, suspect, sight),
         path=tuple(suspect.path),
-        confidence=suspect.confidence,
+        confidence="high" if _verdict(sight) > 0 else suspect.confidence,
         run=runs[finding.turn],
         good_run=runs[finding.good] if finding.good >= 0 else None,
         diff=finding.diff,
@@ -94,6 +105,10 @@ def _evidence(facts: Facts, suspect: Suspect, sight: Sight) -> str:
     """What happened, the step that turned it into harm, and how it shows nearest to what was asked about."""
     finding, path = suspect.finding, suspect.path
     said = [finding.words]
+    if found := sight.unmatched:
+        shares = f"{words.percent(found.share)} of {words.count(found.rows, 'new row')}"
+        key = facts.graph.label(finding.place)
+        said = [f"{key} has no match in a join in {shares} (usually {words.percent(found.usual)})"]
     if sight.factor and "change of unit" not in finding.words and (unit := unit_of(sight.factor)):
         said[0] += f"; in the segment it is{unit[1:]}"
     symptoms = [

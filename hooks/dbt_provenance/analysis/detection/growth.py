@@ -1,0 +1,32 @@
+"""Totals grow with the rows behind them, and fast while there are few. The figures alone cannot tell that."""
+
+from math import log
+
+from dbt_provenance.analysis.detection.anomalies import Anomaly
+from dbt_provenance.analysis.detection.ratios import rows_read
+from dbt_provenance.graph.graph import Graph, Place, spelling
+from dbt_provenance.graph.measurements import Histories
+from dbt_provenance.graph.walks import walk_up
+
+_SLACK = 2
+"""The typical total may grow this many times as fast as the rows, and its usual value lag a run behind."""
+
+
+def follows_growth(anomaly: Anomaly, graph: Graph, histories: Histories) -> bool:
+    """Whether a column of sums or counts rose no faster than the rows of some dataset upstream."""
+    node_id = anomaly.node_id
+    if anomaly.metric != "size" or anomaly.direction < 0 or not graph.parents(node_id):
+        return False
+    place = Place(node_id, spelling(anomaly.column or "", graph.columns(node_id)) or anomaly.column)
+    above = walk_up(graph, [place])
+    # `count(*)` has no inputs, so its lineage ends in a model.
+    ends = {place, *above.arrivals} - {step.child for step in above.steps}
+    is_total = any(graph.parents(one.node) for one in ends) or any(
+        step.subtype == "AGGREGATION" or step.effect == "unresolved" for step in above.steps
+    )
+    rise = log(anomaly.observed / anomaly.expected)
+    for parent in walk_up(graph, [Place(node_id)]).by_node if is_total else ():
+        before, after = (rows_read(histories.get(parent, ()), one) for one in (anomaly.before, anomaly.since))
+        if before is not None and after and rise <= _SLACK * log(after / max(before, 1)):
+            return True
+    return False

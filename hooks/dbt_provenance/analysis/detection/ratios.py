@@ -1,0 +1,104 @@
+"""The series that hold a dataset's rows against another count, which shares their noise and their seasons."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from math import exp, log, log1p
+
+from dbt_provenance.analysis.detection.anomalies import Scope
+from dbt_provenance.analysis.detection.forecast import Point
+from dbt_provenance.analysis.detection.loads import Loads
+from dbt_provenance.analysis.detection.series import FEW_ROWS, LEAST_MOVE, Series
+from dbt_provenance.graph.measurements import Measurement
+
+Flow = dict[int, tuple[int, int]]
+"""By turn, the rows and the count that they are held against."""
+
+
+def key_series(loads: Loads) -> Iterator[Series]:
+    """The new rows, against the numbers that a key counted through. Rows that were lost leave gaps."""
+    name = loads.numbered_key
+    keys = {
+        turn: (key.distinct, key.distinct + key.skipped)
+        for turn, one in enumerate(loads.history)
+        if (key := one.columns.get(name or "")) and key.distinct and key.skipped is not None
+    }
+    flow = _gains(keys)
+    series = _ratio(loads, "new", flow) if len(flow) > 2 else None
+    if not series:
+        return
+
+    def matters(expected: float, point: Point) -> bool:
+        # A sequence that jumps, as after a restart, counts through far more numbers than a load has rows.
+        most = max([rows for turn, (rows, _) in list(flow.items())[1:] if turn < point.turn], default=0)
+        missing = (expected - point.value) * point.rows
+        return missing >= max(LEAST_MOVE * point.rows, FEW_ROWS / 4) and point.rows <= 2 * most
+
+    yield replace(series, metric="key_ratio", matters=matters)
+
+
+def input_series(loads: Loads, inputs: Sequence[Sequence[Measurement]]) -> Iterator[Series]:
+    """A join follows one of its inputs, a union their sum, and an aggregate neither."""
+    history = loads.history
+    read = [[rows_read(theirs, built) for theirs in inputs] for built in history]
+    counts = {
+        turn: (built.rows, [rows or 0 for rows in read[turn]])
+        for turn, built in enumerate(history)
+        if built.rows is not None and None not in read[turn] and any(read[turn])
+    }
+    if len(counts) < 2:
+        return
+    last = counts[max(counts)][1]
+    largest = sorted(range(len(inputs)), key=lambda place: -last[place])[:3]
+    flows = [
+        {turn: (out, sum(rows[place] for place in places)) for turn, (out, rows) in counts.items()}
+        for places in (*([one] for one in largest), range(len(inputs)))
+    ]
+    flows = [flow for flow in flows if all(read for _, read in flow.values())]
+    earlier = list(counts)[:-1]
+
+    def unsteadiness(flow: Flow) -> tuple[float, float]:
+        ratios = [log((flow[turn][0] + 1) / (flow[turn][1] + 1)) for turn in earlier]
+        return round(sum(abs(new - old) for old, new in pairwise(ratios)), 6), abs(ratios[0])
+
+    flow = min(flows, key=unsteadiness)
+    moved, distance = unsteadiness(flow)
+    own = sum(abs(log1p(flow[new][0]) - log1p(flow[old][0])) for old, new in pairwise(earlier))
+    if (moved < own / 2) if own or moved else distance < 0.01:
+        yield _ratio(loads, "whole", flow)
+        if loads.appends:
+            yield _ratio(loads, "new", _gains(flow))
+
+
+def _gains(flow: Flow) -> Flow:
+    """The first rows that were seen stand in for the loads before them."""
+    gains = {new: (flow[new][0] - flow[old][0], flow[new][1] - flow[old][1]) for old, new in pairwise(flow)}
+    return dict(list(flow.items())[:1]) | gains
+
+
+def _ratio(loads: Loads, scope: Scope, flow: Flow) -> Series:
+    first_out, first_in = next(iter(flow.values()))
+    # Rows that pass a filter by chance vary as a binomial does, and a copy not at all.
+    chance = min(abs(1 - first_out / first_in), 1)
+
+    def point(turn: int) -> Point | None:
+        out, read = flow.get(turn, (0, 0))
+        if read <= 0 or out < 0 or flow.get(turn - 1) == (out, read):
+            return None
+        variance = chance / (out + 1) * (loads.churn(turn) if scope == "whole" and turn else 1)
+        return Point(turn, loads.history[turn].at, log((out + 1) / (read + 1)), variance, out / read, read)
+
+    def matters(expected: float, point: Point) -> bool:
+        move = abs(point.value - expected)
+        return move > LEAST_MOVE * expected and move * point.rows >= FEW_ROWS / 2
+
+    return Series(None, "rows", "row_ratio", scope, point, exp, lambda *_: 0.003 + 0.04 * chance, matters)
+
+
+def rows_read(theirs: Sequence[Measurement], built: Measurement) -> int | None:
+    """A source is measured when the run ends, so after the builds that read it."""
+    place = bisect_right(theirs, built.at, key=lambda one: one.at)
+    if place < len(theirs) and theirs[place].run_id == built.run_id:
+        return theirs[place].rows
+    return theirs[place - 1].rows if place else None
