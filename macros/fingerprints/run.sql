@@ -45,11 +45,7 @@
 
 {# At the end, the rows for `fingerprints`. A run that is logged after the fact has none: its tables have had time to change. #}
 {% macro finish_fingerprints(builds, run) %}
-  {% set started = provenance.run_state().get('fingerprints') %}
-  {% if not started %}
-    {% do return([]) %}
-  {% endif %}
-
+  {% set started = provenance.run_state()['fingerprints'] %}
   {% set hashed, outputs, inputs = [], [], [] %}
   {% for build in builds if provenance.has_written(build) %}
     {% do inputs.extend(started.reads.get(build.row.node_id, [])) %}

@@ -19,9 +19,6 @@
 {# What the store knows of the run's watches. #}
 {% macro policy_questions() %}
   {% set watches = provenance.run_policies().watches.values() | list %}
-  {% if not watches %}
-    {% do return({}) %}
-  {% endif %}
   {% set datasets = {'dataset_fqn': watches | map(attribute='dataset_fqn') | list} %}
   {% set here = 'environment = ' ~ provenance.literal(provenance.environment()) ~ ' and ' ~ provenance.is_among('dataset_fqn', datasets.dataset_fqn) %}
   {% set counted = {'dataset_fqn': 'text', 'row_count': 'integer', 'execution_ts': 'timestamp'} %}

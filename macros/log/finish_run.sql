@@ -6,15 +6,16 @@
 {% macro finish_run(results, status=none, ended_at=none) %}
   {% set state = provenance.run_state() %}
   {% set run = provenance.current_run() %}
-  {% set results = provenance.with_stopped_models(results) %}
+  {% set watches = provenance.run_policies().watches %}
+  {% set results = provenance.with_stopped_models(results) if watches else results | list %}
   {% set failed = results | map(attribute='status') | map('string') | select('in', ['error', 'fail', 'runtime error', 'partial success']) | list %}
   {% do run.update({'ended_at': provenance.utc(ended_at), 'status': status or ('error' if failed else 'success')}) %}
 
   {% set builds = provenance.builds_from(results, run) %}
-  {% do provenance.guarded('finish with the gates', provenance.disarm_gates, [builds, results]) %}
+  {% do provenance.guarded('finish with the gates', provenance.disarm_gates, [builds, results]) if watches %}
   {% set entries = {
     'provenance_log': builds | map(attribute='row') | list,
-    'pipeline_audit': provenance.checks_from(results, run),
+    'pipeline_audit': provenance.checks_from(results, run) if results | selectattr('node.resource_type', 'in', ['test', 'unit_test', 'source']) | list else [],
   } %}
   {% do state.update({'log': entries}) %}
 
@@ -23,7 +24,7 @@
   {% if waiting %}
     {% do questions.update({'held': provenance.held_question(waiting, run), 'unfinished_builds': provenance.unfinished_builds_question(run)}) %}
   {% endif %}
-  {% do questions.update(dict(provenance.policy_questions(), **provenance.incident_questions(run))) %}
+  {% do questions.update(dict(provenance.policy_questions() if watches else {}, **provenance.incident_questions(run))) %}
   {% do questions.update({'unfinished': provenance.unfinished_question(run)} if not state.get('is_superseded') else {}) %}
   {% set measured = provenance.datasets_to_measure(builds, run) %}
   {% do questions.update(provenance.measure_questions(measured['items'], run)) %}
@@ -39,13 +40,16 @@
 
   {% do provenance.note_input_builds(waiting, answers.get('held', []), answers.get('unfinished_builds', []), run) %}
   {% do entries.update(dict(provenance.measure(measured['items'], builds, answers), source_reads=measured['source_reads'])) %}
-  {% do provenance.guarded('check the policies', provenance.settle_policies, [builds, run, entries]) %}
+  {% if watches or answers.get('incidents') or answers.get('unlogged_blocks') %}
+    {% do provenance.guarded('check the policies', provenance.settle_policies, [builds, run, entries]) %}
+  {% endif %}
   {% do provenance.hand_over_figures(entries, answers) %}
   {% do entries.update({'transformation_log': provenance.new_transformations(builds, run, answers.get('transformations', []))}) %}
   {% do entries.update(provenance.edge_changes(builds, run, answers)) %}
-  {% do entries.update({'fingerprints': provenance.guarded('take fingerprints', provenance.finish_fingerprints, [builds, run]) or []}) %}
+  {% do entries.update({'fingerprints': ('fingerprints' in state and provenance.guarded('take fingerprints', provenance.finish_fingerprints, [builds, run])) or []}) %}
   {% set started = [] if state.get('is_started') else [dict(run, event='started', occurred_at=run.started_at)] %}
-  {% do entries.update({'run_events': started + provenance.interruptions(run, answers.get('unfinished', [])) + [{
+  {% set others = answers.get('unfinished', []) | rejectattr('run_id', 'eq', run.run_id) | list %}
+  {% do entries.update({'run_events': started + (provenance.interruptions(run, others) if others else []) + [{
     'run_id': run.run_id, 'environment': run.environment, 'event': 'finished', 'occurred_at': run.ended_at, 'status': run.status,
   }]}) %}
 
@@ -58,6 +62,6 @@
     {# If a table has gone, `record` and the next run will find it back. #}
     {% do provenance.try_macro(provenance.prepare_store, []) %}
   {% endif %}
-  {% do provenance.guarded('renew the audited views', provenance.renew_audited_views, [builds, run]) %}
+  {% do provenance.guarded('renew the audited views', provenance.renew_audited_views, [builds, run]) if builds | selectattr('settings.audit') | list %}
   {% do return(state.is_logged) %}
 {% endmacro %}

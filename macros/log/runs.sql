@@ -12,7 +12,7 @@
   {% set run = provenance.current_run() %}
   {% set started = dict(run, event='started', occurred_at=run.started_at, details=provenance.may_build()) %}
   {% do provenance.run_state().update({'is_started': provenance.log_start(started), 'may_build': started.details}) %}
-  {% do provenance.read_for_gates(started) %}
+  {% do provenance.read_for_gates(started) if provenance.run_policies().watches %}
   {% if provenance.python_hook() %}
     {% do provenance.python_hook().run_started(selected_resources) %}
   {% endif %}
@@ -123,7 +123,7 @@
 {% macro interruptions(run, unfinished) %}
   {% set python = provenance.python_hook() %}
   {% set events = [] %}
-  {% for other in unfinished if other.run_id != run.run_id %}
+  {% for other in unfinished %}
     {% if python and other.host and other.host == run.host %}
       {% set is_alive = python.is_running(other.process_id) %}
     {% else %}

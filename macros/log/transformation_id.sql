@@ -17,16 +17,25 @@
     {% set code = (node.get('raw_code') or '') | replace('\r\n', '\n') | trim %}
     {% set config = provenance.logic_config(node, code) %}
     {% set uses = provenance.macros_used(code ~ ' ' ~ config.values() | join(' '), node['package_name']) %}
-    {% for ephemeral in provenance.parents_of(node)['ephemerals'] %}
+    {% set parents = provenance.parents_of(node) %}
+    {% for ephemeral in parents['ephemerals'] %}
       {% set inlined = ephemeral.raw_code | replace('\r\n', '\n') | trim %}
       {% do uses.update({ephemeral.unique_id: inlined}) %}
       {% do uses.update(provenance.macros_used(inlined, ephemeral.package_name)) %}
     {% endfor %}
     {% set logic = {'code': code, 'config': config, 'uses': uses} %}
-    {% do logic.update(provenance.variables_of(node, logic)) %}
+    {% set written = [provenance.source_text(logic), node.get('test_metadata')] %}
+    {% for key in config %}
+      {% do written.append((node.get('unrendered_config') or {}).get(key)) %}
+    {% endfor %}
+    {% for parent in parents['inputs'] if parent['resource_type'] == 'source' %}
+      {% do written.extend([parent.get('unrendered_database'), parent.get('unrendered_schema')]) %}
+    {% endfor %}
+    {% set may_read = adapter.config is not defined or modules.re.search('var\\s*[(.]|target[.\\[]', written[0] ~ written[1:]) %}
+    {% do logic.update(provenance.variables_of(node, logic, written) if may_read else {'names': [], 'variables': {}, 'marks': {}}) %}
     {% set seed = node.checksum.checksum if node['resource_type'] == 'seed' else none %}
     {% set parts = [node_id, code, seed, logic.config, uses] + ([logic.marks] if logic.marks else []) %}
-    {% do known.update({node_id: dict(logic, id=local_md5(provenance.ascii_json(parts)))}) %}
+    {% do known.update({node_id: dict(logic, id=local_md5(provenance.ascii_json(parts) if provenance.is_dbt_v2() else tojson(parts, sort_keys=true)))}) %}
   {% endif %}
   {% do return(known[node_id]) %}
 {% endmacro %}
@@ -43,22 +52,11 @@
 
 
 {#
-  The `names` that a node reads, the `variables` that are set as they may be stored, and its `config` likewise.
+  From all that is `written` for a node: the `names` that it reads, the `variables` that are set as they may be stored, and its `config` likewise.
   In `marks`, for the id, all text is a mark: what is known to be safe differs between versions of dbt.
 #}
-{% macro variables_of(node, logic) %}
-  {% set source = provenance.source_text(logic) %}
-  {% set package = node['package_name'] %}
-  {% set written = [source, node.get('test_metadata')] %}
-  {% for key in logic.config %}
-    {% do written.append((node.get('unrendered_config') or {}).get(key)) %}
-  {% endfor %}
-  {% for parent in provenance.inputs_of(node) if parent['resource_type'] == 'source' %}
-    {% do written.extend([parent.get('unrendered_database'), parent.get('unrendered_schema')]) %}
-  {% endfor %}
-  {% if adapter.config is defined and not modules.re.search('var\\s*[(.]|target[.\\[]', source ~ written[1:]) %}
-    {% do return({'names': [], 'variables': {}, 'marks': {}}) %}
-  {% endif %}
+{% macro variables_of(node, logic, written) %}
+  {% set source, package = written[0], node['package_name'] %}
   {% set names = provenance.variables_read(provenance.texts_in(written) | join('\n'), package) %}
   {% for key in (provenance.command_line_vars() if provenance.calls_unseen_macros(node) else []) if key != 'provenance' %}
     {% do names.extend(['var:' ~ key] | reject('in', names) | list) %}

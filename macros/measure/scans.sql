@@ -109,8 +109,8 @@
     {% if batch.waiting and (batch.columns + width > 100 or budget['left'] < share) %}
       {% do provenance.scan_together(batch.waiting) %}
       {# One of unknown size was charged its whole share. #}
-      {% for done in batch.waiting if 'charged' in done and done.get('coverage') == 'whole' %}
-        {% do budget.update({'left': budget['left'] + (done['charged'] - done['row']['row_count']) * done['width']}) %}
+      {% for done in batch.waiting if 'charged' in done and 'coverage' in done and 'percent' not in done %}
+        {% do budget.update({'left': budget['left'] + (done['charged'] - done.get('sampled', done['row']['row_count'])) * done['width']}) %}
       {% endfor %}
       {% set batch.waiting = [] %}
       {% set batch.columns = 0 %}
@@ -139,18 +139,16 @@
   {# Where a scan is billed by the byte, a value counts once for each 50 bytes. #}
   {% set width = [item['types'] | length, (table.get('bytes') or 0) / 50 / (rows or 1)] | max %}
   {% set most = [([share, budget['left']] | min / width) | int, item['settings']['count_limit']] | min %}
-  {% set sample = provenance.warehouse()['sample'] if whole == item['node']['relation_name'] else '' %}
+  {% set is_affordable = budget['left'] >= share and most %}
   {% if is_sized and rows <= most %}
     {% do item.update({'from': whole}) %}
-  {% elif budget['left'] >= share and most and count is none and not estimate %}
+  {% elif is_affordable and count is none and not estimate %}
     {% do item.update({'from': whole, 'limit': most}) %}
-  {% elif budget['left'] >= share and most and sample %}
-    {# A tenth of the share says as much as all of it would. #}
-    {% set percent = provenance.in_figures([10 * most / rows, 0.0001] | max, 4) %}
-    {% do item.update({'from': provenance.spelled('sample', whole) | replace('{percent}', percent), 'percent': percent}) %}
-  {% else %}
-    {% do item.update({'gap': 'it is past measure_budget'}) %}
-    {% do return(none) %}
+  {% elif is_affordable and whole == item['node']['relation_name'] %}
+    {% do item.update(provenance.part_of_table(item, most, rows)) %}
+  {% endif %}
+  {% if 'from' not in item %}
+    {% do return(item.update({'gap': 'it is past measure_budget'})) %}
   {% endif %}
   {% do item.update({'width': width, 'charged': most / 10 if 'percent' in item else item.get('limit') or rows}) %}
   {% do budget.update({'left': budget['left'] - item['charged'] * width}) %}

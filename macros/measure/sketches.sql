@@ -29,7 +29,7 @@
     {# Buckets are long to write, and the statement must fit one request. #}
     {% set has_buckets = is_open and is_narrow and kind == 'text' and role in [none, 'category'] and bucketed | length < declared['statement_bytes'] // 3000 %}
     {% do bucketed.extend([name] if has_buckets else []) %}
-    {% set is_grouped = has_buckets and declared['group_counts'] %}
+    {% set is_grouped = has_buckets and declared['group_counts'] and 'window' not in item %}
     {% set figures = {'values': 'count(' ~ value ~ ')'} %}
     {% set is_integer = kind == 'number' and modules.re.search('(?i)int|long|^number$|fixed', type) %}
     {% if is_profiled or (role != 'plain' and not (role and is_grouped) and (kind == 'text' or is_integer)) %}
@@ -116,8 +116,9 @@
   {% if item.get('is_counted') and is_cut %}
     {% do item.update({'gap': 'it has more rows than count_limit'}) %}
     {% do return(none) %}
-  {% elif is_cut or 'percent' in item %}
-    {% set how = 'its first ' ~ provenance.in_figures(rows) ~ ' rows' if is_cut else 'a sample of ' ~ provenance.in_figures(rows) ~ ' rows' %}
+  {% elif is_cut or 'percent' in item or 'window' in item %}
+    {% set how = ('the first ' if is_cut else 'the ' if 'window' in item else 'a sample of ') ~ provenance.in_figures(rows) ~ ' rows'
+      ~ (' of its newest day by ' ~ item['window'] if 'window' in item else '') %}
     {% do item.update({'coverage': 'sample', 'sampled': rows, 'gap': 'it is past measure_budget, so only ' ~ how ~ ' could be read'}) %}
   {% else %}
     {% do item.update({'coverage': 'whole', 'checksum': found[-1][1] if found[-1] | length > 1 else none}) %}
@@ -132,7 +133,7 @@
       {% do sketch.update({name: read[name] | int}) %}
     {% endfor %}
     {# Only of a key that counts up, where it says no more than the number of rows does. #}
-    {% if 'span' in read and not item.get('sampled') and read['distinct'] >= [20, 0.9 * read['values'], read['span'] / 10] | max %}
+    {% if 'span' in read and 'sampled' not in item and read['distinct'] >= [20, 0.9 * read['values'], read['span'] / 10] | max %}
       {% do sketch.update({'skipped': [read['span'] | int + 1 - read['distinct'], 0] | max}) %}
     {% endif %}
     {% if 'sized' in read %}
@@ -146,7 +147,7 @@
       {% endfor %}
       {% do sketch.update({'distinct': groups | length, 'buckets': buckets.values() | list}) %}
     {% endif %}
-    {% do sketches.update({column['name']: sketch}) %}
+    {% do sketches.update({column['name']: dict(sketch, window=true) if column['name'] == item.get('window') and not is_cut else sketch}) %}
     {% do column.update({'range': read.get('range') or ''}) %}
   {% endfor %}
   {# Audit columns are new in each run, and no sign of anything. #}

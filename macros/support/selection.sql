@@ -35,3 +35,18 @@
 {% macro place_as_read(parent) %}
   {% do return(parent if provenance.fqn_as_read(parent, none) == provenance.fqn(parent) else parent.defer_relation) %}
 {% endmacro %}
+
+
+{# Whether the project has a setting on, or a source or a node to build has its own. #}
+{% macro may_be_on(setting) %}
+  {% set state = provenance.run_state() %}
+  {% if 'own_settings' not in state %}
+    {% set keys = [] %}
+    {% for node in provenance.nodes_to_build() + provenance.every_node('sources').values() | list
+        if 'provenance' in (node['config']['meta'] or {}) or 'provenance' in (node['meta'] or {}) or 'provenance' in (node['source_meta'] or {}) %}
+      {% do keys.extend(provenance.node_settings(provenance.find_node(node['unique_id'])).valid | list) %}
+    {% endfor %}
+    {% do state.update({'own_settings': keys}) %}
+  {% endif %}
+  {% do return(provenance.setting(setting) or setting in state['own_settings']) %}
+{% endmacro %}

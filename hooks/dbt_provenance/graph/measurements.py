@@ -63,6 +63,13 @@ class Measurement:
     """Why less than the whole was measured, in words."""
     is_rejected: bool = False
     """A gate undid this build."""
+    window: str | None = None
+    """If the `sampled` rows are all those of the newest day, the column that tells them."""
+
+    @property
+    def is_rough(self) -> bool:
+        """A sample of whole blocks, whose rows were loaded together."""
+        return self.sampled is not None and not self.window
 
     @property
     def scanned(self) -> int:

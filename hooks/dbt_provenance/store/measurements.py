@@ -97,15 +97,17 @@ def histories_from(rows: Iterable[Row]) -> dict[str, list[Measurement]]:
 
 def _measurement(row: Row) -> Measurement:
     is_copy = row["coverage"] == "unchanged"
+    columns = json.loads(row["sketches"] or "{}")
     return Measurement(
         row["run_id"],
         as_utc(row["execution_ts"]),
         _whole(row["row_count"]),
-        {name: _sketch(stored, is_copy) for name, stored in json.loads(row["sketches"] or "{}").items()},
+        {name: _sketch(stored, is_copy) for name, stored in columns.items()},
         "none" if row["coverage"] == "counted" else row["coverage"],
         _whole(row["sampled_rows"]),
         row["gap"] or None,
         bool(row["is_rejected"]),
+        next((name for name in columns if columns[name].get("window")), None),
     )
 
 

@@ -2,6 +2,7 @@
 {% macro postgres__declaration() %}
   {% do return({
     "title": "Postgres",
+    "day_before": "{} - interval '1 day'",
     "sample": "{} tablesample system ({percent}) repeatable (0)",
     "checksum": "hashtext(cast(row({}) as text))",
     "joins_any_type": true,

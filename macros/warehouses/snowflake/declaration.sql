@@ -2,6 +2,7 @@
 {% macro snowflake__declaration() %}
   {% do return({
     "title": "Snowflake",
+    "day_before": "{} - interval '1 day'",
     "sample": "{} tablesample system ({percent})",
     "checksum": "hash({})",
     "copy_table": "create transient table {copy} clone {original}",

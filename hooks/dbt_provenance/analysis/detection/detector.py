@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import timedelta
 from math import log10
 
@@ -26,6 +27,7 @@ def detect(
     Of healthy datasets, `false_alarms` are expected in all. With a dataset's `inputs`, the ratio of its rows
     to theirs is judged too.
     """
+    histories = {node_id: _comparable(history) for node_id, history in histories.items()}
     gaps = [gap for node_id, history in histories.items() for gap in _gaps(node_id, history)]
     loads = {
         node_id: Loads(kept)
@@ -66,6 +68,11 @@ def is_worth_a_look(last_two: Sequence[Measurement]) -> bool:
     if len(last_two) < 2:
         return False
     return not Loads(last_two[-2:]).is_rerun(1) or last_two[-1].at - last_two[-2].at > timedelta(minutes=30)
+
+
+def _comparable(history: Sequence[Measurement]) -> list[Measurement]:
+    """A table's newest day is not like the rest of it: its orders are still open, for one."""
+    return [one if one.window == history[-1].window else replace(one, columns={}) for one in history]
 
 
 def _distinct(anomalies: Sequence[Anomaly]) -> list[Anomaly]:

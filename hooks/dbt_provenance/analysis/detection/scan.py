@@ -112,7 +112,7 @@ class Scan:
             low=max(series.unit(ahead.low - margin), 0),
             high=series.unit(min(ahead.high + margin, 700)),
             size=move if series.is_rate else move / max(point.value, expected),
-            scope=series.scope,
+            scope="new" if series.column and self._history[point.turn].window else series.scope,
             rows=point.rows,
             before=self._history[point.turn - 1],
             since=self._history[point.turn],
@@ -140,7 +140,7 @@ class Scan:
     def _with_spread(self, surprise: float, points: Sequence[Point]) -> float:
         """A shift in some of the rows shows less in their mean than in their variance."""
         last = points[-1]
-        if last.spread is None or last.rows < FEW_ROWS or self._history[last.turn].sampled:
+        if last.spread is None or last.rows < FEW_ROWS or self._history[last.turn].is_rough:
             return surprise
         *earlier, now = (one._replace(y=one.spread or 0, variance=_KURTOSIS / one.rows) for one in points)
         ahead = forecast(earlier, now.at, 0.05)
@@ -169,7 +169,7 @@ class Scan:
         if series.metric in ("rows", "new_rows"):
             # By the count that was expected, which matters when few or none came.
             return min(variance, 2 * ahead.variance) if ahead.variance else variance
-        is_sample = self._history[point.turn].sampled is not None
+        is_sample = self._history[point.turn].is_rough
         if series.is_rate and point.value and not is_sample and not any(one.value for one in good):
             # What never happened before: by the chance that all of it fell among the last rows.
             seen = sum(one.rows for one in good) if series.scope == "new" else good[-1].rows

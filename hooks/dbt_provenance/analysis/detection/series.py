@@ -182,8 +182,7 @@ def _points(
                 churn = loads.churn(turn)
         if not (found := sketch and read(sketch, rows)):
             return None
-        if measured.sampled is not None:
-            # A sample is of whole blocks, whose rows were loaded together.
+        if measured.is_rough:
             churn = max(min(_BLOCK, found.rows / FEW_ROWS), 1)
         return Point(
             turn, measured.at, found.y, found.variance * churn, found.value, found.rows, spread=found.spread

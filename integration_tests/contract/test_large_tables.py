@@ -1,0 +1,42 @@
+"""A table past its share of the budget is measured by its newest day, so one bad load still shows."""
+
+import pytest
+
+from integration_tests.harness.project import DbtProject
+
+pytestmark = pytest.mark.slow
+
+DIGITS = " union all ".join(f"select {digit} as n" for digit in range(10))
+LOADS = """
+    {{ config(materialized='table') }}
+    with digits as (DIGITS)
+    {% for day in range(1, var('days') + 1) %}
+    select
+      a.n * 10 + b.n + {{ day * 100 }} as id,
+      case when b.n >= {{ 3 if day == 8 else 0 }} then 100 + a.n end as amount,
+      cast('{{ modules.datetime.date.today() - modules.datetime.timedelta(days=10 - day) }} 01:00:00'
+        as {{ dbt.type_timestamp() }}) as loaded_at
+    from digits as a cross join digits as b
+    {{ 'union all' if not loop.last }}
+    {% endfor %}
+    """.replace("DIGITS", DIGITS)
+
+
+def test_one_bad_load_shows_in_the_newest_day(shop):
+    if not shop.engine.declared["day_before"]:
+        pytest.skip("a filter does not cut what a scan is billed")
+    (shop.folder / "large").mkdir()
+    project = DbtProject(shop.folder / "large", shop.warehouse, host=shop.host)
+    project.env["PROVENANCE_SCHEMA"] = "large"
+    project.settings(schema="large_lineage", measure_budget=12_000)
+    project.write({"models/loads.sql": LOADS})
+    healthy, faulty = (project.dbt("run", "--vars", f"{{days: {days}}}").output for days in (7, 8))
+
+    gaps = [gap.lower() for [gap] in shop.rows("select gap from large_lineage.measurements")]
+    assert (
+        gaps
+        == ["it is past measure_budget, so only the 100 rows of its newest day by loaded_at could be read"]
+        * 2
+    )
+    assert "WARNING" not in healthy
+    assert "amount is null in 30% of 100 new rows (usually 0%)" in faulty.lower()
