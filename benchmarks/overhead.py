@@ -100,12 +100,15 @@ def _compare(contenders: Contenders, rounds: int) -> None:
 
 def _generated(scenario: Scenario, folder: Path, warehouse: Warehouse) -> dict[str, partial[Cost]]:
     """Each has a copy of the project, and all build into one database that holds every model already."""
-    bare, ours, peer = (folder / name for name in ("bare", "ours", "peer"))
-    for project in (bare, ours, peer):
+    bare, ours, off, peer = (folder / name for name in ("bare", "ours", "off", "peer"))
+    for project in (bare, ours, off, peer):
         generate(scenario.models, _COLUMNS, layers=scenario.layers).write_files(project)
         with (project / "dbt_project.yml").open("a") as config:
             config.write(f"models: {{{PROJECT}: {{+materialized: {scenario.materialization}}}}}\n")
     _add_package(ours)
+    _add_package(off)
+    with (off / "dbt_project.yml").open("a") as config:
+        config.write("vars: {provenance: {enabled: false}}\n")
     env = _variables(warehouse)
     is_run = scenario.command[0] == "run"
     if is_run:
@@ -119,6 +122,7 @@ def _generated(scenario: Scenario, folder: Path, warehouse: Warehouse) -> dict[s
     return {
         _BARE: partial(_run, "dbt", scenario.command, bare, env | hidden),
         _OURS: partial(_run, "dbt", scenario.command, ours, env, _is_recorded if is_run else None),
+        "With it switched off": partial(_run, "dbt", scenario.command, off, env),
         _PEER: partial(_run, "dbt-ol", scenario.command, peer, env | hidden | to_file),
     }
 
