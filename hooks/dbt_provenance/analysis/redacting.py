@@ -21,7 +21,8 @@ from dbt_provenance.graph.placeholders import (
     ADDRESS_WITH_SECRET,
     Hiding,
     is_secret_name,
-    queries_in,
+    names_called,
+    queries_among,
     texts_in,
     texts_to_hide,
     variables_named,
@@ -208,7 +209,7 @@ class _OldRows:
             code = "\n".join(
                 [*written, *(text for row in rows for text in texts_in(json.loads(row["uses"] or "{}")))]
             )
-            names = [*variables_named(code), *queries_in(code)]
+            names = [*variables_named(code), *queries_among(names_called(code))]
             project_file = self._today.project_file
             if any(row["config"].count("'") for row in rows) or any(
                 name.startswith("var:") for name in names

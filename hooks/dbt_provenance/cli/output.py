@@ -19,12 +19,15 @@ def warn(*warnings: str) -> None:
 
 
 def print_json(answer: object) -> None:
-    click.echo(as_json(answer))
+    print(as_json(answer), flush=True)
 
 
 def as_json(answer: object) -> str:
-    return json.dumps(answer, default=_as_text)
+    return json.dumps(answer, default=_plain, check_circular=False)
 
 
-def _as_text(value: Any) -> str:
+def _plain(value: Any) -> object:
+    """The parts of a large answer are made one at a time, as they are written."""
+    if hasattr(value, "to_dict"):
+        return value.to_dict()
     return str(value.isoformat() if hasattr(value, "isoformat") else value)

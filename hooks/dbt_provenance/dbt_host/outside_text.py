@@ -6,12 +6,11 @@ All that is traced, cached, stored, sent or shown comes from those nodes, so non
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from dbt_provenance.bundle import PACKAGE
 from dbt_provenance.dbt_host.definitions import ManifestDefinitions
@@ -20,7 +19,8 @@ from dbt_provenance.graph.placeholders import (
     ADDRESS_WITH_SECRET,
     Hiding,
     is_secret_name,
-    queries_in,
+    names_called,
+    queries_among,
     texts_in,
     texts_to_hide,
     variables_named,
@@ -29,9 +29,18 @@ from dbt_provenance.graph.placeholders import (
 from dbt_provenance.graph.project import Node
 from dbt_provenance.warehouses.declarations import declaration_of
 
-_CALL = re.compile(r"\b(\w+)\s*\(|dispatch\(\s*(?:macro_name\s*=\s*)?[\"'](\w+)")
-_TARGET = re.compile(r"""\btarget(?:\.get\(\s*["']|\[\s*["']|\.)(user|host|account|role|\w*path)\b""")
+_TARGET = re.compile(
+    r"""target(?<=\btarget)(?:\.get\(\s*["']|\[\s*["']|\.)(user|host|account|role|\w*path)\b"""
+)
 _HOOKS = ("pre-hook", "post-hook", "pre_hook", "post_hook", "sql_header")
+
+
+class _Scan(NamedTuple):
+    """What one piece of code uses itself."""
+
+    variables: list[str]
+    queries: list[str]
+    macro_ids: set[str]
 
 
 class OutsideText:
@@ -39,30 +48,17 @@ class OutsideText:
         self._manifest = manifest
         self._definitions = definitions
         self._metadata = manifest.get("metadata") or {}
-        self._names_in_files: dict[Path, list[str]] = {}
-        self._calls: dict[str, set[str]] = {}
-        self._named_in = cache(_named_in)
-        self._queries_in = cache(queries_in)
+        self._names_in_files: dict[str, list[str]] = {}
+        self._scanned = cache(self._scan)
 
     def removed_from(self, node: Node, entry: Entry) -> Node:
         hidden = self._hidden_in(entry)
         if not hidden.placeholders and not hidden.doubtful:
             return node
 
-        hide = hidden.value
-        columns = {
-            name: replace(column, description=hide(column.description), meta=hide(column.meta))
-            for name, column in node.columns.items()
-        }
         is_address = node.quoted and ADDRESS_WITH_SECRET.search(node.quoted)
         return replace(
-            node,
-            description=hide(node.description),
-            owners=hide(node.owners),
-            meta=hide(node.meta),
-            details=hide(node.details),
-            columns=columns,
-            config={**node.config, **{key: hide(node.config[key]) for key in _HOOKS if key in node.config}},
+            _with_settings_hidden(node, hidden.value) if hidden.placeholders else node,
             quoted=self._sql(node.quoted or "", hidden) if is_address else node.quoted,
             compiled=node.compiled and self._sql(node.compiled, hidden),
             has_outside_text=bool(hidden.doubtful),
@@ -75,7 +71,7 @@ class OutsideText:
         inlined, inputs = self._parents(entry)
         written = [entry.get("test_metadata"), *(one.get("raw_code") for one in (entry, *inlined))]
         code = self._with_macros("\n".join(texts_in(written)))
-        queries = {name for text in code for name in self._queries_in(text)}
+        queries = {name for text in code for name in self._scanned(text).queries}
         addresses = [one for one in (entry, *inputs) if _is_address(one)]
         named = [*self._read_by(code, entry), *(name for one in addresses for name in self._in_yaml_of(one))]
         given = [f"var:{key}" for key in self._definitions.command_line if key != PACKAGE]
@@ -104,7 +100,7 @@ class OutsideText:
 
     def _read_by(self, code: list[str], entry: Entry) -> list[str]:
         """A name that the code computes is `?`. A var in dbt_project.yml may be Jinja that reads others."""
-        names = list(dict.fromkeys(name for text in code for name in self._named_in(text)))
+        names = list(dict.fromkeys(name for text in code for name in self._scanned(text).variables))
         variables = self._definitions.variables(entry.get("package_name") or "") if names else None
         for name in names:
             if variables and name.startswith("var:"):
@@ -157,16 +153,18 @@ class OutsideText:
 
     def _with_macros(self, code: str) -> list[str]:
         """With each macro that it may call: any of that name, apart from dbt's and ours."""
-        met = sorted(self._macros_called(code))
+        met = sorted(self._scanned(code).macro_ids)
         for macro_id in met:
-            if macro_id not in self._calls:
-                self._calls[macro_id] = self._macros_called(self._definitions.macros[macro_id])
-            met.extend(sorted(self._calls[macro_id].difference(met)))
+            met.extend(sorted(self._scanned(self._definitions.macros[macro_id]).macro_ids.difference(met)))
         return [code, *(self._definitions.macros[macro_id] for macro_id in met)]
 
-    def _macros_called(self, code: str) -> set[str]:
-        names = {call or dispatched for call, dispatched in _CALL.findall(code)} if "{" in code else set()
-        return {macro_id for name in names & self._macro_ids.keys() for macro_id in self._macro_ids[name]}
+    def _scan(self, code: str) -> _Scan:
+        called = names_called(code)
+        return _Scan(
+            [*variables_named(code), *(f"target:{key}" for key in _TARGET.findall(code))],
+            queries_among(called),
+            {macro_id for name in called for macro_id in self._macro_ids.get(name, ())},
+        )
 
     @cached_property
     def _macro_ids(self) -> dict[str, list[str]]:
@@ -200,20 +198,27 @@ class OutsideText:
         return self._in_file(folder + path) if path.endswith((".yml", ".yaml")) else []
 
     def _in_file(self, path: str) -> list[str]:
-        folder = self._definitions.project_dir
-        if folder is None:
-            return []
-        if folder / path not in self._names_in_files:
-            text = ""
+        if path not in self._names_in_files:
+            text, folder = "", self._definitions.project_dir
             with suppress(OSError):
-                text = (folder / path).read_text(encoding="utf-8", errors="replace")
-            self._names_in_files[folder / path] = variables_named(text)
-        return self._names_in_files[folder / path]
+                text = (folder / path).read_text(encoding="utf-8", errors="replace") if folder else ""
+            self._names_in_files[path] = variables_named(text)
+        return self._names_in_files[path]
 
 
-def _named_in(code: str) -> list[str]:
-    targets = _TARGET.findall(code) if "target" in code else ()
-    return [*variables_named(code), *(f"target:{key}" for key in targets)]
+def _with_settings_hidden(node: Node, hide: Callable[[Any], Any]) -> Node:
+    return replace(
+        node,
+        description=hide(node.description),
+        owners=hide(node.owners),
+        meta=hide(node.meta),
+        details=hide(node.details),
+        columns={
+            name: replace(column, description=hide(column.description), meta=hide(column.meta))
+            for name, column in node.columns.items()
+        },
+        config={**node.config, **{key: hide(node.config[key]) for key in _HOOKS if key in node.config}},
+    )
 
 
 def _is_address(entry: Entry) -> bool:

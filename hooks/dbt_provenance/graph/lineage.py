@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
+from dbt_provenance.graph.unique import unique
+
 Status = Literal["resolved", "partial", "unresolved"]
 EdgeType = Literal["DIRECT", "INDIRECT"]
 Subtype = Literal[
@@ -78,16 +80,6 @@ class TracedColumn:
     steps: tuple[Step, ...] = ()
     """From inputs to output, with the clauses that bear on this column."""
 
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "name": self.name,
-            "status": self.status,
-            "inputs": [source._asdict() for source in self.inputs],
-            "expression": self.expression,
-            "steps": [step._asdict() for step in self.steps],
-            "reason": self.reason,
-        }
-
 
 @dataclass(frozen=True, slots=True)
 class Lineage:
@@ -132,14 +124,29 @@ class Lineage:
     is_dated: bool = False
     """Whether an earlier release stored it. It then has no steps, and its digests compare with no others."""
 
+    def all_steps(self) -> tuple[Step, ...]:
+        """Each once, though a clause is among the steps of every column that it bears on."""
+        return unique(self.steps, *[column.steps for column in self.columns])
+
     def to_dict(self) -> dict[str, Any]:
         """`columns` holds only real columns, and `rows` is split in two."""
         listed = [each for each in self.columns if each.name != STAR or each.status == "resolved"]
+        steps, distinct = {step: step._asdict() for step in self.all_steps()}, set(self.distinct)
         return {
             "status": self.status,
             "reason": self.reason,
-            "columns": [column.to_dict() for column in listed],
-            "rows": [source._asdict() for source in self.rows if source not in self.distinct],
+            "columns": [
+                {
+                    "name": column.name,
+                    "status": column.status,
+                    "inputs": [source._asdict() for source in column.inputs],
+                    "expression": column.expression,
+                    "steps": list(map(steps.__getitem__, column.steps)),
+                    "reason": column.reason,
+                }
+                for column in listed
+            ],
+            "rows": [source._asdict() for source in self.rows if source not in distinct],
             "distinct": [source._asdict() for source in self.distinct],
             "tables": list(self.tables),
             "declared_tables": list(self.declared_tables),

@@ -6,9 +6,10 @@
 import hashlib
 import os
 import re
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import filterfalse
 from typing import Any
 
 PLACEHOLDER = re.compile(r"<(?P<names>(?:env_var|var|target|query):[^<>#]*)(?:#(?P<mark>[0-9a-f]{4}))?>")
@@ -24,14 +25,26 @@ _SECRET_NAME = re.compile(
 )
 _NUMBER = r"(?<![^\W_])\d{1,13}(?:T\d+|Z)?(?![^\W_])"
 _TIME = r"\d{4}-\d\d-\d\d(?:[ T][-\d:.+Z]+)?"
-_QUERIES = re.compile(
-    r"\b(?:run_query|load_result|execute|get_column_values|get_single_value|get_query_results_as_dict)\s*\("
+_QUERIES = frozenset(
+    [
+        "run_query",
+        "load_result",
+        "execute",
+        "get_column_values",
+        "get_single_value",
+        "get_query_results_as_dict",
+    ]
 )
+# A pattern that begins with a plain character is sought many times faster than one that begins with a word.
+_CALL_BACKWARDS = re.compile(r"\(\s*(\w+)")
+_DISPATCHED = re.compile(r"""dispatch\([^'")]*['"](\w+)""")
 _PIVOTED = re.compile(r"(?i)\bfor\s+\S+\s+in\s*\(([^)]*)\)")
 _WORD = re.compile(r"[^\W_]+")
 _DELIMITERS = {"--": ("-- ", ""), "/*": ("/* ", " */"), "$$": ("$$", "$$")}
 _JINJA_COMMENT = re.compile(r"(?s)\{#.*?#\}")
-_VARIABLE = re.compile(r"""\b(env_var|var)\s*\(\s*(?:(?:\w+\s*=\s*)?[\\"']+([^\\"']+)[\\"']+\s*[,)])?""")
+_VARIABLE = re.compile(
+    r"""var(?:(?<=\b(env_)var)|(?<=\bvar))\s*\(\s*(?:(?:\w+\s*=\s*)?[\\"']+([^\\"']+)[\\"']+\s*[,)])?"""
+)
 _QUOTE = re.compile(r"""['"\\]""")
 _LONG_NUMBER = re.compile(r"(?<![\w.:#-])\d{5,}(?![\w.-])")
 _OUR_STAMP = re.compile(r"cast\('[-0-9a-f]{32,36}'")
@@ -49,6 +62,7 @@ def placeholder(name: str, text: str) -> str:
     return f"<{name}>" if is_run_id else f"<{name}#{mark_of(text)}>"
 
 
+@cache
 def is_secret_name(name: str) -> bool:
     return _SECRET_NAME.search(name) is not None
 
@@ -62,7 +76,9 @@ def is_plain(name: str, text: str) -> bool:
 
 def texts_in(value: Any) -> Iterator[str]:
     """Each single value inside a value, as text."""
-    if isinstance(value, Mapping | list | tuple):
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, Mapping | list | tuple):
         for item in value.values() if isinstance(value, Mapping) else value:
             yield from texts_in(item)
     elif value is not None:
@@ -101,12 +117,19 @@ def words_of(text: str) -> set[str]:
 def variables_named(code: str) -> list[str]:
     """Those that some Jinja reads, in SQL or in YAML's quotes. A name that it computes is `?`."""
     found = _VARIABLE.findall(_JINJA_COMMENT.sub("", code)) if "var" in code else ()
-    return list(dict.fromkeys(f"{kind}:{key or '?'}" for kind, key in found))
+    return list(dict.fromkeys(f"{prefix}var:{key or '?'}" for prefix, key in found))
 
 
-def queries_in(code: str) -> list[str]:
-    """`QUERY`, if some Jinja may read the warehouse."""
-    return [QUERY] if "{" in code and _QUERIES.search(code) else []
+def names_called(code: str) -> set[str]:
+    """In code that has any Jinja, each word before a bracket and each name that is dispatched."""
+    if "{" not in code:
+        return set()
+    return {name[::-1] for name in set(_CALL_BACKWARDS.findall(code[::-1]))}.union(_DISPATCHED.findall(code))
+
+
+def queries_among(called: Iterable[str]) -> list[str]:
+    """`QUERY`, if Jinja that calls these names may read the warehouse."""
+    return [] if _QUERIES.isdisjoint(called) else [QUERY]
 
 
 @dataclass(frozen=True)
@@ -152,17 +175,19 @@ class Hiding:
         known = cache(lambda: words_of(" ".join([self.public, *pieces[::2], *_PIVOTED.findall(sql)])))
         no_word = re.compile(f"{PLACEHOLDER.pattern}|{_TIME if QUERY in self.doubtful else _NUMBER}")
 
-        @cache
         def is_accounted_for(piece: str) -> bool:
             words = () if piece in self.public else words_of(no_word.sub(" ", piece))
             return all(word in more_words() or word in known() for word in words)
 
-        for place in range(1, len(pieces), 2):
-            piece = pieces[place] = with_placeholders(pieces[place], hidden)
-            is_safe = not self.doubtful or _OUR_STAMP.fullmatch(pieces[place - 1][-5:] + piece)
-            if not (is_safe or is_accounted_for(piece)):
-                pieces[place] = self._instead_of(piece)
-        pieces[::2] = [with_placeholders(piece, numbers) for piece in pieces[::2]]
+        if hidden:
+            pieces[1::2] = [with_placeholders(piece, hidden) for piece in pieces[1::2]]
+        if self.doubtful and (unsafe := set(filterfalse(is_accounted_for, set(pieces[1::2])))):
+            for place in range(1, len(pieces), 2):
+                piece = pieces[place]
+                if piece in unsafe and not _OUR_STAMP.fullmatch(pieces[place - 1][-5:] + piece):
+                    pieces[place] = self._instead_of(piece)
+        if numbers:
+            pieces[::2] = [with_placeholders(piece, numbers) for piece in pieces[::2]]
         return "".join(pieces)
 
     def _instead_of(self, piece: str) -> str:

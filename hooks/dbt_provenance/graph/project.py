@@ -48,7 +48,7 @@ class Relation(NamedTuple):
 
     @property
     def fqn(self) -> str:
-        return ".".join(part for part in self if part)
+        return ".".join(filter(None, self))
 
 
 def relation_named(fqn: str) -> Relation | None:

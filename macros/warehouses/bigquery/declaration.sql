@@ -7,7 +7,7 @@
     "refill_table": ["create or replace table {table} copy {copy}"],
     "replace_table": ["create or replace table {table} copy {copy}"],
     "types": {"text": "string", "integer": "int64", "number": "float64", "boolean": "bool", "timestamp": "timestamp"},
-    "text_pattern": "(?:'(?:[^'\\\\]|\\\\.)*')+|\"(?:[^\"\\\\]|\\\\.)*\"",
+    "text_pattern": "'(?:[^'\\\\]|\\\\.|'')*'|\"(?:[^\"\\\\]|\\\\.)*\"",
     "text_escapes": [["\\", "\\\\"], ["'", "\\'"], ["\n", "\\n"], ["\r", "\\r"]],
     "plain_values": [["array|struct|record|json|bytes|geography|range|interval", "case when {} is not null then to_json_string({}) end"]],
     "name_bytes": 1024,

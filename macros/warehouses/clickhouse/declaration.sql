@@ -9,7 +9,7 @@
       "text": "Nullable(String)", "integer": "Nullable(Int64)", "number": "Nullable(Float64)", "boolean": "Nullable(Bool)",
       "timestamp": "Nullable(DateTime64(6, 'UTC'))"
     },
-    "text_pattern": "(?:'(?:[^'\\\\]|\\\\.)*')+",
+    "text_pattern": "'(?:[^'\\\\]|\\\\.|'')*'",
     "text_escapes": [["\\", "\\\\"], ["'", "\\'"], ["\n", "\\n"], ["\r", "\\r"]],
     "time_literal": "toDateTime64('{}', 6, 'UTC')",
     "name_bytes": 200,

@@ -89,7 +89,7 @@
     "types": {},
     "text_escapes": [["'", "''"]],
     "text_literal": "'{}'",
-    "text_pattern": "(?:'[^']*')+|\\$\\$.*?\\$\\$",
+    "text_pattern": "'[^']*(?:''[^']*)*'|\\$\\$.*?\\$\\$",
     "text_bytes": 0,
     "plain_values": [],
     "time_literal": "timestamp '{}'",

@@ -9,7 +9,7 @@
     "deletes_rows": true,
     "types": {"text": "varchar(65535)", "integer": "bigint", "number": "float", "boolean": "boolean", "timestamp": "timestamp"},
     "text_literal": "replace(replace('{}', '~b', chr(92)), '~t', '~')",
-    "text_pattern": "(?:'(?:[^'\\\\]|\\\\.)*')+|\\$\\$.*?\\$\\$",
+    "text_pattern": "'(?:[^'\\\\]|\\\\.|'')*'|\\$\\$.*?\\$\\$",
     "text_escapes": [["~", "~t"], ["\\", "~b"], ["'", "''"]],
     "plain_values": [["bool", "cast({} as int)"], ["super", "json_serialize({})"], ["geo", "st_asewkt({})"], ["varb|binary", "to_hex({})"]],
     "time_as_text": "to_char({}, 'YYYY-MM-DD HH24:MI:SS.US')",

@@ -8,7 +8,7 @@
     "refill_table": ["insert overwrite into {table} select * from {copy}"],
     "replace_table": ["create or replace table {table} copy grants as select * from {copy}"],
     "types": {"text": "text", "integer": "bigint", "number": "float", "boolean": "boolean", "timestamp": "timestamp_ntz"},
-    "text_pattern": "(?:'(?:[^'\\\\]|\\\\.)*')+|\\$\\$.*?\\$\\$",
+    "text_pattern": "'(?:[^'\\\\]|\\\\.|'')*'|\\$\\$.*?\\$\\$",
     "text_escapes": [["\\", "\\\\"], ["'", "''"], ["\n", "\\n"], ["\r", "\\r"], ["$", "\\x24"]],
     "plain_values": [["geo", "st_asewkt({})"], ["vector", "cast({} as array)"], ["map", "cast({} as variant)"]],
     "time_literal": "cast('{}' as timestamp_ntz)",

@@ -12,7 +12,7 @@
     "deleting_needs": "tables in Delta or Iceberg format",
     "epoch_seconds": "cast(case when typeof({}) = 'timestamp' then cast({} as timestamp) else cast(cast(cast({} as timestamp_ntz) as string) || 'Z' as timestamp) end as double)",
     "types": {"text": "string", "integer": "bigint", "number": "double", "boolean": "boolean", "timestamp": "timestamp_ntz"},
-    "text_pattern": "(?:'(?:[^'\\\\]|\\\\.)*')+|\"(?:[^\"\\\\]|\\\\.)*\"",
+    "text_pattern": "'(?:[^'\\\\]|\\\\.|'')*'|\"(?:[^\"\\\\]|\\\\.)*\"",
     "text_escapes": [["\\", "\\\\"], ["'", "\\'"], ["\n", "\\n"], ["\r", "\\r"], ["$", "\\u0024"]],
     "time_literal": "timestamp_ntz '{}'",
     "autocommits": true,

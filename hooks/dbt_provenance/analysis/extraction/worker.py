@@ -37,7 +37,8 @@ def serve() -> None:
     answers.write(READY)
     answers.flush()
     while requests.peek(1):  # type: ignore[union-attr]
-        pickle.dump(encode(trace(pickle.load(requests))), answers)
-        answers.flush()
-        # A syntax tree is full of cycles. Freeing each one now costs no more, and needs less memory.
-        gc.collect(1)
+        for request in pickle.load(requests):
+            pickle.dump(encode(trace(pickle.loads(request))), answers)
+            answers.flush()
+            # A syntax tree is full of cycles. Freeing each one now costs no more, and needs less memory.
+            gc.collect(1)

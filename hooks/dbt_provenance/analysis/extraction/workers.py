@@ -8,7 +8,7 @@ Most commands start none, so what that takes is imported when it is needed.
 import os
 import pickle
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import IO, cast
@@ -19,6 +19,8 @@ from dbt_provenance.tracing.project.statement import Statement
 MAX_WORKERS = 8
 CHARACTERS_PER_WORKER = 150_000
 """Starting a worker costs about as much as tracing this much SQL."""
+_SHARES_PER_WORKER = 16
+"""With more, a worker waits for each. With fewer, one is left to finish alone."""
 
 _BOOT = (
     "import sys; sys.path[:] = sys.argv[1:]; "
@@ -53,10 +55,13 @@ class _Worker:
             raise _CannotStart
         self._is_ready = True
 
-    def trace(self, statement: Statement) -> bytes:
-        pickle.dump(statement, self._requests)
-        self._requests.flush()
-        return cast(bytes, pickle.load(self._answers))
+    def trace(self, statements: Sequence[Statement]) -> Iterator[bytes]:
+        """It stops short at a statement that ends the process."""
+        with suppress(OSError, EOFError, pickle.UnpicklingError):
+            pickle.dump(list(map(pickle.dumps, statements)), self._requests)
+            self._requests.flush()
+            for _ in statements:
+                yield pickle.load(self._answers)
 
     def stop(self) -> None:
         self._process.kill()
@@ -87,13 +92,13 @@ class Workers:
             return
         from concurrent.futures import ThreadPoolExecutor, as_completed
 
-        largest_first = sorted(statements, key=lambda key: -len(statements[key].sql))
+        largest_first = sorted(statements.items(), key=lambda item: -len(item[1].sql))
+        shares = min(count * _SHARES_PER_WORKER, len(statements))
         threads = ThreadPoolExecutor(count, thread_name_prefix="provenance-tracer")
         try:
-            keys = {threads.submit(self._trace, statements[key]): key for key in largest_first}
-            for future in as_completed(keys):
-                with suppress(_CannotStart):
-                    yield keys[future], future.result()
+            futures = [threads.submit(self._trace, largest_first[first::shares]) for first in range(shares)]
+            for future in as_completed(futures):
+                yield from future.result()
         finally:
             threads.shutdown(cancel_futures=True)
 
@@ -101,15 +106,19 @@ class Workers:
         while not self._idle.empty():
             self._idle.get().stop()
 
-    def _trace(self, statement: Statement) -> bytes | None:
-        worker = self._take()
-        try:
-            encoded = worker.trace(statement)
-        except (OSError, EOFError, pickle.UnpicklingError):
-            worker.stop()
-            return None
-        self._idle.put(worker)
-        return encoded
+    def _trace(self, share: Sequence[tuple[str, Statement]]) -> list[tuple[str, bytes | None]]:
+        keys, statements = zip(*share, strict=True)
+        answers: list[bytes | None] = []
+        with suppress(_CannotStart):
+            while len(answers) < len(share):
+                worker = self._take()
+                answers += worker.trace(statements[len(answers) :])
+                if len(answers) == len(share):
+                    self._idle.put(worker)
+                else:
+                    worker.stop()
+                    answers.append(None)
+        return list(zip(keys, answers, strict=False))
 
     def _take(self) -> _Worker:
         try:

@@ -10,7 +10,7 @@ from dbt_provenance.cli.options import (
 from dbt_provenance.cli.output import print_json
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.target_folder import TargetFolder, workers_ahead
-from dbt_provenance.garbage import skip_last_collection
+from dbt_provenance.garbage import never_collected, skip_last_collection
 
 
 @click.command("extract")
@@ -30,12 +30,13 @@ def command(location: Location, no_cache: bool, output_format: str) -> None:
     skip_last_collection()
     path = location.artifacts()
     with workers_ahead(path, use_cache=not no_cache) as workers:
-        folder = TargetFolder(path, use_cache=not no_cache)
-        folder.require_sql()
+        with never_collected():
+            folder = TargetFolder(path, use_cache=not no_cache)
+            folder.require_sql()
         lineage = folder.extract(workers)
     notes = list(_notes(folder, all(found.status == "resolved" for found in lineage.values())))
     if output_format == "json":
-        print_json({"models": {node: found.to_dict() for node, found in lineage.items()}, "notes": notes})
+        print_json({"models": lineage, "notes": notes})
     else:
         # rich takes a tenth of a warm run to import, which JSON output is spared.
         from dbt_provenance.cli.render import show

@@ -1,7 +1,6 @@
 """Words a node's steps as its author would: by the names of models, and without SQL that only we wrote."""
 
 import re
-from functools import cache
 
 from dbt_provenance.graph.lineage import Lineage, Step
 from dbt_provenance.graph.project import Node, Project
@@ -15,7 +14,6 @@ def with_node_names(lineage: Lineage, node: Node, project: Project) -> Lineage:
     names = {name_in(node.compiled or "", one): one.name for one in read if one.quoted}
     relations = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
 
-    @cache
     def worded(step: Step) -> Step:
         sql = step.sql.replace(CTE_PREFIX, "")
         if any(map(sql.__contains__, names)):

@@ -58,12 +58,18 @@ def in_phase(lineage: Lineage, phase: str) -> Lineage:
 
 
 def with_steps_replaced(lineage: Lineage, substitute: Callable[[Step], Step]) -> Lineage:
-    def apply(column: TracedColumn) -> TracedColumn:
-        steps = tuple(map(substitute, column.steps))
-        return column if steps == column.steps else replace(column, steps=steps)
+    changed = {step: new for step in lineage.all_steps() if (new := substitute(step)) != step}
+    if not changed:
+        return lineage
 
-    steps = tuple(map(substitute, lineage.steps))
-    return replace(lineage, columns=tuple(map(apply, lineage.columns)), steps=steps)
+    def replaced(steps: tuple[Step, ...]) -> tuple[Step, ...]:
+        return tuple(map(changed.get, steps, steps))
+
+    columns = (
+        column if changed.keys().isdisjoint(column.steps) else replace(column, steps=replaced(column.steps))
+        for column in lineage.columns
+    )
+    return replace(lineage, columns=tuple(columns), steps=replaced(lineage.steps))
 
 
 def without_holes(lineage: Lineage) -> Lineage:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from dbt_provenance.bundle import PACKAGE
+from dbt_provenance.graph.placeholders import names_called
 from dbt_provenance.graph.project import Project
 
 ASKS_FOR_THE_RUN = re.compile(
@@ -14,7 +15,6 @@ ASKS_FOR_THE_RUN = re.compile(
 """How code tells an incremental model's first run from a later one."""
 
 _TAG = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.DOTALL)
-_CALLED = re.compile(r"""\b(\w+)\s*\((?:(?<=dispatch\()[^'")]*['"](\w+))?""")
 _OF_AN_ADAPTER = re.compile(r"macro\.dbt_(\w+)\.\1__")
 
 
@@ -66,7 +66,7 @@ class Macros:
 
     def _calls_in(self, code: str) -> set[str]:
         if code not in self._called:
-            names = {name for call in _CALLED.findall(" ".join(_TAG.findall(code))) for name in call}
+            names = names_called(" ".join(_TAG.findall(code)))
             self._called[code] = {macro_id for name in names for macro_id in self._by_name.get(name, ())}
         return self._called[code]
 
