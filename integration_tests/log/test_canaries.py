@@ -147,7 +147,7 @@ def test_the_fetched_values_of_a_pivot_stay_since_they_name_its_columns(make_pro
     assert "in ('teapot')" in (project.folder / "target/provenance/openlineage.jsonl").read_text()
 
 
-def test_a_value_that_lacks_its_quotes_is_neither_stored_nor_sent(make_project):
+def test_a_value_that_lacks_its_quotes_is_neither_stored_sent_nor_shown(make_project):
     project = make_project("duckdb")
     project.env.update(ENVIRONMENT)
     project.write(
@@ -160,7 +160,10 @@ def test_a_value_that_lacks_its_quotes_is_neither_stored_nor_sent(make_project):
     project.dbt("run", "--vars", VARS, code=1)
     events = (project.folder / "target/provenance/openlineage.jsonl").read_text()
     assert '"select no_such_column' in events
-    assert leaks_in(events + repr(stored_rows(project))) == []
+    project.dbt("compile", "--vars", VARS)
+    extracted = project.provenance("extract", "--format", "json").output
+    assert "var:pepper#" in extracted and "column no_such_column" in extracted
+    assert leaks_in(events + extracted + repr(stored_rows(project))) == []
 
 
 def test_saved_artifacts_do_not_differ_from_themselves(built, tmp_path):

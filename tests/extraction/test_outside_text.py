@@ -4,7 +4,9 @@ import sqlite3
 import zlib
 from contextlib import closing
 
-from tests.extraction.targets import Target, run
+import pytest
+
+from tests.extraction.targets import Target, edges, run, traced
 
 ORDERS = '"db"."raw"."orders"'
 
@@ -28,3 +30,47 @@ def test_a_variable_is_found_in_a_macro_that_is_only_dispatched(tmp_path):
     target.macro("default__salted", "", "md5('{{ env_var('SALT') }}')")
     text = extracted(target.write(tmp_path))
     assert "canary" not in text and "md5('<env_var:salt#" in text
+
+
+@pytest.mark.parametrize("is_set", [True, False])
+@pytest.mark.parametrize(
+    "value",
+    ["canary", "CANARY_9", "canary-birdsong", "canary.birdsong.org", "canary birdsong", '"a canary!"'],
+)
+@pytest.mark.parametrize("form", ["select id, {}", "select id, (select 1 where id = {}) as a"])
+def test_a_value_that_names_nothing_is_a_placeholder(tmp_path, monkeypatch, form, value, is_set):
+    if is_set:
+        monkeypatch.setenv("KEY", value)
+    before = shop("select id", "select id").write(tmp_path / "before")
+    after = shop(form.format("{{ env_var('KEY') }}"), form.format(value)).write(tmp_path / "after")
+    texts = [
+        run("diff", "--state", before, "--target-path", after, "--format", each).output
+        for each in ("text", "json", "markdown")
+    ]
+    text = "\n".join([*texts, extracted(after)]).lower()
+    assert "<env_var:key#" in text or "cannot parse" in text
+    assert "canary" not in text and "birdsong" not in text
+
+
+def test_a_value_that_is_a_word_of_some_macro_is_hidden_too(tmp_path, monkeypatch):
+    monkeypatch.setenv("KEY", "canary")
+    target = shop("select {{ env_var('KEY') }} as a", "select canary as a").macro("other", "", "canary")
+    assert "canary" not in extracted(target.write(tmp_path))
+
+
+@pytest.mark.parametrize("is_recorded", [True, False])
+def test_a_name_from_a_variable_keeps_its_lineage_beside_one_that_names_nothing(tmp_path, is_recorded):
+    form = "select {} as a, (select t.{} from (select 1 as n) as t) as b"
+    target = shop(form.format("{{ var('zone') }}", "{{ var('key') }}"), form.format("zonecode", "canary"))
+    if not is_recorded:
+        target.tables.clear()
+    paid = traced(target, tmp_path)["paid"]
+    assert edges(paid) == {"a": {"orders.zonecode"}, "b": set()}
+    assert "canary" not in repr(paid)
+
+
+def test_a_mistake_in_the_code_is_named_and_hides_nothing(tmp_path):
+    target = shop("select id as {{ var('name') }}, typo", "select id as chosen, typo")
+    paid = traced(target, tmp_path)["paid"]
+    assert edges(paid) == {"chosen": {"orders.id"}, "typo": set()}
+    assert paid.unbound == ("typo",)

@@ -6,10 +6,10 @@ All that is traced, cached, stored, sent or shown comes from those nodes, so non
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Set
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
 from dbt_provenance.bundle import PACKAGE
@@ -27,6 +27,7 @@ from dbt_provenance.graph.placeholders import (
     words_of,
 )
 from dbt_provenance.graph.project import Node
+from dbt_provenance.warehouses import engine_for
 from dbt_provenance.warehouses.declarations import declaration_of
 
 _TARGET = re.compile(
@@ -61,11 +62,15 @@ class OutsideText:
             _with_settings_hidden(node, hidden.value) if hidden.placeholders else node,
             quoted=self._sql(node.quoted or "", hidden) if is_address else node.quoted,
             compiled=node.compiled and self._sql(node.compiled, hidden),
-            has_outside_text=bool(hidden.doubtful),
+            hide_names=partial(self._names, hidden) if hidden.doubtful else None,
         )
 
     def _sql(self, sql: str, hidden: Hiding) -> str:
         return hidden.sql(sql, self._text_pattern, lambda: self._words_of_macros)
+
+    def _names(self, hidden: Hiding, sql: str, known: Set[str]) -> str:
+        quote = engine_for(self._metadata.get("adapter_type") or "").quote
+        return hidden.names(sql, self._text_pattern, known, self._words_of_macros, quote)
 
     def _hidden_in(self, entry: Entry) -> Hiding:
         inlined, inputs = self._parents(entry)

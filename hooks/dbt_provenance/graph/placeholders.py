@@ -6,7 +6,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cache
 from itertools import filterfalse
@@ -40,6 +40,7 @@ _CALL_BACKWARDS = re.compile(r"\(\s*(\w+)")
 _DISPATCHED = re.compile(r"""dispatch\([^'")]*['"](\w+)""")
 _PIVOTED = re.compile(r"(?i)\bfor\s+\S+\s+in\s*\(([^)]*)\)")
 _WORD = re.compile(r"[^\W_]+")
+_NAME = re.compile(r'"[^"]*"|`[^`]*`|\w+')
 _DELIMITERS = {"--": ("-- ", ""), "/*": ("/* ", " */"), "$$": ("$$", "$$")}
 _JINJA_COMMENT = re.compile(r"(?s)\{#.*?#\}")
 _VARIABLE = re.compile(
@@ -161,8 +162,7 @@ class Hiding:
         awkward = {
             f"'{text}'": f"'{name}'" for text, name in self.placeholders.items() if _QUOTE.search(text)
         }
-        # Every second piece is a string or a comment.
-        pieces = re.split(rf"(?s)({text_pattern}|--[^\n]*|/\*.*?\*/)", with_placeholders(sql, awkward))
+        pieces = _split(with_placeholders(sql, awkward), text_pattern)
         secret_names = ",".join(filter(is_secret_name, self.doubtful))
         unexplained = (
             [one for one in _LONG_NUMBER.findall(sql) if one not in self.public] if secret_names else []
@@ -188,6 +188,21 @@ class Hiding:
                     pieces[place] = self._instead_of(piece)
         if numbers:
             pieces[::2] = [with_placeholders(piece, numbers) for piece in pieces[::2]]
+        return "".join(pieces)
+
+    def names(
+        self, sql: str, text_pattern: str, known: Set[str], more_words: Set[str], quote: Callable[[str], str]
+    ) -> str:
+        """With a quoted placeholder for each name that has a word which is neither public nor `known`."""
+        accounted = known | words_of(self.public) | (more_words - words_of(" ".join(self.placeholders)))
+
+        def hidden(name: re.Match[str]) -> str:
+            if words_of(re.sub(_NUMBER, " ", name[0])) <= accounted:
+                return name[0]
+            return quote(placeholder(",".join(self.doubtful), name[0].strip('"`').lower()))
+
+        pieces = _split(sql, text_pattern)
+        pieces[::2] = [_NAME.sub(hidden, piece) for piece in pieces[::2]]
         return "".join(pieces)
 
     def _instead_of(self, piece: str) -> str:
@@ -216,6 +231,11 @@ def filled(sql: str, variables: Mapping[str, Any]) -> tuple[str, list[str]]:
         return found[0]
 
     return PLACEHOLDER.sub(value_for, sql), list(unfilled)
+
+
+def _split(sql: str, text_pattern: str) -> list[str]:
+    """Every second piece is a string or a comment."""
+    return re.split(rf"(?s)({text_pattern}|--[^\n]*|/\*.*?\*/)", sql)
 
 
 def _as_word(text: str) -> str:

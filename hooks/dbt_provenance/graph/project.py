@@ -1,7 +1,7 @@
 """A dbt project as plain values: its nodes, the relations that they build, and what people wrote of them."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -22,6 +22,8 @@ Kind = Literal[
 ]
 Schema = Mapping[str, str]
 """Column name to data type, in the relation's order and spelling. An unknown type is the empty string."""
+HideNames = Callable[[str, Set[str]], str]
+"""Given SQL and the words of names that exist, puts a placeholder for each other name that the code lacks."""
 
 BUILT_KINDS = frozenset({"model", "seed", "snapshot"})
 DISPLAY_KINDS = frozenset({"field", "chart", "dashboard"})
@@ -106,8 +108,8 @@ class Node:
     config: Mapping[str, Any] = field(default_factory=dict)
     code: str = ""
     compiled: str | None = None
-    has_outside_text: bool = False
-    """A value may stand in `compiled` where a name belongs. Only SQL that ran is sure to have none."""
+    hide_names: HideNames | None = field(default=None, repr=False, compare=False)
+    """It is set if outside text may stand in `compiled` where a name belongs. SQL that ran has none there."""
 
     @property
     def fqn(self) -> str | None:

@@ -40,7 +40,7 @@ def add_lineage(recording: Recording) -> None:
         for node_id, status in (statuses | {one.check_id: one.status for one in record.checks}).items()
         if (node := nodes.get(node_id))
         and node.compiled
-        and not (node.has_outside_text and status in ("error", "skipped"))
+        and not (node.hide_names and status in ("error", "skipped"))
     }
     recording.record = record = replace(record, sql=sql)
 

@@ -11,6 +11,7 @@ from dbt_provenance.analysis.extraction.worker import trace
 from dbt_provenance.analysis.extraction.workers import Workers
 from dbt_provenance.graph.lineage import Lineage
 from dbt_provenance.tracing.project.statement import Statement
+from dbt_provenance.tracing.project.stray_names import without_stray_names
 
 
 class BatchTracer:
@@ -30,13 +31,10 @@ class BatchTracer:
             if encoded is None:
                 self._known[key] = Lineage("unresolved", "the process that was tracing it ended abruptly")
             else:
-                self._known[key] = decode(encoded)
-                entries.append((key, pending[key].node_id, encoded))
+                entries += self._keep(key, pending[key], decode(encoded), encoded)
         for key, statement in pending.items():
             if key not in self._known:
-                self._known[key] = trace(statement)
-                if self.cache:
-                    entries.append((key, statement.node_id, encode(self._known[key])))
+                entries += self._keep(key, statement, trace(statement))
         if self.cache and entries:
             self.cache.put(entries)
         return [self._known[key] for key in keys]
@@ -45,6 +43,15 @@ class BatchTracer:
         self._workers.close()
         if self.cache:
             self.cache.close()
+
+    def _keep(
+        self, key: str, statement: Statement, lineage: Lineage, encoded: bytes | None = None
+    ) -> list[tuple[str, str, bytes]]:
+        """Gives what the cache is to hold."""
+        if safer := without_stray_names(statement, lineage):
+            lineage, encoded = trace(safer), None
+        self._known[key] = lineage
+        return [(key, statement.node_id, encoded or encode(lineage))] if self.cache else []
 
     def _recall(self, key: str) -> bool:
         if key not in self._known and self.cache and (lineage := self.cache.get(key)):

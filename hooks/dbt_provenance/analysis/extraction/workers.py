@@ -10,6 +10,7 @@ import pickle
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from queue import Empty, SimpleQueue
 from typing import IO, cast
 
@@ -58,7 +59,7 @@ class _Worker:
     def trace(self, statements: Sequence[Statement]) -> Iterator[bytes]:
         """It stops short at a statement that ends the process."""
         with suppress(OSError, EOFError, pickle.UnpicklingError):
-            pickle.dump(list(map(pickle.dumps, statements)), self._requests)
+            pickle.dump([pickle.dumps(replace(one, hide_names=None)) for one in statements], self._requests)
             self._requests.flush()
             for _ in statements:
                 yield pickle.load(self._answers)

@@ -1,9 +1,10 @@
 """Traces all the SQL that builds one node, against the tables that it reads."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from dataclasses import replace
 
 from dbt_provenance.graph.lineage import Function, Lineage, TracedColumn
+from dbt_provenance.graph.placeholders import words_of
 from dbt_provenance.graph.project import Node, Schema, relation_named
 from dbt_provenance.graph.unique import unique
 from dbt_provenance.tracing.project import audit, compiled, incremental, outputs, snapshots
@@ -182,7 +183,14 @@ class ModelQuery:
             default_database=self._node.relation.database if self._node.relation else None,
             default_schema=_DEFAULT_SCHEMAS.get(dialect),
             functions=unique(self._code.functions(self._node, sql), self._functions),
+            hide_names=self._hide_names if self._node.hide_names else None,
         )
+
+    def _hide_names(self, sql: str, known: Set[str]) -> str:
+        """A column that a parent's code has dropped is still a name, as long as its table has it."""
+        nodes = (self._node, *self._project.inputs_of(self._node.id))
+        built = " ".join(name for node in nodes for name in self._datasets.real(node.relation) or ())
+        return self._node.hide_names(sql, known | words_of(built)) if self._node.hide_names else sql
 
 
 def _is_qualified_in(sql: str, table: str) -> bool:

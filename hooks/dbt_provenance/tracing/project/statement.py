@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from dbt_provenance.graph.lineage import Function, Lineage
-from dbt_provenance.graph.project import Schema
+from dbt_provenance.graph.project import HideNames, Schema
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,8 @@ class Statement:
     default_database: str | None = None
     default_schema: str | None = None
     functions: tuple[Function, ...] = ()
+    hide_names: HideNames | None = field(default=None, repr=False, compare=False)
+    """As `Node.hide_names`. It stays in this process."""
 
     def with_table(self, fqn: str, schema: Schema, *, is_open: bool) -> "Statement":
         open_tables = self.open_tables | {fqn} if is_open else self.open_tables - {fqn}
