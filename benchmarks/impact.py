@@ -25,6 +25,8 @@ PROFILES = REPOSITORY / "profiles"
 BASELINE = "start and connect"
 _CONNECT = f"""
 from pathlib import Path
+from dbt_provenance.garbage import collect_rarely
+collect_rarely()
 import dbt_provenance.cli.commands.impact
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.question import open_question

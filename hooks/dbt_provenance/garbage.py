@@ -11,19 +11,16 @@ _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 def collect_rarely() -> None:
     """Manifests, syntax trees and graphs are large, and each collection would walk them again."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    # Nor need Python walk them as it exits. What must be closed is closed before.
+    atexit.register(gc.freeze)
 
 
 @contextmanager
 def never_collected() -> Iterator[None]:
-    """For loading what stays until the process ends, which no collection need walk."""
+    """For loading what stays until the command ends, which no collection need walk."""
     gc.disable()
     try:
         yield
     finally:
         gc.freeze()
         gc.enable()
-
-
-def skip_last_collection() -> None:
-    """Python would free them one by one as it exits. For a command that leaves nothing open."""
-    atexit.register(gc.freeze)

@@ -50,3 +50,18 @@ def test_a_shell_completes_datasets_and_columns(shop, source, tmp_path):
     assert completed("rev") == ["revenue"]
     assert completed("revenue.t") == ["revenue.total"]
     assert completed("nothing.") == []
+
+
+@pytest.mark.parametrize("lacking", ["nothing", "project", "profile", "file"])
+def test_diff_does_not_start_dbt_to_look_for_charts(shop, warehouse_name, lacking, tmp_path):
+    if lacking == "file" and warehouse_name != "duckdb":
+        pytest.skip("only DuckDB has a file")
+    flags = {"project": ["--project-dir", tmp_path], "profile": ["--profiles-dir", tmp_path]}.get(lacking, [])
+    env = {"PROVENANCE_DUCKDB_PATH": str(tmp_path / "none.duckdb")} if lacking == "file" else {}
+    target = shop.folder / "target"
+    words = ["diff", "--state", target, "--target-path", target, *flags]
+    command = [sys.executable, "-X", "importtime", "-m", "dbt_provenance", *words]
+    done = subprocess.run(command, cwd=shop.folder, env=shop.env | env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "click" in imported and "dbt" not in imported

@@ -14,6 +14,7 @@ from dbt_provenance.cli.output import warn
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.question import Question, open_question
 from dbt_provenance.dbt_host.uncompiled_edits import uncompiled_edits
+from dbt_provenance.garbage import never_collected
 from dbt_provenance.graph.graph import Graph
 from dbt_provenance.graph.walks import Direction
 from dbt_provenance.store.graph_reader import load_graph
@@ -50,7 +51,10 @@ class GraphRequest:
             return
         with open_question(self.location) as session:
             moment = moment_in(session.store, self.as_of)
-            graph = load_slice(session.store, *walk, moment) if walk else load_graph(session.store, moment)
+            with never_collected():
+                graph = (
+                    load_slice(session.store, *walk, moment) if walk else load_graph(session.store, moment)
+                )
             yield OpenGraph(graph, session.warehouse.adapter_type, session, moment)
 
     def load(self, walk: tuple[str, Direction] | None = None) -> OpenGraph:

@@ -4,7 +4,9 @@ from contextlib import suppress
 from dataclasses import replace
 
 from dbt_provenance.analysis.review.version import Version
+from dbt_provenance.dbt_host.connection import files_of
 from dbt_provenance.dbt_host.location import Location
+from dbt_provenance.dbt_host.plain_config import plain_config
 from dbt_provenance.dbt_host.question import open_warehouse
 from dbt_provenance.errors import ProjectError, StoreError, WarehouseError
 from dbt_provenance.graph.reports import Display
@@ -25,7 +27,17 @@ def with_stored_dashboards(location: Location, before: Version, after: Version) 
     return before, after
 
 
+def _may_have_a_store(location: Location) -> bool:
+    """dbt would take a second to start, only to say what is missing."""
+    if not (location.find_project() and (location.profiles() / "profiles.yml").is_file()):
+        return False
+    config = plain_config(location)
+    return config is None or all(file.exists() for file in files_of(config).values())
+
+
 def _stored(location: Location) -> list[Display]:
+    if not _may_have_a_store(location):
+        return []
     # An older store holds no dashboards, and a pull request must not be what migrates it.
     with open_warehouse(location) as question:
         store = question.store

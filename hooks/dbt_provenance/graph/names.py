@@ -14,13 +14,16 @@ _UNQUOTE = str.maketrans("", "", '"`')
 class Names:
     """An index of every name of every node. Keep one to resolve many names on one graph."""
 
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: Graph, only: str | None = None) -> None:
+        """An index that serves `only` one name is built sooner."""
         self._graph = graph
+        typed = None if only is None else f"{only} {only.translate(_UNQUOTE)}".casefold()
         self._nodes: dict[str, list[tuple[int, str, str]]] = defaultdict(list)
         for node in graph.nodes.values():
             for rank, name in _names_of(node):
-                # A name means this project's own node before another's.
-                self._nodes[name.casefold()].append((rank + (10 if node.project else 0), name, node.id))
+                if typed is None or name.casefold() in typed:
+                    # A name means this project's own node before another's.
+                    self._nodes[name.casefold()].append((rank + (10 if node.project else 0), name, node.id))
 
     def place(self, name: str) -> Place:
         """A node's name, unique id or fqn, optionally with `.column`. Case matters only to break a tie."""
@@ -105,12 +108,12 @@ class Names:
 
 def resolve(graph: Graph, name: str) -> Place:
     """The one place that a name means. Raises `UnknownNameError` or `AmbiguousNameError`."""
-    return Names(graph).place(name)
+    return Names(graph, name).place(name)
 
 
 def resolve_node(graph: Graph, name: str) -> str:
     """As `resolve`, where only a whole node will do."""
-    return Names(graph).node(name)
+    return Names(graph, name).node(name)
 
 
 def _names_of(node: Node) -> Iterator[tuple[int, str]]:

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict
 from functools import cache, partial
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from dbt_provenance.graph.lineage import Input, Lineage, TracedColumn
@@ -23,6 +24,7 @@ _VOLATILE = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{4}-\d\d-\d
 _COMMENT = re.compile(r"--[^\n]*|/\*.*?\*/|\{#.*?#\}", re.DOTALL)
 _VARIES = "<varies>"
 _HAS_STEPS = "has_steps"
+_json_fields_of = itemgetter("parents", "owners", "tags", "meta", "details", "column_docs")
 
 
 class Facet(NamedTuple):
@@ -70,7 +72,9 @@ def _tag_rows(node: Node) -> list[Row]:
 
 
 def node_from_row(row: Row) -> Node:
-    docs = (ColumnDoc(**{**doc, "tags": tuple(doc["tags"])}) for doc in json.loads(row["column_docs"]))
+    # Every question reads every node, and one call of the decoder costs far less than six.
+    parents, owners, tags, meta, details, listed = json.loads(f"[{','.join(_json_fields_of(row))}]")
+    docs = (ColumnDoc(**{**doc, "tags": tuple(doc["tags"])}) for doc in listed)
     table = row["table_name"]
     return Node(
         id=row["node_id"],
@@ -81,14 +85,14 @@ def node_from_row(row: Row) -> Node:
         quoted=row["quoted_name"],
         materialization=row["materialization"],
         language=row["code_language"],
-        parents=tuple(json.loads(row["parents"])),
+        parents=tuple(parents),
         description=row["description"],
-        owners=tuple(json.loads(row["owners"])),
-        tags=tuple(json.loads(row["tags"])),
-        meta=json.loads(row["meta"]),
+        owners=tuple(owners),
+        tags=tuple(tags),
+        meta=meta,
         columns={doc.name: doc for doc in docs},
         path=row["path"],
-        details=json.loads(row["details"]),
+        details=details,
     )
 
 

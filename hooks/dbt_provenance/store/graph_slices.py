@@ -25,7 +25,7 @@ def load_slice(store: Store, name: str, direction: Direction, as_of: datetime | 
     own, surroundings = load_outline(store, as_of), Surroundings(store, as_of)
     writes, displays = _hook_writes(store, as_of), read_dashboards(store, as_of)
     outline = with_dashboards(surroundings.around(with_hook_writes(own, writes)), displays)
-    readings = Names(outline).readings(name)
+    readings = Names(outline, name).readings(name)
     starts = {place.node for place in readings}
     walk = (walk_down if direction == "downstream" else walk_up)(outline, map(Place, starts))
     # A column of a dataset whose schema is unknown is found through the readers that name it.
@@ -53,8 +53,15 @@ def load_ancestry(store: Store, node_ids: Collection[str]) -> Graph:
 
 
 def _hook_writes(store: Store, as_of: datetime | None) -> list[Lineage]:
+    """Few projects have any, and it costs less to learn that than to learn which versions are in force."""
+    has_writes = """details like '%"writes":%'"""
+    if not store.select(
+        "select 1 as one from trace_versions where environment = :environment and :has_writes limit 1",
+        has_writes=store.tree(has_writes),
+    ):
+        return []
     versions = Versions(store, as_of)
-    versions.narrow("trace_versions", """details like '%"writes":%'""")
+    versions.narrow("trace_versions", has_writes)
     return [write for trace in versions.rows("trace_versions") for write in writes_from_row(trace)]
 
 

@@ -10,7 +10,7 @@ from dbt_provenance.cli.options import (
 from dbt_provenance.cli.output import print_json
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.target_folder import TargetFolder, workers_ahead
-from dbt_provenance.garbage import never_collected, skip_last_collection
+from dbt_provenance.garbage import never_collected
 
 
 @click.command("extract")
@@ -27,7 +27,6 @@ def command(location: Location, no_cache: bool, output_format: str) -> None:
       dbt docs generate
       dbt-provenance extract --format json > lineage.json
     """
-    skip_last_collection()
     path = location.artifacts()
     with workers_ahead(path, use_cache=not no_cache) as workers:
         with never_collected():

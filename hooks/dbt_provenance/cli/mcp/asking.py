@@ -45,6 +45,7 @@ def captured(print_answer: Callable[[], object]) -> dict[str, Any]:
             raise ToolError(error.format_message()) from None
         finally:
             # A command's process hardly ever collects, and each call builds a graph anew.
+            gc.unfreeze()
             gc.collect()
     warnings = [line.removeprefix("Warning: ") for line in remarks.getvalue().splitlines()]
     answer: dict[str, Any] = json.loads(printed.getvalue())
