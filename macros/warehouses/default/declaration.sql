@@ -90,7 +90,7 @@
     "types": {},
     "text_escapes": [["'", "''"]],
     "text_literal": "'{}'",
-    "text_pattern": "(?:'[^']*')+|\\$\\$.*?\\$\\$",
+    "text_pattern": "'[^']*(?:''[^']*)*'|\\$\\$.*?\\$\\$",
     "text_bytes": 0,
     "plain_values": [],
     "time_literal": "timestamp '{}'",
