@@ -98,7 +98,10 @@ def test_each_column_has_its_own_segment(builds):
 
 def test_a_refactoring_is_proven(shop):
     edit(shop, f"with renamed as ({STAGING}) select * from renamed")
-    assert shop.run("--fail-on", "data_changed").stdout.startswith("6 models rebuilt, no value changed.")
+    printed = " ".join(shop.run("--fail-on", "data_changed").stdout.split())
+    assert (
+        printed.startswith("1 model compared, no value changed.") and "Not compared: 5 downstream" in printed
+    )
     assert len(shop.data()["stg"]["columns"]) == 5
 
 
@@ -138,7 +141,7 @@ def test_what_differs_in_every_build_spoils_no_proof(builds, size):
         )
     else:
         assert found["notes"] == ["Rows without a key are compared without noise, which always differs."]
-    assert builds.run("--fail-on", "data_changed").stdout.startswith("1 model rebuilt, no value changed")
+    assert builds.run("--fail-on", "data_changed").stdout.startswith("1 model compared, no value changed")
 
 
 def test_a_sum_that_reads_the_clock_still_shows_an_edit(shop):

@@ -18,7 +18,7 @@ from dbt_provenance.analysis.data_diff.incremental import require_tried
 from dbt_provenance.analysis.data_diff.keys import GIVEN, Candidate, Candidates, find_key
 from dbt_provenance.analysis.data_diff.privacy import Privacy
 from dbt_provenance.analysis.data_diff.relations import Relations
-from dbt_provenance.analysis.data_diff.request import NotComparableError, Request, Target
+from dbt_provenance.analysis.data_diff.request import NotComparableError, Outcome, Request, Target
 from dbt_provenance.analysis.data_diff.tables import Tables
 from dbt_provenance.analysis.data_diff.values import AFTER, BEFORE
 from dbt_provenance.analysis.review.changes import Review
@@ -128,6 +128,9 @@ class _Walk:
             return DatasetDiff(node_id, Rows(rows, 0, removed=rows), "removed", row_causes=suspicion.rows)
         notes: list[str] = []
         tables, doubts = self._narrowed(tables, node_id, notes)
+        build_kind = self._relations.build_kind(node_id)
+        if build_kind == "incremental":
+            notes.append("It was built incrementally, so an edit shows only in the rows of that run.")
         is_partial = bool(notes)
         self._counted(tables, sides)
         key = find_key(tables, self._key_candidates(node_id, tables), notes)
@@ -142,6 +145,7 @@ class _Walk:
         comparison = Comparison(tables, key, reached, whole)
         diff = comparison.run(node_id)
         diff.is_partial = is_partial
+        diff.skips_columns = bool(key and any(one not in (*reached, *key.columns) for one in tables.columns))
         retyped = (one for one in reached if one.name.casefold() in diff.retyped)
         diff.notes = [*notes, *("{} was {} and is {}.".format(one.name, *one.types) for one in retyped)]
         if diff.key:
@@ -154,7 +158,7 @@ class _Walk:
                 )
         attribute(diff, self._suspects, doubts)
         if not (diff.differs and diff.is_explained):
-            require_tried(self._sides, node_id, suspicion, self._relations.was_incremental(node_id))
+            require_tried(self._sides, node_id, suspicion, build_kind)
         if diff.differs:
             self._add_details(diff, comparison, tables)
         return diff
@@ -163,7 +167,9 @@ class _Walk:
         """The rows and columns to compare, and what is known to differ between the builds besides edits."""
         node, relations = self._graph.nodes[node_id], self._relations
         filters = subsets.where_filters(tables, self._graph, node_id, self._conditions)
-        earlier, outcome = (relations.outcome(side, node_id) for side in (BEFORE, AFTER))
+        earlier, outcome = (
+            relations.outcome(side, node_id) or Outcome("unknown") for side in (BEFORE, AFTER)
+        )
         doubts = set(self._suspects.loads(node_id, earlier.source_rows, outcome.source_rows))
         if (base := relations.node(BEFORE, node_id)) and base.materialization == "view":
             doubts.clear()
@@ -175,8 +181,6 @@ class _Walk:
             doubts.add(_SAMPLED)
         if current := subsets.current_rows(tables, node):
             notes.append("Only the snapshot's current rows are compared.")
-        if relations.was_incremental(node_id):
-            notes.append("It was built incrementally, so an edit shows only in the rows of that run.")
         stamps = {name.casefold() for name in (*AUDIT_COLUMNS, *subsets.snapshot_columns(node))}
         columns = [one for one in tables.columns if one.name.casefold() not in stamps]
         return replace(tables, columns=columns).where(*filters, *current), Causes(doubts=frozenset(doubts))

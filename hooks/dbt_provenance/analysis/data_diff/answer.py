@@ -131,6 +131,8 @@ class DatasetDiff:
     has_keyless_rows: bool = False
     is_partial: bool = False
     """Whether only some of its rows were compared, or built again. A note says which."""
+    skips_columns: bool = False
+    """Whether it has columns that no edit reaches, which were not compared."""
     columns: list[ColumnDiff] = field(default_factory=list)
     retyped: frozenset[str] = frozenset()
     """In lower case."""

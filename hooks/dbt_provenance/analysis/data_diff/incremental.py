@@ -1,38 +1,56 @@
-"""A build of an incremental model tries only part of an edit, so no difference may be no proof."""
+"""A build into an existing relation tries only part of an edit, so no difference may be no proof."""
 
 import re
 from difflib import SequenceMatcher
 
 from dbt_provenance.analysis.data_diff.causes import Suspicion
-from dbt_provenance.analysis.data_diff.request import NotComparableError
+from dbt_provenance.analysis.data_diff.outcomes import MERGE_SETTINGS
+from dbt_provenance.analysis.data_diff.request import BuildKind, NotComparableError
 from dbt_provenance.analysis.review.sides import Side, Sides
 from dbt_provenance.tracing.project.incremental import FIRST_RUN, LATER_RUNS
 
-_OF_LATER_RUNS = ("unique_key", "incremental_strategy")
 
-
-def require_tried(sides: Sides, node_id: str, suspicion: Suspicion, was_incremental: bool) -> None:
-    if sides.after.nodes[node_id].materialization != "incremental":
-        return
+def require_tried(sides: Sides, node_id: str, suspicion: Suspicion, build_kind: BuildKind) -> None:
+    """An edit to incremental runs needs an incremental build, and any other edit a full one."""
     before, after = sides.before, sides.after
-    if not was_incremental:
-        if _only_later(before, node_id) != _only_later(after, node_id):
-            raise NotComparableError("an edit is to its incremental runs, and the branch built it in full")
-        return
+    node = after.nodes[node_id]
+    edits_later_runs = node.materialization == "incremental" and (
+        _only_later(before, node_id) != _only_later(after, node_id)
+    )
     edits = (edit for causes in (suspicion.rows, *suspicion.columns.values()) for edit in causes.edits)
-    is_reached = any(edit.node != node_id for edit in edits)
-    if is_reached or _tokens(before, node_id, FIRST_RUN) != _tokens(after, node_id, FIRST_RUN):
-        raise NotComparableError("its older rows were built before the edit. Build it with --full-refresh")
+    edits_only_later_runs = (
+        edits_later_runs
+        and all(edit.node == node_id for edit in edits)
+        and _is_traced(before, node_id)
+        and _is_traced(after, node_id)
+        and _tokens(before, node_id, FIRST_RUN) == _tokens(after, node_id, FIRST_RUN)
+    )
+    if build_kind != "full" and not edits_only_later_runs:
+        may_refresh = node.kind == "model" and node.config.get("full_refresh") is not False
+        raise NotComparableError(
+            "its last build is not known to have been full, so its rows may be older than the edit"
+            + ". Build it with --full-refresh" * may_refresh
+        )
+    if build_kind != "incremental" and edits_later_runs:
+        raise NotComparableError(
+            "an edit is to its incremental runs, and its last build is not known to be one"
+        )
+
+
+def _is_traced(side: Side, node_id: str) -> bool:
+    lineage = side.graph.lineage.get(node_id)
+    return lineage is not None and lineage.status == "resolved"
 
 
 def _only_later(side: Side, node_id: str) -> list[object]:
-    """What later runs do otherwise than the first."""
+    """What later runs do otherwise than the first. In code that is not traced, that may be any of it."""
+    node = side.nodes[node_id]
     first, later = (_tokens(side, node_id, phase) for phase in (FIRST_RUN, LATER_RUNS))
     opcodes = SequenceMatcher(None, first, later, False).get_opcodes() if first != later else ()
-    settings = side.version.settings(node_id)
     return [
         *(later[start:end] for kind, _, _, start, end in opcodes if kind != "equal"),
-        *map(settings.get, _OF_LATER_RUNS),
+        *(node.config.get(name) or None for name in MERGE_SETTINGS),
+        *[node.code] * ("is_incremental" in node.code and not _is_traced(side, node_id)),
     ]
 
 

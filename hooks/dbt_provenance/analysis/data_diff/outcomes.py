@@ -1,7 +1,8 @@
 """How each relation was last built. A stale or empty one would give a false answer."""
 
+import json
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from dbt_provenance.analysis.data_diff.request import NotComparableError, Outcome
 from dbt_provenance.errors import WarehouseError
@@ -9,10 +10,18 @@ from dbt_provenance.graph.placeholders import PLACEHOLDER
 from dbt_provenance.graph.project import Node
 from dbt_provenance.store.store import Store
 
+MERGE_SETTINGS = (
+    "unique_key",
+    "incremental_strategy",
+    "incremental_predicates",
+    "merge_update_columns",
+    "merge_exclude_columns",
+)
+
 _LATEST = """
     select
       latest.node_id as node, latest.run_id as run, status, build_mode, execution_ts,
-      versions.raw_code as code
+      versions.raw_code as code, versions.config as built_config, own.compiled_sql as built_sql
     from (
       select
         node_id, run_id, status, build_mode, execution_ts, transformation_id,
@@ -20,8 +29,11 @@ _LATEST = """
       from provenance_log where dataset_fqn in (:keys) and status <> 'skipped'
     ) as latest
     left join transformation_log as versions on versions.transformation_id = latest.transformation_id
+    left join transformation_log as own
+      on own.transformation_id = latest.transformation_id and own.run_id = latest.run_id
     where recency = 1
 """
+_COMMANDS = "select run_id, command_line from run_events where run_id in (:keys) and command_line is not null"
 _SOURCE_ROWS = """
     select run_id, node_id, row_count from source_reads
     where run_id in (:keys) and row_count is not null and not row_count_is_estimate
@@ -32,7 +44,9 @@ def logged_outcomes(store: Store, nodes: Iterable[Node]) -> dict[str, Outcome]:
     """Nothing where there is no log, or we may not read it."""
     try:
         builds = list(store.select_among(_LATEST, filter(None, (node.fqn for node in nodes))))
-        reads = list(store.select_among(_SOURCE_ROWS, (row["run"] for row in builds)))
+        runs = [row["run"] for row in builds]
+        reads = list(store.select_among(_SOURCE_ROWS, runs))
+        commands = {row["run_id"]: row["command_line"] for row in store.select_among(_COMMANDS, runs)}
     except WarehouseError:
         return {}
     counts: dict[str, dict[str, int]] = defaultdict(dict)
@@ -43,7 +57,10 @@ def logged_outcomes(store: Store, nodes: Iterable[Node]) -> dict[str, Outcome]:
             row["status"],
             row["build_mode"],
             at=row["execution_ts"],
+            is_full_refresh="--full-refresh" in commands.get(row["run"], "").split(),
+            compiled=row["built_sql"],
             code=row["code"],
+            config=json.loads(row["built_config"] or "null"),
             source_rows=counts[row["run"]],
         )
         for row in builds
@@ -51,10 +68,9 @@ def logged_outcomes(store: Store, nodes: Iterable[Node]) -> dict[str, Outcome]:
 
 
 def require_current(
-    node: Node, last_run: Outcome | None, log: Mapping[str, Outcome], above: Iterable[Node]
+    node: Node, outcome: Outcome | None, log: Mapping[str, Outcome], above: Iterable[Node]
 ) -> None:
     """Refuse a relation that the branch's code has not built. `above` are the changed datasets upstream."""
-    outcome = last_run or log.get(node.id)
     if outcome is None:
         return
     if outcome.status != "success":
@@ -63,9 +79,21 @@ def require_current(
         )
     if outcome.mode in ("empty", "clone"):
         raise NotComparableError("it is a clone" if outcome.mode == "clone" else "it was built with --empty")
-    texts = [" ".join(code.split()) for code in (outcome.code or "", node.code)]
-    if all(texts) and texts[0] != texts[1] and not PLACEHOLDER.search("".join(texts)):
+    if any(_differ(built, current) for built, current in _logic(node, outcome)):
         raise NotComparableError("it has not been built since it was edited")
     for parent in above if node.materialization != "view" else ():
         if outcome.at and (later := log.get(parent.id)) and later.at and later.at > outcome.at:
             raise NotComparableError(f"it has not been built since {parent.name} was")
+
+
+def _logic(node: Node, outcome: Outcome) -> Iterator[tuple[str, str]]:
+    """Its code and settings, as they were built and as they are. The log omits settings made in the code."""
+    if outcome.code and node.code:
+        yield outcome.code, node.code
+    if outcome.config:
+        for name in (name for name in ("materialized", *MERGE_SETTINGS) if name not in node.code):
+            yield str(outcome.config.get(name) or ""), str(node.config.get(name) or "")
+
+
+def _differ(built: str, current: str) -> bool:
+    return built.split() != current.split() and not PLACEHOLDER.search(built + current)

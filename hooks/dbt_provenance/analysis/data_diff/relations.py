@@ -2,17 +2,21 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from copy import copy
+from dataclasses import replace
 from functools import cached_property
 
 from sqlglot import exp
 
 from dbt_provenance.analysis.data_diff.outcomes import logged_outcomes, require_current
-from dbt_provenance.analysis.data_diff.request import NotComparableError, Outcome, Target
+from dbt_provenance.analysis.data_diff.request import BuildKind, NotComparableError, Outcome, Target
 from dbt_provenance.analysis.data_diff.tables import Tables, paired_columns
 from dbt_provenance.analysis.data_diff.values import AFTER, BEFORE
 from dbt_provenance.graph.project import Node, Relation, Schema
 from dbt_provenance.store.store import Store
 from dbt_provenance.warehouses import verbatim
+
+_REPLACED = ("table", "view", "seed", "external")
+"""Any other materialization may keep rows, or a definition, from an earlier build."""
 
 
 class Relations:
@@ -31,23 +35,31 @@ class Relations:
         relation = self._relation(side, node_id)
         return self._schemas.get(relation.fqn) if relation else None
 
-    def outcome(self, side: int, node_id: str) -> Outcome:
-        logged = self._logs[side].get(node_id, Outcome("unknown"))
-        last = self._targets[side].outcomes.get(node_id)
-        return last._replace(source_rows=logged.source_rows) if last else logged
+    def outcome(self, side: int, node_id: str) -> Outcome | None:
+        """By the run that wrote the manifest, unless it built nothing here or the log has a later build."""
+        logged, last = self._logs[side].get(node_id), self._targets[side].outcomes.get(node_id)
+        if not (logged and last):
+            return logged or last
+        is_superseded = logged.at and last.at and logged.at > last.at
+        return logged if is_superseded else last._replace(source_rows=logged.source_rows)
 
-    def was_incremental(self, node_id: str) -> bool:
-        """Of the branch's build, if the run that wrote the manifest made it."""
-        branch = self._targets[AFTER]
-        return node_id in branch.outcomes and branch.is_later_run(node_id)
+    def build_kind(self, node_id: str) -> BuildKind:
+        """Of the branch's last build. A relation that the log never saw may have been copied into place."""
+        node, outcome = self._targets[AFTER].nodes[node_id], self.outcome(AFTER, node_id)
+        if node.materialization in _REPLACED:
+            return "full"
+        if outcome is None or node.kind == "snapshot":
+            return "unknown"
+        if outcome.is_full_refresh and node.config.get("full_refresh") is not False:
+            return "full"
+        return self._targets[AFTER].kind_compiled(replace(node, compiled=outcome.compiled))
 
     def require_comparable(self, node_id: str, changed_above: Sequence[Node]) -> None:
         old, new = self.node(BEFORE, node_id), self.node(AFTER, node_id)
         if self._relation(BEFORE, node_id) == self._relation(AFTER, node_id):
             raise NotComparableError("both versions name the same relation")
         if new:
-            last_run = self._targets[AFTER].outcomes.get(node_id)
-            require_current(new, last_run, self._logs[AFTER], changed_above)
+            require_current(new, self.outcome(AFTER, node_id), self._logs[AFTER], changed_above)
             if not self.schema(AFTER, node_id):
                 raise NotComparableError("it is not built in the branch's target")
         if old and not self.schema(BEFORE, node_id):

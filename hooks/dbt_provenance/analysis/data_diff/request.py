@@ -3,12 +3,15 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from dbt_provenance.graph.project import Node
 
 DEFAULT_BUDGET = 100_000_000
 DEFAULT_TOLERANCE = 1e-9
+
+BuildKind = Literal["full", "incremental", "unknown"]
+"""Whether a build replaced its relation, or ran on the rows that it had."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,12 @@ class Outcome(NamedTuple):
     mode: str = "full"
     window: tuple[datetime, datetime] | None = None
     at: datetime | None = None
+    is_full_refresh: bool = False
+    """Whether one was asked for. A model may refuse it."""
+    compiled: str | None = None
+    """The SQL of this very build. Another command's may be of another kind of run."""
     code: str | None = None
+    config: Mapping[str, Any] | None = None
     source_rows: Mapping[str, int] = {}
 
 
@@ -38,8 +46,8 @@ class Target:
     """One version as it was built: unlike in a review, each node has its real relation."""
 
     nodes: Mapping[str, Node]
-    is_later_run: Callable[[str], bool]
-    """Whether a node's compiled SQL is that of an incremental run. Telling may render its Jinja."""
+    kind_compiled: Callable[[Node], BuildKind]
+    """Which kind of build a node's compiled SQL shows. Telling may render its Jinja."""
     constraints: Mapping[str, Sequence[Sequence[str]]] = field(default_factory=dict)
     """By node, the columns of each primary key and unique constraint."""
     outcomes: Mapping[str, Outcome] = field(default_factory=dict)

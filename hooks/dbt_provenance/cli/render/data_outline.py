@@ -40,16 +40,19 @@ class DataOutline:
             )
             unexplained = "" if causes.edits else ", which no edit explains"
             return self._label(diff.node, column.name if column else None), f"{moved}{unexplained}"
-        compared = sum(one.status != "removed" for one in data.datasets)
+        compared = [one for one in data.datasets if one.status == "compared"]
+        same = f"{count(len(compared), 'model')} compared, no value changed" if compared else "none compared"
+        if any(one.is_partial for one in compared):
+            same += " in the part compared"
+        elif any(one.skips_columns for one in compared):
+            same += " in the columns that the edits reach"
+        if any(column.always_differs for one in compared for column in one.columns):
+            same += " but those that differ in every build"
         if data.left_out:
-            rest = f"no value changed in the other {compared:,}" if compared else "none compared"
-            return None, f"{count(len(data.left_out), 'model')} left out, {rest}"
-        if not data.datasets:
-            return None, "No edit reaches any data"
-        varies = any(column.always_differs for one in data.datasets for column in one.columns)
-        but = " but those that differ in every build" if varies else ""
-        where = " in the part compared" if any(one.is_partial for one in data.datasets) else ""
-        return None, f"{count(compared + len(data.spared), 'model')} rebuilt, no value changed{where}{but}"
+            return None, f"{count(len(data.left_out), 'model')} left out, {same}"
+        if not compared:
+            return None, f"No edit reaches any data{' that both versions have' if data.datasets else ''}"
+        return None, same
 
     def sections(self) -> list[Section]:
         """With those of the review."""
@@ -73,10 +76,8 @@ class DataOutline:
     def coverage(self) -> str:
         data = self.data
         compared = f"Compared {count(data.rows_read, 'row')} of {count(len(data.datasets), 'dataset')}"
-        spared = (
-            f" No edit's difference reaches the other {len(data.spared):,} downstream." if data.spared else ""
-        )
-        return f"{compared}, within a budget of {count(data.budget, 'row')}.{spared}"
+        spared = f" Not compared: {len(data.spared):,} downstream, which no edit's difference reaches."
+        return f"{compared}, within a budget of {count(data.budget, 'row')}.{spared if data.spared else ''}"
 
     def _entry(self, diff: DatasetDiff) -> Entry:
         facts = {
@@ -157,7 +158,8 @@ def _rows(diff: DatasetDiff) -> str:
     if diff.status != "compared":
         return f"{'new, with' if diff.status == 'added' else 'removed, and had'} {count(max(rows), 'row')}"
     if not (rows.changed or diff.has_other_rows):
-        return f"no value changed in {count(rows.after, 'row')}"
+        where = ", in the columns that the edits reach" if diff.skips_columns else ""
+        return f"no value changed in {count(rows.after, 'row')}{where}"
     size = f"{rows.before:,} → " * (rows.before != rows.after) + count(rows.after, "row")
     counts = {"added": rows.added, "removed": rows.removed, "changed": rows.changed}
     said = ", ".join([size, *(f"{number:,} {how}" for how, number in counts.items() if number)])

@@ -6,13 +6,13 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
-from dbt_provenance.analysis.data_diff.request import Outcome, Target
+from dbt_provenance.analysis.data_diff.request import BuildKind, Outcome, Target
 from dbt_provenance.dbt_host.artifacts import read_run_results
 from dbt_provenance.dbt_host.manifest_details import Entry
 from dbt_provenance.dbt_host.target_folder import TargetFolder
-from dbt_provenance.dbt_host.versions import code_of, reads_itself
+from dbt_provenance.dbt_host.versions import code_of
 from dbt_provenance.errors import ArtifactError
-from dbt_provenance.graph.project import Project
+from dbt_provenance.graph.project import Node, Project
 from dbt_provenance.store.store import as_utc
 from dbt_provenance.tracing.project.code import ProjectCode
 from dbt_provenance.tracing.project.compiled import as_written
@@ -25,8 +25,8 @@ def built_target(folder: TargetFolder) -> Target:
     constraints = {
         node_id: list(_key_constraints(entry)) for node_id, entry in folder.manifest["nodes"].items()
     }
-    is_later_run = partial(_is_later_run, folder.project, code_of(folder.project))
-    return Target(folder.project.nodes, is_later_run, constraints, dict(_outcomes(folder)))
+    kind_compiled = partial(_kind_compiled, folder.project, code_of(folder.project))
+    return Target(folder.project.nodes, kind_compiled, constraints, dict(_outcomes(folder)))
 
 
 def _key_constraints(entry: Entry) -> Iterator[list[str]]:
@@ -50,15 +50,18 @@ def _outcomes(folder: TargetFolder) -> Iterator[tuple[str, Outcome]]:
     mode = "empty" if flags.get("empty") else "sample" if flags.get("sample") else "full"
     for result in run["results"] if is_same_run and flags.get("which") in _BUILDING else ():
         if (node := nodes.get(result["unique_id"])) and node.quoted:
-            yield node.id, Outcome(result["status"], mode, _window(flags))
+            ended = as_utc(run["metadata"]["generated_at"])
+            is_refresh = bool(flags.get("full_refresh") or node.config.get("full_refresh"))
+            yield node.id, Outcome(result["status"], mode, _window(flags), ended, is_refresh, node.compiled)
 
 
-def _is_later_run(project: Project, code: ProjectCode, node_id: str) -> bool:
-    node = project.nodes[node_id]
-    if node.materialization != "incremental" or node.language != "sql" or not node.compiled:
-        return False
-    branches = code.branches(node, as_written(node, project)) if code.has_branches(node) else None
-    return branches.is_later_compiled if branches else reads_itself(node)
+def _kind_compiled(project: Project, code: ProjectCode, node: Node) -> BuildKind:
+    if node.language != "sql" or not node.compiled or not code.has_branches(node):
+        return "unknown"
+    branches = code.branches(node, as_written(node, project))
+    if not branches or branches.first == branches.later:
+        return "unknown"
+    return "incremental" if branches.is_later_compiled else "full"
 
 
 def _window(flags: Mapping[str, Any]) -> tuple[datetime, datetime] | None:
