@@ -13,6 +13,7 @@ from dbt_provenance.graph.lineage import TracedColumn
 from dbt_provenance.graph.project import BUILT_KINDS, DISPLAY_KINDS, Node
 from dbt_provenance.graph.steps import Step
 from dbt_provenance.graph.walks import Arrival, Direction, Walk, walk_down, walk_up
+from dbt_provenance.iterables import grouped
 
 MAX_PATH_IN_JSON = 100
 """Paths along a chain take space in the square of its length. Beyond this, `steps` still lead back."""
@@ -144,7 +145,7 @@ def impact(graph: Graph, start: Place, depth: int | None = None) -> Reach:
 
 
 def upstream(graph: Graph, start: Place, depth: int | None = None, rows: bool = False) -> Reach:
-    """Where a column or a dataset comes from. `rows` adds what decides a column's rows, as for a dataset."""
+    """Where a column or a dataset comes from. `rows` adds a column's filters, joins and groupings."""
     is_whole = start.column is None and graph.nodes[start.node].kind not in CONSUMER_KINDS - DISPLAY_KINDS
     walk = walk_up(graph, _with_columns(graph, start), depth, rows or is_whole)
     return _sum_up(graph, start, walk)
@@ -201,9 +202,7 @@ def _with_columns(graph: Graph, start: Place) -> list[Place]:
 
 
 def _sum_up(graph: Graph, start: Place, walk: Walk) -> Reach:
-    leading_to = defaultdict(list)
-    for step in walk.steps:
-        leading_to[walk.far(step).node].append(step)
+    leading_to = grouped(walk.steps, lambda step: walk.far(step).node)
     nodes = tuple(
         _reached(graph.nodes[node_id], walk.by_node[node_id], leading_to[node_id])
         for node_id in graph.in_build_order(walk.by_node)

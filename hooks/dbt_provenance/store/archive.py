@@ -5,10 +5,10 @@ import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime, timezone
-from itertools import islice
 from pathlib import Path
 
 from dbt_provenance.errors import MissingExtraError, ProvenanceError
+from dbt_provenance.iterables import batched
 from dbt_provenance.store.warehouse import Row
 
 _ROWS_A_GROUP = 20_000
@@ -48,10 +48,9 @@ class Archive:
         }
         schema = pyarrow.schema([(name, types[kind]) for name, kind in columns.items()])
         self._unfinished.mkdir(parents=True, exist_ok=True)
-        remaining = iter(rows)
         with (self._unfinished / f"{table}.parquet").open("wb") as file:
             with parquet.ParquetWriter(file, schema) as writer:
-                while group := list(islice(remaining, _ROWS_A_GROUP)):
+                for group in batched(rows, _ROWS_A_GROUP):
                     writer.write_table(pyarrow.Table.from_pylist(group, schema))
             file.flush()
             os.fsync(file.fileno())

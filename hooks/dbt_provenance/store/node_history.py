@@ -1,18 +1,21 @@
 """What the store holds of one node over time."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from operator import itemgetter
 from typing import NamedTuple
 
 from dbt_provenance.errors import UnknownNameError
 from dbt_provenance.graph.graph import Graph, Place
 from dbt_provenance.graph.lineage import Step
 from dbt_provenance.graph.names import resolve
+from dbt_provenance.iterables import grouped
 from dbt_provenance.store.derivations import STEP_FIELDS, steps_from_rows
 from dbt_provenance.store.graph_facets import has_steps
 from dbt_provenance.store.store import Store
 from dbt_provenance.store.warehouse import Row
+
+_version_of = itemgetter("version_id")
 
 
 class ColumnEdge(NamedTuple):
@@ -76,7 +79,7 @@ def read_states(store: Store, node_id: str) -> list[NodeState]:
     )
     ids = [one["version_id"] for one in versions]
     columns, edges, column_edges = (
-        _by_version(store.select(content, content=store.relation(table), node_id=node_id, ids=ids))
+        grouped(store.select(content, content=store.relation(table), node_id=node_id, ids=ids), _version_of)
         for table in ("column_versions", "edge_versions", "column_edge_versions")
     )
     steps = _steps(store, node_id)
@@ -131,7 +134,7 @@ def _steps(store: Store, node_id: str) -> dict[str, dict[str, tuple[Step, ...]]]
 
     def read(table: str) -> Mapping[str, list[Row]]:
         query = "select * from :content where environment = :environment and node_id = :node_id"
-        return _by_version(store.select(query, content=store.relation(table), node_id=node_id))
+        return grouped(store.select(query, content=store.relation(table), node_id=node_id), _version_of)
 
     stepped = [version for version, rows in read("trace_versions").items() if has_steps(rows[0]["details"])]
     columns, steps = (read(table) if stepped else {} for table in ("column_trace_versions", "step_versions"))
@@ -140,13 +143,6 @@ def _steps(store: Store, node_id: str) -> dict[str, dict[str, tuple[Step, ...]]]
         found = steps_from_rows([row[field] for field in STEP_FIELDS.split(", ")] for row in steps[version])
         by_column[version] = {row["column_name"]: found.get(row["ordinal"], ()) for row in columns[version]}
     return by_column
-
-
-def _by_version(rows: Sequence[Row]) -> Mapping[str, list[Row]]:
-    grouped = defaultdict(list)
-    for row in rows:
-        grouped[row["version_id"]].append(row)
-    return grouped
 
 
 def _schema(rows: Sequence[Row]) -> dict[str, str]:

@@ -13,6 +13,7 @@ from sqlglot import exp
 
 from dbt_provenance.errors import StoreError, WarehouseError
 from dbt_provenance.graph.project import Relation, Schema
+from dbt_provenance.iterables import batched
 from dbt_provenance.store.live_columns import columns_from_catalog
 from dbt_provenance.store.locks import Lock
 from dbt_provenance.store.long_text import packed, unpacked
@@ -76,9 +77,8 @@ class Store:
 
     def select_among(self, template: str, keys: Iterable[str], /, **parts: Any) -> Iterator[Row]:
         """As `select`, with any number of `:keys`. They are asked for a few thousand at a time."""
-        distinct = list(dict.fromkeys(keys))
-        for start in range(0, len(distinct), _MOST_KEYS):
-            yield from self.select(template, keys=distinct[start : start + _MOST_KEYS], **parts)
+        for batch in batched(dict.fromkeys(keys), _MOST_KEYS):
+            yield from self.select(template, keys=batch, **parts)
 
     def stream(self, query: str | exp.Expr, /, **parts: Any) -> Iterator[tuple[Any, ...]]:
         """As `select`, for many rows: tuples, in bounded memory, with times as the driver gives them."""

@@ -1,7 +1,8 @@
 """The runs that the macros logged and Python has not recorded, and the column lineage that they outdated."""
 
-from collections import defaultdict
+from operator import itemgetter
 
+from dbt_provenance.iterables import grouped
 from dbt_provenance.store.store import Store, as_utc
 from dbt_provenance.words import count, first_of, utc
 
@@ -61,9 +62,7 @@ def outdated_lineage(store: Store, run_in_target: tuple[str, str] | None = None)
 
 
 def _built_from_untraced_code(store: Store) -> list[str]:
-    versions = defaultdict(list)
-    for row in store.select(_CODE_BUILT):
-        versions[row["node_id"]].append(row)
+    versions = grouped(store.select(_CODE_BUILT), itemgetter("node_id"))
     outdated = []
     for node_id, rows in sorted(versions.items()):
         traced = max((row["recorded_at"] for row in rows if row["recorded_at"]), default=None)

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 
 from dbt_provenance.analysis.audit.findings import AuditFinding
+from dbt_provenance.iterables import reachable
 from dbt_provenance.store.seals.chain import (
     AMENDMENTS,
     Seal,
@@ -95,9 +96,7 @@ class SealedRows:
 
     def _as_sealed(self, member: str, sealed: Collection[str]) -> str:
         """A member's hash before any amendments."""
-        forms = [member]
-        for form in forms:
-            forms.extend(self._amended_from.get(form, set()).difference(forms))
+        forms = reachable([member], lambda form: self._amended_from.get(form, ()))
         return next((form for form in forms if form in sealed), member)
 
     def _check_table(self, table: SealedTable) -> Iterator[AuditFinding]:

@@ -22,13 +22,13 @@ from dbt_provenance.analysis.data_diff.request import NotComparableError, Outcom
 from dbt_provenance.analysis.data_diff.tables import Tables
 from dbt_provenance.analysis.data_diff.values import AFTER, BEFORE
 from dbt_provenance.analysis.review.changes import Review
-from dbt_provenance.analysis.review.scope import closure
 from dbt_provenance.analysis.review.sides import Sides
 from dbt_provenance.analysis.rows.reading import cause_of
 from dbt_provenance.errors import ProvenanceError, WarehouseBusyError, WarehouseError
 from dbt_provenance.graph.graph import Place
 from dbt_provenance.graph.names import resolve_node
 from dbt_provenance.graph.project import AUDIT_COLUMNS, BUILT_KINDS
+from dbt_provenance.iterables import reachable
 from dbt_provenance.store.store import Store
 from dbt_provenance.tracing.project.query import dialect_of
 from dbt_provenance.words import listed
@@ -59,7 +59,7 @@ class _Walk:
         self._graph, self._nodes, self._request = sides.after.graph, review.nodes, request
         self._sides, self._suspects = sides, Suspects(sides, review.changes)
         self._edited = [one for one, suspicion in self._suspects.by_node.items() if suspicion.is_due]
-        self._order = sides.in_build_order(closure(self._edited, self._graph.children))
+        self._order = sides.in_build_order(reachable(self._edited, self._graph.children))
         built = [one for one in self._order if self._nodes[one].kind in BUILT_KINDS]
         self._relations = Relations(store, targets, built)
         self._datasets = [
@@ -112,7 +112,7 @@ class _Walk:
         )
 
     def _require_comparable(self, node_id: str) -> None:
-        above = closure(self._graph.parents(node_id), self._graph.parents).intersection(self._edited)
+        above = set(self._edited).intersection(reachable(self._graph.parents(node_id), self._graph.parents))
         self._relations.require_comparable(node_id, [self._nodes[one] for one in sorted(above)])
 
     def _compare(self, node_id: str) -> DatasetDiff:

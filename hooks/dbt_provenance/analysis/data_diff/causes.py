@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 
 from dbt_provenance.analysis.data_diff.answer import Causes, Doubt
 from dbt_provenance.analysis.review.changes import Change
-from dbt_provenance.analysis.review.scope import closure
 from dbt_provenance.analysis.review.sides import Sides
 from dbt_provenance.graph.graph import CONSUMER_KINDS, Graph, Place
 from dbt_provenance.graph.lineage import TracedColumn
 from dbt_provenance.graph.walks import walk_down, walk_up
+from dbt_provenance.iterables import reachable
 from dbt_provenance.tracing.project.code import hook_code
 from dbt_provenance.words import listed
 
@@ -159,14 +159,14 @@ class Suspects:
         graph = self._graph
         if found := _first_call(_UNORDERED, graph, place):
             yield Doubt("not_deterministic", f"{found}, which may depend on the order of rows")
-        above = (graph.nodes[one] for one in graph.in_build_order(closure([place.node], graph.parents)))
+        above = (graph.nodes[one] for one in graph.in_build_order(reachable([place.node], graph.parents)))
         if kept := [one.name for one in above if one.materialization in ("incremental", "snapshot")]:
             yield Doubt("incremental", f"{listed(kept)} may hold rows from earlier runs")
         if sources := [graph.nodes[one].name for one in self._sources(place.node)]:
             yield Doubt("sources_loaded", f"{listed(sources)} may have been loaded since the base was built")
 
     def _sources(self, node_id: str) -> list[str]:
-        above = closure([node_id], self._graph.parents)
+        above = reachable([node_id], self._graph.parents)
         return sorted(one for one in above if self._graph.nodes[one].kind in ("source", "external"))
 
     def _spelled(self, place: Place) -> Place:

@@ -3,7 +3,6 @@
 from collections.abc import Collection
 from functools import cached_property
 
-from dbt_provenance.analysis.review.scope import closure
 from dbt_provenance.analysis.review.sides import Sides
 from dbt_provenance.analysis.segments import candidate_columns
 from dbt_provenance.graph.graph import Graph, Place
@@ -13,6 +12,7 @@ from dbt_provenance.graph.placeholders import is_secret_name
 from dbt_provenance.graph.project import Schema
 from dbt_provenance.graph.steps import steps_up
 from dbt_provenance.graph.tags import carries
+from dbt_provenance.iterables import reachable
 
 
 class Privacy:
@@ -41,18 +41,14 @@ class Privacy:
 
 def _above(graph: Graph, node_ids: Collection[str]) -> Graph:
     starts = (one for one in node_ids if one in graph.nodes)
-    kept = closure(starts, lambda one: [*graph.parents(one), *graph.declared_parents(one)])
+    kept = reachable(starts, lambda one: [*graph.parents(one), *graph.declared_parents(one)])
     return Graph({one: graph.nodes[one] for one in kept}, graph.edges, graph.schemas, graph.lineage)
 
 
 def _looks_personal(graph: Graph, place: Place) -> bool:
     """By its name or that of a column whose values it carries, for few projects tag them all."""
-    found = [place]
-    for here in found:
-        name = here.column or ""
-        if is_secret_name(name) or looks_like(name, "", graph.nodes[here.node].name):
-            return True
-        found += (
-            one.parent for one in steps_up(graph, here) if carries(graph, one) and one.parent not in found
-        )
-    return False
+    above = reachable(
+        [place], lambda here: (one.parent for one in steps_up(graph, here) if carries(graph, one))
+    )
+    names = ((one.column or "", graph.nodes[one.node].name) for one in above)
+    return any(is_secret_name(name) or looks_like(name, "", dataset) for name, dataset in names)

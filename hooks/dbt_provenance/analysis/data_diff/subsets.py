@@ -10,11 +10,11 @@ from sqlglot.errors import SqlglotError
 from dbt_provenance.analysis.data_diff.request import NotComparableError
 from dbt_provenance.analysis.data_diff.tables import Filter, Tables
 from dbt_provenance.analysis.data_diff.values import Column
-from dbt_provenance.analysis.review.scope import closure
 from dbt_provenance.errors import ProvenanceError
 from dbt_provenance.graph.graph import Graph, Place
 from dbt_provenance.graph.project import Node
 from dbt_provenance.graph.steps import steps_up
+from dbt_provenance.iterables import reachable
 from dbt_provenance.warehouses import Engine, verbatim
 from dbt_provenance.words import listed
 
@@ -41,7 +41,7 @@ def names_in(condition: exp.Expr) -> set[str]:
 def where_filters(tables: Tables, graph: Graph, node_id: str, conditions: Sequence[exp.Expr]) -> list[Filter]:
     """A condition applies wherever its columns are. What is built from filtered rows needs one too."""
     own = [one for one in conditions if tables.named(names_in(one))]
-    for above in closure(graph.parents(node_id), graph.parents) if conditions and not own else ():
+    for above in reachable(graph.parents(node_id), graph.parents) if conditions and not own else ():
         columns = {name.casefold() for name in graph.columns(above)}
         for names in (names_in(one) for one in conditions if names_in(one) <= columns):
             raise NotComparableError(f"it lacks {listed(sorted(names))}, so it needs a --where of its own")
@@ -58,7 +58,7 @@ def _on_side(tables: Tables, condition: exp.Expr, side: int) -> exp.Expr:
 
 def is_sampled(graph: Graph, node: Node) -> bool:
     """`--sample` filters whatever has an `event_time`, as it is read."""
-    read = [node.id] if node.kind == "seed" else closure(graph.parents(node.id), graph.parents)
+    read = [node.id] if node.kind == "seed" else reachable(graph.parents(node.id), graph.parents)
     return any(graph.nodes[one].config.get("event_time") for one in read)
 
 

@@ -2,24 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 
 from dbt_provenance.graph.project import Node, Project
 from dbt_provenance.tracing.project.declared import has_declarations
 
 _WORD = re.compile(r"[\w$]+")
-
-
-def closure(starts: Iterable[str], neighbours: Callable[[str], Iterable[str]]) -> set[str]:
-    """The starts, and all that can be reached from them."""
-    found = set(starts)
-    pending = list(found)
-    while pending:
-        fresh = set(neighbours(pending.pop())) - found
-        found |= fresh
-        pending += fresh
-    return found
 
 
 class Dependencies:

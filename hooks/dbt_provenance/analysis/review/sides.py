@@ -6,12 +6,13 @@ from typing import Generic, TypeVar
 
 from dbt_provenance.analysis.extraction.linking import linked
 from dbt_provenance.analysis.review.same_code import is_rewritten
-from dbt_provenance.analysis.review.scope import Dependencies, closure
+from dbt_provenance.analysis.review.scope import Dependencies
 from dbt_provenance.analysis.review.version import Version
 from dbt_provenance.graph.dashboards import with_dashboards
 from dbt_provenance.graph.graph import Graph
 from dbt_provenance.graph.project import Node, Relation, Schema
 from dbt_provenance.graph.steps import StepsDown
+from dbt_provenance.iterables import reachable
 from dbt_provenance.tracing.project.code import hook_code
 from dbt_provenance.tracing.project.datasets import SchemaLookup
 from dbt_provenance.tracing.project.statement import TraceMany
@@ -51,8 +52,8 @@ class Sides:
             node_id for node_id in {*before.project.nodes, *after.project.nodes} if self._differs(node_id)
         }
         dependencies = [Dependencies(version.project) for version in self._versions]
-        self._reach = closure(
-            self.touched, lambda node_id: [r for d in dependencies for r in d.readers(node_id)]
+        self._reach = set(
+            reachable(self.touched, lambda one: [r for d in dependencies for r in d.readers(one)])
         )
         self.before, self.after = (
             Side(

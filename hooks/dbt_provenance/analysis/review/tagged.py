@@ -3,20 +3,20 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from dbt_provenance.analysis.review.changes import Change
-from dbt_provenance.analysis.review.scope import closure
 from dbt_provenance.analysis.review.sides import Sides
 from dbt_provenance.graph.consumers import uses_of_column
 from dbt_provenance.graph.graph import Graph, Place
 from dbt_provenance.graph.project import Node
 from dbt_provenance.graph.tags import Spread, TaggedColumn, Tags, clearings_on, tags_on
+from dbt_provenance.iterables import reachable
 
 
 def tag_changes(sides: Sides, changes: Sequence[Change]) -> Iterator[Change]:
     graphs = sides.before.graph, sides.after.graph
-    above = closure(
+    above = reachable(
         _concerned(sides, changes), lambda node: [p for graph in graphs for p in graph.parents(node)]
     )
-    before, after = (_tags_within(graph, above) for graph in graphs)
+    before, after = (_tags_within(graph, set(above)) for graph in graphs)
     renames = {change.place: change.after for change in changes if change.kind == "renamed"}
     for tag in sorted({*before.names, *after.names}):
         old, new = before.spread(tag), after.spread(tag)
@@ -34,7 +34,7 @@ def _concerned(sides: Sides, changes: Sequence[Change]) -> set[str]:
     )
     exposures = (node for node in after.values() if node.kind == "exposure")
     return {
-        *closure(retagged, sides.after.graph.children),
+        *reachable(retagged, sides.after.graph.children),
         *(node.id for node in exposures if node.id not in before or before[node.id].parents != node.parents),
         *(change.place.node for change in changes),
         *(affected.node for change in changes for affected in change.impact if affected.columns),

@@ -5,7 +5,6 @@ another salt, an address that has changed, or the key of a row that was erased u
 whose those are, so a dataset is clear only if it has none, or has a key that never changes.
 """
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from sqlglot import exp
@@ -22,6 +21,7 @@ from dbt_provenance.errors import WarehouseError
 from dbt_provenance.graph.graph import CONSUMER_KINDS, Graph, Place
 from dbt_provenance.graph.runs import UnfinishedRun
 from dbt_provenance.graph.steps import StepsDown
+from dbt_provenance.iterables import grouped
 from dbt_provenance.words import count
 
 
@@ -44,9 +44,7 @@ class Coverage:
         """Each column that refers to a key whose value for the person is not known."""
         self._doubts: dict[str, str] = {}
         self._follow_keys()
-        self._columns: dict[str, list[Place]] = defaultdict(list)
-        for place in self._parents:
-            self._columns[place.node].append(place)
+        self._columns = grouped(self._parents, lambda place: place.node)
         for node_id in graph.in_build_order(self._columns):
             if not links.is_root(node_id) and (run := unfinished.get(node_id)):
                 self._doubts[node_id] = f"its lineage may be out of date: {run.doubt}"

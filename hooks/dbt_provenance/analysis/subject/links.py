@@ -5,6 +5,7 @@ from typing import NamedTuple
 from dbt_provenance.analysis.rows.built_sql import BuiltSql, Supplements
 from dbt_provenance.graph.graph import Graph, Place, spelling
 from dbt_provenance.graph.steps import steps_up
+from dbt_provenance.iterables import reachable
 from dbt_provenance.store.held_builds import read_held_builds
 from dbt_provenance.store.store import Store
 from dbt_provenance.tracing import structure
@@ -61,9 +62,7 @@ class Links:
 
     def roots(self, place: Place) -> list[Place]:
         """The columns of sources and seeds whose values a column has."""
-        found = [place]
-        for here in found:
-            found += [one for one in self.origins(here) if one and one not in found]
+        found = reachable([place], lambda here: filter(None, self.origins(here)))
         return [one for one in found if self.is_root(one.node)]
 
     def normalizations(self, place: Place) -> frozenset[str]:

@@ -8,6 +8,7 @@ from rich.text import Text
 from dbt_provenance.cli.render import heading, status, text
 from dbt_provenance.graph.lineage import Lineage
 from dbt_provenance.graph.project import Project
+from dbt_provenance.iterables import grouped
 from dbt_provenance.words import count, first_of
 
 _COLUMNS_SHOWN = 8
@@ -38,10 +39,7 @@ def _open_ends(name: str, lineage: Lineage) -> Iterator[str | Text]:
     if lineage.status == "resolved":
         return
     yield Text.assemble(text(f"{name} ("), status(lineage.status), text(f"): {lineage.reason}"))
-    by_reason: dict[str | None, list[str]] = {}
-    for column in lineage.columns:
-        if column.status != "resolved":
-            by_reason.setdefault(column.reason, []).append(column.name)
-    for reason, names in by_reason.items():
+    open_ends = (column for column in lineage.columns if column.status != "resolved")
+    for reason, columns in grouped(open_ends, lambda column: column.reason).items():
         why = "" if reason in (None, lineage.reason) else f": {reason}"
-        yield f"  {first_of(names, _COLUMNS_SHOWN)}{why}"
+        yield f"  {first_of([column.name for column in columns], _COLUMNS_SHOWN)}{why}"

@@ -1,6 +1,5 @@
 """What `orphans` prints for a person."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 from rich.console import RenderableType
@@ -9,6 +8,7 @@ from dbt_provenance.analysis.orphans import Orphans
 from dbt_provenance.cli.render import heading, seconds, table, text
 from dbt_provenance.cli.render.charts import CHART_HEADERS, chart_cells
 from dbt_provenance.graph.graph import Graph, Place
+from dbt_provenance.iterables import grouped
 from dbt_provenance.words import first_of
 
 _TIMES = ("Each build", "All builds")
@@ -61,9 +61,9 @@ def _columns(graph: Graph, orphans: Orphans) -> Iterator[RenderableType]:
     if orphans.knows_charts:
         title = "Columns that no model or chart reads, and so are safe to drop"
     yield heading(f"{title} ({len(orphans.columns):,})")
-    by_model = defaultdict(list)
-    for one in orphans.columns:
-        by_model[graph.label(Place(one.node)), seconds(one.model_seconds_per_build)].append(one)
+    by_model = grouped(
+        orphans.columns, lambda one: (graph.label(Place(one.node)), seconds(one.model_seconds_per_build))
+    )
     rows = []
     for model, columns in by_model.items():
         users = dict.fromkeys(graph.nodes[user].name for one in columns for user in one.named_by)

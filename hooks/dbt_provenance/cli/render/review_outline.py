@@ -1,6 +1,5 @@
 """A review arranged for reading. The terminal and the pull-request comment both show this."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ from dbt_provenance.analysis.review.changes import Affected, Change, Review
 from dbt_provenance.graph.dashboards import caption
 from dbt_provenance.graph.graph import CONSUMER_KINDS, Place
 from dbt_provenance.graph.project import Node
+from dbt_provenance.iterables import grouped
 from dbt_provenance.words import count, first_of
 
 SAME_DATA = "Same data"
@@ -102,9 +102,7 @@ def _origins(review: Review) -> list[Change]:
 
 def _followers(review: Review) -> dict[tuple[object, ...], list[Change]]:
     """For each change, all those that pass it on, at any distance."""
-    direct = defaultdict(list)
-    for change in review.changes:
-        direct[_key(change, change.follows)].append(change)
+    direct = grouped(review.changes, lambda change: _key(change, change.follows))
     found = {}
     for origin in _origins(review):
         chain = [origin]

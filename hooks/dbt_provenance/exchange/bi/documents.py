@@ -1,7 +1,7 @@
 """Reads a BI tool's files, and picks parts out of documents whose shape nothing guarantees."""
 
 import json
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Hashable, Iterable
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
@@ -66,15 +66,3 @@ def texts(value: object) -> list[str]:
 
 def unique(items: Iterable[T]) -> list[T]:
     return list(dict.fromkeys(items))
-
-
-def reachable(starts: Iterable[T], neighbours: Callable[[T], Iterable[T]]) -> list[T]:
-    """The starts and all that they lead to, nearest first."""
-    found = unique(starts)
-    seen = set(found)
-    for item in found:
-        for other in neighbours(item):
-            if other not in seen:
-                seen.add(other)
-                found.append(other)
-    return found

@@ -22,6 +22,7 @@ from dbt_provenance.exchange.bi.queries import (
 )
 from dbt_provenance.graph.consumers import Reading
 from dbt_provenance.graph.graph import spelling
+from dbt_provenance.iterables import reachable
 
 _OWN_SOURCE = "virtual_table"
 
@@ -74,21 +75,11 @@ class Resolver:
 
     def through_fields(self, uses: Iterable[Use]) -> set[Use]:
         """What the fields among the uses read, to any depth."""
-        found: set[Use] = set()
-        seen: set[FieldKey] = set()
-        pending = list(uses)
-        while pending:
-            parent = pending.pop().parent
-            if isinstance(parent, FieldKey) and parent not in seen:
-                seen.add(parent)
-                found |= self.of_field(parent)
-                pending += self.of_field(parent)
-        return found
+        fields = reachable(_fields_among(uses), lambda key: _fields_among(self.of_field(key)))
+        return {use for key in fields for use in self.of_field(key)}
 
     def _datasets_in(self, uses: set[Use]) -> set[str]:
-        fields = [
-            use.parent for use in (*uses, *self.through_fields(uses)) if isinstance(use.parent, FieldKey)
-        ]
+        fields = _fields_among([*uses, *self.through_fields(uses)])
         refs = (ref for key in fields for ref in self._fields[key.dataset][key.name].reads)
         return {*(key.dataset for key in fields), *(ref.dataset for ref in refs)} & self.datasets.keys()
 
@@ -177,11 +168,16 @@ class Resolver:
     def _tables_behind(self, key: str) -> Uses:
         """The tables of a dataset, and of those that it draws on."""
         if key not in self._behind:
-            keys = [key] if key in self.datasets else []
-            for dataset in (self.datasets[one] for one in keys):
-                refs = [*dataset.filters, *(ref for field in dataset.fields for ref in field.reads)]
-                drawn_on = refs if dataset.source is None else dataset.filters
-                keys += sorted({ref.dataset for ref in drawn_on if ref.dataset in self.datasets} - set(keys))
+            keys = reachable([key] if key in self.datasets else [], self._drawn_on)
             rows = (use for one in keys for use in self._result(self.datasets[one]).rows)
             self._behind[key] = frozenset(Use(use.parent, Reading()) for use in rows if use.parent)
         return self._behind[key]
+
+    def _drawn_on(self, key: str) -> list[str]:
+        dataset = self.datasets[key]
+        read = (ref for field in dataset.fields for ref in field.reads) if dataset.source is None else ()
+        return sorted({ref.dataset for ref in (*dataset.filters, *read)} & self.datasets.keys())
+
+
+def _fields_among(uses: Iterable[Use]) -> list[FieldKey]:
+    return [use.parent for use in uses if isinstance(use.parent, FieldKey)]

@@ -1,10 +1,10 @@
 """Where messages wait until a receiver confirms them."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 from typing import Protocol
 
 from dbt_provenance.graph.messages import Message, Receipt
+from dbt_provenance.iterables import batched
 
 
 class Queue(Protocol):
@@ -27,8 +27,7 @@ class MemoryQueue:
 
     def waiting(self, batch_size: int) -> Iterator[list[Message]]:
         remaining = (message for message in list(self.messages.values()) if message.id in self.messages)
-        while batch := list(islice(remaining, batch_size)):
-            yield batch
+        return batched(remaining, batch_size)
 
     def settle(self, receipts: Sequence[Receipt]) -> None:
         for receipt in receipts:

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from dbt_provenance.exchange.export.inventory import ColumnRow, Inventory, NodeRow, column_id
+from dbt_provenance.iterables import batched
 
 Properties = dict[str, Any]
 
@@ -102,8 +103,8 @@ def _relationships(inventory: Inventory) -> list[_Relationships]:
 
 
 def _for_each(rows: list[Properties], action: str) -> Iterator[str]:
-    for start in range(0, len(rows), _ROWS_IN_A_STATEMENT):
-        listed = ",\n".join(f"  {_literal(row)}" for row in rows[start : start + _ROWS_IN_A_STATEMENT])
+    for batch in batched(rows, _ROWS_IN_A_STATEMENT):
+        listed = ",\n".join(f"  {_literal(row)}" for row in batch)
         yield f"UNWIND [\n{listed}\n] AS row\n{action}"
 
 

@@ -14,6 +14,7 @@ from datetime import datetime, timedelta, timezone
 from sqlglot import exp
 
 from dbt_provenance.graph.runs import Run
+from dbt_provenance.iterables import batched
 from dbt_provenance.store.seals.contents import (
     ACTIONS,
     RUN_TABLES,
@@ -204,9 +205,8 @@ def _add(
 
 def _in_parts(contents: Mapping[str, Collection[str]]) -> Iterable[Row]:
     for table, members in contents.items():
-        hashes = sorted(members)
-        for start in range(0, len(hashes), _MEMBERS_A_ROW):
-            yield {"table_name": table, "members": listing(hashes[start : start + _MEMBERS_A_ROW])}
+        for hashes in batched(sorted(members), _MEMBERS_A_ROW):
+            yield {"table_name": table, "members": listing(hashes)}
 
 
 def _run_queries(store: Store, run: Run) -> list[exp.Select]:

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
+from dbt_provenance.iterables import grouped
 from dbt_provenance.store.pages import pages
 from dbt_provenance.store.store import Store
 from dbt_provenance.store.warehouse import Row
@@ -74,10 +75,7 @@ def members_by_subject(store: Store, table: SealedTable) -> Iterator[tuple[str, 
 def rows_by_subject(store: Store, table: SealedTable) -> Iterator[tuple[str, dict[str, list[Row]]]]:
     """As `members_by_subject`, with each member's rows by its key."""
     for subject, rows in _by_subject(store, table):
-        members = defaultdict(list)
-        for row in rows:
-            members[row[table.key]].append(row)
-        yield subject, members
+        yield subject, grouped(rows, itemgetter(table.key))
 
 
 def members_queries(

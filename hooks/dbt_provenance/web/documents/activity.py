@@ -4,11 +4,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 from itertools import groupby
+from operator import itemgetter
 
 from dbt_provenance.analysis.history import code_changes, entries_of, once_a_run
 from dbt_provenance.graph.measurements import Measurement
 from dbt_provenance.graph.project import BUILT_KINDS
 from dbt_provenance.graph.runs import REPORTED_CHECK, Build, Transformation
+from dbt_provenance.iterables import grouped
 from dbt_provenance.store.anomalies import read_anomalies
 from dbt_provenance.store.held_builds import read_held_builds
 from dbt_provenance.store.measurements import read_measurements
@@ -33,7 +35,10 @@ def activities(
 
     def read(store: Store) -> dict[str, Document]:
         latest = Latest(store, node_ids, until, count)
-        builds, reads, checks = map(_by_node, (latest.whole_builds(), latest.source_reads(), latest.checks()))
+        builds, reads, checks = (
+            grouped(rows, itemgetter("node_id"))
+            for rows in (latest.whole_builds(), latest.source_reads(), latest.checks())
+        )
         measured, findings = read_measurements(store, node_ids, until, count), defaultdict(list)
         for one in read_anomalies(store, node_ids, until):
             if not edition.mentions_hidden(f"{one.column} {one.text}"):
@@ -114,13 +119,6 @@ def _code_ids(rows: Iterable[Row]) -> set[str]:
     for row in rows:
         ids[row["node_id"]].add(row["transformation_id"])
     return {one for own in ids.values() if len(own) > 1 for one in own if one}
-
-
-def _by_node(rows: Sequence[Row]) -> Mapping[str, list[Row]]:
-    grouped = defaultdict(list)
-    for row in rows:
-        grouped[row["node_id"]].append(row)
-    return grouped
 
 
 def _results(edition: Edition, checks: Sequence[Row]) -> Mapping[str, list[tuple[datetime, str]]]:

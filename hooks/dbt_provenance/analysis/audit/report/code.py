@@ -1,16 +1,17 @@
 """Each version of the code that built the datasets."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 from hashlib import sha256
+from operator import itemgetter
 from typing import NamedTuple
 
 from dbt_provenance.analysis.audit.report.scope import ReportScope
 from dbt_provenance.analysis.versions import code_diff
 from dbt_provenance.graph.runs import BuildInput, Transformation
+from dbt_provenance.iterables import grouped
 from dbt_provenance.store.run_reader import build_from_row, read_runs, read_transformations
-from dbt_provenance.store.warehouse import Row
 
 
 class CodeVersion(NamedTuple):
@@ -47,11 +48,8 @@ class SharedCode(NamedTuple):
 class CodeVersions:
     def __init__(self, scope: ReportScope) -> None:
         self._scope = scope
-        self._builds: dict[str, list[Row]] = defaultdict(list)
-        for row in scope.reader().groups(
-            "provenance_log", "first", "transformation_id", "status <> 'skipped'"
-        ):
-            self._builds[row["node_id"]].append(row)
+        firsts = scope.reader().groups("provenance_log", "first", "transformation_id", "status <> 'skipped'")
+        self._builds = grouped(firsts, itemgetter("node_id"))
         if before := scope.before(scope.nodes.keys() - self._builds.keys()):
             for row in before.groups("provenance_log", "last", only="status = 'success'"):
                 self._builds[row["node_id"]].append(row | {"total": 0, "first_at": row["last_at"]})

@@ -1,16 +1,17 @@
 """The datasets that a report covers: the one named, and all that fed it at any time in the period."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import partial
 
 from dbt_provenance.errors import UnknownNameError
 from dbt_provenance.graph.graph import Graph, Place
 from dbt_provenance.graph.names import resolve_node
 from dbt_provenance.graph.project import Node
 from dbt_provenance.graph.walks import walk_up
+from dbt_provenance.iterables import grouped, reachable
 from dbt_provenance.store.graph_reader import load_outline, load_project
 from dbt_provenance.store.node_history import last_built_as
 from dbt_provenance.store.period_reader import DatedEdge, Period, PeriodReader, read_dated_edges
@@ -86,17 +87,15 @@ def _earlier_feeders(
     edges: Sequence[DatedEdge], node_id: str, period: Period
 ) -> Iterator[tuple[datetime, set[str]]]:
     """Each moment of the period when an edge ended, latest first, with all that fed the node till then."""
-    by_child = defaultdict(list)
-    for edge in edges:
-        by_child[edge.child].append(edge)
+    by_child = grouped(edges, lambda edge: edge.child)
     ends = {
         edge.valid_to for edge in edges if edge.valid_to and period.overlaps(edge.valid_to, edge.valid_to)
     }
+
+    def parents_until(moment: datetime, child: str) -> Iterator[str]:
+        return (
+            edge.parent for edge in by_child[child] if edge.valid_from < moment <= (edge.valid_to or moment)
+        )
+
     for moment in sorted(ends, reverse=True):
-        found, pending = {node_id}, [node_id]
-        while pending:
-            for edge in by_child[pending.pop()]:
-                if edge.parent not in found and edge.valid_from < moment <= (edge.valid_to or moment):
-                    found.add(edge.parent)
-                    pending.append(edge.parent)
-        yield moment, found
+        yield moment, set(reachable([node_id], partial(parents_until, moment)))

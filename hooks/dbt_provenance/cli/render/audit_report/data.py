@@ -6,11 +6,11 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from datetime import datetime
-from itertools import islice
 from typing import Any
 
 from dbt_provenance.analysis.audit.report import AuditReport
 from dbt_provenance.cli.output import as_json
+from dbt_provenance.iterables import batched
 
 _ROWS_A_PIECE = 1000
 _LONGEST_CELL = 32_000
@@ -27,10 +27,8 @@ def as_json_pieces(report: AuditReport) -> Iterator[str]:
     yield as_json(report.summary()).removesuffix("}")
     for name, section in report.sections.items():
         yield f", {json.dumps(name)}: ["
-        rows, separator = iter(section.rows), ""
-        while piece := [row._asdict() for row in islice(rows, _ROWS_A_PIECE)]:
-            yield separator + as_json(piece)[1:-1]
-            separator = ", "
+        for number, piece in enumerate(batched(section.rows, _ROWS_A_PIECE)):
+            yield (", " if number else "") + as_json([row._asdict() for row in piece])[1:-1]
         yield "]"
     yield "}\n"
 
@@ -41,8 +39,7 @@ def as_csv_pieces(report: AuditReport) -> Iterator[str]:
     header = list(dict.fromkeys([*_SUMMARY_FIELDS, *_FINDING_FIELDS, *fields]))
     # Excel takes a file without this mark to be in the machine's own code page.
     yield "\ufeff" + _lines(header, [dict(zip(header, header, strict=True))])
-    rows = _rows(report)
-    while piece := list(islice(rows, _ROWS_A_PIECE)):
+    for piece in batched(_rows(report), _ROWS_A_PIECE):
         yield _lines(header, piece)
 
 

@@ -8,10 +8,11 @@ from typing import Any
 import yaml
 
 from dbt_provenance.exchange.bi.content import Chart, Dashboard, Ref
-from dbt_provenance.exchange.bi.documents import mapping, mappings, reachable, text, text_of, texts, unique
+from dbt_provenance.exchange.bi.documents import mapping, mappings, text, text_of, texts, unique
 from dbt_provenance.exchange.bi.looker.explores import Explore
 from dbt_provenance.exchange.bi.looker.project import Project, names_in
 from dbt_provenance.exchange.ingest.refusals import BadEntryError
+from dbt_provenance.iterables import reachable
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _REFERENCE = re.compile(r"\$\{\s*(\w+\.\w+)")

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from dbt_provenance.exchange.bi.content import Dataset, Field, Ref
-from dbt_provenance.exchange.bi.documents import reachable, unique
+from dbt_provenance.exchange.bi.documents import unique
 from dbt_provenance.exchange.bi.looker.lookml import Block, overlaid
 from dbt_provenance.exchange.bi.looker.project import NO_MODEL, Model
 from dbt_provenance.exchange.bi.looker.views import Reading, Views, field_of
+from dbt_provenance.iterables import reachable
 
 _UNNESTS = re.compile(r"\b(?:unnest|flatten|explode\w*)\s*\(", re.IGNORECASE)
 _NEED_A_KEY = ("count", "sum", "average", "median", "percentile")

@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from dbt_provenance.exchange.bi.content import Field, Ref, Sql
-from dbt_provenance.exchange.bi.documents import reachable, unique
+from dbt_provenance.exchange.bi.documents import unique
 from dbt_provenance.exchange.bi.looker import liquid
 from dbt_provenance.exchange.bi.looker.lookml import Block
+from dbt_provenance.iterables import reachable
 
 _KINDS = ("dimension", "measure", "filter", "parameter", "dimension_group")
 _SQL_KEYS = ("sql", "sql_start", "sql_end", "sql_latitude", "sql_longitude", "sql_distinct_key")

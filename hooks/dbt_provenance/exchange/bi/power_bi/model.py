@@ -6,11 +6,12 @@ from dataclasses import replace
 from typing import Any
 
 from dbt_provenance.exchange.bi.content import Dataset, Field, Ref, Sql
-from dbt_provenance.exchange.bi.documents import mapping, mappings, reachable, text, texts, unique
+from dbt_provenance.exchange.bi.documents import mapping, mappings, text, texts, unique
 from dbt_provenance.exchange.bi.power_bi import dax
 from dbt_provenance.exchange.bi.power_bi.m_tables import Frame, combined
 from dbt_provenance.exchange.bi.power_bi.power_query import PowerQuery
 from dbt_provenance.exchange.bi.power_bi.relationships import Relationships
+from dbt_provenance.iterables import reachable
 
 MEASURES = "[measures]"
 """The dataset of all measures. The table that a measure is listed under has no bearing on its value."""

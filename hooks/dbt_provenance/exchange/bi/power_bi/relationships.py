@@ -5,7 +5,8 @@ from collections.abc import Collection
 from typing import Any
 
 from dbt_provenance.exchange.bi.content import Ref
-from dbt_provenance.exchange.bi.documents import reachable, text, unique
+from dbt_provenance.exchange.bi.documents import text, unique
+from dbt_provenance.iterables import reachable
 
 
 class Relationships:

@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from xml.etree.ElementTree import Element
 
 from dbt_provenance.exchange.bi.content import Dataset, Field, Ref
-from dbt_provenance.exchange.bi.documents import reachable, unique
+from dbt_provenance.exchange.bi.documents import unique
 from dbt_provenance.exchange.bi.tableau.formulas import names_in, parts_of
 from dbt_provenance.exchange.bi.tableau.relations import Relations
+from dbt_provenance.iterables import reachable
 
 ROWS = "__tableau_internal_object_id__"
 _GENERATED = re.compile(r":Measure Names|Multiple Values|\w+ \(generated\)")

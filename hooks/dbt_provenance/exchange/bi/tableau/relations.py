@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from xml.etree.ElementTree import Element
 
 from dbt_provenance.exchange.bi.content import Dataset, Ref, Sql, Table
-from dbt_provenance.exchange.bi.documents import reachable, unique
+from dbt_provenance.exchange.bi.documents import unique
 from dbt_provenance.exchange.bi.tableau.formulas import names_in, parts_of
+from dbt_provenance.iterables import reachable
 
 _NO_DATABASE = re.compile(
     r"excel|textscan|hyper|dataengine|ogr|sheets|cloudfile|json|pdf|stat|webdata|salesforce$|msaccess|semistruct"

@@ -7,10 +7,11 @@ from urllib.parse import quote
 from xml.etree.ElementTree import Element
 
 from dbt_provenance.exchange.bi.content import Chart, Content, Dashboard, Ref
-from dbt_provenance.exchange.bi.documents import reachable, unique
+from dbt_provenance.exchange.bi.documents import unique
 from dbt_provenance.exchange.bi.tableau.data_sources import DataSource
 from dbt_provenance.exchange.bi.tableau.files import PublishedSources
 from dbt_provenance.exchange.bi.tableau.formulas import parts_of, paths_in
+from dbt_provenance.iterables import reachable
 
 _Use = tuple[DataSource, tuple[str, ...]]
 _SERVER = "{http://www.w3.org/XML/1998/namespace}base"
