@@ -63,7 +63,7 @@ def _add_runs(folder: Path, models: int, days: range) -> float:
         for day in days:
             run = _run_on(store, day)
             values = {"run_id": run.id, "environment": run.environment, "at": run.started_at, "day": day}
-            literals = {name: store.warehouse.literal(value) for name, value in values.items()}
+            literals = {name: store.warehouse.engine.literal(value) for name, value in values.items()}
             store.warehouse.execute(script.format(**literals))
             started = time.perf_counter()
             seal_run(store, run)

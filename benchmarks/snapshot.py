@@ -27,7 +27,7 @@ def log_builds(store: Store, count: int) -> None:
     columns = "run_id, environment, node_id, status, build_mode, row_count, execution_ts"
     store.warehouse.execute(
         f"insert into {store.sql(store.relation('provenance_log'))} ({columns}) "
-        f"select md5((n // 200)::text), {store.warehouse.literal(store.environment)}, "
+        f"select md5((n // 200)::text), {store.warehouse.engine.literal(store.environment)}, "
         f"'model.generated.m' || n % 200, 'success', 'full', n, now() from range({count}) as numbers (n)"
     )
 

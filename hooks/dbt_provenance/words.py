@@ -65,10 +65,13 @@ def did_you_mean(word: object, choices: Iterable[str], cutoff: float = 0.6) -> s
     return f"Did you mean '{spellings[nearest[0]]}'?" if nearest else ""
 
 
+def cut(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[: limit - 1]}…"
+
+
 def one_line(text: str, limit: int = 120) -> str:
     """SQL or a message squeezed onto one line, and cut at `limit`."""
-    squeezed = " ".join(text.split())
-    return squeezed if len(squeezed) <= limit else f"{squeezed[: limit - 1]}…"
+    return cut(" ".join(text.split()), limit)
 
 
 def printable(text: str) -> str:

@@ -47,9 +47,11 @@ def test_literals_are_equal_and_read_back_as_written(session):
     texts = ["".join(generator.choices(pieces, k=generator.randrange(8))) for _ in range(200)]
     values = [*texts, None, True, 3, 0.5, float("nan"), "a\x00b", {"k": ["it's"]}]
     warehouse = session.warehouse
-    assert warehouse.call_macro("literals", values=values) == [warehouse.literal(value) for value in values]
+    assert warehouse.call_macro("literals", values=values) == [
+        warehouse.engine.literal(value) for value in values
+    ]
     [row] = warehouse.stream(
-        "select " + ", ".join(f"{warehouse.literal(text)} as c{n}" for n, text in enumerate(texts))
+        "select " + ", ".join(f"{warehouse.engine.literal(text)} as c{n}" for n, text in enumerate(texts))
     )
     assert list(row) == texts
 

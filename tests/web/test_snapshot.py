@@ -23,7 +23,9 @@ TABLES = {
 class FileWarehouse(MemoryWarehouse):
     def __init__(self, file):
         super().__init__(str(file.parent))
-        self.execute(f"attach {self.literal(str(file))} as shop; create schema if not exists shop.lineage")
+        self.execute(
+            f"attach {self.engine.literal(str(file))} as shop; create schema if not exists shop.lineage"
+        )
         for name, columns in {**TABLES, "kept_rows": "secret text"}.items():
             self.execute(f"create table if not exists shop.lineage.{name} ({columns})")
 
@@ -154,7 +156,7 @@ def test_a_read_only_database_leaves_the_spool_as_it_is(folder, replica):
     run(folder)
     replica.append({"facts": [{"n": 1}]})
     warehouse = MemoryWarehouse(str(folder.path))
-    warehouse.execute(f"attach {warehouse.literal(str(folder.database_file))} as shop (read_only)")
+    warehouse.execute(f"attach {warehouse.engine.literal(str(folder.database_file))} as shop (read_only)")
 
     assert "Could not update the snapshot" in publish(Store(warehouse, "dev", "shop", "lineage"))
     assert [file.suffix for file in folder.spool.iterdir()] == [".json"]

@@ -73,7 +73,7 @@ def _delete(path: Path) -> None:
         os.removedirs(path.parent)
 
 
-def plan_install(project: Path, into: str = DEFAULT_FOLDER, force: bool = False) -> Plan:
+def plan_install(project: Path, into: str, force: bool) -> Plan:
     if project_config(project).get("name") == PACKAGE_NAME:
         raise ProjectError(
             f"This project is itself named `{PACKAGE_NAME}`, so dbt cannot add the package to it."
@@ -172,21 +172,24 @@ def _plan_declaration(plan: Plan, project: Path, address: str) -> None:
     lock = YamlFile.read(project / LOCK_FILE)
     if not (before.items("packages") and lock.items("packages")):
         return
-    if extended := _extend_lock(lock, before, after):
-        plan.files.append(extended)
+    if current := rehashed(lock, before, after):
+        plan.files.append(_with_our_entry(current, after))
         plan.changes.append(f"{LOCK_FILE}: add the package, keeping the other packages' versions")
     else:
         plan.notes.append(STALE_LOCK)
 
 
-def _extend_lock(lock: YamlFile, before: YamlFile, after: YamlFile) -> YamlFile | None:
-    """The lock file with our entry, if it was current. Left stale, `dbt deps` would upgrade every package."""
-    old_hash, new_hash = lock_hash(before.items("packages")), lock_hash(after.items("packages"))
-    if old_hash is None or new_hash is None or old_hash != lock.data.get("sha1_hash"):
-        return None
+def rehashed(lock: YamlFile, before: YamlFile, after: YamlFile) -> YamlFile | None:
+    """A current lock file with the edited list's hash. Left stale, `dbt deps` would upgrade every package."""
+    old, new = lock_hash(before.items("packages")), lock_hash(after.items("packages"))
+    if old and new and old == lock.data.get("sha1_hash"):
+        return replace(lock, text=lock.text.replace(old, new))
+    return None
+
+
+def _with_our_entry(lock: YamlFile, after: YamlFile) -> YamlFile:
     entry = after.items("packages")[-1]
     # Follow the dbt that wrote the file: only newer releases name each package.
     if all("name" in locked for locked in lock.items("packages")):
         entry = {**entry, "name": PACKAGE_NAME}
-    extended = lock.with_item("packages", entry)
-    return replace(extended, text=extended.text.replace(old_hash, new_hash))
+    return lock.with_item("packages", entry)

@@ -2,11 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from dbt_provenance.dbt_host.location import Location
-from dbt_provenance.dbt_host.package_lock import lock_hash
 from dbt_provenance.errors import ProjectError
 from dbt_provenance.onboarding.declaration import (
     LOCK_FILE,
@@ -17,7 +15,7 @@ from dbt_provenance.onboarding.declaration import (
     position_in,
     project_config,
 )
-from dbt_provenance.onboarding.install import DEFAULT_FOLDER, STALE_LOCK, Plan
+from dbt_provenance.onboarding.install import DEFAULT_FOLDER, STALE_LOCK, Plan, rehashed
 from dbt_provenance.onboarding.package_copy import PackageCopy
 from dbt_provenance.onboarding.yaml_file import YamlFile
 from dbt_provenance.words import first_of
@@ -28,7 +26,7 @@ _uses_the_package = re.compile(
 _CODE_FOLDERS = {"model": "models", "macro": "macros", "snapshot": "snapshots", "test": "tests"}
 
 
-def plan_removal(location: Location, force: bool = False) -> Plan:
+def plan_removal(location: Location, force: bool) -> Plan:
     """It also finishes a removal that was begun by hand."""
     project, plan = location.project(), Plan()
     if not force and (users := [file.relative_to(project).as_posix() for file in _users(project)]):
@@ -79,10 +77,8 @@ def _plan_lists(plan: Plan, project: Path, declared: Declaration) -> None:
     lock = YamlFile.read(project / LOCK_FILE)
     if (position := position_in(lock, declared)) is not None:
         lock = lock.without_item("packages", position)
-        # Left stale, the hash would make `dbt deps` upgrade every package.
-        old_hash, new_hash = lock_hash(before.items("packages")), lock_hash(after.items("packages"))
-        if old_hash and new_hash and old_hash == lock.data.get("sha1_hash"):
-            lock = replace(lock, text=lock.text.replace(old_hash, new_hash))
+        if current := rehashed(lock, before, after):
+            lock = current
         elif lock.items("packages"):
             plan.notes.append(STALE_LOCK)
         _plan_list(plan, lock, is_needed=bool(lock.items("packages")))

@@ -18,7 +18,6 @@ class CursorWarehouse(ABC):
     def __init__(self, adapter_type: str, quoting: Mapping[str, bool]) -> None:
         self.adapter_type = adapter_type
         self.engine = engine_for(adapter_type)
-        self.literal: Callable[[object], str] = self.engine.literal
         self._quoting = quoting
 
     @abstractmethod

@@ -67,7 +67,7 @@ def restore(store: Store, plan: RestorePlan, reason: str | None, retention_days:
                 raise ProvenanceError(f"{name} was not restored: it has been built or restored meanwhile.")
             for statement in (*plan.statements, *_log_entries(store, plan, reason)):
                 store.warehouse.execute(statement)
-                has_changed = not store.engine.declared["transactional_ddl"]
+                has_changed = not store.is_atomic
     except WarehouseError as error:
         state = (
             "may have changed, but its restore did not finish. Its copy is whole, so restore it again"

@@ -45,9 +45,6 @@ class Warehouse(Protocol):
     def call_macro(self, name: str, /, **arguments: Any) -> Any:
         """Call one of this package's macros."""
 
-    def literal(self, value: object) -> str:
-        """Text, a number, a boolean, a time or None as SQL. A dict or list becomes JSON text."""
-
     def quote(self, identifier: str) -> str: ...
 
     def held_name(self, name: str, part: str) -> str:

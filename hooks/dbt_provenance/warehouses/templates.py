@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache, reduce
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 if TYPE_CHECKING:
     from sqlglot import exp
@@ -24,7 +24,7 @@ def verbatim(sql: str) -> exp.Expr:
     return exp.Var(this=sql)
 
 
-def verbatim_source(query: str, alias: str) -> exp.Table:
+def verbatim_source(query: str, alias: str = "written") -> exp.Table:
     """As `verbatim`, for a query to select from. Some dialects would look inside a subquery."""
     from sqlglot import exp
 
@@ -43,11 +43,12 @@ def any_of(*conditions: exp.Expr) -> exp.Expr:
     return exp.or_(*conditions) if conditions else _constant(False)
 
 
-def union_all(queries: Sequence[exp.Query]) -> exp.Query:
+def union_all(queries: Sequence[exp.Expr]) -> exp.Query:
     """There is at least one. They become part of the result."""
     from sqlglot import exp
 
-    return reduce(lambda left, right: exp.Union(this=left, expression=right, distinct=False), queries)
+    union = reduce(lambda left, right: exp.Union(this=left, expression=right, distinct=False), queries)
+    return cast(exp.Query, union)
 
 
 def fields(*listed: str) -> list[exp.Expr]:

@@ -91,5 +91,5 @@ def at(prefix: str, number: int = 0, table: str | None = None) -> exp.Column:
     return exp.column(f"dp_{prefix}{number}", table)
 
 
-def all_at(prefix: str, items: Sequence[object], table: str | None = None) -> list[exp.Column]:
-    return [at(prefix, number, table) for number in range(len(items))]
+def all_at(prefix: str, items: Sequence[object]) -> list[exp.Column]:
+    return [at(prefix, number) for number in range(len(items))]

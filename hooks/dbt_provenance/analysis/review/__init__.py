@@ -17,15 +17,9 @@ from dbt_provenance.analysis.review.version import Version
 from dbt_provenance.graph.project import BUILT_KINDS
 
 
-def review(before: Version, after: Version, cache_dir: Path | None) -> Review:
-    """Only the changed datasets are traced, with those that their changed columns lead to."""
-    with reviewing(before, after, cache_dir) as (found, _):
-        return found
-
-
 @contextmanager
 def reviewing(before: Version, after: Version, cache_dir: Path | None) -> Iterator[tuple[Review, Sides]]:
-    """A review, and the two graphs, which can trace more while this lasts."""
+    """A review, and the two graphs: traced as far as the changes lead, and further on demand."""
     with closing(BatchTracer(cache_dir)) as batches:
         sides = Sides(before, after, batches.trace_many)
         changes = _changes(sides)

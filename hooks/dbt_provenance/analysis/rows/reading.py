@@ -30,11 +30,6 @@ def column_named(name: str) -> exp.Column:
     return exp.column(name, quoted=True)
 
 
-def nested(sql: str) -> exp.Table:
-    """A query that is in the warehouse's dialect already, as something to select from."""
-    return exp.Table(this=verbatim(f"({sql})"), alias=exp.TableAlias(this=exp.to_identifier("written")))
-
-
 def positions(columns: Sequence[object]) -> list[str]:
     """Names for columns whose own may be repeated, or differ only by case."""
     return [f"c{number}" for number in range(1, len(columns) + 1)]

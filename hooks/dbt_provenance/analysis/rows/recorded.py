@@ -8,7 +8,6 @@ from dbt_provenance.analysis.rows.answer import FoundRows, RowsNotice, RowTrace,
 from dbt_provenance.analysis.rows.built_sql import Supplements, unknown_values
 from dbt_provenance.analysis.rows.reading import quoted_name
 from dbt_provenance.analysis.rows.tracer import trace_rows
-from dbt_provenance.analysis.rows.workspace import union_all
 from dbt_provenance.errors import ProvenanceError
 from dbt_provenance.graph.graph import Graph, Place
 from dbt_provenance.graph.placeholders import filled
@@ -18,6 +17,7 @@ from dbt_provenance.graph.walks import walk_up
 from dbt_provenance.store.held_builds import HeldBuild, read_held_builds
 from dbt_provenance.store.store import Store
 from dbt_provenance.store.unfinished import read_unknown_builds
+from dbt_provenance.warehouses import union_all
 from dbt_provenance.words import count, listed
 
 

@@ -13,9 +13,9 @@ from dbt_provenance.analysis.rows.constructs import (
 )
 from dbt_provenance.analysis.rows.full_build import drop_incremental_filters
 from dbt_provenance.analysis.rows.inputs import FromItem
-from dbt_provenance.analysis.rows.reading import nested
 from dbt_provenance.analysis.rows.selects import SelectRewriter
 from dbt_provenance.analysis.rows.stages import Stage, Stages, TableName, table_name
+from dbt_provenance.warehouses.templates import verbatim_source
 
 
 @dataclass(eq=False)
@@ -116,7 +116,7 @@ class ModelRewriter:
         bare.set("joins", None)
         stage = self._stages.table(name, self._stages.engine.sql(bare))
         if name == self._own:
-            empty = self._stages.engine.sql("select * from :own where 1 = 0", own=nested(stage.sql))
+            empty = self._stages.engine.sql("select * from :own where 1 = 0", own=verbatim_source(stage.sql))
             stage = replace(stage, name=self._stages.new_name("own"), sql=empty, table=None)
         return stage, stage.columns
 

@@ -13,6 +13,7 @@ from dbt_provenance.analysis.rows.stages import NO_ROW, JoinSide, KeyLink, Link,
 from dbt_provenance.analysis.rows.stars import hide_numbers
 from dbt_provenance.analysis.rows.workspace import PREFIX
 from dbt_provenance.errors import WarehouseError
+from dbt_provenance.tracing.functions import is_windowed
 
 
 class SelectRewriter:
@@ -131,7 +132,7 @@ class SelectRewriter:
         if select.args.get("group") or select.args.get("having"):
             return True
         calls = [node for node in own_nodes(select) if isinstance(node, exp.Func)]
-        if any(isinstance(call, exp.AggFunc) and not windows.is_windowed(call) for call in calls):
+        if any(isinstance(call, exp.AggFunc) and not is_windowed(call) for call in calls):
             return True
         visible = [each for each in self._inputs if not each.only_filters]
         if not calls or not visible:

@@ -12,8 +12,8 @@ from itertools import count
 from sqlglot import exp
 
 from dbt_provenance.analysis.rows.reading import positions
-from dbt_provenance.analysis.rows.workspace import PREFIX, Workspace, WorkspaceStep, union_all
-from dbt_provenance.warehouses import Engine, verbatim
+from dbt_provenance.analysis.rows.workspace import PREFIX, Workspace, WorkspaceStep
+from dbt_provenance.warehouses import Engine, union_all, verbatim
 
 TableName = tuple[str, ...]
 NO_ROW = exp.cast(exp.null(), "bigint")

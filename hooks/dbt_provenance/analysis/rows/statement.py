@@ -9,8 +9,9 @@ from sqlglot import exp
 from dbt_provenance.analysis.rows.comparing import comparable, over_alike
 from dbt_provenance.analysis.rows.reading import positions
 from dbt_provenance.analysis.rows.stages import NO_ROW, KeyLink, Link, Stage, Stages, in_order, steps_of
-from dbt_provenance.analysis.rows.workspace import PREFIX, Reports, Workspace, WorkspaceStep, union_all
+from dbt_provenance.analysis.rows.workspace import PREFIX, Reports, Workspace, WorkspaceStep
 from dbt_provenance.graph.project import Schema
+from dbt_provenance.warehouses import union_all
 
 _NEEDED = """
     select * from (

@@ -33,13 +33,6 @@ def take_windows(
     return list(partitions), None if kept is None else inline(kept)
 
 
-def is_windowed(call: exp.Expr) -> bool:
-    """Whether this is the function of a window, rather than an aggregate among its arguments or keys."""
-    while isinstance(call.parent, (exp.Filter, exp.IgnoreNulls, exp.RespectNulls)) and call.arg_key == "this":
-        call = call.parent
-    return isinstance(call.parent, exp.Window) and call.arg_key == "this"
-
-
 def expands(projection: exp.Expr) -> bool:
     """Whether a projection may stand for several columns."""
     return projection.is_star or projection.find(exp.Columns) is not None

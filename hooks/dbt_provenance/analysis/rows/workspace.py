@@ -10,10 +10,11 @@ from uuid import uuid4
 
 from sqlglot import exp
 
-from dbt_provenance.analysis.rows.reading import as_json, from_json, nested, read, read_only, read_values
+from dbt_provenance.analysis.rows.reading import as_json, from_json, read, read_only, read_values
 from dbt_provenance.errors import WarehouseError
 from dbt_provenance.store.warehouse import Row, Warehouse
-from dbt_provenance.warehouses import verbatim
+from dbt_provenance.warehouses import union_all, verbatim
+from dbt_provenance.warehouses.templates import verbatim_source
 
 PREFIX = "_provenance_"
 Reports = dict[tuple[str, str], list[Row]]
@@ -79,7 +80,7 @@ class Workspace:
         for name, sql, _ in reversed(steps):
             if name in needed:
                 table = self._tables.get(name)
-                body = exp.select("*").from_(verbatim(table) if table else nested(sql))
+                body = exp.select("*").from_(verbatim(table) if table else verbatim_source(sql))
                 needed.update(() if table else _names_in(sql))
                 alias = exp.TableAlias(this=exp.to_identifier(name))
                 ctes.append(exp.CTE(this=body, alias=alias, materialized=materialized))
@@ -89,7 +90,7 @@ class Workspace:
 
     def _create(self, step: WorkspaceStep, steps: Sequence[WorkspaceStep]) -> None:
         self._stem = self._stem or self._new_stem()
-        sql = self._engine.sql(self._with(steps, exp.select("*").from_(nested(step.sql))))
+        sql = self._engine.sql(self._with(steps, exp.select("*").from_(verbatim_source(step.sql))))
         # Noted first, since an interrupted statement may yet finish.
         table = self._tables[step.name] = f"{self._stem}{uuid4().int % 10**8}"
         try:
@@ -119,7 +120,3 @@ class Workspace:
             self._warehouse.execute(
                 self._engine.sql("drop table if exists :scratch", scratch=verbatim(table))
             )
-
-
-def union_all(queries: Sequence[exp.Expr]) -> exp.Expr:
-    return exp.union(*queries, distinct=False, copy=False) if len(queries) > 1 else queries[0]

@@ -15,14 +15,13 @@ from dbt_provenance.analysis.rows.reading import (
     read_values,
     with_names,
 )
-from dbt_provenance.analysis.rows.workspace import union_all
 from dbt_provenance.analysis.subject.keys import Key, holds_text
 from dbt_provenance.errors import WarehouseError
 from dbt_provenance.graph.graph import Graph, Place, spelling
 from dbt_provenance.graph.placeholders import filled
 from dbt_provenance.graph.project import Relation, Schema
 from dbt_provenance.store.warehouse import Row, Warehouse
-from dbt_provenance.warehouses import any_of, verbatim
+from dbt_provenance.warehouses import any_of, union_all, verbatim
 
 MOST_VALUES = 50_000
 

@@ -6,10 +6,10 @@ from sqlglot import exp
 
 from dbt_provenance.analysis.rows.constructs import parse_model, parse_table
 from dbt_provenance.analysis.rows.full_build import drop_incremental_filters
-from dbt_provenance.analysis.rows.reading import nested
 from dbt_provenance.analysis.rows.stages import table_name
 from dbt_provenance.graph.graph import Graph
 from dbt_provenance.warehouses import Engine
+from dbt_provenance.warehouses.templates import verbatim_source
 
 
 def without_rows(
@@ -30,4 +30,4 @@ def without_rows(
             alias = table.args.get("alias") or exp.TableAlias(this=table.this.copy())
             table.replace(exp.Subquery(this=rest, alias=alias, joins=table.args.get("joins")))
     # As text, so that two versions in one statement each keep their own CTEs.
-    return nested(engine.sql(query))
+    return verbatim_source(engine.sql(query))

@@ -5,8 +5,7 @@ from dbt_provenance.cli.options import (
     location_options,
     name_argument,
 )
-from dbt_provenance.cli.output import print_json
-from dbt_provenance.cli.render import show
+from dbt_provenance.cli.render import show_answer
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.session import open_session
 from dbt_provenance.store.accepting import accept_change
@@ -31,7 +30,4 @@ def command(location: Location, name: str, reason: str, in_advance: bool, output
     with open_session(location) as session:
         accepted = accept_change(session.store, name, reason, in_advance)
         seal_actions(session.store, session.settings.retention_days)
-    if output_format == "json":
-        print_json({"accepted": accepted})
-    else:
-        show(*(one["message"] for one in accepted))
+    show_answer(output_format, {"accepted": accepted}, (one["message"] for one in accepted))

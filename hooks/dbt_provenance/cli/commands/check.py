@@ -12,7 +12,7 @@ from dbt_provenance.cli.options import (
     format_option,
 )
 from dbt_provenance.cli.output import print_json
-from dbt_provenance.cli.render import show, table, text
+from dbt_provenance.cli.render import show_answer, table, text
 from dbt_provenance.graph.graph import Graph, Place
 from dbt_provenance.words import count
 
@@ -87,12 +87,8 @@ def command(
     findings = run_rules(facts, checks, rules)
     skipped = ["schema_drift"] if facts.live is None and "schema_drift" in checks.rules(rules) else []
     failed = fail_on != "never" and any(one.severity in ("error", fail_on) for one in findings)
-    if output_format == "json":
-        print_json(
-            {"passed": not failed, "findings": [one.to_dict() for one in findings], "skipped": skipped}
-        )
-    else:
-        show(*_report(facts.graph, findings, skipped))
+    answer = {"passed": not failed, "findings": [one.to_dict() for one in findings], "skipped": skipped}
+    show_answer(output_format, answer, _report(facts.graph, findings, skipped))
     sys.exit(1 if failed else 0)
 
 
@@ -118,6 +114,6 @@ def _report(graph: Graph, findings: Sequence[Finding], skipped: Sequence[str]) -
         yield table(["Severity", "Rule", "Where", "Finding"], rows)
         yield ""
     errors = sum(one.severity == "error" for one in findings)
-    yield (f"{count(errors, 'error')}, {count(len(findings) - errors, 'warning')}.")
+    yield f"{count(errors, 'error')}, {count(len(findings) - errors, 'warning')}."
     for rule in skipped:
-        yield (f"Skipped {rule}, which compares the current graph with the live warehouse.")
+        yield f"Skipped {rule}, which compares the current graph with the live warehouse."

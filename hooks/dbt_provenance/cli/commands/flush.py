@@ -8,8 +8,8 @@ from dbt_provenance.cli.options import (
     format_option,
     location_options,
 )
-from dbt_provenance.cli.output import print_json, remark, warn
-from dbt_provenance.cli.render import show, table
+from dbt_provenance.cli.output import remark, warn
+from dbt_provenance.cli.render import show_answer, table
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.session import Session, open_session
 from dbt_provenance.exchange.alerts.config import read_alerts
@@ -49,10 +49,7 @@ def command(location: Location, timeout: float, output_format: str, **choices: b
         options = SendOptions.of(session.settings)
         destinations = [*_alert_destinations(session), *_destinations(session, options)]
         flushed = flush(Outbox(session.store), destinations, options.flush_size, timeout, **choices)
-    if output_format == "json":
-        print_json(flushed.to_dict())
-    else:
-        show(*_report(flushed))
+    show_answer(output_format, flushed.to_dict(), _report(flushed))
     if flushed.count("waiting"):
         sys.exit(1)
 
@@ -75,12 +72,12 @@ def _report(flushed: Flushed) -> Iterator[RenderableType]:
     for report in flushed.reports:
         if report.delivered:
             shrunk = f", {report.shrunk:,} without the largest facets" if report.shrunk else ""
-            yield (f"Delivered {count(report.delivered, 'message')} to {report.destination}{shrunk}.")
+            yield f"Delivered {count(report.delivered, 'message')} to {report.destination}{shrunk}."
     if not flushed.held:
-        yield ("The outbox is empty.")
+        yield "The outbox is empty."
         return
     headers = ("Destination", "Status", "Reason", "Messages", "Oldest")
     yield "Left in the outbox:"
     yield table(headers, flushed.explained(), right=["Messages"])
     if flushed.count("refused"):
-        yield ("`dbt-provenance flush --retry-refused` sends the refused ones again.")
+        yield "`dbt-provenance flush --retry-refused` sends the refused ones again."

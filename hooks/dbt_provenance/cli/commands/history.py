@@ -8,8 +8,7 @@ from dbt_provenance.cli.options import (
     location_options,
     name_argument,
 )
-from dbt_provenance.cli.output import print_json
-from dbt_provenance.cli.render import show
+from dbt_provenance.cli.render import show_answer
 from dbt_provenance.cli.render.history import history_report
 from dbt_provenance.cli.render.rows import differences_report
 from dbt_provenance.dbt_host.location import Location
@@ -74,10 +73,8 @@ def command(
         graph = load_graph(session.store, moment)
         place = resolve_with_former(session.store, graph, name)
         history = read_history(session.store, place, moment, limit)
-    if output_format == "json":
-        print_json(history.to_dict())
-    else:
-        show(*history_report(history, graph.label(place) if place.node in graph.nodes else place.node))
+    label = graph.label(place) if place.node in graph.nodes else place.node
+    show_answer(output_format, history.to_dict(), history_report(history, label))
 
 
 def _show_rows(
@@ -93,7 +90,4 @@ def _show_rows(
         node = graph.nodes[resolve_node(graph, name)]
         before, after = pick_versions(kept_builds_of(session.store, node), *runs)
         found = compare(session.warehouse, (before, after), key, node.details.get("primary_key", ()), limit)
-    if output_format == "json":
-        print_json({"node": node.id, **found.to_dict()})
-    else:
-        show(*differences_report(found, node.name))
+    show_answer(output_format, {"node": node.id, **found.to_dict()}, differences_report(found, node.name))

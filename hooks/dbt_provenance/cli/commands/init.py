@@ -6,8 +6,7 @@ from dbt_provenance.cli.options import (
     format_option,
     location_options,
 )
-from dbt_provenance.cli.output import print_json
-from dbt_provenance.cli.render import show
+from dbt_provenance.cli.render import show_answer
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.onboarding.install import DEFAULT_FOLDER, Plan, plan_install
 from dbt_provenance.onboarding.removal import plan_removal
@@ -41,20 +40,18 @@ def command(
     plan = plan_removal(location, force) if remove else plan_install(project, into, force)
     if not dry_run:
         plan.apply()
-    if output_format == "json":
-        print_json({"project": project, "dry_run": dry_run, "changes": plan.changes, "notes": plan.notes})
-    else:
-        show(*_report(plan, dry_run, remove))
+    answer = {"project": project, "dry_run": dry_run, "changes": plan.changes, "notes": plan.notes}
+    show_answer(output_format, answer, _report(plan, dry_run, remove))
 
 
 def _report(plan: Plan, dry_run: bool, remove: bool) -> Iterator[str]:
     if not plan.changes:
         yield f"Nothing to change: the project {'does not have' if remove else 'already has'} the package."
     else:
-        yield ("Changes that init would make:" if dry_run else "Changes made:")
+        yield "Changes that init would make:" if dry_run else "Changes made:"
     for change in plan.changes:
-        yield (f"  {change}")
+        yield f"  {change}"
     for note in plan.notes:
-        yield (f"Note: {note}")
+        yield f"Note: {note}"
     if plan.changes and not dry_run:
         yield "Commit these changes." if remove else "Commit these files. Next: dbt deps && dbt run"

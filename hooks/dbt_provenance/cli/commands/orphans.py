@@ -5,8 +5,7 @@ from dbt_provenance.cli.graphs import GraphRequest, graph_options
 from dbt_provenance.cli.options import (
     format_option,
 )
-from dbt_provenance.cli.output import print_json
-from dbt_provenance.cli.render import show
+from dbt_provenance.cli.render import show_answer
 from dbt_provenance.cli.render.orphans import orphans_report
 from dbt_provenance.store.build_summaries import build_times
 from dbt_provenance.store.reports.reader import read_reads
@@ -36,7 +35,4 @@ def command(days: int, request: GraphRequest, output_format: str) -> None:
         times = build_times(opened.session.store, days, opened.moment) if opened.session else {}
         reads = read_reads(opened.session.store, opened.moment) if opened.session else []
         orphans = find_orphans(opened.graph, times, reads)
-    if output_format == "json":
-        print_json({"days": days, **orphans.to_dict()})
-    else:
-        show(*orphans_report(opened.graph, orphans))
+    show_answer(output_format, {"days": days, **orphans.to_dict()}, orphans_report(opened.graph, orphans))

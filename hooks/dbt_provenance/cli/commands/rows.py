@@ -7,8 +7,7 @@ from dbt_provenance.cli.options import (
     location_options,
     row_limit_option,
 )
-from dbt_provenance.cli.output import print_json
-from dbt_provenance.cli.render import show
+from dbt_provenance.cli.render import show_answer
 from dbt_provenance.cli.render.rows import trace_report
 from dbt_provenance.dbt_host.artifacts import sql_of_last_run
 from dbt_provenance.dbt_host.location import Location
@@ -50,7 +49,4 @@ def command(
         question = RowsQuestion(resolve_node(graph, model), where, None if sources else depth or 1, limit)
         supplements = Supplements(sql_of_last_run(location.artifacts()), location.variables())
         trace = trace_recorded(session.store, graph, question, supplements)
-    if output_format == "json":
-        print_json(trace.to_dict())
-    else:
-        show(*trace_report(trace))
+    show_answer(output_format, trace.to_dict(), trace_report(trace))

@@ -9,8 +9,7 @@ from dbt_provenance.cli.options import (
     location_options,
     row_limit_option,
 )
-from dbt_provenance.cli.output import print_json
-from dbt_provenance.cli.render import show
+from dbt_provenance.cli.render import show_answer
 from dbt_provenance.cli.render.subject import subject_report
 from dbt_provenance.dbt_host.artifacts import sql_of_last_run
 from dbt_provenance.dbt_host.location import Location
@@ -53,10 +52,7 @@ def command(
         start = resolve(graph, column)
         supplements = Supplements(sql_of_last_run(location.artifacts()), location.variables())
         subject = find_subject(session.store, graph, start, value, limit, supplements)
-    if output_format == "json":
-        print_json(subject.to_dict())
-    else:
-        show(*subject_report(subject, graph.label(start)))
+    show_answer(output_format, subject.to_dict(), subject_report(subject, graph.label(start)))
 
 
 def _read_value() -> str:

@@ -14,8 +14,8 @@ from dbt_provenance.cli.options import (
     head_option,
     location_options,
 )
-from dbt_provenance.cli.output import print_json, remark
-from dbt_provenance.cli.render import show
+from dbt_provenance.cli.output import remark
+from dbt_provenance.cli.render import show_answer
 from dbt_provenance.cli.render.verify import verification_report
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.session import open_session
@@ -58,10 +58,7 @@ def command(
             verified = verify_named(session.store, verified, name)
     if export_head and verified.head:
         verified.head.write(export_head)
-    if output_format == "json":
-        print_json(verified.to_dict(strict))
-    else:
-        show(*verification_report(verified, strict))
+    show_answer(output_format, verified.to_dict(strict), verification_report(verified, strict))
     if export_head and not verified.head:
         remark(f"{export_head} was not written: there is no intact chain to take a head from.")
     sys.exit(0 if verified.passes(strict) else 1)

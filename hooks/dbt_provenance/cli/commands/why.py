@@ -2,8 +2,7 @@ import click
 
 from dbt_provenance.analysis.why import why
 from dbt_provenance.cli.options import as_of_option, format_option, location_options, name_argument
-from dbt_provenance.cli.output import print_json
-from dbt_provenance.cli.render import show
+from dbt_provenance.cli.render import show_answer
 from dbt_provenance.cli.render.why import why_report
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.question import open_question
@@ -38,7 +37,4 @@ def command(
         moment = moment_in(session.store, as_of)
         graph = load_graph(session.store, moment)
         explanation = why(session.store, graph, name, since, as_of=moment, reads_data=not record_only)
-    if output_format == "json":
-        print_json(explanation.to_dict())
-    else:
-        show(*why_report(graph, explanation))
+    show_answer(output_format, explanation.to_dict(), why_report(graph, explanation))

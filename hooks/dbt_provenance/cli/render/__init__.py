@@ -12,6 +12,7 @@ from rich.segment import Segment, Segments
 from rich.table import Table
 from rich.text import Text
 
+from dbt_provenance.cli.output import print_json
 from dbt_provenance.words import printable
 
 _WIDTH_IN_A_PIPE = 10_000
@@ -39,6 +40,14 @@ def show(*parts: RenderableType, stderr: bool = False) -> None:
             console.print(part, crop=False)
     console.file.write("".join(f"{line.rstrip()}\n" for line in captured.get().splitlines()))
     console.file.flush()
+
+
+def show_answer(output_format: str, answer: object, report: Iterable[RenderableType]) -> None:
+    """The answer as JSON, or else its report, which is read only then."""
+    if output_format == "json":
+        print_json(answer)
+    else:
+        show(*report)
 
 
 def text(value: object, style: str = "") -> Text:

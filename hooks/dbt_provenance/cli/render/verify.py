@@ -23,13 +23,11 @@ def verification_report(verified: Verification, strict: bool) -> Iterator[Render
     for severity, style in _STYLES.items():
         findings = [finding for finding in verified.findings if finding.severity == severity]
         for finding in findings[:_MOST_SHOWN]:
-            yield (text(f"{severity.capitalize()}: ", style) + text(finding.message))
+            yield text(f"{severity.capitalize()}: ", style) + text(finding.message)
             if finding.rows:
                 yield row_table(list(finding.rows[0]), finding.rows)
         if len(findings) > _MOST_SHOWN:
-            yield (
-                f"And {count(len(findings) - _MOST_SHOWN, 'more ' + severity)}, which --format json lists."
-            )
+            yield f"And {count(len(findings) - _MOST_SHOWN, 'more ' + severity)}, which --format json lists."
     checked = f"Checked {count(verified.seals, 'seal')} {'with' if verified.is_signed else 'without'} a key"
     checked += f", and {count(verified.datasets, 'dataset')} against their fingerprints."
     if verified.without_fingerprint:

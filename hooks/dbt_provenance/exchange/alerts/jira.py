@@ -11,9 +11,9 @@ from requests import Response
 
 from dbt_provenance.exchange.alerts.alert import Alert
 from dbt_provenance.exchange.alerts.config import Channel
-from dbt_provenance.exchange.alerts.service import Service, UndeliveredError, cut, misconfigured
+from dbt_provenance.exchange.alerts.service import Service, UndeliveredError, misconfigured
 from dbt_provenance.exchange.delivery.sender import Outcome
-from dbt_provenance.words import one_line
+from dbt_provenance.words import cut, one_line
 
 _LABEL = "dbt-provenance"
 _LONGEST_SUMMARY = 255

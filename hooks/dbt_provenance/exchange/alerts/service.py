@@ -116,7 +116,3 @@ class Service(ABC):
 def misconfigured(reason: str) -> UndeliveredError:
     """A wrong token or an archived channel will not mend in a moment, so this process tries no more."""
     return UndeliveredError(Outcome("unavailable", reason, _UNTIL_NEXT_TIME))
-
-
-def cut(text: str, limit: int) -> str:
-    return text if len(text) <= limit else f"{text[: limit - 1]}…"

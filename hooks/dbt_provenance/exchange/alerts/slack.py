@@ -5,7 +5,8 @@ import re
 from typing import Any
 
 from dbt_provenance.exchange.alerts.alert import Alert
-from dbt_provenance.exchange.alerts.service import Service, cut
+from dbt_provenance.exchange.alerts.service import Service
+from dbt_provenance.words import cut
 
 _LONGEST_HEADER = 150
 _LONGEST_SECTION = 3000
