@@ -15,14 +15,14 @@ from pathlib import Path
 from dbt_provenance.exchange.bi.content import Content, Table
 from dbt_provenance.exchange.bi.displays import resolve
 from dbt_provenance.exchange.bi.intake import owned_paths
-from dbt_provenance.exchange.bi.matching import Candidate, Catalog, Match, written
+from dbt_provenance.exchange.bi.matching import Candidate, Match, TableMatcher, written
 from dbt_provenance.exchange.bi.reader import readers
 from dbt_provenance.exchange.ingest.namespaces import Home
 from dbt_provenance.exchange.ingest.refusals import BadEntryError
 from dbt_provenance.graph.graph import Graph
 
 
-class AnyTable(Catalog):
+class AnyTable(TableMatcher):
     def __init__(self, adapter: str) -> None:
         super().__init__(Graph({}, [], {}, {}), Home("", adapter, "", None, ""))
 

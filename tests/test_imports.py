@@ -1,6 +1,8 @@
-"""What the package imports: only what it declares, and nothing in a circle."""
+"""What the package imports: only what it declares, nothing in a circle, and one class by each name."""
 
+import re
 import sys
+from collections import Counter
 from graphlib import TopologicalSorter
 from importlib.metadata import packages_distributions
 from pathlib import Path
@@ -16,6 +18,20 @@ PACKAGE = "dbt_provenance"
 BROUGHT_BY_ADAPTERS = {"agate", "dbt", "dbt_common", "duckdb", "psycopg2"}
 """Each is used only on a warehouse whose adapter chooses its version."""
 LOADED_BY_OTHERS = {"sqlglotc", "tzdata"}
+CLASS = re.compile(r"(?m)^class ([A-Z]\w*)")
+STILL_SHARED = {
+    "Catalog",
+    "Effect",
+    "Gap",
+    "Loads",
+    "Macros",
+    "Origins",
+    "Reading",
+    "Relation",
+    "Scope",
+    "Step",
+    "Use",
+}
 
 
 @pytest.fixture(scope="module")
@@ -45,3 +61,11 @@ def test_the_libraries_imported_are_those_declared(imports):
     }
     assert [module for module, names in providers.items() if not names & declared] == []
     assert declared.difference(*providers.values()) == set()
+
+
+def test_a_class_name_means_one_thing():
+    """The types of the API are exempt: their names are public, and mirror ours."""
+    root = Path(__file__).parents[1] / "hooks" / PACKAGE
+    files = (file for file in root.rglob("*.py") if file.parent != root / "web" / "api")
+    names = Counter(name for file in files for name in CLASS.findall(file.read_text("utf-8")))
+    assert {name for name, times in names.items() if times > 1} <= STILL_SHARED

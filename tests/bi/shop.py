@@ -2,7 +2,7 @@
 
 from dbt_provenance.analysis.reach import impact
 from dbt_provenance.exchange.bi.displays import resolve
-from dbt_provenance.exchange.bi.matching import Catalog
+from dbt_provenance.exchange.bi.matching import TableMatcher
 from dbt_provenance.exchange.ingest.namespaces import Home
 from dbt_provenance.graph.dashboards import with_dashboards
 from dbt_provenance.graph.names import resolve as place_named
@@ -24,7 +24,7 @@ def shop():
 
 def shown_in(*contents, builder=None, home=HOME, **options):
     graph = (builder or shop()).build()
-    catalog = Catalog(graph, home, **options)
+    catalog = TableMatcher(graph, home, **options)
     return with_dashboards(
         graph, [one for content in contents for one in resolve("t", content, catalog).displays]
     )

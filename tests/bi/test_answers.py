@@ -8,7 +8,17 @@ import pytest
 from dbt_provenance.analysis.orphans import find_orphans
 from dbt_provenance.analysis.reach import impact, upstream
 from dbt_provenance.exchange.alerts.alert import make_alert
-from dbt_provenance.exchange.bi.content import ALL, Chart, Content, Dashboard, Dataset, Field, Ref, Sql, Table
+from dbt_provenance.exchange.bi.content import (
+    ALL,
+    BiDataset,
+    BiField,
+    Chart,
+    Content,
+    Dashboard,
+    Ref,
+    Sql,
+    Table,
+)
 from dbt_provenance.graph.dashboards import caption
 from dbt_provenance.graph.graph import Place
 from dbt_provenance.graph.incidents import Incident
@@ -17,13 +27,13 @@ from dbt_provenance.graph.tags import Tags
 from tests.bi.shop import ORDERS, reached, shop, shown_in
 
 FINANCE = "https://bi.example/dashboard/12"
-FIELDS = [Field("amount", "sum(amount)"), Field("remark", "note")]
+FIELDS = [BiField("amount", "sum(amount)"), BiField("remark", "note")]
 CONTENT = Content(
     "bi",
     [
-        Dataset("o", "orders", Table("orders", "s"), FIELDS),
-        Dataset(
-            "c", "people", Table("customers"), [Field("n", "count(email)"), Field("mail", "lower(email)")]
+        BiDataset("o", "orders", Table("orders", "s"), FIELDS),
+        BiDataset(
+            "c", "people", Table("customers"), [BiField("n", "count(email)"), BiField("mail", "lower(email)")]
         ),
     ],
     [
@@ -75,7 +85,7 @@ def test_a_column_beats_a_field_of_the_same_name():
 
 def test_a_tag_reaches_the_charts_that_show_it_and_not_those_that_count_or_filter():
     vague = Content(
-        "v", [Dataset("d", "d", Sql("select ( from customers"))], [Chart("5", "Vague", [Ref("d", ALL)])]
+        "v", [BiDataset("d", "d", Sql("select ( from customers"))], [Chart("5", "Vague", [Ref("d", ALL)])]
     )
     charts = Tags(shown_in(CONTENT, vague)).spread("pii").charts
     assert [(one.node.name, one.columns, one.certain) for one in charts] == [
@@ -136,7 +146,7 @@ def test_an_exposure_with_the_same_url_is_the_same_dashboard(url, is_same):
 def test_an_exposure_lends_its_link_and_covers_what_the_charts_leave_in_doubt():
     content = Content(
         "bi",
-        [Dataset("v", "v", Table("a_view", "s"))],
+        [BiDataset("v", "v", Table("a_view", "s"))],
         [Chart("1", "Lost", [Ref("v", "x")])],
         [Dashboard("f", "Finance", ["1"], url="/dashboard/12")],
     )

@@ -9,7 +9,7 @@ import pytest
 from dbt_provenance.exchange.bi.content import Content
 from dbt_provenance.exchange.bi.grafana.dashboard import content_of
 from dbt_provenance.exchange.bi.metabase.questions import Questions
-from dbt_provenance.exchange.bi.superset.assets import Source, chart_of, native_filters
+from dbt_provenance.exchange.bi.superset.assets import SupersetDataset, chart_of, native_filters
 from dbt_provenance.exchange.ingest.refusals import BadEntryError
 from tests.bi import test_grafana as grafana
 from tests.bi import test_metabase as metabase
@@ -31,7 +31,7 @@ def read_grafana(document):
 
 
 def read_superset(document):
-    source = Source("d1", document["dataset"], None, None)
+    source = SupersetDataset("d1", document["dataset"], None, None)
     chart, own = chart_of("c", document["chart"], source)
     list(native_filters(document["metadata"], {"d1": source}))
     return Content("c", [source.dataset, *own], [chart])

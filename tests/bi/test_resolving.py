@@ -2,9 +2,19 @@ from dataclasses import replace
 
 import pytest
 
-from dbt_provenance.exchange.bi.content import ALL, Chart, Content, Dashboard, Dataset, Field, Ref, Sql, Table
+from dbt_provenance.exchange.bi.content import (
+    ALL,
+    BiDataset,
+    BiField,
+    Chart,
+    Content,
+    Dashboard,
+    Ref,
+    Sql,
+    Table,
+)
 from dbt_provenance.exchange.bi.displays import resolve
-from dbt_provenance.exchange.bi.matching import Catalog
+from dbt_provenance.exchange.bi.matching import TableMatcher
 from dbt_provenance.graph.dashboards import with_dashboards
 from tests.bi.shop import CUSTOMERS, HOME, ORDERS, reached, reads, shop, shown_in
 
@@ -15,7 +25,7 @@ TABLE = Table("orders", "s")
 def chart_on(source, *shows, filters=(), doubt=None, others=(), **dataset):
     refs = [[Ref("d", name) for name in names] for names in (shows, filters)]
     return Content(
-        "c", [Dataset("d", "data", source, **dataset), *others], [Chart("k", "C", *refs, doubt=doubt)]
+        "c", [BiDataset("d", "data", source, **dataset), *others], [Chart("k", "C", *refs, doubt=doubt)]
     )
 
 
@@ -56,7 +66,7 @@ def test_the_table_that_another_target_builds_stands_for_the_same_model():
 
 def test_another_kind_of_database_matches_only_if_it_is_mapped():
     content = chart_on(TABLE, "amount", dialect="mysql")
-    resolved = resolve("t", content, Catalog(shop().build(), HOME))
+    resolved = resolve("t", content, TableMatcher(shop().build(), HOME))
     assert (resolved.displays, resolved.elsewhere) == ([], {"mysql"})
     mapped = replace(HOME, written={"mysql": "warehouse"})
     assert reads(shown_in(content, home=mapped), "C") == {"orders.amount"}
@@ -89,7 +99,7 @@ def test_sql_is_traced(sql, shows, expected):
 def test_a_star_shows_a_column_that_is_added_later():
     before = shop().build()
     displays = resolve(
-        "t", chart_on(Sql("select * from customers where id > 0"), ALL), Catalog(before, HOME)
+        "t", chart_on(Sql("select * from customers where id > 0"), ALL), TableMatcher(before, HOME)
     ).displays
     after = shop().add("customers", dict.fromkeys((*CUSTOMERS, "phone"), "raw.id")).build()
     assert reached(with_dashboards(after, displays), "customers.phone") == {"C"}
@@ -97,12 +107,12 @@ def test_a_star_shows_a_column_that_is_added_later():
 
 def test_fields_build_on_columns_and_on_each_other():
     fields = [
-        Field("amount", "amount / 100", reads=[Ref("d", "amount")]),
-        Field("total", reads=[Ref("d", "amount")]),
-        Field("shipped", "sum(case when orders.status = 'shipped' then 1 end)"),
-        Field("spare", columns=["note"]),
-        Field("hen", reads=[Ref("d", "egg")]),
-        Field("egg", "day", reads=[Ref("d", "hen")]),
+        BiField("amount", "amount / 100", reads=[Ref("d", "amount")]),
+        BiField("total", reads=[Ref("d", "amount")]),
+        BiField("shipped", "sum(case when orders.status = 'shipped' then 1 end)"),
+        BiField("spare", columns=["note"]),
+        BiField("hen", reads=[Ref("d", "egg")]),
+        BiField("egg", "day", reads=[Ref("d", "hen")]),
     ]
     graph = shown_in(chart_on(TABLE, "total", "hen", filters=["shipped"], fields=fields))
     assert reads(graph, "C") == {"orders.amount", "orders.status", "orders.day"}
@@ -112,14 +122,14 @@ def test_fields_build_on_columns_and_on_each_other():
 
 
 def test_a_dataset_brings_its_filters_and_the_datasets_in_its_sql():
-    inner = Dataset("i", "inner", Sql("select customer_id, amount from s.orders where day > 0"))
-    people = Dataset("p", "people", Table("customers"))
+    inner = BiDataset("i", "inner", Sql("select customer_id, amount from s.orders where day > 0"))
+    people = BiDataset("p", "people", Table("customers"))
     source = Sql("select sum(amount) as total from x", datasets={"x": "i"})
     graph = shown_in(chart_on(source, "total", others=[inner, people]))
     assert reads(graph, "C") == {"orders.amount", "orders.day", "orders.customer_id~"}
     joined = Content(
         "c",
-        [Dataset("d", "data", TABLE, filters=[Ref("d", "customer_id"), Ref("p", "id")]), people],
+        [BiDataset("d", "data", TABLE, filters=[Ref("d", "customer_id"), Ref("p", "id")]), people],
         [Chart("k", "C", [Ref("d")])],
     )
     assert reads(shown_in(joined), "C") == {"orders.customer_id", "customers.id"}
@@ -129,8 +139,8 @@ def test_a_dataset_brings_its_filters_and_the_datasets_in_its_sql():
     "content",
     [
         chart_on(TABLE, "amount", doubt="it is odd"),
-        replace(chart_on(TABLE, "amount"), datasets=[Dataset("d", "data", TABLE, doubt="it is odd")]),
-        chart_on(TABLE, "f", fields=[Field("f", "amount", doubt="it is odd")]),
+        replace(chart_on(TABLE, "amount"), datasets=[BiDataset("d", "data", TABLE, doubt="it is odd")]),
+        chart_on(TABLE, "f", fields=[BiField("f", "amount", doubt="it is odd")]),
     ],
 )
 def test_a_doubt_covers_the_other_columns_of_its_tables_only(content):
@@ -147,7 +157,7 @@ def test_datasets_in_a_circle_end_in_a_doubt():
 def test_nothing_of_the_sql_is_kept():
     sql = "select * from s.orders, elsewhere where note = 'hunter2' and"
     contents = [chart_on(Sql(text), ALL) for text in (sql, f"{sql} true")]
-    displays = [resolve("t", one, Catalog(shop().build(), HOME)).displays for one in contents]
+    displays = [resolve("t", one, TableMatcher(shop().build(), HOME)).displays for one in contents]
     assert all(one[0].doubt for one in displays)
     assert "hunter2" not in repr(displays)
 
@@ -163,5 +173,5 @@ def test_nothing_of_the_sql_is_kept():
 )
 def test_a_link_is_a_web_address_without_a_password(url, kept):
     content = replace(chart_on(TABLE, "amount"), dashboards=[Dashboard("b", "B", ["k"], url=url)])
-    displays = resolve("t", content, Catalog(shop().build(), HOME), "https://base.example/").displays
+    displays = resolve("t", content, TableMatcher(shop().build(), HOME), "https://base.example/").displays
     assert [one.url for one in displays if one.kind == "dashboard"] == [kept]

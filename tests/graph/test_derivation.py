@@ -6,7 +6,7 @@ from datetime import datetime
 
 from dbt_provenance import trace_sql
 from dbt_provenance.analysis.comparison import compare_graphs
-from dbt_provenance.analysis.history import Change
+from dbt_provenance.analysis.history import HistoryChange
 from dbt_provenance.graph.graph import Graph
 from dbt_provenance.graph.project import Node
 from dbt_provenance.store.graph_facets import lineage_facet, lineage_from_rows
@@ -63,5 +63,5 @@ def test_a_restricted_reader_sees_no_step():
     edition = Edition(graph_of(stored()[1]), hidden=())
     lineage = edition.graph.lineage["m"]
     assert [lineage.steps, *(column.steps for column in lineage.columns)] == [(), (), ()]
-    change = Change("r", datetime(2025, 1, 1), "derivation", "+ WHERE x = 1", ("WHERE x = 1",))
+    change = HistoryChange("r", datetime(2025, 1, 1), "derivation", "+ WHERE x = 1", ("WHERE x = 1",))
     assert _screened(edition, change) == replace(change, diff=WITHHELD, added=())

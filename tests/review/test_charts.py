@@ -3,9 +3,9 @@
 import pytest
 
 from dbt_provenance.errors import WarehouseError
-from dbt_provenance.exchange.bi.content import Chart, Content, Dashboard, Dataset, Field, Ref, Sql, Table
+from dbt_provenance.exchange.bi.content import BiDataset, BiField, Chart, Content, Dashboard, Ref, Sql, Table
 from dbt_provenance.exchange.bi.displays import resolve
-from dbt_provenance.exchange.bi.matching import Catalog
+from dbt_provenance.exchange.bi.matching import TableMatcher
 from dbt_provenance.graph.project import Relation
 from tests.bi.shop import HOME
 from tests.graph.builders import GraphBuilder
@@ -15,9 +15,9 @@ REVENUE = "with o as (select * from @wide) select {} from o group by customer"
 CONTENT = Content(
     "bi",
     [
-        Dataset("t", "revenue", Table("revenue", "analytics"), [Field("total", "sum(total)")]),
-        Dataset("q", "saved", Sql("select customer, total from analytics.revenue")),
-        Dataset("o", "odd", Table("revenue", "analytics"), doubt="it is odd"),
+        BiDataset("t", "revenue", Table("revenue", "analytics"), [BiField("total", "sum(total)")]),
+        BiDataset("q", "saved", Sql("select customer, total from analytics.revenue")),
+        BiDataset("o", "odd", Table("revenue", "analytics"), doubt="it is odd"),
     ],
     [
         Chart("1", "Total", [Ref("t", "total")]),
@@ -33,7 +33,7 @@ CONTENT = Content(
 def _ingested(monkeypatch):
     relation = Relation("db", "analytics", "revenue")
     graph = GraphBuilder().source("model.shop.revenue", "customer", "total", relation=relation).build()
-    monkeypatch.setattr(STORED, lambda _: resolve("t", CONTENT, Catalog(graph, HOME)).displays)
+    monkeypatch.setattr(STORED, lambda _: resolve("t", CONTENT, TableMatcher(graph, HOME)).displays)
 
 
 def effects(diff):

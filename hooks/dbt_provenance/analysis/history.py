@@ -32,7 +32,7 @@ _MOST_NAMES = 8
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class HistoryEntry:
     """A build, a run that read a source (`read`), or an unfinished one that may have built it (`unknown`)."""
 
     run_id: str
@@ -49,7 +49,7 @@ class Entry:
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class HistoryChange:
     run_id: str
     at: datetime
     kind: ChangeKind
@@ -67,8 +67,8 @@ class History:
     """Each list has the newest first."""
 
     place: Place
-    builds: Sequence[Entry]
-    changes: Sequence[Change]
+    builds: Sequence[HistoryEntry]
+    changes: Sequence[HistoryChange]
     runs: Mapping[str, Run]
     is_cut_short: bool
     restores: Sequence[Restore]
@@ -82,7 +82,7 @@ class History:
             "truncated": self.is_cut_short,
         }
 
-    def _with_run(self, event: Entry | Change) -> dict[str, Any]:
+    def _with_run(self, event: HistoryEntry | HistoryChange) -> dict[str, Any]:
         run = self.runs.get(event.run_id)
         return {
             **asdict(event),
@@ -129,14 +129,16 @@ def once_a_run(reads: Sequence[SourceRead], runs: Sequence[Run]) -> list[SourceR
     return sorted(last.values(), key=lambda one: one.executed_at)
 
 
-def entries_of(known: Sequence[Build | SourceRead], unfinished: Sequence[UnfinishedRun]) -> Iterator[Entry]:
+def entries_of(
+    known: Sequence[Build | SourceRead], unfinished: Sequence[UnfinishedRun]
+) -> Iterator[HistoryEntry]:
     last_count = None
     events: list[Build | SourceRead | UnfinishedRun] = [*known, *unfinished]
     for event in sorted(
         events, key=lambda one: one.started_at if isinstance(one, UnfinishedRun) else one.executed_at
     ):
         if isinstance(event, UnfinishedRun):
-            yield Entry(event.id, event.started_at, "unknown", None, False, None)
+            yield HistoryEntry(event.id, event.started_at, "unknown", None, False, None)
             continue
         count, change = event.row_count, None
         if count is not None and (not isinstance(event, Build) or event.mode == "full"):
@@ -144,11 +146,13 @@ def entries_of(known: Sequence[Build | SourceRead], unfinished: Sequence[Unfinis
             # A blocked build was counted, but never replaced the table.
             if not isinstance(event, Build) or event.status == "success":
                 last_count = count
-        entry = Entry(event.run_id, event.executed_at, "read", count, event.row_count_is_estimate, change)
+        entry = HistoryEntry(
+            event.run_id, event.executed_at, "read", count, event.row_count_is_estimate, change
+        )
         yield _as_built(entry, event) if isinstance(event, Build) else entry
 
 
-def _as_built(entry: Entry, build: Build) -> Entry:
+def _as_built(entry: HistoryEntry, build: Build) -> HistoryEntry:
     return replace(
         entry,
         status=build.status,
@@ -159,7 +163,7 @@ def _as_built(entry: Entry, build: Build) -> Entry:
     )
 
 
-def code_changes(builds: Sequence[Build], code: Mapping[str, Transformation]) -> Iterator[Change]:
+def code_changes(builds: Sequence[Build], code: Mapping[str, Transformation]) -> Iterator[HistoryChange]:
     """A build that failed counts, since its new code is often why."""
     tried = [
         (one.transformation_id, one) for one in builds if one.transformation_id and one.status != "skipped"
@@ -168,13 +172,13 @@ def code_changes(builds: Sequence[Build], code: Mapping[str, Transformation]) ->
         if before == after:
             continue
         if before not in code or after not in code:
-            yield Change(build.run_id, build.executed_at, "sql", "")
+            yield HistoryChange(build.run_id, build.executed_at, "sql", "")
         elif not is_only_renamed(old := code[before], new := code[after]):
             diff, variables = code_diff(old, new), changed_variables(old, new)
-            yield Change(build.run_id, build.executed_at, "sql", diff, variables=variables)
+            yield HistoryChange(build.run_id, build.executed_at, "sql", diff, variables=variables)
 
 
-def _schema(before: NodeState, after: NodeState, column: str | None) -> Change | None:
+def _schema(before: NodeState, after: NodeState, column: str | None) -> HistoryChange | None:
     if before.schema is None or after.schema is None:
         return None
     old, new = (
@@ -188,10 +192,12 @@ def _schema(before: NodeState, after: NodeState, column: str | None) -> Change |
         *(f"~ {name} {old[name]} → {new[name]}" for name in retyped),
     ]
     diff = "\n".join(lines)
-    return Change(after.run_id, after.since, "schema", diff, added, removed, retyped) if lines else None
+    return (
+        HistoryChange(after.run_id, after.since, "schema", diff, added, removed, retyped) if lines else None
+    )
 
 
-def _edges(before: NodeState, after: NodeState, column: str | None) -> Change | None:
+def _edges(before: NodeState, after: NodeState, column: str | None) -> HistoryChange | None:
     old, new = (set(state.parents if column is None else ()) for state in (before, after))
     # What a later release finds anew in the same code is no change.
     is_upgrade = before.steps is None and after.steps is not None
@@ -200,10 +206,10 @@ def _edges(before: NodeState, after: NodeState, column: str | None) -> Change | 
         new.update(_describe(edge) for edge in after.column_edges if column in (None, edge.column))
     added, removed = tuple(sorted(new - old)), tuple(sorted(old - new))
     diff = "\n".join([*(f"- {edge}" for edge in removed), *(f"+ {edge}" for edge in added)])
-    return Change(after.run_id, after.since, "edges", diff, added, removed) if diff else None
+    return HistoryChange(after.run_id, after.since, "edges", diff, added, removed) if diff else None
 
 
-def _derivation(before: NodeState, after: NodeState, column: str | None) -> Change | None:
+def _derivation(before: NodeState, after: NodeState, column: str | None) -> HistoryChange | None:
     """For a column, all of its steps. For a dataset, those that differ, with the columns that share them."""
     old, new = before.steps or {}, after.steps or {}
     sharing = defaultdict(list)
@@ -221,7 +227,9 @@ def _derivation(before: NodeState, after: NodeState, column: str | None) -> Chan
         for wanted in "+-"
     )
     return (
-        Change(after.run_id, after.since, "derivation", "\n".join(lines), added, removed) if lines else None
+        HistoryChange(after.run_id, after.since, "derivation", "\n".join(lines), added, removed)
+        if lines
+        else None
     )
 
 

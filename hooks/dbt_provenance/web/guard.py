@@ -35,7 +35,7 @@ _HEADERS = {
 
 
 @dataclass(frozen=True)
-class Rules:
+class AccessRules:
     """Without `tokens`, whoever reaches the port is this machine's user, with every role."""
 
     tokens: Tokens | None = None
@@ -43,7 +43,7 @@ class Rules:
     """The names that a Host header may have, besides loopback's. None admits any."""
 
     @classmethod
-    def for_host(cls, host: str, other_names: Collection[str], tokens_file: Path | None) -> "Rules":
+    def for_host(cls, host: str, other_names: Collection[str], tokens_file: Path | None) -> "AccessRules":
         names = {name.lower() for name in other_names}
         if tokens_file is None and not all(map(is_loopback, (host, *names))):
             raise ProvenanceError(
@@ -63,7 +63,7 @@ def is_loopback(host: str) -> bool:
 class Guard:
     """It leaves the caller, or None, in `request.state.caller`. A route may set `request.state.asked`."""
 
-    def __init__(self, app: ASGIApp, rules: Rules, log: AccessLog) -> None:
+    def __init__(self, app: ASGIApp, rules: AccessRules, log: AccessLog) -> None:
         self._app = app
         self._rules = rules
         self._log = log

@@ -16,12 +16,12 @@ from dbt_provenance.web.access import AccessLog
 from dbt_provenance.web.api import events_route, graphql_route, page_routes, rest
 from dbt_provenance.web.api.common import Json, describe_error
 from dbt_provenance.web.feed import Feed
-from dbt_provenance.web.guard import Guard, Rules
+from dbt_provenance.web.guard import AccessRules, Guard
 
 _SECONDS_TO_FINISH = 5
 
 
-def create_app(feed: Feed, rules: Rules, home: Home) -> FastAPI:
+def create_app(feed: Feed, rules: AccessRules, home: Home) -> FastAPI:
     """The app closes the feed when it stops."""
     log = AccessLog(feed)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from dbt_provenance.analysis.health import Health, read_health
-from dbt_provenance.analysis.history import Change, History, read_history
+from dbt_provenance.analysis.history import History, HistoryChange, read_history
 from dbt_provenance.analysis.why import Cause, Explanation, why, why_at
 from dbt_provenance.errors import ProvenanceError, UnknownNameError
 from dbt_provenance.graph.graph import Place
@@ -118,15 +118,15 @@ class Viewer:
         return replace(incident, reason=WITHHELD, column_name=None, breaches=[], resolution=None)
 
 
-def _screened(edition: Edition, change: Change) -> Change:
+def _screened(edition: Edition, change: HistoryChange) -> HistoryChange:
     def shown(texts: Iterable[str]) -> tuple[str, ...]:
         return tuple(text for text in texts if not edition.mentions_hidden(text))
 
     if change.kind in ("sql", "derivation"):
-        return Change(change.run_id, change.at, change.kind, WITHHELD)
+        return HistoryChange(change.run_id, change.at, change.kind, WITHHELD)
     diff = "\n".join(shown(change.diff.splitlines()))
     lists = {key: shown(getattr(change, key)) for key in ("added", "removed", "retyped")}
-    return Change(change.run_id, change.at, change.kind, diff or WITHHELD, **lists)
+    return HistoryChange(change.run_id, change.at, change.kind, diff or WITHHELD, **lists)
 
 
 def _screened_cause(edition: Edition, cause: Cause) -> Cause:

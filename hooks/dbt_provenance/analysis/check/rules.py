@@ -15,7 +15,7 @@ from dbt_provenance.graph.tags import clearings_on, documented_columns
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class RuleFinding:
     rule: RuleName
     severity: Severity
     node: str | None
@@ -32,7 +32,7 @@ class _Problem(NamedTuple):
     severity: Severity = "error"
 
 
-def run_rules(facts: CheckInput, settings: CheckSettings, only: Collection[str] = ()) -> list[Finding]:
+def run_rules(facts: CheckInput, settings: CheckSettings, only: Collection[str] = ()) -> list[RuleFinding]:
     """The findings of every rule that is not off, or of `only` those. Errors come first."""
     findings = []
     for name in settings.rules(only):
@@ -40,7 +40,7 @@ def run_rules(facts: CheckInput, settings: CheckSettings, only: Collection[str] 
         level = settings.severity.get(name, "off")
         for place, message, severity in _RULES[name](facts, settings):
             node, column = place or (None, None)
-            findings.append(Finding(name, severity if level == "off" else level, node, column, message))
+            findings.append(RuleFinding(name, severity if level == "off" else level, node, column, message))
     return sorted(findings, key=lambda finding: finding.severity != "error")
 
 

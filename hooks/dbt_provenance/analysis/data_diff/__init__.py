@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from dbt_provenance.analysis.data_diff import subsets
-from dbt_provenance.analysis.data_diff.answer import Causes, DataDiff, DatasetDiff, Doubt, LeftOut, Rows
+from dbt_provenance.analysis.data_diff.answer import Causes, DataDiff, DatasetDiff, Doubt, LeftOut, RowCounts
 from dbt_provenance.analysis.data_diff.attribution import attribute
 from dbt_provenance.analysis.data_diff.causes import Suspects
 from dbt_provenance.analysis.data_diff.dataset import Comparison
@@ -18,7 +18,7 @@ from dbt_provenance.analysis.data_diff.incremental import require_tried
 from dbt_provenance.analysis.data_diff.keys import GIVEN, Candidate, Candidates, find_key
 from dbt_provenance.analysis.data_diff.privacy import Privacy
 from dbt_provenance.analysis.data_diff.relations import Relations
-from dbt_provenance.analysis.data_diff.request import NotComparableError, Outcome, Request, Target
+from dbt_provenance.analysis.data_diff.request import LastBuild, NotComparableError, Request, Target
 from dbt_provenance.analysis.data_diff.tables import Tables
 from dbt_provenance.analysis.data_diff.values import AFTER, BEFORE
 from dbt_provenance.analysis.review.changes import Review
@@ -124,8 +124,12 @@ class _Walk:
             [rows] = self._counted(tables, sides)
             self._suspects.pass_through(node_id)
             if sides == [AFTER]:
-                return DatasetDiff(node_id, Rows(0, rows, added=rows), "added", row_causes=suspicion.rows)
-            return DatasetDiff(node_id, Rows(rows, 0, removed=rows), "removed", row_causes=suspicion.rows)
+                return DatasetDiff(
+                    node_id, RowCounts(0, rows, added=rows), "added", row_causes=suspicion.rows
+                )
+            return DatasetDiff(
+                node_id, RowCounts(rows, 0, removed=rows), "removed", row_causes=suspicion.rows
+            )
         notes: list[str] = []
         tables, doubts = self._narrowed(tables, node_id, notes)
         build_kind = self._relations.build_kind(node_id)
@@ -168,7 +172,7 @@ class _Walk:
         node, relations = self._graph.nodes[node_id], self._relations
         filters = subsets.where_filters(tables, self._graph, node_id, self._conditions)
         earlier, outcome = (
-            relations.outcome(side, node_id) or Outcome("unknown") for side in (BEFORE, AFTER)
+            relations.outcome(side, node_id) or LastBuild("unknown") for side in (BEFORE, AFTER)
         )
         doubts = set(self._suspects.loads(node_id, earlier.source_rows, outcome.source_rows))
         if (base := relations.node(BEFORE, node_id)) and base.materialization == "view":

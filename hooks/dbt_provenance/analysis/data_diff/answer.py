@@ -38,7 +38,7 @@ class Causes(NamedTuple):
         }
 
 
-class Rows(NamedTuple):
+class RowCounts(NamedTuple):
     """`changed` counts rows that both sides have."""
 
     before: int
@@ -123,7 +123,7 @@ class Example(NamedTuple):
 @dataclass
 class DatasetDiff:
     node: str
-    rows: Rows
+    rows: RowCounts
     status: Literal["compared", "added", "removed"] = "compared"
     key: tuple[str, ...] = ()
     key_from: str | None = None

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 from dbt_provenance.analysis import segments
-from dbt_provenance.analysis.data_diff.answer import ColumnDiff, DatasetDiff, Example, Figures, Rows
-from dbt_provenance.analysis.data_diff.keys import Key
+from dbt_provenance.analysis.data_diff.answer import ColumnDiff, DatasetDiff, Example, Figures, RowCounts
+from dbt_provenance.analysis.data_diff.keys import RowKey
 from dbt_provenance.analysis.data_diff.matching import Multiset, Tally, parts_of
 from dbt_provenance.analysis.data_diff.tables import Tables, all_at, at
 from dbt_provenance.analysis.data_diff.values import AFTER, BEFORE, Column
@@ -23,7 +23,7 @@ class Comparison:
     """`reached` are the columns to report on. `whole` are those that tell rows apart without a key."""
 
     def __init__(
-        self, tables: Tables, key: Key | None, reached: Sequence[Column], whole: Sequence[Column]
+        self, tables: Tables, key: RowKey | None, reached: Sequence[Column], whole: Sequence[Column]
     ) -> None:
         self._tables, self._key, self._whole = tables, key, whole
         self._parts = parts_of(tables, key, reached, whole)
@@ -35,7 +35,7 @@ class Comparison:
             part.add_to(tally)
         return DatasetDiff(
             node_id,
-            Rows(*(int(tally[name]) for name in Rows._fields)),
+            RowCounts(*(int(tally[name]) for name in RowCounts._fields)),
             key=tuple(one.name for one in self._key.columns) if self._key else (),
             key_from=self._key.origin if self._key else None,
             has_keyless_rows=isinstance(self._parts[-1], Multiset),

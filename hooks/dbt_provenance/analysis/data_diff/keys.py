@@ -34,7 +34,7 @@ Candidate = tuple[Sequence[str], str]
 """Some columns' names, and where they were found."""
 
 
-class Key(NamedTuple):
+class RowKey(NamedTuple):
     """With no columns, each side is a single row."""
 
     columns: Sequence[Column]
@@ -43,7 +43,7 @@ class Key(NamedTuple):
     """On each side, the most rows that share one key with a null in it."""
 
 
-def find_key(tables: Tables, candidates: Iterable[Candidate], notes: list[str]) -> Key | None:
+def find_key(tables: Tables, candidates: Iterable[Candidate], notes: list[str]) -> RowKey | None:
     """The first that is unique. It is nearly always the very first, so that is checked alone."""
     keys = _usable(tables, candidates)
     for size in (1, _MOST_CANDIDATES - 1):
@@ -58,15 +58,15 @@ def find_key(tables: Tables, candidates: Iterable[Candidate], notes: list[str]) 
     return None
 
 
-def _usable(tables: Tables, candidates: Iterable[Candidate]) -> Iterator[Key]:
+def _usable(tables: Tables, candidates: Iterable[Candidate]) -> Iterator[RowKey]:
     seen = set()
     for names, origin in candidates:
         if (columns := tables.named(names)) is not None and frozenset(columns) not in seen:
             seen.add(frozenset(columns))
-            yield Key(columns, origin)
+            yield RowKey(columns, origin)
 
 
-def _checked(tables: Tables, keys: Sequence[Key]) -> Iterator[tuple[Key, tuple[int, int]]]:
+def _checked(tables: Tables, keys: Sequence[RowKey]) -> Iterator[tuple[RowKey, tuple[int, int]]]:
     """Each key, with how many of its values repeat on each side."""
     checks = []
     for number, key in enumerate(keys):

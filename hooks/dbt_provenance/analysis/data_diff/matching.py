@@ -8,7 +8,7 @@ from typing import Any
 from sqlglot import exp
 
 from dbt_provenance.analysis.data_diff.answer import Example
-from dbt_provenance.analysis.data_diff.keys import Key
+from dbt_provenance.analysis.data_diff.keys import RowKey
 from dbt_provenance.analysis.data_diff.tables import Tables, all_at, at, numbered
 from dbt_provenance.analysis.data_diff.values import AFTER, BEFORE, Column
 from dbt_provenance.warehouses import all_of, any_of, union_all
@@ -42,7 +42,7 @@ class Keyed:
     """One full join on a key that is unique on both sides."""
 
     tables: Tables
-    key: Key
+    key: RowKey
     columns: Sequence[Column]
 
     def add_to(self, tally: Tally) -> None:
@@ -211,7 +211,7 @@ class Multiset:
 
 
 def parts_of(
-    tables: Tables, key: Key | None, reached: Sequence[Column], whole: Sequence[Column]
+    tables: Tables, key: RowKey | None, reached: Sequence[Column], whole: Sequence[Column]
 ) -> list[Keyed | Multiset]:
     """How a dataset is compared. dbt's `unique` test lets a null key repeat, and such rows have no pair."""
     if key is None:

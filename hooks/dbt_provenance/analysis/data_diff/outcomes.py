@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
-from dbt_provenance.analysis.data_diff.request import NotComparableError, Outcome
+from dbt_provenance.analysis.data_diff.request import LastBuild, NotComparableError
 from dbt_provenance.errors import WarehouseError
 from dbt_provenance.graph.placeholders import PLACEHOLDER
 from dbt_provenance.graph.project import Node
@@ -40,7 +40,7 @@ _SOURCE_ROWS = """
 """
 
 
-def logged_outcomes(store: Store, nodes: Iterable[Node]) -> dict[str, Outcome]:
+def logged_outcomes(store: Store, nodes: Iterable[Node]) -> dict[str, LastBuild]:
     """Nothing where there is no log, or we may not read it."""
     try:
         builds = list(store.select_among(_LATEST, filter(None, (node.fqn for node in nodes))))
@@ -53,7 +53,7 @@ def logged_outcomes(store: Store, nodes: Iterable[Node]) -> dict[str, Outcome]:
     for row in reads:
         counts[row["run_id"]][row["node_id"]] = int(row["row_count"])
     return {
-        row["node"]: Outcome(
+        row["node"]: LastBuild(
             row["status"],
             row["build_mode"],
             at=row["execution_ts"],
@@ -68,7 +68,7 @@ def logged_outcomes(store: Store, nodes: Iterable[Node]) -> dict[str, Outcome]:
 
 
 def require_current(
-    node: Node, outcome: Outcome | None, log: Mapping[str, Outcome], above: Iterable[Node]
+    node: Node, outcome: LastBuild | None, log: Mapping[str, LastBuild], above: Iterable[Node]
 ) -> None:
     """Refuse a relation that the branch's code has not built. `above` are the changed datasets upstream."""
     if outcome is None:
@@ -86,7 +86,7 @@ def require_current(
             raise NotComparableError(f"it has not been built since {parent.name} was")
 
 
-def _logic(node: Node, outcome: Outcome) -> Iterator[tuple[str, str]]:
+def _logic(node: Node, outcome: LastBuild) -> Iterator[tuple[str, str]]:
     """Its code and settings, as they were built and as they are. The log omits settings made in the code."""
     if outcome.code and node.code:
         yield outcome.code, node.code

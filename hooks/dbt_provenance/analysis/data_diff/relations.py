@@ -8,7 +8,7 @@ from functools import cached_property
 from sqlglot import exp
 
 from dbt_provenance.analysis.data_diff.outcomes import logged_outcomes, require_current
-from dbt_provenance.analysis.data_diff.request import BuildKind, NotComparableError, Outcome, Target
+from dbt_provenance.analysis.data_diff.request import BuildKind, LastBuild, NotComparableError, Target
 from dbt_provenance.analysis.data_diff.tables import Tables, paired_columns
 from dbt_provenance.analysis.data_diff.values import AFTER, BEFORE
 from dbt_provenance.graph.project import Node, Relation, Schema
@@ -35,7 +35,7 @@ class Relations:
         relation = self._relation(side, node_id)
         return self._schemas.get(relation.fqn) if relation else None
 
-    def outcome(self, side: int, node_id: str) -> Outcome | None:
+    def outcome(self, side: int, node_id: str) -> LastBuild | None:
         """By the run that wrote the manifest, unless it built nothing here or the log has a later build."""
         logged, last = self._logs[side].get(node_id), self._targets[side].outcomes.get(node_id)
         if not (logged and last):
@@ -94,7 +94,7 @@ class Relations:
         return self._warehouse.columns(filter(None, found))
 
     @cached_property
-    def _logs(self) -> list[dict[str, Outcome]]:
+    def _logs(self) -> list[dict[str, LastBuild]]:
         """A base in another database may have logged its builds there."""
         nodes = [
             [node for one in self._node_ids if (node := self.node(side, one))] for side in (BEFORE, AFTER)

@@ -25,8 +25,8 @@ class Request:
     wants_distributions: bool = False
 
 
-class Outcome(NamedTuple):
-    """A node's latest build, by run_results.json or by the log. The last three are from the log alone."""
+class LastBuild(NamedTuple):
+    """A node's latest build, by run_results.json or by the log. From `code` on, only the log tells."""
 
     status: str
     mode: str = "full"
@@ -50,7 +50,7 @@ class Target:
     """Which kind of build a node's compiled SQL shows. Telling may render its Jinja."""
     constraints: Mapping[str, Sequence[Sequence[str]]] = field(default_factory=dict)
     """By node, the columns of each primary key and unique constraint."""
-    outcomes: Mapping[str, Outcome] = field(default_factory=dict)
+    outcomes: Mapping[str, LastBuild] = field(default_factory=dict)
     """Of the run that wrote the manifest."""
     aliases: Mapping[str, str] = field(default_factory=dict)
     """The name under which a database was opened, where another one has its own."""

@@ -9,7 +9,7 @@ from dbt_provenance.analysis.rows.constructs import STAGED, UntraceableError, de
 from dbt_provenance.analysis.rows.groups import keys_and_members
 from dbt_provenance.analysis.rows.inputs import FromItem, NumberedInput
 from dbt_provenance.analysis.rows.reading import positions
-from dbt_provenance.analysis.rows.stages import NO_ROW, JoinSide, KeyLink, Link, Stage, Stages, nulls_of
+from dbt_provenance.analysis.rows.stages import NO_ROW, JoinSide, KeyLink, RowLink, Stage, Stages, nulls_of
 from dbt_provenance.analysis.rows.stars import hide_numbers
 from dbt_provenance.analysis.rows.workspace import PREFIX
 from dbt_provenance.errors import WarehouseError
@@ -144,8 +144,8 @@ class SelectRewriter:
             return True
         return False
 
-    def _links(self, extras: dict[str, exp.Expr]) -> list[Link | KeyLink]:
-        links: list[Link | KeyLink] = []
+    def _links(self, extras: dict[str, exp.Expr]) -> list[RowLink | KeyLink]:
+        links: list[RowLink | KeyLink] = []
         for read in self._inputs:
             if read.join and read.join.kind == "SEMI":
                 links.append(self._semi_link(read, read.join, extras))
@@ -153,7 +153,7 @@ class SelectRewriter:
                 [name] = _add_columns(
                     extras, "link", [NO_ROW if read.only_filters else exp.column(read.number)]
                 )
-                links.append(Link(name, read.stage, self._side(read)))
+                links.append(RowLink(name, read.stage, self._side(read)))
         return links
 
     def _group_link(self, extras: dict[str, exp.Expr]) -> KeyLink:
@@ -185,10 +185,10 @@ class SelectRewriter:
         joins[-1].set("side", None)
         pairs = exp.Select(from_=self._select.args["from_"].copy(), joins=joins)
         columns = {**{name: extras[name] for name in names}, "link": exp.column(read.number)}
-        return KeyLink(names, self._helper("pairs", pairs, columns, [Link("link", read.stage)]))
+        return KeyLink(names, self._helper("pairs", pairs, columns, [RowLink("link", read.stage)]))
 
     def _helper(
-        self, kind: str, query: exp.Select, columns: dict[str, exp.Expr], links: list[Link | KeyLink]
+        self, kind: str, query: exp.Select, columns: dict[str, exp.Expr], links: list[RowLink | KeyLink]
     ) -> Stage:
         sql = self._stages.numbered(query.select(*_aliased(columns)), list(columns))
         return Stage(self._stages.new_name(kind), (), sql, tuple(links))
@@ -208,7 +208,7 @@ class SelectRewriter:
         words = [join.method, "anti" if join.kind == "ANTI" else join.side, "join"]
         return JoinSide(read.alias.name, " ".join(filter(None, words)).lower(), condition)
 
-    def _stage(self, extras: dict[str, exp.Expr], links: Sequence[Link | KeyLink]) -> Stage:
+    def _stage(self, extras: dict[str, exp.Expr], links: Sequence[RowLink | KeyLink]) -> Stage:
         select = self._select.select(*_aliased(extras))
         described = self._describe(select)
         own = described[: len(described) - len(extras)]

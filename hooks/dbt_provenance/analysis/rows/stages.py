@@ -30,7 +30,7 @@ class JoinSide:
 
 
 @dataclass(frozen=True)
-class Link:
+class RowLink:
     """A column that holds the number of a row of `upstream`. Null is no match."""
 
     column: str
@@ -53,7 +53,7 @@ class Stage:
     name: str
     columns: tuple[str, ...]
     sql: str
-    links: tuple[Link | KeyLink, ...] = ()
+    links: tuple[RowLink | KeyLink, ...] = ()
     partitions: tuple[tuple[str, ...], ...] = ()
     """For each window, the columns that hold the keys of its partitions."""
     filtered: bool = False
@@ -154,7 +154,7 @@ class Stages:
             self.new_name("union"),
             columns,
             self.numbered(query, ["from_left", "from_right", *positions(columns)], nulls),
-            links=(Link("from_left", left), Link("from_right", right)),
+            links=(RowLink("from_left", left), RowLink("from_right", right)),
             literals=nulls,
         )
 

@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from dbt_provenance.analysis.rows.comparing import comparable, over_alike
 from dbt_provenance.analysis.rows.reading import positions
-from dbt_provenance.analysis.rows.stages import NO_ROW, KeyLink, Link, Stage, Stages, in_order, steps_of
+from dbt_provenance.analysis.rows.stages import NO_ROW, KeyLink, RowLink, Stage, Stages, in_order, steps_of
 from dbt_provenance.analysis.rows.workspace import PREFIX, Reports, Workspace, WorkspaceStep
 from dbt_provenance.graph.project import Schema
 from dbt_provenance.warehouses import union_all
@@ -97,7 +97,7 @@ class StagedStatement:
     def _follow(self, stage: Stage) -> None:
         needed, staged = self._add("needed", self._needed(stage)), exp.to_table(stage.name)
         for link in stage.links:
-            if isinstance(link, Link):
+            if isinstance(link, RowLink):
                 self._follow_number(stage, link, needed)
             else:
                 self._follow_keys(stage, link, needed)
@@ -127,7 +127,7 @@ class StagedStatement:
             is_needed=exp.or_(*(mark.is_(exp.null()).not_() for mark in marks)),
         )
 
-    def _follow_number(self, stage: Stage, link: Link, needed: exp.Table) -> None:
+    def _follow_number(self, stage: Stage, link: RowLink, needed: exp.Table) -> None:
         parts = {"number": exp.column(link.column), "needed": needed}
         picks = (
             "select :number as id, coalesce(is_direct, 0) as direct from :needed where :number is not null"

@@ -17,7 +17,7 @@ from dbt_provenance.analysis.rows.constructs import (
 )
 from dbt_provenance.analysis.rows.reading import cause_of, require_supported, with_names
 from dbt_provenance.analysis.rows.rewriting import ModelRewriter
-from dbt_provenance.analysis.rows.stages import Link, Stage, Stages, TableName, in_order, table_name
+from dbt_provenance.analysis.rows.stages import RowLink, Stage, Stages, TableName, in_order, table_name
 from dbt_provenance.analysis.rows.statement import Recomputed, StagedStatement
 from dbt_provenance.analysis.rows.workspace import Reports, Workspace
 from dbt_provenance.errors import ProvenanceError, WarehouseError
@@ -158,7 +158,7 @@ class _Tracer:
             for stage in in_order([recomputed.stage]):
                 for link in stage.links:
                     if (
-                        not isinstance(link, Link)
+                        not isinstance(link, RowLink)
                         or link.side is None
                         or not (tables := link.upstream.tables())
                     ):

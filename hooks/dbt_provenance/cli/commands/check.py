@@ -5,7 +5,7 @@ import click
 from rich.console import RenderableType
 
 from dbt_provenance.analysis.check.facts import CheckInput
-from dbt_provenance.analysis.check.rules import Finding, run_rules
+from dbt_provenance.analysis.check.rules import RuleFinding, run_rules
 from dbt_provenance.analysis.check.settings import RULE_NAMES, CheckSettings, Forbidden
 from dbt_provenance.cli.graphs import GraphRequest, OpenGraph, graph_options
 from dbt_provenance.cli.options import (
@@ -100,7 +100,9 @@ def _facts(opened: OpenGraph, live: bool) -> CheckInput:
     return CheckInput(graph, opened.session.warehouse.columns(relations))
 
 
-def _report(graph: Graph, findings: Sequence[Finding], skipped: Sequence[str]) -> Iterator[RenderableType]:
+def _report(
+    graph: Graph, findings: Sequence[RuleFinding], skipped: Sequence[str]
+) -> Iterator[RenderableType]:
     rows = (
         (
             text(one.severity, "red" if one.severity == "error" else "yellow"),

@@ -50,10 +50,10 @@ def command(
     from dbt_provenance.dbt_host.inbox import home_of
     from dbt_provenance.dbt_host.links import open_link, watch_target
     from dbt_provenance.web.feed import Feed
-    from dbt_provenance.web.guard import Rules
+    from dbt_provenance.web.guard import AccessRules
     from dbt_provenance.web.server import create_app, listen, run
 
-    rules = Rules.for_host(host, allow_host, tokens_file)
+    rules = AccessRules.for_host(host, allow_host, tokens_file)
     home = home_of(location)
     feed = Feed(partial(open_link, location), watch_target(location))
     with listen(host, port) as listener:

@@ -7,7 +7,7 @@ from dbt_provenance.analysis.review.changes import Review
 from dbt_provenance.analysis.segments import Segment
 from dbt_provenance.cli.render.review_outline import (
     SAME_DATA,
-    Entry,
+    OutlineEntry,
     Section,
     gravest_first,
     label_of,
@@ -56,7 +56,7 @@ class DataOutline:
 
     def sections(self) -> list[Section]:
         """With those of the review."""
-        by_title: dict[str, list[Entry]] = {
+        by_title: dict[str, list[OutlineEntry]] = {
             "Data": [],
             "Differences that no edit explains": [],
             SAME_DATA: [],
@@ -65,7 +65,9 @@ class DataOutline:
         for diff in self.data.datasets:
             is_same = diff.status == "compared" and not (diff.differs or diff.moved)
             (same if is_same else explained if diff.is_explained else unexplained).append(self._entry(diff))
-        left_out = [Entry(self._label(one.node), one.reason, is_prose=True) for one in self.data.left_out]
+        left_out = [
+            OutlineEntry(self._label(one.node), one.reason, is_prose=True) for one in self.data.left_out
+        ]
         own = (
             Section(title, entries, False)
             for title, entries in (*by_title.items(), ("Left out", left_out))
@@ -79,7 +81,7 @@ class DataOutline:
         spared = f" Not compared: {len(data.spared):,} downstream, which no edit's difference reaches."
         return f"{compared}, within a budget of {count(data.budget, 'row')}.{spared if data.spared else ''}"
 
-    def _entry(self, diff: DatasetDiff) -> Entry:
+    def _entry(self, diff: DatasetDiff) -> OutlineEntry:
         facts = {
             "added rows are confined to": self._segment(diff.added_segment),
             "removed rows are confined to": self._segment(diff.removed_segment),
@@ -92,9 +94,9 @@ class DataOutline:
         facts["also changed"] = [one.name for one in moved[_MOST_COLUMNS:]]
         summary = ". ".join([_rows(diff), *(note.rstrip(".") for note in diff.notes)])
         listed = [(label, names) for label, names in facts.items() if names]
-        return Entry(self._label(diff.node), summary, facts=listed, parts=parts, is_prose=True)
+        return OutlineEntry(self._label(diff.node), summary, facts=listed, parts=parts, is_prose=True)
 
-    def _column_entry(self, diff: DatasetDiff, column: ColumnDiff) -> Entry:
+    def _column_entry(self, diff: DatasetDiff, column: ColumnDiff) -> OutlineEntry:
         said = [self._changed(diff, column) if column.changed else "", self._movement(diff, column)]
         if not (self.is_shared and column.is_personal):
             nulls = {"gained": column.nulls_gained, "lost": column.nulls_lost}
@@ -104,7 +106,7 @@ class DataOutline:
             ]
         facts = {"confined to": self._segment(column.segment), **self._causes(column.causes)}
         listed = [(label, names) for label, names in facts.items() if names]
-        return Entry(
+        return OutlineEntry(
             column.name, "; ".join(filter(None, said)), facts=listed, is_prose=True, bars=column.distribution
         )
 

@@ -7,7 +7,7 @@ from rich.console import RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
-from dbt_provenance.analysis.history import Change, Entry, History
+from dbt_provenance.analysis.history import History, HistoryChange, HistoryEntry
 from dbt_provenance.cli.render import diff, heading, seconds, status, table, text
 from dbt_provenance.words import listed, one_line, short_id
 
@@ -60,7 +60,7 @@ def _builds(history: History) -> Iterator[RenderableType]:
     yield table(headers, rows, right=["Rows", "Change", "Took"], optional=headers)
 
 
-def _counts(entry: Entry) -> tuple[str, Text]:
+def _counts(entry: HistoryEntry) -> tuple[str, Text]:
     count, change = entry.row_count, entry.row_count_change
     return (
         "" if count is None else f"{'~' if entry.row_count_is_estimate else ''}{count:,}",
@@ -76,7 +76,7 @@ def _who(history: History, run_id: str) -> tuple[str, str, str, str]:
     return scheduled, short_id(run_id), run.actor or "", short_id(run.git_commit or "")
 
 
-def _note(entry: Entry, change: Change | None) -> str:
+def _note(entry: HistoryEntry, change: HistoryChange | None) -> str:
     notes = [
         "the run has not finished, and may have built it" if entry.status == "unknown" else None,
         "new SQL" if change else None,
@@ -87,7 +87,7 @@ def _note(entry: Entry, change: Change | None) -> str:
     return "; ".join(filter(None, notes))
 
 
-def _changes_of_run(history: History, changes: list[Change]) -> Iterator[RenderableType]:
+def _changes_of_run(history: History, changes: list[HistoryChange]) -> Iterator[RenderableType]:
     changes.sort(key=lambda change: list(_KINDS).index(change.kind))
     who = zip(("in", "run", "by", "commit"), _who(history, changes[0].run_id), strict=True)
     described = ", ".join(f"{word} {value}" for word, value in who if value)

@@ -9,7 +9,7 @@ from dbt_provenance.analysis.data_diff.answer import DataDiff, Example
 from dbt_provenance.analysis.review.changes import Review
 from dbt_provenance.cli.render import heading, text
 from dbt_provenance.cli.render.data_outline import DataOutline
-from dbt_provenance.cli.render.review_outline import Entry, charts, headline, owners, sections
+from dbt_provenance.cli.render.review_outline import OutlineEntry, charts, headline, owners, sections
 from dbt_provenance.graph.dashboards import caption
 from dbt_provenance.graph.project import Node
 from dbt_provenance.words import first_of, one_line
@@ -42,7 +42,7 @@ def review_report(review: Review, data: DataDiff | None = None) -> Text:
     return Text("\n").join(lines)
 
 
-def _lines(entry: Entry, is_grave: bool, indent: str = "  ") -> Iterator[Text]:
+def _lines(entry: OutlineEntry, is_grave: bool, indent: str = "  ") -> Iterator[Text]:
     subject = text(f"{indent}{entry.subject}", "bold red" if is_grave else "bold")
     yield Text.assemble(subject, text(f": {entry.summary}"))
     for sign, style, sql in (("-", "red", entry.before), ("+", "green", entry.after)):

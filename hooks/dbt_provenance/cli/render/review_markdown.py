@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dbt_provenance.analysis.data_diff.answer import DataDiff
 from dbt_provenance.analysis.review.changes import Review
 from dbt_provenance.cli.render.data_outline import DataOutline
-from dbt_provenance.cli.render.review_outline import Entry, charts, headline, owners, sections
+from dbt_provenance.cli.render.review_outline import OutlineEntry, charts, headline, owners, sections
 from dbt_provenance.graph.dashboards import caption, link
 from dbt_provenance.words import count, first_of, one_line, printable
 
@@ -48,7 +48,7 @@ def markdown(review: Review, data: DataDiff | None = None) -> str:
     return "\n".join([*blocks, ending]).replace("\n\n\n", "\n\n").rstrip()
 
 
-def _entry(entry: Entry) -> Iterator[str]:
+def _entry(entry: OutlineEntry) -> Iterator[str]:
     summary = entry.summary if _is_plain(entry.summary) else _code(entry.summary)
     summary = _prose(entry.summary) if entry.is_prose else summary
     yield f"- {_code(entry.subject)}: {summary}"

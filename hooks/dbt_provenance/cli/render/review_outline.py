@@ -15,7 +15,7 @@ SAME_DATA = "Same data"
 _MOST_COLUMNS = 4
 
 
-class Entry(NamedTuple):
+class OutlineEntry(NamedTuple):
     """One change. Each of `facts` is a label and the names that it applies to."""
 
     subject: str
@@ -23,7 +23,7 @@ class Entry(NamedTuple):
     before: str | None = None
     after: str | None = None
     facts: Sequence[tuple[str, list[str]]] = ()
-    parts: Sequence["Entry"] = ()
+    parts: Sequence["OutlineEntry"] = ()
     """A dataset's columns."""
     bars: Sequence[Bar] = ()
     is_prose: bool = False
@@ -32,7 +32,7 @@ class Entry(NamedTuple):
 
 class Section(NamedTuple):
     title: str
-    entries: list[Entry]
+    entries: list[OutlineEntry]
     is_grave: bool
 
 
@@ -52,7 +52,7 @@ def headline(review: Review) -> str:
 
 def sections(review: Review, data: DataDiff | None = None) -> Iterator[Section]:
     moving = data.edits if data else set()
-    by_title: dict[str, list[Entry]] = {
+    by_title: dict[str, list[OutlineEntry]] = {
         "Breaking": [],
         "Changes that move data": [],
         "Tagged data": [],
@@ -112,7 +112,7 @@ def _followers(review: Review) -> dict[tuple[object, ...], list[Change]]:
     return found
 
 
-def _entry(review: Review, change: Change, followers: Sequence[Change]) -> Entry:
+def _entry(review: Review, change: Change, followers: Sequence[Change]) -> OutlineEntry:
     told = {*change.breaks, *change.may_break, *(one.place.node for one in followers)}
     rest = [one for one in change.impact if one.node not in told]
     tests = [one for one in rest if review.nodes[one.node].kind == "test"]
@@ -127,7 +127,7 @@ def _entry(review: Review, change: Change, followers: Sequence[Change]) -> Entry
     }
     shown = (None, None) if change.kind in ("renamed", "retyped") else (change.before, change.after)
     listed = [(label, names) for label, names in facts.items() if names]
-    return Entry(label_of(review, change.place), change.summary, *shown, listed)
+    return OutlineEntry(label_of(review, change.place), change.summary, *shown, listed)
 
 
 def _broken(review: Review, change: Change, node_id: str) -> str:

@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
-from dbt_provenance.analysis.data_diff.request import BuildKind, Outcome, Target
+from dbt_provenance.analysis.data_diff.request import BuildKind, LastBuild, Target
 from dbt_provenance.dbt_host.artifacts import read_run_results
 from dbt_provenance.dbt_host.manifest_details import Entry
 from dbt_provenance.dbt_host.target_folder import TargetFolder
@@ -39,7 +39,7 @@ def _key_constraints(entry: Entry) -> Iterator[list[str]]:
                 yield [name]
 
 
-def _outcomes(folder: TargetFolder) -> Iterator[tuple[str, Outcome]]:
+def _outcomes(folder: TargetFolder) -> Iterator[tuple[str, LastBuild]]:
     """Only the run that wrote the manifest is sure to have built the code in it."""
     try:
         run = read_run_results(folder.path)
@@ -52,7 +52,7 @@ def _outcomes(folder: TargetFolder) -> Iterator[tuple[str, Outcome]]:
         if (node := nodes.get(result["unique_id"])) and node.quoted:
             ended = as_utc(run["metadata"]["generated_at"])
             is_refresh = bool(flags.get("full_refresh") or node.config.get("full_refresh"))
-            yield node.id, Outcome(result["status"], mode, _window(flags), ended, is_refresh, node.compiled)
+            yield node.id, LastBuild(result["status"], mode, _window(flags), ended, is_refresh, node.compiled)
 
 
 def _kind_compiled(project: Project, code: ProjectCode, node: Node) -> BuildKind:

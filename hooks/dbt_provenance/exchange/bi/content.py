@@ -46,7 +46,7 @@ class Sql:
 
 
 @dataclass(frozen=True)
-class Field:
+class BiField:
     """A dimension, a measure or a calculation. It reads all of `sql`, `columns` and `reads`."""
 
     name: str
@@ -64,14 +64,14 @@ class Field:
 
 
 @dataclass(frozen=True)
-class Dataset:
+class BiDataset:
     """A view, a data source, a model's table or a saved query."""
 
     key: str
     name: str
     source: Table | Sql | None = None
     """None if it only draws on other datasets, or on something that is no database, such as a file."""
-    fields: Sequence[Field] = ()
+    fields: Sequence[BiField] = ()
     filters: Sequence[Ref] = ()
     """What decides its rows for every chart that uses it: join keys, and filters that always apply."""
     dialect: str | None = None
@@ -117,7 +117,7 @@ class Content:
 
     name: str
     """The same on every machine and at every reading: a project's or a workbook's name, or a host."""
-    datasets: Sequence[Dataset] = ()
+    datasets: Sequence[BiDataset] = ()
     charts: Sequence[Chart] = ()
     dashboards: Sequence[Dashboard] = ()
     problems: Sequence[str] = ()

@@ -8,8 +8,8 @@ from typing import Any
 from urllib.parse import quote, urlsplit
 
 from dbt_provenance.exchange.bi.content import ALL, Chart, Content, Dashboard, Ref, Sql
-from dbt_provenance.exchange.bi.matching import Catalog, Match, written
-from dbt_provenance.exchange.bi.queries import SHOWN, FieldKey, Mentioned, Use, Uses
+from dbt_provenance.exchange.bi.matching import Match, TableMatcher, written
+from dbt_provenance.exchange.bi.queries import SHOWN, BiUse, FieldKey, Mentioned, Uses
 from dbt_provenance.exchange.bi.resolving import Resolver
 from dbt_provenance.graph.consumers import Reading
 from dbt_provenance.graph.dashboards import connected
@@ -31,12 +31,12 @@ class Resolved:
     """The kinds of database that cannot be this warehouse."""
 
 
-def resolve(tool: str, content: Content, catalog: Catalog, base_url: str | None = None) -> Resolved:
+def resolve(tool: str, content: Content, catalog: TableMatcher, base_url: str | None = None) -> Resolved:
     return _Builder(tool, content, catalog, base_url).build()
 
 
 class _Builder:
-    def __init__(self, tool: str, content: Content, catalog: Catalog, base_url: str | None) -> None:
+    def __init__(self, tool: str, content: Content, catalog: TableMatcher, base_url: str | None) -> None:
         self._tool = tool
         self._content = content
         self._catalog = catalog
@@ -85,7 +85,7 @@ class _Builder:
                 if not dataset.fields or any(use.reading.is_only_named for use in uses):
                     yield self._display("field", (dataset.key,), dataset.name), uses
 
-    def _match(self, uses: Iterable[Use]) -> None:
+    def _match(self, uses: Iterable[BiUse]) -> None:
         named: dict[Mentioned, set[str]] = defaultdict(set)
         for parent, reading in uses:
             if isinstance(parent, Mentioned):
@@ -163,7 +163,7 @@ def _plain(name: str) -> str:
     return one_line(printable(name), _LONGEST_NAME)
 
 
-def _essential(uses: Uses, behind: set[Use]) -> Iterator[Use]:
+def _essential(uses: Uses, behind: set[BiUse]) -> Iterator[BiUse]:
     """Without what the fields behind them read, and what is named or doubted beside a stronger use."""
     taken = {
         (use.parent, (use.reading.column or "").casefold()) for use in (*uses, *behind) if use.reading.type

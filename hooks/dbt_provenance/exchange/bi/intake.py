@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 from dbt_provenance.exchange.bi.content import Content
 from dbt_provenance.exchange.bi.displays import job_of, resolve
-from dbt_provenance.exchange.bi.matching import Catalog
+from dbt_provenance.exchange.bi.matching import TableMatcher
 from dbt_provenance.exchange.bi.reader import Reader, readers
 from dbt_provenance.exchange.bi.server import Server
 from dbt_provenance.exchange.ingest.intake import Intake
@@ -218,14 +218,14 @@ class Dashboards:
         return {tool: reader for tool, reader in readers().items() if self._kind in (None, tool)}
 
     @cached_property
-    def _catalog(self) -> Catalog:
+    def _catalog(self) -> TableMatcher:
         intake = self._intake
         intake.flush()
         graph = intake.look(
             lambda store: Surroundings(store).around(load_project(store)), Graph({}, [], {}, {})
         )
         other_names: list[tuple[str, str]] = intake.look(read_other_names, [])
-        return Catalog(graph, intake.home, intake.statements.columns, other_names, self._schema)
+        return TableMatcher(graph, intake.home, intake.statements.columns, other_names, self._schema)
 
 
 def _mention(display: Display) -> Mention:

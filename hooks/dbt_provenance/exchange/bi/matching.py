@@ -29,7 +29,7 @@ class Match(NamedTuple):
     doubt: str | None
 
 
-class Catalog:
+class TableMatcher:
     """`other_names` are node ids with the tables that other targets build for them, which dashboards read."""
 
     def __init__(

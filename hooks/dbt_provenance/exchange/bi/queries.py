@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from dbt_provenance import tracing
 from dbt_provenance.exchange.bi.content import Sql, Table
-from dbt_provenance.exchange.bi.matching import Catalog
+from dbt_provenance.exchange.bi.matching import TableMatcher
 from dbt_provenance.graph.consumers import Reading
 from dbt_provenance.graph.graph import spelling
 from dbt_provenance.graph.lineage import STAR, Input, Lineage
@@ -36,18 +36,18 @@ class FieldKey(NamedTuple):
     name: str
 
 
-class Use(NamedTuple):
+class BiUse(NamedTuple):
     """With no `parent`, it is a doubt: there may be tables that we know nothing of."""
 
     parent: Mentioned | FieldKey | None
     reading: Reading
 
 
-Uses = frozenset[Use]
+Uses = frozenset[BiUse]
 
 
 @dataclass(frozen=True)
-class Result:
+class QueryResult:
     """The columns of a table or a query, and what is read whichever of them are used."""
 
     columns: Mapping[str, Uses] = field(default_factory=dict)
@@ -59,29 +59,29 @@ class Result:
         if known := spelling(name, self.columns):
             return self.columns[known]
         if len(self.open_tables) == 1:
-            return frozenset([Use(self.open_tables[0], SHOWN._replace(column=name))])
+            return frozenset([BiUse(self.open_tables[0], SHOWN._replace(column=name))])
         return None
 
     @property
     def everything(self) -> Uses:
-        whole = (Use(table, SHOWN._replace(column=STAR)) for table in self.open_tables)
+        whole = (BiUse(table, SHOWN._replace(column=STAR)) for table in self.open_tables)
         listed = (use for uses in self.columns.values() for use in uses)
         return frozenset([*whole, *(use for use in listed if use.parent not in self.open_tables)])
 
 
-def of_table(dataset: str, table: Table, catalog: Catalog) -> Result:
+def of_table(dataset: str, table: Table, catalog: TableMatcher) -> QueryResult:
     mentioned = Mentioned(dataset, table)
     names = {name for candidate in catalog.candidates(table) for name in candidate.columns}
-    columns = {name: frozenset([Use(mentioned, SHOWN._replace(column=name))]) for name in sorted(names)}
-    return Result(columns, frozenset([Use(mentioned, Reading())]), (mentioned,))
+    columns = {name: frozenset([BiUse(mentioned, SHOWN._replace(column=name))]) for name in sorted(names)}
+    return QueryResult(columns, frozenset([BiUse(mentioned, Reading())]), (mentioned,))
 
 
 def of_sql(
-    dataset: str, sql: Sql, dialect: str, catalog: Catalog, inner: Callable[[str], Result | None]
-) -> Result:
+    dataset: str, sql: Sql, dialect: str, catalog: TableMatcher, inner: Callable[[str], QueryResult | None]
+) -> QueryResult:
     """`inner` gives the result behind a name that stands for another dataset."""
 
-    def result_of(name: str) -> Result:
+    def result_of(name: str) -> QueryResult:
         return inner(name) or of_table(dataset, _table(name, sql), catalog)
 
     # The first pass only finds out which tables there are.
@@ -99,20 +99,20 @@ def of_sql(
     return _traced(lineage, tables, has_star=bool(_STAR.search(sql.text)))
 
 
-def through(uses: Iterable[Use], how: Reading) -> Uses:
+def through(uses: Iterable[BiUse], how: Reading) -> Uses:
     """What the uses come to, when their result is in turn read as `how` says."""
-    return frozenset(Use(parent, _combined(reading, how)) for parent, reading in uses)
+    return frozenset(BiUse(parent, _combined(reading, how)) for parent, reading in uses)
 
 
-def doubted(uses: Iterable[Use], reason: str) -> Uses:
+def doubted(uses: Iterable[BiUse], reason: str) -> Uses:
     """Any column of the tables among the uses may be read too, and so may other tables."""
     tables = (use.parent for use in uses if isinstance(use.parent, Mentioned))
-    return frozenset(Use(table, Reading(STAR, doubt=reason)) for table in (None, *tables))
+    return frozenset(BiUse(table, Reading(STAR, doubt=reason)) for table in (None, *tables))
 
 
-def _traced(lineage: Lineage, tables: Mapping[str, Result], has_star: bool) -> Result:
+def _traced(lineage: Lineage, tables: Mapping[str, QueryResult], has_star: bool) -> QueryResult:
     def read(table: str, column: str, how: Reading) -> Uses:
-        result = tables.get(table, Result())
+        result = tables.get(table, QueryResult())
         found = result.column(column)
         return (
             doubted(result.rows, "a column that it names is not known")
@@ -141,14 +141,16 @@ def _traced(lineage: Lineage, tables: Mapping[str, Result], has_star: bool) -> R
         if has_star and result.columns and all((name, column) in copied for column in result.columns)
         for table in result.open_tables
     )
-    return Result(columns, rows, tuple(starred))
+    return QueryResult(columns, rows, tuple(starred))
 
 
-def _guessed(sql: str, result_of: Callable[[str], Result]) -> Result:
+def _guessed(sql: str, result_of: Callable[[str], QueryResult]) -> QueryResult:
     """SQL that cannot be parsed may read each known table whose name stands where a table's could."""
     reason = "its SQL could not be parsed"
     results = (result_of(re.sub(r'["`\[\]]', "", name)) for name in set(_AFTER_FROM.findall(sql)))
-    return Result(rows=doubted((use for result in results if result.columns for use in result.rows), reason))
+    return QueryResult(
+        rows=doubted((use for result in results if result.columns for use in result.rows), reason)
+    )
 
 
 def _table(name: str, sql: Sql) -> Table:

@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from dbt_provenance.exchange.bi.content import ALL, Chart, Content, Dataset, Field, Ref, Sql, Table
-from dbt_provenance.exchange.bi.matching import Catalog
+from dbt_provenance.exchange.bi.content import ALL, BiDataset, BiField, Chart, Content, Ref, Sql, Table
+from dbt_provenance.exchange.bi.matching import TableMatcher
 from dbt_provenance.exchange.bi.queries import (
     COUNTED,
     FILTERED,
     NAMED,
     SHOWN,
+    BiUse,
     FieldKey,
-    Result,
-    Use,
+    QueryResult,
     Uses,
     doubted,
     of_sql,
@@ -28,13 +28,13 @@ _OWN_SOURCE = "virtual_table"
 
 
 class Resolver:
-    def __init__(self, content: Content, catalog: Catalog) -> None:
+    def __init__(self, content: Content, catalog: TableMatcher) -> None:
         self._catalog = catalog
         self.datasets = {one.key: one for one in content.datasets}
         self.used: set[str] = set()
         """The datasets that a chart or another dataset has drawn on so far."""
         self._fields = {one.key: {field.name: field for field in one.fields} for one in content.datasets}
-        self._results: dict[str, Result] = {}
+        self._results: dict[str, QueryResult] = {}
         self._direct: dict[FieldKey, Uses] = {}
         self._behind: dict[str, Uses] = {}
 
@@ -73,17 +73,17 @@ class Resolver:
             uses |= doubted((use for key in done for use in self._tables_behind(key)), chart.doubt)
         return frozenset(uses)
 
-    def through_fields(self, uses: Iterable[Use]) -> set[Use]:
+    def through_fields(self, uses: Iterable[BiUse]) -> set[BiUse]:
         """What the fields among the uses read, to any depth."""
         fields = reachable(_fields_among(uses), lambda key: _fields_among(self.of_field(key)))
         return {use for key in fields for use in self.of_field(key)}
 
-    def _datasets_in(self, uses: set[Use]) -> set[str]:
+    def _datasets_in(self, uses: set[BiUse]) -> set[str]:
         fields = _fields_among([*uses, *self.through_fields(uses)])
         refs = (ref for key in fields for ref in self._fields[key.dataset][key.name].reads)
         return {*(key.dataset for key in fields), *(ref.dataset for ref in refs)} & self.datasets.keys()
 
-    def _filters(self, dataset: Dataset) -> Uses:
+    def _filters(self, dataset: BiDataset) -> Uses:
         return through((use for ref in dataset.filters for use in self._referred(ref)), FILTERED)
 
     def _referred(self, ref: Ref, within: FieldKey | None = None) -> Uses:
@@ -95,13 +95,13 @@ class Resolver:
             return frozenset(use for use in self._result(dataset).rows if not use.reading.is_only_named)
         if ref.field == ALL:
             others = (FieldKey(dataset.key, name) for name in fields)
-            return self._result(dataset).everything | {Use(key, SHOWN) for key in others if key != within}
+            return self._result(dataset).everything | {BiUse(key, SHOWN) for key in others if key != within}
         name = spelling(ref.field, fields)
         if name is None or FieldKey(dataset.key, name) == within:
             return self._column(dataset, ref.field)
-        return frozenset([Use(FieldKey(dataset.key, name), SHOWN)])
+        return frozenset([BiUse(FieldKey(dataset.key, name), SHOWN)])
 
-    def _column(self, dataset: Dataset, name: str) -> Uses:
+    def _column(self, dataset: BiDataset, name: str) -> Uses:
         result = self._result(dataset)
         if (found := result.column(name)) is not None:
             return found
@@ -112,7 +112,7 @@ class Resolver:
             doubted(behind, f"it uses a field that {dataset.name} does not have") if behind else frozenset()
         )
 
-    def _expression(self, dataset: Dataset, field: Field) -> Uses:
+    def _expression(self, dataset: BiDataset, field: BiField) -> Uses:
         text, source = (field.sql or "").strip(), self._result(dataset)
         if spelling(text, source.columns) or not source.rows:
             return self._column(dataset, text)
@@ -126,9 +126,9 @@ class Resolver:
         result = of_sql(dataset.key, sql, dialect, self._catalog, {_OWN_SOURCE: own}.get)
         return result.rows.union(*result.columns.values())
 
-    def _result(self, dataset: Dataset) -> Result:
+    def _result(self, dataset: BiDataset) -> QueryResult:
         if dataset.key not in self._results:
-            self._results[dataset.key] = Result(
+            self._results[dataset.key] = QueryResult(
                 rows=doubted((), "its datasets refer to each other in a circle")
             )
             result = self._read(dataset)
@@ -138,28 +138,28 @@ class Resolver:
                 self._results[dataset.key] = replace(result, rows=rows)
         return self._results[dataset.key]
 
-    def _read(self, dataset: Dataset) -> Result:
+    def _read(self, dataset: BiDataset) -> QueryResult:
         source, catalog = dataset.source, self._catalog
         if source is None or not catalog.is_ours(dataset.dialect):
-            return Result()
+            return QueryResult()
         if isinstance(source, Table):
             return of_table(dataset.key, source, catalog)
 
-        def inner(name: str) -> Result | None:
+        def inner(name: str) -> QueryResult | None:
             key = spelling(name, source.datasets)
             return None if key is None else self._as_table(source.datasets[key])
 
         return of_sql(dataset.key, source, catalog.dialect(dataset.dialect), catalog, inner)
 
-    def _as_table(self, key: str) -> Result:
+    def _as_table(self, key: str) -> QueryResult:
         """To the SQL of another dataset, a dataset's fields are columns too, after those of its source."""
         dataset = self.datasets.get(key)
         if dataset is None:
-            return Result(rows=doubted((), "it uses a dataset that was not found"))
+            return QueryResult(rows=doubted((), "it uses a dataset that was not found"))
         self.used.add(key)
         result = self._result(dataset)
         names = (name for name in self._fields[key] if not spelling(name, result.columns))
-        fields = {name: frozenset([Use(FieldKey(key, name), SHOWN)]) for name in names}
+        fields = {name: frozenset([BiUse(FieldKey(key, name), SHOWN)]) for name in names}
         unused = through(self._tables_behind(key), NAMED) if dataset.source is None else frozenset()
         return replace(
             result, columns={**result.columns, **fields}, rows=result.rows | self._filters(dataset) | unused
@@ -170,7 +170,7 @@ class Resolver:
         if key not in self._behind:
             keys = reachable([key] if key in self.datasets else [], self._drawn_on)
             rows = (use for one in keys for use in self._result(self.datasets[one]).rows)
-            self._behind[key] = frozenset(Use(use.parent, Reading()) for use in rows if use.parent)
+            self._behind[key] = frozenset(BiUse(use.parent, Reading()) for use in rows if use.parent)
         return self._behind[key]
 
     def _drawn_on(self, key: str) -> list[str]:
@@ -179,5 +179,5 @@ class Resolver:
         return sorted({ref.dataset for ref in (*dataset.filters, *read)} & self.datasets.keys())
 
 
-def _fields_among(uses: Iterable[Use]) -> list[FieldKey]:
+def _fields_among(uses: Iterable[BiUse]) -> list[FieldKey]:
     return [use.parent for use in uses if isinstance(use.parent, FieldKey)]

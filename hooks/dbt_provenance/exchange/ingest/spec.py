@@ -114,7 +114,7 @@ class StatisticsFacet(Part):
     row_count: Annotated[int, Field(ge=-(2**63), lt=2**63)] | None = None
 
 
-class Assertion(Part):
+class EventAssertion(Part):
     assertion: Name = Field(validation_alias=AliasChoices("assertion", "expectationType"))
     success: bool = False
     """Great Expectations gives none for an expectation that could not be checked."""
@@ -124,7 +124,7 @@ class Assertion(Part):
 
 
 class AssertionsFacet(Part):
-    assertions: list[Assertion] = []
+    assertions: list[EventAssertion] = []
 
 
 class DataSourceFacet(Part):

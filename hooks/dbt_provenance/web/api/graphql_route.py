@@ -11,7 +11,7 @@ from graphql import GraphQLError
 
 from dbt_provenance.errors import ProvenanceError
 from dbt_provenance.web.api.common import Json, Viewing, body_up_to, describe_error
-from dbt_provenance.web.api.schema import Context, Query
+from dbt_provenance.web.api.schema import Query, QueryContext
 from dbt_provenance.web.viewer import Viewer
 
 LARGEST_BODY = 64 * 1024
@@ -54,7 +54,7 @@ def _answer(request: Request, viewer: Viewer, body: bytes) -> Json:
             error if isinstance(error, GraphQLError) else GraphQLError("The query is nested too deeply.")
         )
         return Json({"errors": [problem.formatted]}, 400)
-    result = _schema.execute_sync(query, variables, Context(viewer), operation_name=operation)
+    result = _schema.execute_sync(query, variables, QueryContext(viewer), operation_name=operation)
     if not result.errors:
         return Json({"data": result.data})
     errors = [_formatted(error) for error in result.errors]

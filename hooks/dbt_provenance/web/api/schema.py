@@ -39,7 +39,7 @@ _WORK_OF_A_STATEMENT = 2000
 
 
 @dataclass
-class Context:
+class QueryContext:
     viewer: Viewer
     work: int = 0
 
@@ -68,7 +68,7 @@ class Context:
 class View:
     """The version of the graph that one branch of a query walks."""
 
-    context: Context
+    context: QueryContext
     moment: datetime | None
     edition: Edition
 
@@ -115,7 +115,7 @@ class View:
         ]
 
 
-Info = strawberry.Info[Context, None]
+Info = strawberry.Info[QueryContext, None]
 
 
 @strawberry.type(description="A node that a walk reached. From a column, `columns` are those on the path.")

@@ -73,7 +73,7 @@ def _sections(scope: ReportScope) -> dict[str, ReportSection]:
     versions = code.CodeVersions(scope)
     return {
         "sources": ReportSection(flows.SourceRow._fields, flows.sources(scope)),
-        "columns": ReportSection(flows.ColumnRow._fields, flows.columns(scope)),
+        "columns": ReportSection(flows.ColumnOrigin._fields, flows.columns(scope)),
         "transformations": ReportSection(code.CodeVersion._fields, versions.transformations()),
         "runs": ReportSection(activity.RunEntry._fields, activity.runs(scope)),
         "builds": ReportSection(activity.BuildEntry._fields, activity.builds(scope)),

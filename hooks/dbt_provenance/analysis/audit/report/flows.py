@@ -29,7 +29,7 @@ class SourceRow(NamedTuple):
     """When it ceased to feed the dataset, if it did."""
 
 
-class ColumnRow(NamedTuple):
+class ColumnOrigin(NamedTuple):
     column: str
     data_type: str | None
     status: str
@@ -69,7 +69,7 @@ def sources(scope: ReportScope) -> list[SourceRow]:
     return found
 
 
-def columns(scope: ReportScope) -> list[ColumnRow]:
+def columns(scope: ReportScope) -> list[ColumnOrigin]:
     """The dataset's own, each with the source columns that its values are proven to come from."""
     graph, node_id = scope.graph, scope.node.id
     types = graph.schemas.get(node_id, {})
@@ -89,7 +89,7 @@ def columns(scope: ReportScope) -> list[ColumnRow]:
         status = "partial" if doubts and status == "resolved" else status
         reason = (traced.reason if traced else None) or next(filter(None, doubts), None)
         found.append(
-            ColumnRow(name, types.get(name), status, traced.expression if traced else None, roots, reason)
+            ColumnOrigin(name, types.get(name), status, traced.expression if traced else None, roots, reason)
         )
     return found
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote
 
-from dbt_provenance.exchange.bi.content import ALL, Chart, Content, Dashboard, Dataset, Ref, Sql
+from dbt_provenance.exchange.bi.content import ALL, BiDataset, Chart, Content, Dashboard, Ref, Sql
 from dbt_provenance.exchange.bi.documents import mapping, mappings, text, texts, unique
 from dbt_provenance.exchange.bi.grafana.sql import Variable, variants
 from dbt_provenance.exchange.ingest.refusals import BadEntryError
@@ -35,7 +35,7 @@ def content_of(document: Json, file_name: str) -> Content:
 
 class _Reader:
     def __init__(self, board: Json) -> None:
-        self.datasets: list[Dataset] = []
+        self.datasets: list[BiDataset] = []
         self._board = board
         self._controls = mappings(mapping(board, "templating").get("list"))
         self._variables = {
@@ -101,7 +101,7 @@ class _Reader:
         texts, doubt = variants(sql, self._variables)
         for one in texts:
             key = str(len(self.datasets))
-            self.datasets.append(Dataset(key, "its query", Sql(one), dialect=plugin, doubt=doubt))
+            self.datasets.append(BiDataset(key, "its query", Sql(one), dialect=plugin, doubt=doubt))
             yield Ref(key, ALL)
 
     def _plugin(self, source: object) -> str | None:

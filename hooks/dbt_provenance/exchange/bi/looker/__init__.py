@@ -6,7 +6,7 @@ from pathlib import Path
 from dbt_provenance.exchange.bi.content import Content
 from dbt_provenance.exchange.bi.looker.dashboards import dashboards_of
 from dbt_provenance.exchange.bi.looker.explores import datasets_of
-from dbt_provenance.exchange.bi.looker.project import Project
+from dbt_provenance.exchange.bi.looker.project import LookerProject
 from dbt_provenance.exchange.bi.reader import Reader
 from dbt_provenance.exchange.ingest.refusals import BadEntryError
 
@@ -29,7 +29,7 @@ def owns(path: Path) -> bool:
 def read(path: Path) -> Iterator[Content]:
     if not path.is_dir():
         raise BadEntryError("a LookML file needs the rest of its project. Give the project's folder")
-    project = Project(path)
+    project = LookerProject(path)
     datasets, explores = datasets_of(project.models())
     charts, dashboards = dashboards_of(project, explores)
     yield Content(project.name, datasets, charts, dashboards, project.problems)

@@ -10,7 +10,7 @@ import yaml
 from dbt_provenance.exchange.bi.content import Chart, Dashboard, Ref
 from dbt_provenance.exchange.bi.documents import mapping, mappings, text, text_of, texts, unique
 from dbt_provenance.exchange.bi.looker.explores import Explore
-from dbt_provenance.exchange.bi.looker.project import Project, names_in
+from dbt_provenance.exchange.bi.looker.project import LookerProject, names_in
 from dbt_provenance.exchange.ingest.refusals import BadEntryError
 from dbt_provenance.iterables import reachable
 
@@ -19,7 +19,7 @@ _REFERENCE = re.compile(r"\$\{\s*(\w+\.\w+)")
 _Explores = Mapping[str, Mapping[str, Explore]]
 
 
-def dashboards_of(project: Project, explores: _Explores) -> tuple[list[Chart], list[Dashboard]]:
+def dashboards_of(project: LookerProject, explores: _Explores) -> tuple[list[Chart], list[Dashboard]]:
     files = {each["dashboard"]: (file, each) for file, each in _documents(project)}
     written = {name: each for name, (_, each) in files.items()}
     charts, dashboards = [], []
@@ -61,7 +61,7 @@ def dashboards_of(project: Project, explores: _Explores) -> tuple[list[Chart], l
     return charts, dashboards
 
 
-def _documents(project: Project) -> Iterator[tuple[str, dict[str, Any]]]:
+def _documents(project: LookerProject) -> Iterator[tuple[str, dict[str, Any]]]:
     for name in names_in(project.folder, "*.dashboard.lookml"):
         try:
             documents = list(yaml.load_all(text_of(project.folder / name), _LOADER))

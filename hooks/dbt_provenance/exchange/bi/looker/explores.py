@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from dbt_provenance.exchange.bi.content import Dataset, Field, Ref
+from dbt_provenance.exchange.bi.content import BiDataset, BiField, Ref
 from dbt_provenance.exchange.bi.documents import unique
-from dbt_provenance.exchange.bi.looker.lookml import Block, overlaid
-from dbt_provenance.exchange.bi.looker.project import NO_MODEL, Model
-from dbt_provenance.exchange.bi.looker.views import Reading, Views, field_of
+from dbt_provenance.exchange.bi.looker.lookml import LookmlBlock, overlaid
+from dbt_provenance.exchange.bi.looker.project import NO_MODEL, LookerModel
+from dbt_provenance.exchange.bi.looker.views import FieldInputs, Views, field_of
 from dbt_provenance.iterables import reachable
 
 _UNNESTS = re.compile(r"\b(?:unnest|flatten|explode\w*)\s*\(", re.IGNORECASE)
@@ -18,7 +18,7 @@ _NEED_A_KEY = ("count", "sum", "average", "median", "percentile")
 
 
 class Explore:
-    def __init__(self, name: str, block: Block, views: Views, doubt: str | None) -> None:
+    def __init__(self, name: str, block: LookmlBlock, views: Views, doubt: str | None) -> None:
         self.name, self.block, self.views, self.doubt = name, block, views, doubt
         self.key = views.key(f"explore {name}")
         self.joins = block.named("join")
@@ -27,8 +27,8 @@ class Explore:
         self.readings = {alias: self._join(alias, join) for alias, join in self.joins.items()}
         self.always = self._always()
 
-    def _join(self, alias: str, join: Block) -> Reading:
-        reading = Reading()
+    def _join(self, alias: str, join: LookmlBlock) -> FieldInputs:
+        reading = FieldInputs()
         if raw := join.get("sql"):
             self._read(reading, raw)
             reading.sql.clear()
@@ -41,8 +41,8 @@ class Explore:
             reading.names += [(alias, name) for name in self._primary_key(alias)]
         return reading
 
-    def _always(self) -> Reading:
-        reading, block = Reading(), self.block
+    def _always(self) -> FieldInputs:
+        reading, block = FieldInputs(), self.block
         self._read(reading, block.get("sql_always_where"))
         self._read(reading, block.get("sql_always_having"))
         reading.add_names(block.one("always_filter").filtered())
@@ -51,7 +51,7 @@ class Explore:
             reading.doubt = f"the explore {missing[0]} is not in the project"
         return reading
 
-    def _read(self, reading: Reading, sql: str) -> None:
+    def _read(self, reading: FieldInputs, sql: str) -> None:
         self.views.read_sql(reading, sql, self.view_of[self.base], self.base)
 
     def _primary_key(self, alias: str) -> list[str]:
@@ -65,10 +65,10 @@ class Explore:
             for ref in self.views.refs(self.view_of.get(alias or self.base, alias), name)
         )
 
-    def dataset(self) -> Dataset:
+    def dataset(self) -> BiDataset:
         """Its fields are its joins. It has the base view's source, for the columns that they name bare."""
         readings = {f"join {alias}": reading for alias, reading in self.readings.items()}
-        if self.always != Reading():
+        if self.always != FieldInputs():
             readings["filter"] = self.always
         base = self.view_of[self.base]
         fields = []
@@ -80,14 +80,14 @@ class Explore:
         fields = [each if _names_columns(each) else replace(each, sql=None) for each in fields]
         sources = self.views.sources(base)[0] if base in self.views.blocks else []
         source = sources[0] if sources and any(each.sql for each in fields) else None
-        return Dataset(self.key, f"{self.name} explore", source, fields)
+        return BiDataset(self.key, f"{self.name} explore", source, fields)
 
     def query(self, shown: list[str], filtered: list[str]) -> tuple[list[Ref], list[Ref]]:
         """What a query shows, and all that decides its rows. Looker joins only the views that it needs."""
         conditional = self.block.one("conditionally_filter")
         if not {*conditional.all("unless")} & {*filtered}:
             filtered = [*filtered, *conditional.filtered()]
-        shows, filters = Reading(), Reading()
+        shows, filters = FieldInputs(), FieldInputs()
         shows.add_names(shown)
         filters.add_names(filtered)
         always = [(alias, "") for alias in (self.base, *self.block.all("always_join"))]
@@ -101,7 +101,7 @@ class Explore:
         ]
         deciders = [Ref(self.views.key(self.view_of[alias])) for alias in aliases]
         deciders += [Ref(self.key, f"join {alias}") for alias in aliases if alias in self.joins]
-        if self.always != Reading():
+        if self.always != FieldInputs():
             deciders.append(Ref(self.key, "filter"))
         return self.refs(shows.names), unique([*self.refs([*filters.names, *keys]), *deciders])
 
@@ -109,8 +109,8 @@ class Explore:
         """A field needs its view and the fields that it reads. A view, with no field, needs its join's."""
         alias, name = item[0] or self.base, item[1]
         if not name:
-            yield from self.readings.get(alias, Reading()).names
-            yield from ((other, "") for other in self.joins.get(alias, Block()).all("required_joins"))
+            yield from self.readings.get(alias, FieldInputs()).names
+            yield from ((other, "") for other in self.joins.get(alias, LookmlBlock()).all("required_joins"))
             return
         yield alias, ""
         view = self.view_of.get(alias, alias)
@@ -121,7 +121,7 @@ class Explore:
                 yield alias if other in ("", view) else other, read
 
     def _repeats(self, alias: str, name: str, joined: list[str]) -> bool:
-        kind, block = self.views.fields.get(self.view_of.get(alias, ""), {}).get(name, ("", Block()))
+        kind, block = self.views.fields.get(self.view_of.get(alias, ""), {}).get(name, ("", LookmlBlock()))
         if kind != "measure" or block.get("type") not in _NEED_A_KEY:
             return False
         if alias != self.base and block.get("type") == "count":
@@ -137,12 +137,12 @@ class Explore:
         )
 
 
-def _names_columns(field: Field) -> bool:
+def _names_columns(field: BiField) -> bool:
     words = re.findall(r"[a-z_]\w*", re.sub(r"'[^']*'", "", field.sql or "").lower())
     return not {*words} <= {"null", "and", "or", "not", "is", "in", "between", "true", "false", "coalesce"}
 
 
-def aliases_of(name: str, explore: Block) -> dict[str, str]:
+def aliases_of(name: str, explore: LookmlBlock) -> dict[str, str]:
     """The view behind each alias, the base first. With a table of its own it is the view `explore.alias`."""
     base = explore.get("view_name", name)
     views = {}
@@ -152,7 +152,7 @@ def aliases_of(name: str, explore: Block) -> dict[str, str]:
 
 
 class _ModelReader:
-    def __init__(self, model: Model, own: set[str]) -> None:
+    def __init__(self, model: LookerModel, own: set[str]) -> None:
         """`own` has the keys of what differs between models, which then start with the model's name."""
         blocks = dict(model.views)
         aliases: dict[str, list[str]] = defaultdict(list)
@@ -161,8 +161,8 @@ class _ModelReader:
                 aliases[alias] = unique([*aliases[alias], view])
                 if "." in view:
                     join = explore.named("join").get(alias, explore)
-                    table = Block({"sql_table_name": join.all("sql_table_name")})
-                    blocks[view] = overlaid(blocks.get(join.get("from", alias), Block()), table)
+                    table = LookmlBlock({"sql_table_name": join.all("sql_table_name")})
+                    blocks[view] = overlaid(blocks.get(join.get("from", alias), LookmlBlock()), table)
         self.views = Views(blocks, dict(aliases), lambda key: f"{model.name}::{key}" if key in own else key)
         self.explores = {
             name: Explore(name, block, self.views, model.doubt) for name, block in model.explores.items()
@@ -175,7 +175,7 @@ class _ModelReader:
                     names = [name for name in each.readings[alias].names if name[0] != alias]
                     self.nested.setdefault(each.view_of[alias], []).extend(each.refs(names))
 
-    def datasets(self) -> dict[str, list[Dataset]]:
+    def datasets(self) -> dict[str, list[BiDataset]]:
         """By the view or the explore that they come from."""
         views = self.views
         found = {name: list(self._view(name, block)) for name, block in views.blocks.items()}
@@ -183,24 +183,24 @@ class _ModelReader:
         for name in sorted(views.queried):
             sources, doubt = views.sources(name)
             found[f"table {name}"] = [
-                Dataset(views.source_key(name, n), name, source, doubt=doubt)
+                BiDataset(views.source_key(name, n), name, source, doubt=doubt)
                 for n, source in enumerate(sources)
             ]
         return found
 
-    def _view(self, name: str, block: Block) -> Iterator[Dataset]:
+    def _view(self, name: str, block: LookmlBlock) -> Iterator[BiDataset]:
         key = self.views.key(name)
         fields = [self.views.field(name, each) for each in self.views.fields[name]]
         missing = next((f"the view {each} is not in the project" for each in block.all("missing")), None)
         if not block.get("sql_table_name") and not block.named("derived_table"):
             if name in self.nested:
-                yield Dataset(key, name, None, [self._nested(name, each) for each in fields], doubt=missing)
+                yield BiDataset(key, name, None, [self._nested(name, each) for each in fields], doubt=missing)
                 return
             if missing:
                 # Its table is likely named there, so the one of its own name is only a guess.
                 fields = [replace(each, sql=None) for each in fields]
             elif not any(map(_names_columns, fields)) and not any(Ref(key) in each.reads for each in fields):
-                yield Dataset(key, name, None, [replace(each, sql=None) for each in fields], doubt=missing)
+                yield BiDataset(key, name, None, [replace(each, sql=None) for each in fields], doubt=missing)
                 return
         for explore, source in block.one("derived_table").named("explore_source").items():
             yield self._native(f"{key} explore_source", name, explore, source)
@@ -208,7 +208,7 @@ class _ModelReader:
         others = [f"{key} branch {number}" for number in range(2, len(sources) + 1)]
         own = [each for each in fields if _names_columns(each)]
         for other, sql in zip(others, sources[1:], strict=True):
-            yield Dataset(other, name, sql, [Field(each.name, each.sql) for each in own])
+            yield BiDataset(other, name, sql, [BiField(each.name, each.sql) for each in own])
         fields = [
             replace(each, reads=[*each.reads, *(Ref(other, each.name) for other in others)])
             if others and each in own
@@ -216,19 +216,19 @@ class _ModelReader:
             for each in fields
         ]
         filters = [Ref(other) for other in others]
-        yield Dataset(key, name, sources[0] if sources else None, fields, filters, doubt=missing or doubt)
+        yield BiDataset(key, name, sources[0] if sources else None, fields, filters, doubt=missing or doubt)
 
-    def _nested(self, view: str, field: Field) -> Field:
+    def _nested(self, view: str, field: BiField) -> BiField:
         is_derived = not field.sql and field.reads
         return replace(
             field, sql=None, reads=unique([*field.reads, *([] if is_derived else self.nested[view])])
         )
 
-    def _native(self, key: str, view: str, explore_name: str, source: Block) -> Dataset:
+    def _native(self, key: str, view: str, explore_name: str, source: LookmlBlock) -> BiDataset:
         """A derived table that is a query on an explore."""
         name = f"{view} explore_source"
         if not (explore := self.explores.get(explore_name)):
-            return Dataset(key, name, doubt=f"the explore {explore_name} is not in the project")
+            return BiDataset(key, name, doubt=f"the explore {explore_name} is not in the project")
         columns = {each: block.get("field", each) for each, block in source.named("column").items()}
         bound = [each.get("to_field") for each in source.named("bind_filters").values()]
         custom = re.findall(r"\$\{([\w.]+)\}", source.get("expression_custom_filter"))
@@ -236,18 +236,18 @@ class _ModelReader:
             [*columns.values()], [*source.filtered(), *bound, *custom, *source.all("sorts")]
         )
         fields = [
-            Field(each, reads=explore.refs([field.rpartition(".")[::2]])) for each, field in columns.items()
+            BiField(each, reads=explore.refs([field.rpartition(".")[::2]])) for each, field in columns.items()
         ]
         # Every column is in the one query, and its dimensions group the rows.
-        return Dataset(key, name, None, fields, unique([*filters, *shows]))
+        return BiDataset(key, name, None, fields, unique([*filters, *shows]))
 
 
-def datasets_of(models: list[Model]) -> tuple[list[Dataset], dict[str, dict[str, Explore]]]:
+def datasets_of(models: list[LookerModel]) -> tuple[list[BiDataset], dict[str, dict[str, Explore]]]:
     """All datasets, and each model's explores. Models share a view unless they see it differently."""
     own: dict[str, set[str]] = {model.name: set() for model in models}
     while True:
         readers = {model.name: _ModelReader(model, own[model.name]) for model in models}
-        first: dict[str, list[Dataset]] = {}
+        first: dict[str, list[BiDataset]] = {}
         is_settled = True
         for model, reader in readers.items():
             for name, datasets in reader.datasets().items():

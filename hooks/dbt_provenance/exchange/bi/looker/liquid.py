@@ -27,14 +27,14 @@ _PLAIN = {
 }
 
 
-class Rendered(NamedTuple):
+class RenderedLiquid(NamedTuple):
     versions: list[str]
     doubt: str | None = None
 
 
 def render(
     sql: str, parameter: Callable[[str], Sequence[str]], table: Callable[[str], Sequence[str]]
-) -> Rendered:
+) -> RenderedLiquid:
     """`parameter` and `table` give the SQL that a parameter, or a view's SQL_TABLE_NAME, can stand for.
 
     >>> render("a + {% if x %}b{% else %}c{% endif %}", list, list).versions
@@ -77,7 +77,7 @@ def render(
         doubt = f"its SQL has more than {MOST_VERSIONS} Liquid branches"
     elif any(UNKNOWN in version for version in versions):
         doubt = "part of its SQL is only known when it runs"
-    return Rendered(versions[:MOST_VERSIONS], doubt)
+    return RenderedLiquid(versions[:MOST_VERSIONS], doubt)
 
 
 def _joined(firsts: Sequence[str], seconds: Sequence[str]) -> list[str]:

@@ -15,12 +15,12 @@ _ADDED_TO = ("extends", "filters", "include")
 
 
 @dataclass
-class Block:
+class LookmlBlock:
     values: dict[str, list[str]] = field(default_factory=dict)
     """A plain value is a list of one. Of `[field: "value"]` only the fields are kept."""
-    blocks: dict[tuple[str, str], "Block"] = field(default_factory=dict)
+    blocks: dict[tuple[str, str], "LookmlBlock"] = field(default_factory=dict)
     """By kind and name. One with no name is numbered."""
-    refinements: list[tuple[str, str, "Block"]] = field(default_factory=list)
+    refinements: list[tuple[str, str, "LookmlBlock"]] = field(default_factory=list)
 
     def get(self, key: str, default: str = "") -> str:
         return self.values[key][-1] if self.values.get(key) else default
@@ -28,11 +28,11 @@ class Block:
     def all(self, key: str) -> list[str]:
         return self.values.get(key, [])
 
-    def named(self, kind: str) -> dict[str, "Block"]:
+    def named(self, kind: str) -> dict[str, "LookmlBlock"]:
         return {name: block for (each, name), block in self.blocks.items() if each == kind}
 
-    def one(self, kind: str) -> "Block":
-        return next(iter(self.named(kind).values()), Block())
+    def one(self, kind: str) -> "LookmlBlock":
+        return next(iter(self.named(kind).values()), LookmlBlock())
 
     def filtered(self) -> list[str]:
         """The fields in `filters`, which has an older form as a block."""
@@ -57,7 +57,7 @@ class _Lexer(Lexer):
         return super().peek_multiple(length)
 
 
-def parse(text: str) -> Block:
+def parse(text: str) -> LookmlBlock:
     lexer = _Lexer(text)
     try:
         scanned = lexer.scan()
@@ -80,8 +80,8 @@ def parse(text: str) -> Block:
     return block
 
 
-def _block(container: tree.ContainerNode | None) -> Block:
-    block = Block()
+def _block(container: tree.ContainerNode | None) -> LookmlBlock:
+    block = LookmlBlock()
     for item in container.items if container else ():
         key = item.type.value
         if isinstance(item, tree.PairNode):
@@ -99,7 +99,7 @@ def _block(container: tree.ContainerNode | None) -> Block:
     return block
 
 
-def overlaid(base: Block, top: Block, *, is_refinement: bool = False) -> Block:
+def overlaid(base: LookmlBlock, top: LookmlBlock, *, is_refinement: bool = False) -> LookmlBlock:
     values, blocks = dict(base.values), dict(base.blocks)
     if "sql_table_name" in top.values or top.named("derived_table"):
         other = "derived_table" if "sql_table_name" in top.values else "sql_table_name"
@@ -110,12 +110,12 @@ def overlaid(base: Block, top: Block, *, is_refinement: bool = False) -> Block:
         values[key] = [*base.all(key), *items] if is_refinement and key in _ADDED_TO else items
     for name, block in top.blocks.items():
         blocks[name] = overlaid(blocks[name], block, is_refinement=is_refinement) if name in blocks else block
-    return Block(values, blocks)
+    return LookmlBlock(values, blocks)
 
 
-def extended(name: str, blocks: Mapping[str, Block], within: tuple[str, ...] = ()) -> Block:
+def extended(name: str, blocks: Mapping[str, LookmlBlock], within: tuple[str, ...] = ()) -> LookmlBlock:
     """The block with all that it extends. Parents that are not there are listed under `missing`."""
-    own, base = blocks[name], Block()
+    own, base = blocks[name], LookmlBlock()
     missing = [parent for parent in own.all("extends") if parent not in blocks or parent in (*within, name)]
     for parent in own.all("extends"):
         if parent not in missing:

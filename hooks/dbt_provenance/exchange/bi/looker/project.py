@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dbt_provenance.exchange.bi.documents import text_of
-from dbt_provenance.exchange.bi.looker.lookml import Block, extended, overlaid, parse
+from dbt_provenance.exchange.bi.looker.lookml import LookmlBlock, extended, overlaid, parse
 from dbt_provenance.exchange.ingest.refusals import BadEntryError
 
 NO_MODEL = "no model"
@@ -16,20 +16,20 @@ _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*"}
 
 
 @dataclass(frozen=True)
-class Model:
+class LookerModel:
     name: str
-    views: dict[str, Block]
-    explores: dict[str, Block]
+    views: dict[str, LookmlBlock]
+    explores: dict[str, LookmlBlock]
     doubt: str | None
 
 
-class Project:
+class LookerProject:
     """Files go by their paths in the project. Those of an imported project start with `/its name/`."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.problems: list[str] = []
-        self.files: dict[str, Block] = {}
+        self.files: dict[str, LookmlBlock] = {}
         manifest = self._load(folder, "", {})
         self.name = manifest.get("project_name") or folder.resolve().name
         self._constants = _constants_in(manifest, "constant")
@@ -41,7 +41,7 @@ class Project:
             if re.fullmatch(r"\w[\w.-]*", name) and (place := next(filter(Path.is_dir, places), None)):
                 self._load(place, f"/{name}/", _constants_in(dependency, "override_constant"))
 
-    def _load(self, folder: Path, prefix: str, overrides: dict[str, str]) -> Block:
+    def _load(self, folder: Path, prefix: str, overrides: dict[str, str]) -> LookmlBlock:
         """Gives the manifest."""
         files = {}
         for name in names_in(folder, "*.lkml"):
@@ -49,8 +49,8 @@ class Project:
                 files[name] = parse(text_of(folder / name))
             except BadEntryError as error:
                 self.problems.append(f"{prefix}{name}: {error}")
-                files[name] = Block({"unread": [name]})
-        manifest = files.pop("manifest.lkml", Block())
+                files[name] = LookmlBlock({"unread": [name]})
+        manifest = files.pop("manifest.lkml", LookmlBlock())
         for name, block in files.items():
             _fill(block, _constants_in(manifest, "constant") | overrides)
             self.files[prefix + name] = block
@@ -59,7 +59,7 @@ class Project:
     def with_constants(self, text: str) -> str:
         return _filled(text, self._constants)
 
-    def models(self) -> list[Model]:
+    def models(self) -> list[LookerModel]:
         """Files that no model includes may serve another project, so they make one more model."""
         seen = {name: self._included([name]) for name in self._own if name.endswith(_MODEL)}
         models = [self._model(_model_name(name), seen[name]) for name in seen]
@@ -96,20 +96,20 @@ class Project:
             and any(_pattern(glob, name).fullmatch(dashboard_file) for glob in block.all("include"))
         ]
 
-    def _model(self, name: str, files: list[str]) -> Model:
-        def of_kind(kind: str) -> dict[str, Block]:
+    def _model(self, name: str, files: list[str]) -> LookerModel:
+        def of_kind(kind: str) -> dict[str, LookmlBlock]:
             blocks = {key: block for file in files for key, block in self.files[file].named(kind).items()}
             for file in files:
                 for each, key, refinement in self.files[file].refinements:
                     if each == kind:
-                        base = blocks.get(key) or Block({"extends": [key]})
+                        base = blocks.get(key) or LookmlBlock({"extends": [key]})
                         blocks[key] = overlaid(base, refinement, is_refinement=True)
             whole = {key: extended(key, blocks) for key in blocks}
             return {key: block for key, block in whole.items() if block.get("extension") != "required"}
 
         # It may have held a refinement of anything.
         doubts = (f"{file} could not be read" for file in files if self.files[file].get("unread"))
-        return Model(name, of_kind("view"), of_kind("explore"), next(doubts, None))
+        return LookerModel(name, of_kind("view"), of_kind("explore"), next(doubts, None))
 
 
 def names_in(folder: Path, pattern: str) -> list[str]:
@@ -118,7 +118,7 @@ def names_in(folder: Path, pattern: str) -> list[str]:
     return sorted(file.as_posix() for file in own if not any(part[0] == "." for part in file.parts))
 
 
-def _constants_in(block: Block, kind: str) -> dict[str, str]:
+def _constants_in(block: LookmlBlock, kind: str) -> dict[str, str]:
     return {name: re.sub(r"\\(.)", r"\1", each.get("value")) for name, each in block.named(kind).items()}
 
 
@@ -127,7 +127,7 @@ def _filled(text: str, constants: dict[str, str]) -> str:
     return _CONSTANT.sub(lambda found: constants.get(found[1], "{{ constant }}"), text)
 
 
-def _fill(block: Block, constants: dict[str, str]) -> None:
+def _fill(block: LookmlBlock, constants: dict[str, str]) -> None:
     for items in block.values.values():
         items[:] = [_filled(_filled(item, constants), constants) for item in items]
     for inner in (*block.blocks.values(), *(each for _, _, each in block.refinements)):

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
-from dbt_provenance.exchange.bi.content import Field, Ref, Sql
+from dbt_provenance.exchange.bi.content import BiField, Ref, Sql
 from dbt_provenance.exchange.bi.documents import unique
 from dbt_provenance.exchange.bi.looker import liquid
-from dbt_provenance.exchange.bi.looker.lookml import Block
+from dbt_provenance.exchange.bi.looker.lookml import LookmlBlock
 from dbt_provenance.iterables import reachable
 
 _KINDS = ("dimension", "measure", "filter", "parameter", "dimension_group")
@@ -38,7 +38,7 @@ _OWN_TABLE = re.compile(r"\$\{\s*TABLE\s*\}(\s*\.)?")
 
 
 @dataclass
-class Reading:
+class FieldInputs:
     """What a field or a join reads. A name is an explore's alias, or "" for its own view, and a field."""
 
     sql: list[str] = field(default_factory=list)
@@ -52,21 +52,21 @@ class Reading:
 
 class Views:
     def __init__(
-        self, blocks: dict[str, Block], aliases: Mapping[str, list[str]], key: Callable[[str], str]
+        self, blocks: dict[str, LookmlBlock], aliases: Mapping[str, list[str]], key: Callable[[str], str]
     ) -> None:
         """`aliases` gives the views that explores join under each name."""
         self.blocks, self.aliases, self.key = blocks, aliases, key
         self.fields = {name: dict(_fields_of(block)) for name, block in blocks.items()}
         self.queried: set[str] = set()
         """The derived tables that other SQL selects from."""
-        self._readings: dict[tuple[str, str], Reading] = {}
+        self._readings: dict[tuple[str, str], FieldInputs] = {}
         self._sources: dict[str, tuple[list[Sql], str | None]] = {}
 
     def field_names(self, view: str, name: str) -> list[str]:
         """The fields that a name means: a set's members, a timeframe's group, or an old name's field."""
         if name.endswith("*"):
-            sets = self.blocks.get(view, Block()).named("set")
-            members = reachable([name], lambda each: sets.get(each[:-1], Block()).all("fields"))
+            sets = self.blocks.get(view, LookmlBlock()).named("set")
+            members = reachable([name], lambda each: sets.get(each[:-1], LookmlBlock()).all("fields"))
             return [found for each in members if each[-1] != "*" for found in self.field_names(view, each)]
         fields = self.fields.get(view, {})
         if name in fields:
@@ -79,13 +79,13 @@ class Views:
         found = (each.rpartition(".") for each in self.field_names(view, name))
         return [Ref(self.key(other or view), field_name) for other, _, field_name in found]
 
-    def reading(self, view: str, name: str) -> Reading:
+    def reading(self, view: str, name: str) -> FieldInputs:
         if (view, name) not in self._readings:
             self._readings[view, name] = self._read_field(view, name)
         return self._readings[view, name]
 
-    def _read_field(self, view: str, name: str) -> Reading:
-        reading = Reading()
+    def _read_field(self, view: str, name: str) -> FieldInputs:
+        reading = FieldInputs()
         if name not in self.fields.get(view, {}):
             return reading
         kind, block = self.fields[view][name]
@@ -105,7 +105,7 @@ class Views:
         ]
         return reading
 
-    def read_sql(self, reading: Reading, sql: str, view: str, own_alias: str) -> None:
+    def read_sql(self, reading: FieldInputs, sql: str, view: str, own_alias: str) -> None:
         """Add an expression, which is left with the bare columns of `view` and a null for all else."""
 
         def reference(found: re.Match[str]) -> str:
@@ -128,7 +128,7 @@ class Views:
                 version = _QUALIFIED.sub(qualified, version)
             reading.sql.append(_OWN_TABLE.sub(lambda found: "" if found[1] else "null", version))
 
-    def field(self, view: str, name: str) -> Field:
+    def field(self, view: str, name: str) -> BiField:
         reading = self.reading(view, name)
         block = self.fields[view][name][1]
 
@@ -177,13 +177,13 @@ class Views:
         versions, doubt = self._render(sql, view, tables)
         return [Sql(version, datasets=tables) for version in versions], doubt
 
-    def _render(self, sql: str, view: str, tables: dict[str, str]) -> liquid.Rendered:
+    def _render(self, sql: str, view: str, tables: dict[str, str]) -> liquid.RenderedLiquid:
         doubts: list[str | None] = []
 
         def parameter(name: str) -> list[str]:
             alias, _, name = name.rpartition(".")
             owner = self.aliases.get(alias, [alias])[0] if alias else view
-            _, block = self.fields.get(owner, {}).get(name, ("", Block({"type": ["unquoted"]})))
+            _, block = self.fields.get(owner, {}).get(name, ("", LookmlBlock({"type": ["unquoted"]})))
             if block.get("type") != "unquoted":
                 return ["1" if block.get("type") == "number" else "'1'"]
             allowed = [each.get("value") for each in block.named("allowed_value").values()]
@@ -201,15 +201,15 @@ class Views:
             return list(names) or [name]
 
         versions, doubt = liquid.render(sql, parameter, table)
-        return liquid.Rendered(versions, next(filter(None, [doubt, *doubts]), None))
+        return liquid.RenderedLiquid(versions, next(filter(None, [doubt, *doubts]), None))
 
     def source_key(self, view: str, number: int) -> str:
         return f"{self.key(view)} table {number + 1}"
 
 
-def field_of(name: str, reading: Reading, reads: list[Ref]) -> Field:
+def field_of(name: str, reading: FieldInputs, reads: list[Ref]) -> BiField:
     sqls = unique(sql for sql in reading.sql if sql != "null")
-    whole = Field(name, reads=unique(reads), doubt=reading.doubt)
+    whole = BiField(name, reads=unique(reads), doubt=reading.doubt)
     if reading.tables:
         # A field's SQL cannot name other datasets, so their rows and columns stand in for the subquery.
         return replace(
@@ -222,7 +222,7 @@ def field_of(name: str, reading: Reading, reads: list[Ref]) -> Field:
     return replace(whole, sql=sqls[0] if sqls else None)
 
 
-def _fields_of(view: Block) -> Iterator[tuple[str, tuple[str, Block]]]:
+def _fields_of(view: LookmlBlock) -> Iterator[tuple[str, tuple[str, LookmlBlock]]]:
     """A dimension group is one field. It may share its name with a dimension, and then ends in `_*`."""
     taken = set()
     for kind in _KINDS:
@@ -231,7 +231,7 @@ def _fields_of(view: Block) -> Iterator[tuple[str, tuple[str, Block]]]:
             taken.add(name)
 
 
-def _answers_to(name: str, key: str, kind: str, block: Block) -> bool:
+def _answers_to(name: str, key: str, kind: str, block: LookmlBlock) -> bool:
     names = [key.removesuffix("_*"), *block.all("alias")]
     if kind != "dimension_group":
         return name in names

@@ -11,7 +11,7 @@ Json = dict[str, Any]
 
 
 @dataclass
-class Stage:
+class MbqlStage:
     """What a query gives so far."""
 
     columns: dict[str, list[Ref]] = field(default_factory=dict)

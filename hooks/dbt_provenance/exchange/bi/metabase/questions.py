@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from dbt_provenance.exchange.bi.content import Chart, Dataset, Field, Ref, Sql, Table
+from dbt_provenance.exchange.bi.content import BiDataset, BiField, Chart, Ref, Sql, Table
 from dbt_provenance.exchange.bi.documents import mapping, mappings, text, unique
 from dbt_provenance.exchange.bi.metabase.mbql import (
     Json,
-    Stage,
+    MbqlStage,
     clauses_in,
     items,
     name_of,
@@ -28,10 +28,10 @@ class Questions:
     """`look_up` gives what the API has at a path, or nothing if that is hidden or gone."""
 
     def __init__(self, cards: Iterable[Json], look_up: Callable[[str], Json]) -> None:
-        self.datasets: dict[str, Dataset] = {}
+        self.datasets: dict[str, BiDataset] = {}
         self._look_up = look_up
         self._cards = {one["id"]: one for one in cards}
-        self._results: dict[int, Stage] = {}
+        self._results: dict[int, MbqlStage] = {}
         self._databases: dict[Any, Json] = {}
         self._tables: dict[Any, tuple[Json, Json]] = {}
         self._fields: dict[Any, Json] = {}
@@ -49,13 +49,15 @@ class Questions:
 
     def filtered_by(self, card_id: object, target: object) -> list[Ref]:
         """What a dashboard's filter reads. One that sets a variable adds nothing to what the SQL reads."""
-        result = self._card(card_id) if isinstance(card_id, int) else Stage()
-        scratch = Stage(result.columns, result.whole, is_native=result.is_native)
+        result = self._card(card_id) if isinstance(card_id, int) else MbqlStage()
+        scratch = MbqlStage(result.columns, result.whole, is_native=result.is_native)
         return [*self._refs(target, scratch, {}, scratch), *scratch.filters]
 
-    def _card(self, card_id: int) -> Stage:
+    def _card(self, card_id: int) -> MbqlStage:
         if card_id not in self._results:
-            self._results[card_id] = Stage(doubts=["it builds on a question that is hidden, gone or itself"])
+            self._results[card_id] = MbqlStage(
+                doubts=["it builds on a question that is hidden, gone or itself"]
+            )
             if query := mapping(
                 self._cards.get(card_id) or self._look_up(f"card/{card_id}"), "dataset_query"
             ):
@@ -63,7 +65,7 @@ class Questions:
                     query.get("database") or self._cards.get(card_id, {}).get("database_id")
                 )
                 is_own = database.get("is_sample") or database.get("is_audit")
-                self._results[card_id] = Stage() if is_own else self._query(stages_of(query), database)
+                self._results[card_id] = MbqlStage() if is_own else self._query(stages_of(query), database)
         return self._results[card_id]
 
     def _database(self, database_id: object) -> Json:
@@ -85,8 +87,8 @@ class Questions:
                     )
         return self._databases[database_id]
 
-    def _query(self, stages: Sequence[Json], database: Json) -> Stage:
-        result = Stage(doubts=["its query has no source"])
+    def _query(self, stages: Sequence[Json], database: Json) -> MbqlStage:
+        result = MbqlStage(doubts=["its query has no source"])
         for stage in stages:
             if stage.get("native"):
                 result = self._native(stage, database)
@@ -95,23 +97,23 @@ class Questions:
                 result = self._built(stage, self._source(source) or result, database)
         return result
 
-    def _source(self, source: object) -> Stage | None:
+    def _source(self, source: object) -> MbqlStage | None:
         if card := re.fullmatch(r"card__(\d+)", text(source)):
             return self._card(int(card[1]))
         if not isinstance(source, int):
             return None
         if source not in self._tables:
-            return Stage(doubts=["its table is hidden from this account, or gone"])
+            return MbqlStage(doubts=["its table is hidden from this account, or gone"])
         key, fields = self._table(source), mappings(self._tables[source][0].get("fields"))
         columns = {text(one.get("name")): [Ref(key, self._column_name(one))] for one in fields}
-        return Stage(columns, [key], [Ref(key)])
+        return MbqlStage(columns, [key], [Ref(key)])
 
     def _table(self, table_id: int) -> str:
         table, database = self._tables[table_id]
         catalog, _, schema = text(table.get("schema")).rpartition(".")
         name, key = text(table.get("name")), f"table {table_id}"
         source = Table(name, schema or None, catalog or _database_name(database))
-        self.datasets[key] = Dataset(key, name, source, dialect=text(database.get("engine")))
+        self.datasets[key] = BiDataset(key, name, source, dialect=text(database.get("engine")))
         return key
 
     def _column_name(self, field: Json) -> str:
@@ -119,12 +121,14 @@ class Questions:
         parent = self._fields.get(field.get("parent_id"), field)
         return text(next(iter(items(field.get("nfc_path"))), None)) or text(parent.get("name"))
 
-    def _built(self, stage: Json, source: Stage, database: Json) -> Stage:
+    def _built(self, stage: Json, source: MbqlStage, database: Json) -> MbqlStage:
         inner = [ref for refs in source.computed.values() for ref in refs]
-        result = Stage(filters=[*source.filters, *inner, *map(Ref, source.whole)], doubts=list(source.doubts))
+        result = MbqlStage(
+            filters=[*source.filters, *inner, *map(Ref, source.whole)], doubts=list(source.doubts)
+        )
         joins = {text(one.get("alias")): one for one in mappings(stage.get("joins"))}
         sides = {alias: self._joined(join, database) for alias, join in joins.items()}
-        scope = Stage(dict(source.columns), source.whole, is_native=source.is_native)
+        scope = MbqlStage(dict(source.columns), source.whole, is_native=source.is_native)
 
         def refs(clause: object) -> list[Ref]:
             return self._refs(clause, scope, sides, result)
@@ -173,11 +177,13 @@ class Questions:
                     result.add(name, its)
         return result
 
-    def _joined(self, join: Json, database: Json) -> Stage:
+    def _joined(self, join: Json, database: Json) -> MbqlStage:
         source = {key: join[key] for key in ("stages", "source-table", "source-query") if key in join}
         return self._query(stages_of(source), database)
 
-    def _refs(self, value: object, scope: Stage, sides: dict[str, Stage], result: Stage) -> list[Ref]:
+    def _refs(
+        self, value: object, scope: MbqlStage, sides: dict[str, MbqlStage], result: MbqlStage
+    ) -> list[Ref]:
         """The columns in some clauses. What else they bring with them is added to `result`."""
         found = []
         for clause in clauses_in(value):
@@ -187,14 +193,14 @@ class Questions:
                 if isinstance(through := options.get("source-field"), int):
                     key = self._fields.get(through, {})
                     ends = (through, key.get("fk_target_field_id"))
-                    result.filters += (ref for end in ends for ref in self._field(end, Stage(), result))
-                    source = Stage()
+                    result.filters += (ref for end in ends for ref in self._field(end, MbqlStage(), result))
+                    source = MbqlStage()
                 found += self._field(target, source, result)
             elif kind in ("segment", "measure", "metric") and isinstance(target, int):
                 found += self._definition(kind, target, result)
         return found
 
-    def _field(self, target: object, source: Stage, result: Stage) -> list[Ref]:
+    def _field(self, target: object, source: MbqlStage, result: MbqlStage) -> list[Ref]:
         """A model in SQL may borrow a field's id for a column that comes from elsewhere."""
         known = self._fields.get(target) if isinstance(target, int) else None
         name = text(known.get("name") if known else target)
@@ -207,7 +213,7 @@ class Questions:
         result.doubts.append("it uses a field that is hidden from this account, or gone")
         return []
 
-    def _definition(self, kind: str, saved_id: int, result: Stage) -> list[Ref]:
+    def _definition(self, kind: str, saved_id: int, result: MbqlStage) -> list[Ref]:
         """A metric was a thing of its own before it became a card."""
         saved = self._saved.get((kind, saved_id), {})
         if kind == "metric" and "definition" not in saved:
@@ -227,9 +233,9 @@ class Questions:
         result.filters += own.filters
         return [] if kind == "segment" else [ref for refs in own.computed.values() for ref in refs]
 
-    def _native(self, stage: Json, database: Json) -> Stage:
-        key, result, others = f"query {len(self.datasets)}", Stage(is_native=True), dict[str, str]()
-        self.datasets[key] = Dataset(key, "")
+    def _native(self, stage: Json, database: Json) -> MbqlStage:
+        key, result, others = f"query {len(self.datasets)}", MbqlStage(is_native=True), dict[str, str]()
+        self.datasets[key] = BiDataset(key, "")
         tags = stage.get("template-tags")
         listed = mappings(tags) or [{"name": name, **mapping(tag)} for name, tag in mapping(tags).items()]
         by_name = {text(one.get("name")).replace(" ", ""): one for one in listed}
@@ -253,11 +259,11 @@ class Questions:
                 )
                 return f"{expanded(content, depth + 1)}\n"
             column = [tag.get("dimension"), ["field", tag.get("field-id")]]
-            result.filters += self._refs(column, Stage(), {}, result)
+            result.filters += self._refs(column, MbqlStage(), {}, result)
             return "(1 = 1)" if tag.get("type") == "dimension" else "0"
 
         sql = Sql(expanded(text(stage.get("native")), 0), database=_database_name(database), datasets=others)
-        self.datasets[key] = Dataset(key, "its SQL", sql, dialect=text(database.get("engine")))
+        self.datasets[key] = BiDataset(key, "its SQL", sql, dialect=text(database.get("engine")))
         result.whole.append(key)
         return result
 
@@ -268,14 +274,14 @@ class Questions:
             else ""
         )
 
-    def _as_dataset(self, source: Stage, key: str, name: str, result: Stage) -> str:
+    def _as_dataset(self, source: MbqlStage, key: str, name: str, result: MbqlStage) -> str:
         """For SQL to select from."""
         result.filters += source.filters
         result.doubts += source.doubts
         if len(source.whole) == 1 and not source.computed:
             return source.whole[0]
-        fields = [Field(column, reads=refs) for column, refs in source.columns.items()]
-        self.datasets[key] = Dataset(key, name, fields=fields)
+        fields = [BiField(column, reads=refs) for column, refs in source.columns.items()]
+        self.datasets[key] = BiDataset(key, name, fields=fields)
         return key
 
 

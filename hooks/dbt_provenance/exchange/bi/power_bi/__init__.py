@@ -7,8 +7,8 @@ from pathlib import Path
 
 from dbt_provenance.exchange.bi.content import Content
 from dbt_provenance.exchange.bi.documents import json_of, mapping, mappings, text
-from dbt_provenance.exchange.bi.power_bi.model import Model
-from dbt_provenance.exchange.bi.power_bi.reports import Report
+from dbt_provenance.exchange.bi.power_bi.model import TabularModel
+from dbt_provenance.exchange.bi.power_bi.reports import PowerBiReport
 from dbt_provenance.exchange.bi.power_bi.tmdl import model_in
 from dbt_provenance.exchange.bi.reader import Reader
 from dbt_provenance.exchange.ingest.refusals import BadEntryError
@@ -52,8 +52,8 @@ def read(path: Path) -> Iterator[Content]:
     else:
         beside = sorted(file.parent for file in path.parent.glob(f"*/{_REPORT}"))
         place, reports, name = path, [each for each in beside if home(each) == path], _name_of(path)
-    model = Model(_name_of(place), model_in(place, problems)) if place else Model(name, None)
-    read_reports = [Report(each, _name_of(each), model, problems) for each in reports]
+    model = TabularModel(_name_of(place), model_in(place, problems)) if place else TabularModel(name, None)
+    read_reports = [PowerBiReport(each, _name_of(each), model, problems) for each in reports]
     charts = [chart for report in read_reports for chart in report.charts]
     if problems:
         # It may have held a relationship, a filter or a slicer.

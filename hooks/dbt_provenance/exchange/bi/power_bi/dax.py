@@ -13,7 +13,7 @@ _TOKEN = re.compile(
 )
 
 
-class Token(NamedTuple):
+class DaxToken(NamedTuple):
     kind: str
     """`field`, `table`, `bare` (a table, a variable or a keyword), `call`, `text` or `mark`."""
     value: str
@@ -24,12 +24,12 @@ class Token(NamedTuple):
     """The function of which it is an argument, in capitals."""
 
 
-def tokens_of(expression: str) -> list[Token]:
+def tokens_of(expression: str) -> list[DaxToken]:
     """
     >>> [token[:3] for token in tokens_of("'Sales 2'[Net] -- [old]")]
     [('field', 'Net', 'Sales 2')]
     """
-    tokens: list[Token] = []
+    tokens: list[DaxToken] = []
     calls = [""]
     for found in _TOKEN.finditer(expression):
         if kind := found.lastgroup:
@@ -41,19 +41,19 @@ def tokens_of(expression: str) -> list[Token]:
                     calls.append(tokens[-1].value.upper() if tokens and tokens[-1].kind == "call" else "")
                 elif value == ")" and calls[1:]:
                     calls.pop()
-                tokens.append(Token(kind, value))
+                tokens.append(DaxToken(kind, value))
             else:
-                tokens.append(Token(kind, value, table, bool(found["quoted"]), calls[-1]))
+                tokens.append(DaxToken(kind, value, table, bool(found["quoted"]), calls[-1]))
     return tokens
 
 
-def definitions_of(name: str, tokens: list[Token]) -> Iterator[list[Token]]:
+def definitions_of(name: str, tokens: list[DaxToken]) -> Iterator[list[DaxToken]]:
     """The argument after each `"name",`, which is how DAX names a column that it makes."""
     for start, token in enumerate(tokens):
         if (
             token.kind == "text"
             and token.value == name
-            and tokens[start + 1 : start + 2] == [Token("mark", ",")]
+            and tokens[start + 1 : start + 2] == [DaxToken("mark", ",")]
         ):
             depth, end = 0, start + 2
             while end < len(tokens):

@@ -9,7 +9,7 @@ from dbt_provenance.exchange.bi.documents import texts, unique
 
 
 @dataclass(frozen=True)
-class Frame:
+class MTable:
     """A table, or any value that is computed from tables. With nothing set it owes nothing to a database."""
 
     column: Callable[[str], list[Ref]] = lambda _: []
@@ -17,7 +17,7 @@ class Frame:
     """What decides its rows, including the rows of each source."""
     named: tuple[Ref, ...] = ()
     """Columns that a step names, and fails without."""
-    nested: Mapping[str, "Frame"] = field(default_factory=dict)
+    nested: Mapping[str, "MTable"] = field(default_factory=dict)
     doubt: str | None = None
     is_one_column: bool = False
     listed: tuple[str, ...] | None = None
@@ -26,18 +26,18 @@ class Frame:
     def columns(self, names: Iterable[str]) -> list[Ref]:
         return unique(ref for name in names for ref in self.column(name))
 
-    def only(self, name: str) -> "Frame":
+    def only(self, name: str) -> "MTable":
         """One column as a list, which may be made a table again under any name."""
         refs = self.column(name)
         return replace(self.decided_by(refs), column=lambda _: refs, is_one_column=True)
 
-    def naming(self, names: Iterable[str]) -> "Frame":
+    def naming(self, names: Iterable[str]) -> "MTable":
         return replace(self, named=(*unique([*self.named, *self.columns(names)]),))
 
-    def decided_by(self, refs: Iterable[Ref], doubt: str | None = None) -> "Frame":
+    def decided_by(self, refs: Iterable[Ref], doubt: str | None = None) -> "MTable":
         return replace(self, filters=(*unique([*self.filters, *refs]),), doubt=self.doubt or doubt)
 
-    def with_columns(self, new: Mapping[str, list[Ref]], doubt: str | None = None) -> "Frame":
+    def with_columns(self, new: Mapping[str, list[Ref]], doubt: str | None = None) -> "MTable":
         column = self.column
         named = (*unique([*self.named, *(ref for refs in new.values() for ref in refs)]),)
         return replace(
@@ -49,12 +49,12 @@ class Frame:
         )
 
 
-Reads = Callable[[object, Frame], Frame]
+Reads = Callable[[object, MTable], MTable]
 """What a function of a row, or any other value, reads: as the `filters` and the `doubt` of a frame."""
 
 
-def combined(frames: list[Frame]) -> Frame:
-    return Frame(
+def combined(frames: list[MTable]) -> MTable:
+    return MTable(
         lambda name: unique(ref for frame in frames for ref in frame.column(name)),
         (*unique(ref for frame in frames for ref in frame.filters),),
         (*unique(ref for frame in frames for ref in frame.named),),
@@ -62,10 +62,10 @@ def combined(frames: list[Frame]) -> Frame:
     )
 
 
-def opaque(frames: list[Frame], doubt: str) -> Frame:
+def opaque(frames: list[MTable], doubt: str) -> MTable:
     """Any column may come from any column of the frames."""
     whole = combined(frames)
-    return Frame(
+    return MTable(
         filters=whole.filters, named=whole.named, doubt=whole.doubt or (doubt if whole.filters else None)
     )
 
@@ -87,7 +87,7 @@ def _names(value: object) -> list[str]:
     return names
 
 
-def apply(function: str, table: Frame, arguments: list[Any], reads: Reads) -> Frame | None:
+def apply(function: str, table: MTable, arguments: list[Any], reads: Reads) -> MTable | None:
     """The result of `Table.<function>`, or None if it is not understood."""
     try:
         return _apply(function, table, [*arguments, None, None, None, None], reads)
@@ -95,7 +95,7 @@ def apply(function: str, table: Frame, arguments: list[Any], reads: Reads) -> Fr
         return None
 
 
-def _apply(function: str, table: Frame, arguments: list[Any], reads: Reads) -> Frame | None:
+def _apply(function: str, table: MTable, arguments: list[Any], reads: Reads) -> MTable | None:
     first, second, third, fourth = arguments[:4]
     match function:
         case "Buffer" | "StopFolding" | "ReverseRows" | "AddKey":
@@ -149,7 +149,7 @@ def _apply(function: str, table: Frame, arguments: list[Any], reads: Reads) -> F
         case "TransformColumns" | "ReplaceValue":
             names = _names(first if function == "TransformColumns" else fourth)
             # A transformation gets one value, and a replacement the whole row.
-            read = reads(first, Frame()) if function == "TransformColumns" else reads([first, second], table)
+            read = reads(first, MTable()) if function == "TransformColumns" else reads([first, second], table)
             return table.with_columns(
                 {name: [*table.column(name), *read.filters] for name in names}, read.doubt
             )
@@ -159,7 +159,7 @@ def _apply(function: str, table: Frame, arguments: list[Any], reads: Reads) -> F
             }
             grouped = table.decided_by(table.columns(_names(first)), combined([*made.values()]).doubt)
             return grouped.with_columns({name: [*read.filters] for name, read in made.items()})
-        case "NestedJoin" | "Join" if isinstance(second, Frame):
+        case "NestedJoin" | "Join" if isinstance(second, MTable):
             keys = [*table.columns(_names(first)), *second.columns(_names(third))]
             both = combined([table, second]).decided_by(keys)
             if function == "Join":

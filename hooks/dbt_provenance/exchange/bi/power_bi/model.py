@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from dbt_provenance.exchange.bi.content import Dataset, Field, Ref, Sql
+from dbt_provenance.exchange.bi.content import BiDataset, BiField, Ref, Sql
 from dbt_provenance.exchange.bi.documents import mapping, mappings, text, texts, unique
 from dbt_provenance.exchange.bi.power_bi import dax
-from dbt_provenance.exchange.bi.power_bi.m_tables import Frame, combined
+from dbt_provenance.exchange.bi.power_bi.m_tables import MTable, combined
 from dbt_provenance.exchange.bi.power_bi.power_query import PowerQuery
 from dbt_provenance.exchange.bi.power_bi.relationships import Relationships
 from dbt_provenance.iterables import reachable
@@ -29,7 +29,7 @@ def _by_name(items: object) -> dict[str, dict[str, Any]]:
     return {text(each.get("name")): each for each in mappings(items)}
 
 
-class Model:
+class TabularModel:
     def __init__(self, name: str, document: dict[str, Any] | None) -> None:
         self.name, self.is_known = name, document is not None
         document = document or {}
@@ -44,7 +44,7 @@ class Model:
         self._column_names = {(t, c.casefold()): c for t, columns in self.columns.items() for c in columns}
         self._measures: dict[str, tuple[str, str]] = {}
         """By folded name: the name, and the table that it is listed under."""
-        self.fields: dict[Ref, Field] = {}
+        self.fields: dict[Ref, BiField] = {}
         self._filters: dict[str, list[Ref]] = {}
         self._doubts: dict[str, str | None] = {}
         self._switches: set[str] = set()
@@ -92,7 +92,7 @@ class Model:
             reads = self._named_in(tokens, table)
             seen = self._named_in([each for each in tokens if each.within not in _COUNTS], table, tokens)
             counts = [ref for ref in reads if ref.field and ref not in seen]
-            self.fields[Ref(MEASURES, labels[name])] = Field(labels[name], reads=reads, counts=counts)
+            self.fields[Ref(MEASURES, labels[name])] = BiField(labels[name], reads=reads, counts=counts)
         if report:
             self._measures = before
         return {name: Ref(MEASURES, label) for name, label in labels.items()}
@@ -112,7 +112,9 @@ class Model:
         levels = [each for name, each in _by_name(found.get("levels")).items() if level in (name, None)]
         return [self.ref(table, text(each.get("column"))) for each in levels] or [self.ref(table, hierarchy)]
 
-    def _named_in(self, tokens: list[dax.Token], home: str, around: Iterable[dax.Token] = ()) -> list[Ref]:
+    def _named_in(
+        self, tokens: list[dax.DaxToken], home: str, around: Iterable[dax.DaxToken] = ()
+    ) -> list[Ref]:
         """`around` is the rest of the expression, whose tables an unqualified column may belong to."""
         everything = [*tokens, *around]
         written = (
@@ -165,7 +167,7 @@ class Model:
         for name, column in self.columns[table].items():
             origin = text(column.get("sourceColumn")) or name
             if expression := code_of(column):
-                reads = self._named_in(dax.tokens_of(expression), table, [dax.Token("table", table)])
+                reads = self._named_in(dax.tokens_of(expression), table, [dax.DaxToken("table", table)])
             elif formulas:
                 reads = self._calculated(origin, tokens, everything)
             else:
@@ -175,14 +177,14 @@ class Model:
                 mapping(column, "relatedColumnDetails").get("groupByColumn"),
             )
             reads = [*reads, *(self.ref(table, text(each)) for each in others if each)]
-            self.fields[Ref(table, name)] = Field(
+            self.fields[Ref(table, name)] = BiField(
                 name, reads=[r for r in unique(reads) if r != Ref(table, name)]
             )
         loaded = {ref for name in self.columns[table] for ref in self.fields[Ref(table, name)].reads}
         if unloaded := [ref for ref in frame.named if ref.field and ref not in loaded]:
-            self.fields[Ref(table, "(Power Query steps)")] = Field("(Power Query steps)", reads=unloaded)
+            self.fields[Ref(table, "(Power Query steps)")] = BiField("(Power Query steps)", reads=unloaded)
 
-    def _frame(self, source: dict[str, Any]) -> Frame:
+    def _frame(self, source: dict[str, Any]) -> MTable:
         match source.get("type"):
             case "m":
                 return self._queries.frame(code_of(source))
@@ -192,14 +194,16 @@ class Model:
             case "query" | None if "query" in source:
                 return self._queries.source(Sql(code_of(source["query"])), None)
             case "calculated" | "calculationGroup" | "policyRange":
-                return Frame()
-        return Frame(doubt="its source is not a database that can be followed")
+                return MTable()
+        return MTable(doubt="its source is not a database that can be followed")
 
-    def _calculated(self, origin: str, tokens: list[dax.Token], everything: list[Ref]) -> list[Ref]:
+    def _calculated(self, origin: str, tokens: list[dax.DaxToken], everything: list[Ref]) -> list[Ref]:
         """A calculated table's column keeps a column of another table, or is named in the expression."""
         if any(each.kind == "call" and each.value.upper() in _BY_POSITION for each in tokens):
             return everything
-        found = next((each for each in dax.tokens_of(origin) if each.kind == "field"), dax.Token("", origin))
+        found = next(
+            (each for each in dax.tokens_of(origin) if each.kind == "field"), dax.DaxToken("", origin)
+        )
         if found.table and self.ref(found.table, found.value).field in self.columns.get(found.table, ()):
             return [self.ref(found.table, found.value)]
         definitions = list(dax.definitions_of(found.value, tokens))
@@ -247,16 +251,16 @@ class Model:
         starts = unique(ref.dataset for ref in grouping if ref.dataset in self.tables)
         return unique([*felt, *self.relationships.keys(starts, sorted(tables), set(named))])
 
-    def datasets(self) -> list[Dataset]:
+    def datasets(self) -> list[BiDataset]:
         if not self.is_known:
-            return [Dataset(MEASURES, self.name, doubt="its semantic model is not in the project")]
-        fields: dict[str, list[Field]] = {table: [] for table in (*self.tables, MEASURES)}
+            return [BiDataset(MEASURES, self.name, doubt="its semantic model is not in the project")]
+        fields: dict[str, list[BiField]] = {table: [] for table in (*self.tables, MEASURES)}
         for ref, field in self.fields.items():
             joins = self.joins([ref, *field.reads]) if not self._is_loaded(ref) else []
             keys = [key for key in joins if key != ref and key not in field.reads]
             fields[ref.dataset].append(replace(field, reads=[*field.reads, *keys], filters=keys))
         tables = [
-            Dataset(
+            BiDataset(
                 table,
                 table,
                 None,
@@ -268,7 +272,7 @@ class Model:
         ]
         return [
             *tables,
-            Dataset(MEASURES, self.name, None, fields[MEASURES]),
+            BiDataset(MEASURES, self.name, None, fields[MEASURES]),
             *self._queries.sources.values(),
         ]
 
@@ -276,5 +280,5 @@ class Model:
         return ref.dataset != MEASURES and not code_of(self.columns[ref.dataset].get(ref.field or ""))
 
 
-def _lists_the_model(tokens: list[dax.Token]) -> bool:
+def _lists_the_model(tokens: list[dax.DaxToken]) -> bool:
     return any(token.kind == "call" and token.value.upper().startswith("INFO.") for token in tokens)

@@ -6,11 +6,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from dbt_provenance.exchange.bi.content import Dataset, Ref, Sql, Table
+from dbt_provenance.exchange.bi.content import BiDataset, Ref, Sql, Table
 from dbt_provenance.exchange.bi.documents import text
 from dbt_provenance.exchange.bi.power_bi import m_tables
-from dbt_provenance.exchange.bi.power_bi.m_syntax import Token, bindings, chains, split, tokens_of
-from dbt_provenance.exchange.bi.power_bi.m_tables import Frame, combined, opaque
+from dbt_provenance.exchange.bi.power_bi.m_syntax import MToken, bindings, chains, split, tokens_of
+from dbt_provenance.exchange.bi.power_bi.m_tables import MTable, combined, opaque
 
 _UNKNOWN = "\0"
 _DATABASE = re.compile(
@@ -38,62 +38,62 @@ class _Place:
 @dataclass(frozen=True)
 class _Function:
     parameters: list[str]
-    body: Sequence[Token]
+    body: Sequence[MToken]
     scope: _Scope
 
 
 class PowerQuery:
     def __init__(self, queries: Mapping[str, str]) -> None:
         """`queries` has the model's tables, parameters and functions, which know each other by name."""
-        self.sources: dict[tuple[object, ...], Dataset] = {}
+        self.sources: dict[tuple[object, ...], BiDataset] = {}
         self._steps = 0
         self._scope: _Scope = ChainMap()
         for name, source in queries.items():
             self._scope[name] = _once(lambda source=source: self._value(tokens_of(source), self._scope))
 
-    def frame(self, source: str) -> Frame:
+    def frame(self, source: str) -> MTable:
         self._steps = 0
         try:
             return self._frame(self._value(tokens_of(source), self._scope))
         except ValueError:
-            return Frame(doubt="its Power Query is not valid")
+            return MTable(doubt="its Power Query is not valid")
         except RecursionError:
-            return Frame(doubt="its Power Query refers to itself, or is too long to follow")
+            return MTable(doubt="its Power Query refers to itself, or is too long to follow")
 
-    def entity(self, connection: str, schema: str | None, name: str) -> Frame:
+    def entity(self, connection: str, schema: str | None, name: str) -> MTable:
         """A Direct Lake table, which names its table under a shared connection."""
         try:
             place = self._scope.get(connection, lambda: None)()
         except (ValueError, RecursionError):
             place = None
         if not isinstance(place, _Place):
-            return Frame(doubt="its source is not a database that can be followed")
+            return MTable(doubt="its source is not a database that can be followed")
         return self.source(Table(name, schema, next(iter(place.names), None)), place.dialect)
 
-    def source(self, source: Table | Sql, dialect: str | None, doubt: str | None = None) -> Frame:
+    def source(self, source: Table | Sql, dialect: str | None, doubt: str | None = None) -> MTable:
         identity = (dialect, *(source if isinstance(source, Table) else (source.text, source.database)))
         name = ".".join(filter(None, reversed(source))) if isinstance(source, Table) else "SQL query"
-        dataset = Dataset(f"source {len(self.sources) + 1}", name, source, dialect=dialect, doubt=doubt)
+        dataset = BiDataset(f"source {len(self.sources) + 1}", name, source, dialect=dialect, doubt=doubt)
         key = self.sources.setdefault(identity, dataset).key
-        return Frame(lambda column: [Ref(key, column)], (Ref(key),))
+        return MTable(lambda column: [Ref(key, column)], (Ref(key),))
 
-    def _frame(self, value: object) -> Frame:
-        if isinstance(value, Frame):
+    def _frame(self, value: object) -> MTable:
+        if isinstance(value, MTable):
             return value
         if not isinstance(value, _Place):
-            return Frame()
+            return MTable()
         if not (value.is_table or len(value.names) > 1) or not value.names[-1]:
-            return Frame(doubt="its table is chosen when it runs")
+            return MTable(doubt="its table is chosen when it runs")
         return self.source(Table(*reversed(value.names[-3:])), value.dialect)  # type: ignore[arg-type]
 
-    def _value(self, tokens: Sequence[Token], scope: _Scope) -> Any:
+    def _value(self, tokens: Sequence[MToken], scope: _Scope) -> Any:
         """A text, a list, a record, a function, a place or a frame. Anything else is None."""
         self._steps += 1
         if self._steps > _MOST_STEPS:
             raise RecursionError
         if not tokens:
             return None
-        first, arrow = tokens[0], Token("mark", "=>")
+        first, arrow = tokens[0], MToken("mark", "=>")
         if first.kind == "let":
             inner = scope.new_child()
             for name, step in bindings(first.items).items():
@@ -102,14 +102,14 @@ class PowerQuery:
             for step_value in inner.maps[0].values():
                 step_value()
             return self._value(tokens[1:], inner)
-        if first == Token("name", "each"):
+        if first == MToken("name", "each"):
             return _Function(["_"], tokens[1:], scope)
         if first.kind == "(" and arrow in tokens[:5]:
             parameters = [
                 part[part[0].value == "optional" and len(part) > 1].value for part in split(first.items)
             ]
             return _Function(parameters, tokens[tokens.index(arrow) + 1 :], scope)
-        if len(tokens) > 2 and tokens[-2] == Token("name", "meta"):
+        if len(tokens) > 2 and tokens[-2] == MToken("name", "meta"):
             return self._value(tokens[:-2], scope)
         if all(token.kind in ("(", "{", "field") or token.value == "?" for token in tokens[1:]):
             return self._chain(first, tokens[1:], scope)
@@ -117,8 +117,8 @@ class PowerQuery:
             return self._concatenated([self._value(part, scope) for part in parts])
         return self._computed(tokens, scope)
 
-    def _computed(self, tokens: Sequence[Token], scope: _Scope) -> Frame | None:
-        read = self._reads(_Function([], tokens, scope), Frame())
+    def _computed(self, tokens: Sequence[MToken], scope: _Scope) -> MTable | None:
+        read = self._reads(_Function([], tokens, scope), MTable())
         return (
             opaque([read], "its Power Query computes what it reads") if read.filters or read.doubt else None
         )
@@ -130,7 +130,7 @@ class PowerQuery:
             return [item for value in values for item in value]
         return combined([self._frame(value) for value in values])
 
-    def _chain(self, first: Token, rest: Sequence[Token], scope: _Scope) -> Any:
+    def _chain(self, first: MToken, rest: Sequence[MToken], scope: _Scope) -> Any:
         """A value, and the calls and look-ups that follow it."""
         value: Any = None
         if first.kind == "name" and first.value in scope:
@@ -156,14 +156,14 @@ class PowerQuery:
                 value = _navigated(value, self._value(token.items, scope))
             elif isinstance(value, _Place) and token.value in ("Data", "?"):
                 pass
-            elif isinstance(value, (_Place, Frame)):
+            elif isinstance(value, (_Place, MTable)):
                 frame = self._frame(value)
                 value = frame.only(token.value) if token.kind == "field" else frame
             else:
                 value = None
         return value
 
-    def _list(self, token: Token, scope: _Scope) -> list[Any]:
+    def _list(self, token: MToken, scope: _Scope) -> list[Any]:
         return [self._value(part, scope) for part in split(token.items)]
 
     def _call(self, function: str, arguments: list[Any]) -> Any:
@@ -183,27 +183,27 @@ class PowerQuery:
             return self._native(first, second)
         if function == "Table.Combine" and isinstance(first, list):
             return combined([self._frame(each) for each in first])
-        if function.startswith("Table.") and isinstance(first, (_Place, Frame)):
+        if function.startswith("Table.") and isinstance(first, (_Place, MTable)):
             given = [self._frame(each) if isinstance(each, _Place) else each for each in arguments[1:]]
             if frame := m_tables.apply(
                 function.removeprefix("Table."), self._frame(first), given, self._reads
             ):
                 return frame
-        read = self._reads(arguments, Frame())
+        read = self._reads(arguments, MTable())
         doubt = f"its Power Query calls {function[:60]}, which is not followed"
         return (
             opaque([read], doubt) if _LOCAL.fullmatch(function) else replace(read, doubt=read.doubt or doubt)
         )
 
-    def _native(self, place: _Place, sql: object) -> Frame:
+    def _native(self, place: _Place, sql: object) -> MTable:
         if not isinstance(sql, str):
-            return Frame(doubt="its SQL is put together when it runs")
+            return MTable(doubt="its SQL is put together when it runs")
         sql = re.sub(r"'[^']*'", lambda found: found[0].replace(_UNKNOWN, "1"), sql)
         doubt = "part of its SQL is only known when it runs" if _UNKNOWN in sql else None
         database, schema, *_ = *place.names, None, None
         return self.source(Sql(sql.replace(_UNKNOWN, "1"), schema, database), place.dialect, doubt)
 
-    def _reads(self, value: object, row: Frame) -> Frame:
+    def _reads(self, value: object, row: MTable) -> MTable:
         if isinstance(value, (list, dict)):
             return combined(
                 [self._reads(each, row) for each in (value.values() if isinstance(value, dict) else value)]
@@ -214,11 +214,11 @@ class PowerQuery:
         for first, rest in chains(value.body):
             is_row = first.kind == "name" and first.value in value.parameters
             if first.kind == "field" or (is_row and rest and rest[0].kind == "field"):
-                reads.append(Frame(filters=(*row.column(rest[0].value if is_row else first.value),)))
+                reads.append(MTable(filters=(*row.column(rest[0].value if is_row else first.value),)))
             elif first.kind != "name" or is_row:
                 pass
             elif _WHOLE_ROW.fullmatch(first.value) and row.filters:
-                reads.append(Frame(doubt="its Power Query reads whole rows"))
+                reads.append(MTable(doubt="its Power Query reads whole rows"))
             elif first.value in value.scope or _DATABASE.fullmatch(first.value):
                 if isinstance(called := value.scope.get(first.value, lambda: None)(), _Function):
                     reads.append(self._reads(called, row))

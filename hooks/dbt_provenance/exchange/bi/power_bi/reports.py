@@ -8,7 +8,7 @@ from typing import Any
 
 from dbt_provenance.exchange.bi.content import Chart, Dashboard, Ref
 from dbt_provenance.exchange.bi.documents import json_of, mapping, mappings, text, unique
-from dbt_provenance.exchange.bi.power_bi.model import MEASURES, Model
+from dbt_provenance.exchange.bi.power_bi.model import MEASURES, TabularModel
 from dbt_provenance.exchange.ingest.refusals import BadEntryError
 
 _LEFT_OVERS = (
@@ -35,8 +35,8 @@ class _Page:
     """Each in PBIR's shape: a `name`, a `visual`, and filters under any other key."""
 
 
-class Report:
-    def __init__(self, folder: Path, name: str, model: Model, problems: list[str]) -> None:
+class PowerBiReport:
+    def __init__(self, folder: Path, name: str, model: TabularModel, problems: list[str]) -> None:
         self.folder, self.model, self.problems = folder, model, problems
         is_older = not (folder / "definition").is_dir()
         filters, extensions, pages = self._older() if is_older else self._newer()

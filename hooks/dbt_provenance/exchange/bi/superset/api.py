@@ -10,7 +10,7 @@ from urllib.parse import quote
 from dbt_provenance.exchange.bi.content import Content, Dashboard
 from dbt_provenance.exchange.bi.documents import mapping, mappings, text
 from dbt_provenance.exchange.bi.server import Server, credential
-from dbt_provenance.exchange.bi.superset.assets import Json, Source, chart_of, native_filters, parsed
+from dbt_provenance.exchange.bi.superset.assets import Json, SupersetDataset, chart_of, native_filters, parsed
 from dbt_provenance.exchange.ingest.refusals import BadEntryError
 
 CHARTS = "/api/v1/chart/"
@@ -100,8 +100,8 @@ def _detail(server: Server, path: str, listed: Json) -> Json:
     return mapping(server.get(f"{path}{listed['id']}", _GONE), "result")
 
 
-def _source(asset: Json) -> Source:
-    return Source(_key(asset), asset, text(mapping(asset, "database").get("backend")) or None, None)
+def _source(asset: Json) -> SupersetDataset:
+    return SupersetDataset(_key(asset), asset, text(mapping(asset, "database").get("backend")) or None, None)
 
 
 def _key(asset: Json) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from dbt_provenance.exchange.bi.content import ALL, Chart, Dataset, Field, Ref, Sql, Table
+from dbt_provenance.exchange.bi.content import ALL, BiDataset, BiField, Chart, Ref, Sql, Table
 from dbt_provenance.exchange.bi.documents import mapping, mappings, text, texts
 from dbt_provenance.exchange.bi.placeholders import VALUE, filled
 
@@ -51,7 +51,7 @@ def parsed(value: object) -> Json:
         return {}
 
 
-class Source:
+class SupersetDataset:
     """One of Superset's datasets. `database` is the one that its connection opens."""
 
     def __init__(self, key: str, asset: Json, backend: str | None, database: str | None) -> None:
@@ -64,16 +64,18 @@ class Source:
         for name, one in written.items():
             if expression := text(one.get("expression")).strip():
                 sql, doubt = _without_jinja(expression)
-                fields.append(Field(name, sql, doubt=doubt))
+                fields.append(BiField(name, sql, doubt=doubt))
         name, schema = text(asset.get("table_name")), text(asset.get("schema")) or None
         database = text(asset.get("catalog")) or database
         sql, doubt = _without_jinja(text(asset.get("sql")).strip())
         source = Sql(sql, schema, database) if sql else Table(name, schema, database)
         time = texts(asset.get("main_dttm_col")) if asset.get("always_filter_main_dttm") else []
-        self.dataset = Dataset(key, name, source, fields, [Ref(key, one) for one in time], backend, doubt)
+        self.dataset = BiDataset(key, name, source, fields, [Ref(key, one) for one in time], backend, doubt)
 
 
-def chart_of(key: str, asset: Json, source: Source | None, **facts: Any) -> tuple[Chart, list[Dataset]]:
+def chart_of(
+    key: str, asset: Json, source: SupersetDataset | None, **facts: Any
+) -> tuple[Chart, list[BiDataset]]:
     """A chart, and a dataset for each piece of SQL that it has of its own."""
     name, params = text(asset.get("slice_name")), parsed(asset.get("params"))
     if source is None:
@@ -90,7 +92,7 @@ def chart_of(key: str, asset: Json, source: Source | None, **facts: Any) -> tupl
     return chart, controls.datasets
 
 
-def native_filters(metadata: Json, sources: Mapping[Any, Source]) -> Iterator[Ref]:
+def native_filters(metadata: Json, sources: Mapping[Any, SupersetDataset]) -> Iterator[Ref]:
     """`sources` go by their UUIDs in a bundle, and by their ids in the API."""
     for control in mappings(metadata.get("native_filter_configuration")):
         for target in mappings(control.get("targets")):
@@ -100,11 +102,11 @@ def native_filters(metadata: Json, sources: Mapping[Any, Source]) -> Iterator[Re
 
 
 class _Controls:
-    def __init__(self, key: str, source: Source) -> None:
+    def __init__(self, key: str, source: SupersetDataset) -> None:
         self.shows: list[Ref] = []
         self.counts: list[Ref] = []
         self.filters: list[Ref] = []
-        self.datasets: list[Dataset] = []
+        self.datasets: list[BiDataset] = []
         self.doubt: str | None = None
         self._key = key
         self._source = source

@@ -13,9 +13,9 @@ from zipfile import BadZipFile, ZipFile, is_zipfile
 
 import yaml
 
-from dbt_provenance.exchange.bi.content import Chart, Content, Dashboard, Dataset
+from dbt_provenance.exchange.bi.content import BiDataset, Chart, Content, Dashboard
 from dbt_provenance.exchange.bi.documents import mapping, text, text_in
-from dbt_provenance.exchange.bi.superset.assets import Json, Source, chart_of, native_filters, parsed
+from dbt_provenance.exchange.bi.superset.assets import Json, SupersetDataset, chart_of, native_filters, parsed
 from dbt_provenance.exchange.ingest.refusals import BadEntryError
 from dbt_provenance.exchange.ingest.text import LARGEST_DOCUMENT, MEGABYTE
 from dbt_provenance.warehouses.other_systems import connection_in
@@ -91,7 +91,7 @@ class _Bundle:
         self,
         name: str,
         sources: Sequence[str],
-        own: Sequence[Dataset] = (),
+        own: Sequence[BiDataset] = (),
         charts: Sequence[Chart] = (),
         boards: Sequence[Dashboard] = (),
     ) -> Content:
@@ -115,11 +115,11 @@ class _Bundle:
                 self._assets[kind][key] = asset
                 self._ids[key] = "".join(re.findall(r"_(\d+)\.ya?ml$", name))
 
-    def _source(self, key: str, asset: Json) -> Source:
+    def _source(self, key: str, asset: Json) -> SupersetDataset:
         database = self._assets["database_name"].get(str(asset.get("database_uuid")), {})
-        return Source(key, asset, *connection_in(text(database.get("sqlalchemy_uri"))))
+        return SupersetDataset(key, asset, *connection_in(text(database.get("sqlalchemy_uri"))))
 
-    def _chart(self, key: str, asset: Json) -> tuple[Chart, list[Dataset]]:
+    def _chart(self, key: str, asset: Json) -> tuple[Chart, list[BiDataset]]:
         """A file's name ends in the id, unless someone has renamed it."""
         is_numbered = str(parsed(asset.get("params")).get("slice_id")) == self._ids[key]
         url = f"/explore/?slice_id={self._ids[key]}" if is_numbered else None

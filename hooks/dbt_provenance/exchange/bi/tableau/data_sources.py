@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterable
 from xml.etree.ElementTree import Element
 
-from dbt_provenance.exchange.bi.content import Dataset, Field, Ref
+from dbt_provenance.exchange.bi.content import BiDataset, BiField, Ref
 from dbt_provenance.exchange.bi.documents import unique
 from dbt_provenance.exchange.bi.tableau.formulas import names_in, parts_of
-from dbt_provenance.exchange.bi.tableau.relations import Relations
+from dbt_provenance.exchange.bi.tableau.relations import SourceRelations
 from dbt_provenance.iterables import reachable
 
 ROWS = "__tableau_internal_object_id__"
@@ -24,7 +24,7 @@ class DataSource:
     def __init__(self, key: str, name: str, source: Element, doubt: str | None = None) -> None:
         self.key, self.name, self.doubt = key, name, doubt
         self.others: dict[str, DataSource] = {}
-        self.relations = Relations(key, name, source)
+        self.relations = SourceRelations(key, name, source)
         self.columns: dict[str, tuple[str, str]] = {}
         """The table's alias and the column's name, for each field that is a column."""
         self.calculations: dict[str, Element] = {}
@@ -140,7 +140,7 @@ class DataSource:
                 fields.append(name)
         return refs, fields
 
-    def datasets(self, wanted: Iterable[str]) -> list[Dataset]:
+    def datasets(self, wanted: Iterable[str]) -> list[BiDataset]:
         """A column is a field only if it is wanted or something reads it, since Tableau offers them all."""
         relations = self.relations
         joined = [name for names in relations.conditions.values() for name in names]
@@ -155,21 +155,21 @@ class DataSource:
         names = [path[0] for source, path in found if source is self and self._has(path[0])]
         own = [self._field(name) for name in names]
         if keys:
-            own.append(Field("(joins)", reads=unique(keys)))
+            own.append(BiField("(joins)", reads=unique(keys)))
         filters = unique(ref for source, path in self.filtered() for ref in source.refs(path))
         return [
-            Dataset(self.key, self.name, None, own, filters, doubt=self.doubt),
+            BiDataset(self.key, self.name, None, own, filters, doubt=self.doubt),
             *relations.datasets.values(),
         ]
 
-    def _field(self, name: str) -> Field:
+    def _field(self, name: str) -> BiField:
         if name not in self.calculations:
-            return Field(self._label(name), reads=self.relations.column(*self.columns[name]))
+            return BiField(self._label(name), reads=self.relations.column(*self.columns[name]))
         reads = [ref for source, path in self.reads((name,)) for ref in source.refs(path)]
         formula = "".join(each.get("formula", "") for each in self.calculations[name].iter("calculation"))
         if re.search(r"\bRAWSQL\w*\s*\(", formula, re.IGNORECASE):
             reads += [Ref(key) for key in self.relations.datasets]
-            return Field(self._label(name), reads=unique(reads), doubt="its formula has raw SQL")
+            return BiField(self._label(name), reads=unique(reads), doubt="its formula has raw SQL")
         paths, words = names_in(_COUNTED.sub("", formula))
         seen = {
             ref
@@ -178,4 +178,4 @@ class DataSource:
             for ref in source.refs(each)
         }
         counts = [ref for ref in reads if ref.field and ref not in seen] if _COUNTED.search(formula) else []
-        return Field(self._label(name), reads=unique(reads), counts=counts)
+        return BiField(self._label(name), reads=unique(reads), counts=counts)

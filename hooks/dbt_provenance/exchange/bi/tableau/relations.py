@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from xml.etree.ElementTree import Element
 
-from dbt_provenance.exchange.bi.content import Dataset, Ref, Sql, Table
+from dbt_provenance.exchange.bi.content import BiDataset, Ref, Sql, Table
 from dbt_provenance.exchange.bi.documents import unique
 from dbt_provenance.exchange.bi.tableau.formulas import names_in, parts_of
 from dbt_provenance.iterables import reachable
@@ -16,10 +16,10 @@ _NO_DATABASE = re.compile(
 _MARKUP = re.compile(r"<<|>>|<\[?Parameters\]?\.[^>]*>")
 
 
-class Relations:
+class SourceRelations:
     def __init__(self, key: str, name: str, source: Element) -> None:
         self.key, self.name = key, name
-        self.datasets: dict[str, Dataset] = {}
+        self.datasets: dict[str, BiDataset] = {}
         self.members: dict[str, list[str]] = {}
         """The keys of the datasets behind each table's alias. A union has several."""
         self.logical_of: dict[str, str] = {}
@@ -58,12 +58,12 @@ class Relations:
         self.members[alias], self.logical_of[alias] = keys, logical
         return keys
 
-    def _dataset(self, key: str, relation: Element, inner: list[str]) -> Dataset:
+    def _dataset(self, key: str, relation: Element, inner: list[str]) -> BiDataset:
         connection = self._named.get(relation.get("connection"), self._connection)
         kind = connection.get("class", "")
         name = f"{self.name} ({relation.get('name', '')})"
         if _NO_DATABASE.search(kind):
-            return Dataset(key, name)
+            return BiDataset(key, name)
         schema = connection.get("schema") or None
         # Where projects hold datasets, `project` is only the one that pays.
         database = connection.get("CATALOG") or connection.get("dbname") or None
@@ -82,7 +82,7 @@ class Relations:
             doubt = "it is a stored procedure, a pivot or a wildcard union"
         if re.search(r"\b(?:create|into)\b", connection.get("one-time-sql", ""), re.IGNORECASE):
             doubt = "its connection's initial SQL makes tables"
-        return Dataset(key, name, source, (), [Ref(each) for each in inner], kind, doubt)
+        return BiDataset(key, name, source, (), [Ref(each) for each in inner], kind, doubt)
 
     def column(self, alias: str, name: str) -> list[Ref]:
         return [Ref(key, name) for key in self.members.get(alias, [f"{self.key}/{alias}"])]
