@@ -8,9 +8,7 @@ from dbt_provenance.dbt_host.links import open_link
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.machine import user_name
 from dbt_provenance.dbt_host.session import open_session
-from dbt_provenance.errors import (
-    WarehouseBusyError,
-)
+from dbt_provenance.errors import WarehouseBusyError
 from dbt_provenance.store.access_log import Access, log_export
 from dbt_provenance.store.snapshot.writer import keep_snapshot
 from dbt_provenance.store.store import Store

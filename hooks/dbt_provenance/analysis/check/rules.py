@@ -112,15 +112,15 @@ def _forbidden_tag(facts: CheckInput, settings: CheckSettings) -> Iterator[_Prob
         for tagged in spread.columns:
             if not (tagged.masked and forbidden.allow_masked):
                 origin = facts.graph.label(tagged.path[0].parent if tagged.step else tagged.place)
-                for place, where in _trespasses(facts.graph, steps_down, tagged.place, forbidden):
+                for place, where in _violations(facts.graph, steps_down, tagged.place, forbidden):
                     yield _Problem(place, f"{tag} from {origin} {where}")
         for node_id in dict.fromkeys(step.child.node for step in spread.untraced):
-            for place, where in _trespasses(facts.graph, steps_down, Place(node_id), forbidden):
+            for place, where in _violations(facts.graph, steps_down, Place(node_id), forbidden):
                 doubt = f"the lineage of {facts.graph.label(Place(node_id))} is unresolved"
                 yield _Problem(place, f"{doubt}, so it is not known whether {tag} {where}", "warning")
 
 
-def _trespasses(
+def _violations(
     graph: Graph, steps_down: StepsDown, start: Place, forbidden: Forbidden
 ) -> Iterator[tuple[Place, str]]:
     """Where a tagged place stands in a forbidden schema, or is read by a forbidden exposure."""

@@ -24,7 +24,7 @@ def reviewing(before: Version, after: Version, cache_dir: Path | None) -> Iterat
         sides = Sides(before, after, batches.trace_many)
         changes = _changes(sides)
         found = Review(
-            changes=tuple(_gravest_first(sides, changes)),
+            changes=tuple(_by_severity(sides, changes)),
             nodes={**sides.before.graph.nodes, **before.project.nodes, **sides.after.graph.nodes},
             selector=_selector(sides, changes),
             uncompiled=tuple(_uncompiled(sides)),
@@ -42,7 +42,7 @@ def _changes(sides: Sides) -> list[Change]:
     return [*changes, *(with_impact(sides, change) for change in tag_changes(sides, changes))]
 
 
-def _gravest_first(sides: Sides, changes: Sequence[Change]) -> list[Change]:
+def _by_severity(sides: Sides, changes: Sequence[Change]) -> list[Change]:
     levels = sides.levels
     return sorted(
         changes,

@@ -1,10 +1,6 @@
 import click
 
-from dbt_provenance.cli.options import (
-    format_option,
-    location_options,
-    name_argument,
-)
+from dbt_provenance.cli.options import format_option, location_options, name_argument
 from dbt_provenance.cli.render import show_answer
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.session import open_session

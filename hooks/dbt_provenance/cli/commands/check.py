@@ -8,9 +8,7 @@ from dbt_provenance.analysis.check.facts import CheckInput
 from dbt_provenance.analysis.check.rules import RuleFinding, run_rules
 from dbt_provenance.analysis.check.settings import RULE_NAMES, CheckSettings, Forbidden
 from dbt_provenance.cli.graphs import GraphRequest, OpenGraph, graph_options
-from dbt_provenance.cli.options import (
-    format_option,
-)
+from dbt_provenance.cli.options import format_option
 from dbt_provenance.cli.output import print_json
 from dbt_provenance.cli.render import show_answer, table, text
 from dbt_provenance.graph.graph import Graph, Place

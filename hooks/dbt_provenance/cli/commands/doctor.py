@@ -2,10 +2,7 @@ import sys
 
 import click
 
-from dbt_provenance.cli.options import (
-    format_option,
-    location_options,
-)
+from dbt_provenance.cli.options import format_option, location_options
 from dbt_provenance.cli.output import print_json
 from dbt_provenance.cli.render import show, status, table
 from dbt_provenance.dbt_host.location import Location

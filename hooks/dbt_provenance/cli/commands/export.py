@@ -2,11 +2,7 @@ from pathlib import Path
 
 import click
 
-from dbt_provenance.cli.options import (
-    PRINTED,
-    as_of_option,
-    location_options,
-)
+from dbt_provenance.cli.options import PRINTED, as_of_option, location_options
 from dbt_provenance.cli.render import show
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.machine import user_name

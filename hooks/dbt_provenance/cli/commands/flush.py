@@ -4,10 +4,7 @@ from collections.abc import Iterator
 import click
 from rich.console import RenderableType
 
-from dbt_provenance.cli.options import (
-    format_option,
-    location_options,
-)
+from dbt_provenance.cli.options import format_option, location_options
 from dbt_provenance.cli.output import remark, warn
 from dbt_provenance.cli.render import show_answer, table
 from dbt_provenance.dbt_host.location import Location

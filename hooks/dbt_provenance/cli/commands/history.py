@@ -2,12 +2,7 @@ import click
 
 from dbt_provenance.analysis.history import read_history
 from dbt_provenance.analysis.rows.differences import compare, pick_versions
-from dbt_provenance.cli.options import (
-    as_of_option,
-    format_option,
-    location_options,
-    name_argument,
-)
+from dbt_provenance.cli.options import as_of_option, format_option, location_options, name_argument
 from dbt_provenance.cli.render import show_answer
 from dbt_provenance.cli.render.history import history_report
 from dbt_provenance.cli.render.rows import differences_report

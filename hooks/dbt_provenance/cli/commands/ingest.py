@@ -6,10 +6,7 @@ from typing import Any
 
 import click
 
-from dbt_provenance.cli.options import (
-    format_option,
-    location_options,
-)
+from dbt_provenance.cli.options import format_option, location_options
 from dbt_provenance.cli.output import print_json, remark, warn
 from dbt_provenance.cli.render import show
 from dbt_provenance.dbt_host.inbox import Inbox, home_of
@@ -105,7 +102,7 @@ def command(location: Location, sources: Sequence[str], output_format: str, **gi
     intake = Intake(replace(home, written={**home.written, **given["namespaces"]}), inbox)
     tally = intake.tally
     try:
-        order.carry_out(intake, pause=lambda: _pause(tally, inbox))
+        order.run(intake, pause=lambda: _pause(tally, inbox))
     finally:
         inbox.release()
     if output_format == "json":

@@ -2,10 +2,7 @@ from collections.abc import Iterator
 
 import click
 
-from dbt_provenance.cli.options import (
-    format_option,
-    location_options,
-)
+from dbt_provenance.cli.options import format_option, location_options
 from dbt_provenance.cli.render import show_answer
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.onboarding.install import DEFAULT_FOLDER, Plan, plan_install

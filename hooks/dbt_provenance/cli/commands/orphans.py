@@ -2,9 +2,7 @@ import click
 
 from dbt_provenance.analysis.orphans import find_orphans
 from dbt_provenance.cli.graphs import GraphRequest, graph_options
-from dbt_provenance.cli.options import (
-    format_option,
-)
+from dbt_provenance.cli.options import format_option
 from dbt_provenance.cli.render import show_answer
 from dbt_provenance.cli.render.orphans import orphans_report
 from dbt_provenance.store.build_summaries import build_times

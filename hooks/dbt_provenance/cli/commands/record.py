@@ -2,10 +2,7 @@ import sys
 
 import click
 
-from dbt_provenance.cli.options import (
-    format_option,
-    location_options,
-)
+from dbt_provenance.cli.options import format_option, location_options
 from dbt_provenance.cli.output import print_json, warn
 from dbt_provenance.cli.render import show
 from dbt_provenance.dbt_host.finished_run import read_finished_run

@@ -9,12 +9,7 @@ import click
 
 from dbt_provenance.analysis.audit.head import Head
 from dbt_provenance.analysis.audit.report import open_report
-from dbt_provenance.cli.options import (
-    PRINTED,
-    head_option,
-    location_options,
-    name_argument,
-)
+from dbt_provenance.cli.options import PRINTED, head_option, location_options, name_argument
 from dbt_provenance.cli.output import warn
 from dbt_provenance.cli.render import show
 from dbt_provenance.cli.render.audit_report.data import as_csv_pieces, as_json_pieces

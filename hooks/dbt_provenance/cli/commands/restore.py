@@ -1,11 +1,7 @@
 import click
 
 from dbt_provenance.cli.confirming import confirm, yes_option
-from dbt_provenance.cli.options import (
-    format_option,
-    location_options,
-    name_argument,
-)
+from dbt_provenance.cli.options import format_option, location_options, name_argument
 from dbt_provenance.cli.output import print_json
 from dbt_provenance.cli.render import show
 from dbt_provenance.cli.render.restore import kept_builds_report, restore_preview, restore_report

@@ -2,18 +2,11 @@ from pathlib import Path
 
 import click
 
-from dbt_provenance.cli.options import (
-    artifacts_option,
-    location_options,
-)
+from dbt_provenance.cli.options import artifacts_option, location_options
 from dbt_provenance.cli.output import remark
 from dbt_provenance.cli.render import show
 from dbt_provenance.dbt_host.location import Location
-from dbt_provenance.errors import (
-    ProjectError,
-    StoreError,
-    WarehouseError,
-)
+from dbt_provenance.errors import ProjectError, StoreError, WarehouseError
 from dbt_provenance.files import write_file
 from dbt_provenance.web.site_sources import site_from_artifacts, site_from_store
 

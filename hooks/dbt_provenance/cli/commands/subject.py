@@ -4,11 +4,7 @@ import click
 
 from dbt_provenance.analysis.rows.built_sql import Supplements
 from dbt_provenance.analysis.subject import find_subject
-from dbt_provenance.cli.options import (
-    format_option,
-    location_options,
-    row_limit_option,
-)
+from dbt_provenance.cli.options import format_option, location_options, row_limit_option
 from dbt_provenance.cli.render import show_answer
 from dbt_provenance.cli.render.subject import subject_report
 from dbt_provenance.dbt_host.artifacts import sql_of_last_run

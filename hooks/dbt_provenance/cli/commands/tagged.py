@@ -2,9 +2,7 @@ import click
 
 from dbt_provenance.analysis.protection import Protection
 from dbt_provenance.cli.graphs import GraphRequest, graph_options
-from dbt_provenance.cli.options import (
-    format_option,
-)
+from dbt_provenance.cli.options import format_option
 from dbt_provenance.cli.output import print_json, remark
 from dbt_provenance.cli.render import show
 from dbt_provenance.cli.render.tagged import tagged_report

@@ -4,16 +4,8 @@ from pathlib import Path
 import click
 
 from dbt_provenance.analysis.audit.head import Head
-from dbt_provenance.analysis.audit.verification import (
-    verify_chain,
-    verify_named,
-)
-from dbt_provenance.cli.options import (
-    FILE,
-    format_option,
-    head_option,
-    location_options,
-)
+from dbt_provenance.analysis.audit.verification import verify_chain, verify_named
+from dbt_provenance.cli.options import FILE, format_option, head_option, location_options
 from dbt_provenance.cli.output import remark
 from dbt_provenance.cli.render import show_answer
 from dbt_provenance.cli.render.verify import verification_report

@@ -9,7 +9,7 @@ from dbt_provenance.cli.render.review_outline import (
     SAME_DATA,
     OutlineEntry,
     Section,
-    gravest_first,
+    by_severity,
     label_of,
     sections,
 )
@@ -73,7 +73,7 @@ class DataOutline:
             for title, entries in (*by_title.items(), ("Left out", left_out))
             if entries
         )
-        return gravest_first(sections(self.review, self.data), own)
+        return by_severity(sections(self.review, self.data), own)
 
     def coverage(self) -> str:
         data = self.data

@@ -25,7 +25,7 @@ def review_report(review: Review, data: DataDiff | None = None) -> Text:
     lines.append(text(f"{headline(review)}.", "" if outline else "bold"))
     for section in outline.sections() if outline else sections(review):
         lines.append(heading(section.title))
-        lines += (line for entry in section.entries for line in _lines(entry, section.is_grave))
+        lines += (line for entry in section.entries for line in _lines(entry, section.is_severe))
     if listed := charts(review, data):
         lines += [heading("Charts"), *(_chart(node, effect) for node, effect in listed)]
     for diff in data.datasets if data else ():
@@ -42,13 +42,13 @@ def review_report(review: Review, data: DataDiff | None = None) -> Text:
     return Text("\n").join(lines)
 
 
-def _lines(entry: OutlineEntry, is_grave: bool, indent: str = "  ") -> Iterator[Text]:
-    subject = text(f"{indent}{entry.subject}", "bold red" if is_grave else "bold")
+def _lines(entry: OutlineEntry, is_severe: bool, indent: str = "  ") -> Iterator[Text]:
+    subject = text(f"{indent}{entry.subject}", "bold red" if is_severe else "bold")
     yield Text.assemble(subject, text(f": {entry.summary}"))
     for sign, style, sql in (("-", "red", entry.before), ("+", "green", entry.after)):
         if sql:
             yield text(f"    {sign} {one_line(sql, _LONGEST_SQL)}", style)
-    yield from (line for part in entry.parts for line in _lines(part, is_grave, f"{indent}  "))
+    yield from (line for part in entry.parts for line in _lines(part, is_severe, f"{indent}  "))
     yield from (_listing(f"{indent}{label}", names) for label, names in entry.facts)
 
 

@@ -22,7 +22,7 @@ _COMMAND_OR_WORD = re.compile(r"(?P<command>`dbt [a-z -]+`)\.?|\S+")
 
 
 def markdown(review: Review, data: DataDiff | None = None) -> str:
-    """The gravest changes come first, so they are the last to be cut."""
+    """The most severe changes come first, so they are the last to be cut."""
     blocks = [f"## Column lineage: {headline(review).lower()}\n"]
     ending = "\n".join(_ending(review, data))
     if outline := data and DataOutline(review, data, is_shared=True):

@@ -33,12 +33,12 @@ class OutlineEntry(NamedTuple):
 class Section(NamedTuple):
     title: str
     entries: list[OutlineEntry]
-    is_grave: bool
+    is_severe: bool
 
 
-def gravest_first(code: Iterable[Section], data: Iterable[Section]) -> list[Section]:
+def by_severity(code: Iterable[Section], data: Iterable[Section]) -> list[Section]:
     """What breaks, what the data shows, the rest of the code's changes, and what proved the same."""
-    return sorted([*data, *code], key=lambda one: (not one.is_grave, one.title == SAME_DATA))
+    return sorted([*data, *code], key=lambda one: (not one.is_severe, one.title == SAME_DATA))
 
 
 def headline(review: Review) -> str:

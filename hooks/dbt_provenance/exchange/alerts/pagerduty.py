@@ -40,11 +40,11 @@ class PagerDuty(Service):
 
     def _payload(self, alert: Alert) -> dict[str, Any]:
         incident = alert["incident"]
-        is_grave = incident["action"] == "block" or alert["event"] == "escalated"
+        is_severe = incident["action"] == "block" or alert["event"] == "escalated"
         return {
             "summary": one_line(f"{alert['title']}. {alert['lines'][0]}", _LONGEST_SUMMARY),
             "source": one_line(incident["dataset_fqn"], _LONGEST_SUMMARY),
-            "severity": self.option("severity", "error" if is_grave else "warning"),
+            "severity": self.option("severity", "error" if is_severe else "warning"),
             "timestamp": incident["opened_at"],
             "group": alert["environment"],
             "custom_details": {"details": [one_line(line, _LONGEST_LINE) for line in alert["lines"]]},

@@ -73,7 +73,7 @@ class BiDataset:
     """None if it only draws on other datasets, or on something that is no database, such as a file."""
     fields: Sequence[BiField] = ()
     filters: Sequence[Ref] = ()
-    """What decides its rows for every chart that uses it: join keys, and filters that always apply."""
+    """The join keys and filters that apply to every chart that uses it."""
     dialect: str | None = None
     """The kind of database, as sqlglot or the tool spells it. None is taken for the warehouse's kind."""
     doubt: str | None = None

@@ -16,12 +16,12 @@ _LONGEST_WAIT_SECONDS = 60.0
 _DENIED = (401, 403)
 
 
-class _Patience(Retry):
+class _CappedRetry(Retry):
     def parse_retry_after(self, retry_after: str) -> float:
         return min(super().parse_retry_after(retry_after), _LONGEST_WAIT_SECONDS)
 
 
-_RETRIES = _Patience(
+_RETRIES = _CappedRetry(
     total=5,
     connect=1,
     read=1,

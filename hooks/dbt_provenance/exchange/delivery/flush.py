@@ -45,7 +45,7 @@ class Flushed:
         }
 
 
-class _Unforgiving:
+class _FailureAsRefusal:
     """Takes a failure that may be the message's fault for a refusal."""
 
     def __init__(self, sender: Sender) -> None:
@@ -75,7 +75,7 @@ def flush(
         for destination in destinations:
             outbox.to(destination.name).requeue_refused(batch_size)
     if set_aside_failing:
-        destinations = [one._replace(sender=_Unforgiving(one.sender)) for one in destinations]
+        destinations = [one._replace(sender=_FailureAsRefusal(one.sender)) for one in destinations]
     with closing(Dispatch(destinations, batch_size)) as dispatch:
         reports = dispatch.flush(outbox, Limits(patience))
     return Flushed(reports, outbox.contents())

@@ -52,7 +52,7 @@ class ExportedColumnEdge(NamedTuple):
     parent_column: str
     child: str
     child_column: str | None
-    """None if the parent column decides which rows the child has, or if the child is a field or a chart."""
+    """None if the child filters, joins or groups on the parent column, or is a field or a chart."""
     type: str | None
     subtype: str | None
     masking: bool

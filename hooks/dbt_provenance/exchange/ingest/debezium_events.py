@@ -20,7 +20,7 @@ def paired(report: Report, settings: list[str], home: Home) -> Report:
     outputs = [replace(one, names_parents=True) for one in report.mentions if one.role == "output"]
     with suppress(BadEntryError):
         if "topics" in config:
-            return replace(report, mentions=(*inputs, *(_sunk(one, config, home) for one in outputs)))
+            return replace(report, mentions=(*inputs, *(_with_topics(one, config, home) for one in outputs)))
         if inputs:
             return _captured(report, inputs, Topics(config, home))
     # A topic's columns are its table's. The event lists those of the envelope around them.
@@ -44,7 +44,7 @@ def _captured(report: Report, tables: list[Mention], topics: Topics) -> Report:
     return replace(report, mentions=(*tables, *outputs))
 
 
-def _sunk(table: Mention, config: dict[str, str], home: Home) -> Mention:
+def _with_topics(table: Mention, config: dict[str, str], home: Home) -> Mention:
     topics = [one.strip() for one in config["topics"].split(",") if one.strip()]
     form = config.get("collection.name.format") or config.get("table.name.format") or "${topic}"
     name = f".{table.dataset.name or table.dataset.fqn}".casefold()

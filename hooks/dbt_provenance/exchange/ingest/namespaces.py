@@ -11,12 +11,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, StringConstraints, TypeAdapter, ValidationError
 
 from dbt_provenance.errors import ProjectError
-from dbt_provenance.exchange.openlineage.naming import (
-    ADDRESS,
-    WAREHOUSE,
-    address_of,
-    without_password,
-)
+from dbt_provenance.exchange.openlineage.naming import ADDRESS, WAREHOUSE, address_of, without_password
 from dbt_provenance.graph.reports import Dataset
 from dbt_provenance.validation import Written, explained
 from dbt_provenance.warehouses import known_engines

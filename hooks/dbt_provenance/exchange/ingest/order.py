@@ -22,7 +22,7 @@ class Order:
     kafka_settings: Mapping[str, str]
     follow: bool
 
-    def carry_out(self, intake: Intake, pause: Callable[[], None]) -> None:
+    def run(self, intake: Intake, pause: Callable[[], None]) -> None:
         """`pause` is called after each batch of a topic that is followed."""
         sources = Sources(intake, self.options)
         dashboards = Dashboards(intake, self.options.kind, self.options.base_url, self.options.schema)

@@ -38,7 +38,7 @@ Depth = Annotated[int | None, Query(ge=1, le=MOST_DEPTH, description="The most s
 AsOf = Annotated[str | None, Query(max_length=200, description="A date, a time or a run's id.")]
 Way = Annotated[Sides, Query(description="upstream, downstream or both.")]
 Kinds = Annotated[list[Kind] | None, Query(description="List only nodes of this kind. It may be repeated.")]
-Rows = Annotated[bool, Query(description="Also follow the filters and joins that decide a column's rows.")]
+Rows = Annotated[bool, Query(description="Also follow a column's filters, joins and groupings.")]
 
 
 async def _page(

@@ -83,7 +83,7 @@ class Explore:
         return BiDataset(self.key, f"{self.name} explore", source, fields)
 
     def query(self, shown: list[str], filtered: list[str]) -> tuple[list[Ref], list[Ref]]:
-        """What a query shows, and all that decides its rows. Looker joins only the views that it needs."""
+        """What a query shows, filters and joins on. Looker joins only the views that it needs."""
         conditional = self.block.one("conditionally_filter")
         if not {*conditional.all("unless")} & {*filtered}:
             filtered = [*filtered, *conditional.filtered()]

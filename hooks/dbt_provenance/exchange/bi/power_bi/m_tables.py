@@ -14,7 +14,7 @@ class MTable:
 
     column: Callable[[str], list[Ref]] = lambda _: []
     filters: tuple[Ref, ...] = ()
-    """What decides its rows, including the rows of each source."""
+    """What it filters, joins or groups on, including the rows of each source."""
     named: tuple[Ref, ...] = ()
     """Columns that a step names, and fails without."""
     nested: Mapping[str, "MTable"] = field(default_factory=dict)
