@@ -89,6 +89,24 @@ def test_a_setting_that_was_edited_after_the_build(project):
     review.expect(2, "it has not been built since it was edited")
 
 
+def test_a_macro_or_an_ephemeral_model_that_was_edited_after_the_build(project):
+    macro = "{{% macro priced() %}} cents * {} {{% endmacro %}} "
+    parent = "{{{{ config(materialized='ephemeral') }}}} select {} as rate /* hunter22 ******* */"
+    project.configure(models={"shop": {"+materialized": "table"}}, vars={"password": "hunter22"})
+    project.write({"macros/priced.sql": macro.format(1), "models/rates.sql": parent.format(1)})
+    template = (
+        "select id, {{ priced() }} * rate as cents from {{ source('raw', 'events') }}, {{ ref('rates') }}"
+    )
+    review = Review(project, template)
+    project.write({"macros/priced.sql": macro.format("1 + 0")})
+    review.build()
+    review.expect_after("compile", 0, "1 model compared, no value changed")
+    for edit, rate in ((2, 1), ("1 + 0", 2)):
+        project.write({"macros/priced.sql": macro.format(edit), "models/rates.sql": parent.format(rate)})
+        project.dbt("compile")
+        review.expect(2, "it has not been built since it was edited")
+
+
 def test_a_snapshot_keeps_rows_from_before_the_edit(project):
     config = "{{ config(unique_key='id', strategy='timestamp', updated_at='seen_on') }}"
     snapshot = "{% snapshot latest %}" + config + EVENTS + "{% endsnapshot %}"

@@ -91,7 +91,7 @@ def read_health(store: Store, graph: Graph, until: datetime | None = None) -> di
 
 
 def judge(graph: Graph, signs: Iterable[Sign]) -> dict[str, Sign]:
-    """The gravest sign of each node, be it its own or one from upstream."""
+    """The most severe sign of each node, be it its own or one from upstream."""
     own: dict[str, Sign] = {}
     for sign in sorted(signs, key=lambda one: GRAVEST_FIRST.index(one.state)):
         if sign.node in graph.nodes:

@@ -1,10 +1,11 @@
 """How each relation was last built. A stale or empty one would give a false answer."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
-from dbt_provenance.analysis.data_diff.request import LastBuild, NotComparableError
+from dbt_provenance.analysis.data_diff.request import LastBuild, NotComparableError, Target
 from dbt_provenance.errors import WarehouseError
 from dbt_provenance.graph.placeholders import PLACEHOLDER
 from dbt_provenance.graph.project import Node
@@ -21,7 +22,8 @@ MERGE_SETTINGS = (
 _LATEST = """
     select
       latest.node_id as node, latest.run_id as run, status, build_mode, execution_ts,
-      versions.raw_code as code, versions.config as built_config, own.compiled_sql as built_sql
+      versions.raw_code as code, versions.config as built_config, versions.uses as built_uses,
+      own.compiled_sql as built_sql
     from (
       select
         node_id, run_id, status, build_mode, execution_ts, transformation_id,
@@ -61,6 +63,7 @@ def logged_outcomes(store: Store, nodes: Iterable[Node]) -> dict[str, LastBuild]
             compiled=row["built_sql"],
             code=row["code"],
             config=json.loads(row["built_config"] or "null"),
+            uses=json.loads(row["built_uses"] or "{}"),
             source_rows=counts[row["run"]],
         )
         for row in builds
@@ -68,7 +71,7 @@ def logged_outcomes(store: Store, nodes: Iterable[Node]) -> dict[str, LastBuild]
 
 
 def require_current(
-    node: Node, outcome: LastBuild | None, log: Mapping[str, LastBuild], above: Iterable[Node]
+    branch: Target, node: Node, outcome: LastBuild | None, log: Mapping[str, LastBuild], above: Iterable[Node]
 ) -> None:
     """Refuse a relation that the branch's code has not built. `above` are the changed datasets upstream."""
     if outcome is None:
@@ -79,21 +82,25 @@ def require_current(
         )
     if outcome.mode in ("empty", "clone"):
         raise NotComparableError("it is a clone" if outcome.mode == "clone" else "it was built with --empty")
-    if any(_differ(built, current) for built, current in _logic(node, outcome)):
+    if any(_differ(built, current) for built, current in _logic(branch, node, outcome)):
         raise NotComparableError("it has not been built since it was edited")
     for parent in above if node.materialization != "view" else ():
         if outcome.at and (later := log.get(parent.id)) and later.at and later.at > outcome.at:
             raise NotComparableError(f"it has not been built since {parent.name} was")
 
 
-def _logic(node: Node, outcome: LastBuild) -> Iterator[tuple[str, str]]:
-    """Its code and settings, as they were built and as they are. The log omits settings made in the code."""
-    if outcome.code and node.code:
-        yield outcome.code, node.code
+def _logic(branch: Target, node: Node, outcome: LastBuild) -> Iterator[tuple[str, str]]:
+    """Its code, macros and settings, as built and as they are. The log omits settings made in the code."""
+    for key, built in {node.id: outcome.code, **outcome.uses}.items():
+        current = branch.nodes[key].code if key in branch.nodes else branch.macro_code(key)
+        if built and current:
+            yield built, current
     if outcome.config:
         for name in (name for name in ("materialized", *MERGE_SETTINGS) if name not in node.code):
             yield str(outcome.config.get(name) or ""), str(node.config.get(name) or "")
 
 
 def _differ(built: str, current: str) -> bool:
-    return built.split() != current.split() and not PLACEHOLDER.search(built + current)
+    """In the log, asterisks stand for any word that is also a secret."""
+    pattern = r"\S+".join(map(re.escape, re.split(r"\*{5,}", " ".join(built.split()))))
+    return not (re.fullmatch(pattern, " ".join(current.split())) or PLACEHOLDER.search(built + current))

@@ -59,7 +59,9 @@ class Relations:
         if self._relation(BEFORE, node_id) == self._relation(AFTER, node_id):
             raise NotComparableError("both versions name the same relation")
         if new:
-            require_current(new, self.outcome(AFTER, node_id), self._logs[AFTER], changed_above)
+            require_current(
+                self._targets[AFTER], new, self.outcome(AFTER, node_id), self._logs[AFTER], changed_above
+            )
             if not self.schema(AFTER, node_id):
                 raise NotComparableError("it is not built in the branch's target")
         if old and not self.schema(BEFORE, node_id):

@@ -38,6 +38,8 @@ class LastBuild(NamedTuple):
     """The SQL of this very build. Another command's may be of another kind of run."""
     code: str | None = None
     config: Mapping[str, Any] | None = None
+    uses: Mapping[str, str] = {}
+    """The code of its macros and ephemeral parents, by id."""
     source_rows: Mapping[str, int] = {}
 
 
@@ -48,6 +50,8 @@ class Target:
     nodes: Mapping[str, Node]
     kind_compiled: Callable[[Node], BuildKind]
     """Which kind of build a node's compiled SQL shows. Telling may render its Jinja."""
+    macro_code: Callable[[str], str]
+    """By id. It is empty for a macro that the manifest does not show."""
     constraints: Mapping[str, Sequence[Sequence[str]]] = field(default_factory=dict)
     """By node, the columns of each primary key and unique constraint."""
     outcomes: Mapping[str, LastBuild] = field(default_factory=dict)

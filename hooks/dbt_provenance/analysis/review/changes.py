@@ -25,7 +25,7 @@ Kind = Literal[
     "unverified",
 ]
 KINDS: tuple[Kind, ...] = get_args(Kind)
-"""The gravest first."""
+"""The most severe first."""
 
 
 class Affected(NamedTuple):

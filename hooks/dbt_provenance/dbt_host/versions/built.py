@@ -11,6 +11,7 @@ from dbt_provenance.dbt_host.artifacts import read_run_results
 from dbt_provenance.dbt_host.manifest_details import Entry
 from dbt_provenance.dbt_host.target_folder import TargetFolder
 from dbt_provenance.dbt_host.versions import code_of
+from dbt_provenance.dbt_host.versions.macros import MacroSources
 from dbt_provenance.errors import ArtifactError
 from dbt_provenance.graph.project import Node, Project
 from dbt_provenance.store.store import as_utc
@@ -26,7 +27,8 @@ def built_target(folder: TargetFolder) -> Target:
         node_id: list(_key_constraints(entry)) for node_id, entry in folder.manifest["nodes"].items()
     }
     kind_compiled = partial(_kind_compiled, folder.project, code_of(folder.project))
-    return Target(folder.project.nodes, kind_compiled, constraints, dict(_outcomes(folder)))
+    macro_code = MacroSources(folder.manifest).code_of
+    return Target(folder.project.nodes, kind_compiled, macro_code, constraints, dict(_outcomes(folder)))
 
 
 def _key_constraints(entry: Entry) -> Iterator[list[str]]:
