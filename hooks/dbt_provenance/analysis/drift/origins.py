@@ -1,6 +1,6 @@
 """Follows each anomaly of a run upstream, so that a change is told once, where it began."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from math import log
 from typing import NamedTuple
 
@@ -9,7 +9,6 @@ from dbt_provenance.analysis.drift.notices import Notice
 from dbt_provenance.graph.graph import Graph, Place
 from dbt_provenance.graph.measurements import Histories
 from dbt_provenance.graph.steps import steps_up
-from dbt_provenance.iterables import reachable
 from dbt_provenance.words import figure
 
 _LENIENT = 0.5
@@ -110,18 +109,27 @@ class Origins:
         return False
 
     def _upstream(self, anomaly: Anomaly) -> set[Place]:
-        """The columns that feed, filter, join or group it. Where lineage ends, those of the same name."""
+        """The columns that feed it or decide its rows. Where lineage ends, those of the same name."""
         graph = self._graph
-
-        def parents(here: Place) -> Iterator[Place]:
+        pending = [Place(anomaly.node_id, anomaly.column), Place(anomaly.node_id)]
+        met = set(pending)
+        while pending:
+            here = pending.pop()
             for step in steps_up(graph, here, rows=True) if here.node in graph.nodes else ():
-                yield Place(step.parent.node, here.column) if step.effect == "unresolved" else step.parent
-
-        above = reachable([Place(anomaly.node_id, anomaly.column), Place(anomaly.node_id)], parents)
-        return {place for place in above if place.node != anomaly.node_id}
+                parent = Place(step.parent.node, here.column) if step.effect == "unresolved" else step.parent
+                if parent not in met:
+                    met.add(parent)
+                    pending.append(parent)
+        return {place for place in met if place.node != anomaly.node_id}
 
     def _ancestors(self, node_id: str) -> set[str]:
-        return set(reachable(self._graph.parents(node_id), self._graph.parents))
+        found: set[str] = set()
+        pending = [node_id]
+        while pending:
+            parents = set(self._graph.parents(pending.pop())) - found
+            found |= parents
+            pending.extend(parents)
+        return found
 
     def _text(self, anomaly: Anomaly) -> str:
         if anomaly.metric != "row_ratio":
