@@ -52,7 +52,7 @@ class FoundRows:
 
 
 @dataclass(frozen=True)
-class Unmatched:
+class UnmatchedRows:
     """In the model `node`, `rows` rows found no partner in `side`, which reads `datasets`."""
 
     node: str
@@ -79,7 +79,7 @@ class RowsNotice:
 class RowTrace:
     output: FoundRows
     inputs: tuple[FoundRows, ...]
-    unmatched: tuple[Unmatched, ...]
+    unmatched: tuple[UnmatchedRows, ...]
     notices: tuple[RowsNotice, ...]
 
     @property

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from dbt_provenance.analysis.rows.answer import FoundRows, RowsNotice, RowTrace, TracedDataset, Unmatched
+from dbt_provenance.analysis.rows.answer import FoundRows, RowsNotice, RowTrace, TracedDataset, UnmatchedRows
 from dbt_provenance.analysis.rows.constructs import (
     UntraceableError,
     parse_condition,
@@ -152,7 +152,7 @@ class _Tracer:
             traced=stage in self._recomputed,
         )
 
-    def _unmatched(self, reports: Reports) -> Iterator[Unmatched]:
+    def _unmatched(self, reports: Reports) -> Iterator[UnmatchedRows]:
         for stored, recomputed in self._recomputed.items():
             model = self._datasets[stored]
             for stage in in_order([recomputed.stage]):
@@ -166,7 +166,7 @@ class _Tracer:
                     if rows := reports[stage.name, link.column][0]["unmatched"]:
                         names = tuple(self._datasets[table].name for table in tables)
                         side = link.side
-                        yield Unmatched(
+                        yield UnmatchedRows(
                             model.node, model.name, side.name, names, side.join, side.condition, rows
                         )
 
