@@ -15,7 +15,7 @@ from dbt_provenance.graph.tags import clearings_on, documented_columns
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class RuleFinding:
     rule: RuleName
     severity: Severity
     node: str | None
@@ -32,7 +32,7 @@ class _Problem(NamedTuple):
     severity: Severity = "error"
 
 
-def run_rules(facts: CheckInput, settings: CheckSettings, only: Collection[str] = ()) -> list[Finding]:
+def run_rules(facts: CheckInput, settings: CheckSettings, only: Collection[str] = ()) -> list[RuleFinding]:
     """The findings of every rule that is not off, or of `only` those. Errors come first."""
     findings = []
     for name in settings.rules(only):
@@ -40,7 +40,7 @@ def run_rules(facts: CheckInput, settings: CheckSettings, only: Collection[str] 
         level = settings.severity.get(name, "off")
         for place, message, severity in _RULES[name](facts, settings):
             node, column = place or (None, None)
-            findings.append(Finding(name, severity if level == "off" else level, node, column, message))
+            findings.append(RuleFinding(name, severity if level == "off" else level, node, column, message))
     return sorted(findings, key=lambda finding: finding.severity != "error")
 
 
@@ -112,15 +112,15 @@ def _forbidden_tag(facts: CheckInput, settings: CheckSettings) -> Iterator[_Prob
         for tagged in spread.columns:
             if not (tagged.masked and forbidden.allow_masked):
                 origin = facts.graph.label(tagged.path[0].parent if tagged.step else tagged.place)
-                for place, where in _trespasses(facts.graph, steps_down, tagged.place, forbidden):
+                for place, where in _violations(facts.graph, steps_down, tagged.place, forbidden):
                     yield _Problem(place, f"{tag} from {origin} {where}")
         for node_id in dict.fromkeys(step.child.node for step in spread.untraced):
-            for place, where in _trespasses(facts.graph, steps_down, Place(node_id), forbidden):
+            for place, where in _violations(facts.graph, steps_down, Place(node_id), forbidden):
                 doubt = f"the lineage of {facts.graph.label(Place(node_id))} is unresolved"
                 yield _Problem(place, f"{doubt}, so it is not known whether {tag} {where}", "warning")
 
 
-def _trespasses(
+def _violations(
     graph: Graph, steps_down: StepsDown, start: Place, forbidden: Forbidden
 ) -> Iterator[tuple[Place, str]]:
     """Where a tagged place stands in a forbidden schema, or is read by a forbidden exposure."""

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from dbt_provenance.analysis.data_diff import subsets
-from dbt_provenance.analysis.data_diff.answer import Causes, DataDiff, DatasetDiff, Doubt, LeftOut, Rows
+from dbt_provenance.analysis.data_diff.answer import Causes, DataDiff, DatasetDiff, Doubt, LeftOut, RowCounts
 from dbt_provenance.analysis.data_diff.attribution import attribute
 from dbt_provenance.analysis.data_diff.causes import Suspects
 from dbt_provenance.analysis.data_diff.dataset import Comparison
@@ -18,17 +18,17 @@ from dbt_provenance.analysis.data_diff.incremental import require_tried
 from dbt_provenance.analysis.data_diff.keys import GIVEN, Candidate, Candidates, find_key
 from dbt_provenance.analysis.data_diff.privacy import Privacy
 from dbt_provenance.analysis.data_diff.relations import Relations
-from dbt_provenance.analysis.data_diff.request import NotComparableError, Request, Target
+from dbt_provenance.analysis.data_diff.request import LastBuild, NotComparableError, Request, Target
 from dbt_provenance.analysis.data_diff.tables import Tables
 from dbt_provenance.analysis.data_diff.values import AFTER, BEFORE
 from dbt_provenance.analysis.review.changes import Review
-from dbt_provenance.analysis.review.scope import closure
 from dbt_provenance.analysis.review.sides import Sides
 from dbt_provenance.analysis.rows.reading import cause_of
 from dbt_provenance.errors import ProvenanceError, WarehouseBusyError, WarehouseError
 from dbt_provenance.graph.graph import Place
 from dbt_provenance.graph.names import resolve_node
 from dbt_provenance.graph.project import AUDIT_COLUMNS, BUILT_KINDS
+from dbt_provenance.iterables import reachable
 from dbt_provenance.store.store import Store
 from dbt_provenance.tracing.project.query import dialect_of
 from dbt_provenance.words import listed
@@ -59,7 +59,7 @@ class _Walk:
         self._graph, self._nodes, self._request = sides.after.graph, review.nodes, request
         self._sides, self._suspects = sides, Suspects(sides, review.changes)
         self._edited = [one for one, suspicion in self._suspects.by_node.items() if suspicion.is_due]
-        self._order = sides.in_build_order(closure(self._edited, self._graph.children))
+        self._order = sides.in_build_order(reachable(self._edited, self._graph.children))
         built = [one for one in self._order if self._nodes[one].kind in BUILT_KINDS]
         self._relations = Relations(store, targets, built)
         self._datasets = [
@@ -112,7 +112,7 @@ class _Walk:
         )
 
     def _require_comparable(self, node_id: str) -> None:
-        above = closure(self._graph.parents(node_id), self._graph.parents).intersection(self._edited)
+        above = set(self._edited).intersection(reachable(self._graph.parents(node_id), self._graph.parents))
         self._relations.require_comparable(node_id, [self._nodes[one] for one in sorted(above)])
 
     def _compare(self, node_id: str) -> DatasetDiff:
@@ -124,10 +124,17 @@ class _Walk:
             [rows] = self._counted(tables, sides)
             self._suspects.pass_through(node_id)
             if sides == [AFTER]:
-                return DatasetDiff(node_id, Rows(0, rows, added=rows), "added", row_causes=suspicion.rows)
-            return DatasetDiff(node_id, Rows(rows, 0, removed=rows), "removed", row_causes=suspicion.rows)
+                return DatasetDiff(
+                    node_id, RowCounts(0, rows, added=rows), "added", row_causes=suspicion.rows
+                )
+            return DatasetDiff(
+                node_id, RowCounts(rows, 0, removed=rows), "removed", row_causes=suspicion.rows
+            )
         notes: list[str] = []
         tables, doubts = self._narrowed(tables, node_id, notes)
+        build_kind = self._relations.build_kind(node_id)
+        if build_kind == "incremental":
+            notes.append("It was built incrementally, so an edit shows only in the rows of that run.")
         is_partial = bool(notes)
         self._counted(tables, sides)
         key = find_key(tables, self._key_candidates(node_id, tables), notes)
@@ -142,6 +149,7 @@ class _Walk:
         comparison = Comparison(tables, key, reached, whole)
         diff = comparison.run(node_id)
         diff.is_partial = is_partial
+        diff.skips_columns = bool(key and any(one not in (*reached, *key.columns) for one in tables.columns))
         retyped = (one for one in reached if one.name.casefold() in diff.retyped)
         diff.notes = [*notes, *("{} was {} and is {}.".format(one.name, *one.types) for one in retyped)]
         if diff.key:
@@ -154,7 +162,7 @@ class _Walk:
                 )
         attribute(diff, self._suspects, doubts)
         if not (diff.differs and diff.is_explained):
-            require_tried(self._sides, node_id, suspicion, self._relations.was_incremental(node_id))
+            require_tried(self._sides, node_id, suspicion, build_kind)
         if diff.differs:
             self._add_details(diff, comparison, tables)
         return diff
@@ -163,7 +171,9 @@ class _Walk:
         """The rows and columns to compare, and what is known to differ between the builds besides edits."""
         node, relations = self._graph.nodes[node_id], self._relations
         filters = subsets.where_filters(tables, self._graph, node_id, self._conditions)
-        earlier, outcome = (relations.outcome(side, node_id) for side in (BEFORE, AFTER))
+        earlier, outcome = (
+            relations.outcome(side, node_id) or LastBuild("unknown") for side in (BEFORE, AFTER)
+        )
         doubts = set(self._suspects.loads(node_id, earlier.source_rows, outcome.source_rows))
         if (base := relations.node(BEFORE, node_id)) and base.materialization == "view":
             doubts.clear()
@@ -175,8 +185,6 @@ class _Walk:
             doubts.add(_SAMPLED)
         if current := subsets.current_rows(tables, node):
             notes.append("Only the snapshot's current rows are compared.")
-        if relations.was_incremental(node_id):
-            notes.append("It was built incrementally, so an edit shows only in the rows of that run.")
         stamps = {name.casefold() for name in (*AUDIT_COLUMNS, *subsets.snapshot_columns(node))}
         columns = [one for one in tables.columns if one.name.casefold() not in stamps]
         return replace(tables, columns=columns).where(*filters, *current), Causes(doubts=frozenset(doubts))

@@ -38,7 +38,7 @@ class Causes(NamedTuple):
         }
 
 
-class Rows(NamedTuple):
+class RowCounts(NamedTuple):
     """`changed` counts rows that both sides have."""
 
     before: int
@@ -123,7 +123,7 @@ class Example(NamedTuple):
 @dataclass
 class DatasetDiff:
     node: str
-    rows: Rows
+    rows: RowCounts
     status: Literal["compared", "added", "removed"] = "compared"
     key: tuple[str, ...] = ()
     key_from: str | None = None
@@ -131,6 +131,8 @@ class DatasetDiff:
     has_keyless_rows: bool = False
     is_partial: bool = False
     """Whether only some of its rows were compared, or built again. A note says which."""
+    skips_columns: bool = False
+    """Whether it has columns that no edit reaches, which were not compared."""
     columns: list[ColumnDiff] = field(default_factory=list)
     retyped: frozenset[str] = frozenset()
     """In lower case."""

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from dbt_provenance.analysis.rows.answer import FoundRows, RowsNotice, RowTrace, TracedDataset, Unmatched
+from dbt_provenance.analysis.rows.answer import FoundRows, RowsNotice, RowTrace, TracedDataset, UnmatchedRows
 from dbt_provenance.analysis.rows.constructs import (
     UntraceableError,
     parse_condition,
@@ -17,7 +17,7 @@ from dbt_provenance.analysis.rows.constructs import (
 )
 from dbt_provenance.analysis.rows.reading import cause_of, require_supported, with_names
 from dbt_provenance.analysis.rows.rewriting import ModelRewriter
-from dbt_provenance.analysis.rows.stages import Link, Stage, Stages, TableName, in_order, table_name
+from dbt_provenance.analysis.rows.stages import RowLink, Stage, Stages, TableName, in_order, table_name
 from dbt_provenance.analysis.rows.statement import Recomputed, StagedStatement
 from dbt_provenance.analysis.rows.workspace import Reports, Workspace
 from dbt_provenance.errors import ProvenanceError, WarehouseError
@@ -152,13 +152,13 @@ class _Tracer:
             traced=stage in self._recomputed,
         )
 
-    def _unmatched(self, reports: Reports) -> Iterator[Unmatched]:
+    def _unmatched(self, reports: Reports) -> Iterator[UnmatchedRows]:
         for stored, recomputed in self._recomputed.items():
             model = self._datasets[stored]
             for stage in in_order([recomputed.stage]):
                 for link in stage.links:
                     if (
-                        not isinstance(link, Link)
+                        not isinstance(link, RowLink)
                         or link.side is None
                         or not (tables := link.upstream.tables())
                     ):
@@ -166,7 +166,7 @@ class _Tracer:
                     if rows := reports[stage.name, link.column][0]["unmatched"]:
                         names = tuple(self._datasets[table].name for table in tables)
                         side = link.side
-                        yield Unmatched(
+                        yield UnmatchedRows(
                             model.node, model.name, side.name, names, side.join, side.condition, rows
                         )
 

@@ -4,18 +4,10 @@ from pathlib import Path
 import click
 
 from dbt_provenance.analysis.audit.head import Head
-from dbt_provenance.analysis.audit.verification import (
-    verify_chain,
-    verify_named,
-)
-from dbt_provenance.cli.options import (
-    FILE,
-    format_option,
-    head_option,
-    location_options,
-)
-from dbt_provenance.cli.output import print_json, remark
-from dbt_provenance.cli.render import show
+from dbt_provenance.analysis.audit.verification import verify_chain, verify_named
+from dbt_provenance.cli.options import FILE, format_option, head_option, location_options
+from dbt_provenance.cli.output import remark
+from dbt_provenance.cli.render import show_answer
 from dbt_provenance.cli.render.verify import verification_report
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.session import open_session
@@ -58,10 +50,7 @@ def command(
             verified = verify_named(session.store, verified, name)
     if export_head and verified.head:
         verified.head.write(export_head)
-    if output_format == "json":
-        print_json(verified.to_dict(strict))
-    else:
-        show(*verification_report(verified, strict))
+    show_answer(output_format, verified.to_dict(strict), verification_report(verified, strict))
     if export_head and not verified.head:
         remark(f"{export_head} was not written: there is no intact chain to take a head from.")
     sys.exit(0 if verified.passes(strict) else 1)

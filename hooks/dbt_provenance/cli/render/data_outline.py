@@ -7,9 +7,9 @@ from dbt_provenance.analysis.review.changes import Review
 from dbt_provenance.analysis.segments import Segment
 from dbt_provenance.cli.render.review_outline import (
     SAME_DATA,
-    Entry,
+    OutlineEntry,
     Section,
-    gravest_first,
+    by_severity,
     label_of,
     sections,
 )
@@ -40,20 +40,23 @@ class DataOutline:
             )
             unexplained = "" if causes.edits else ", which no edit explains"
             return self._label(diff.node, column.name if column else None), f"{moved}{unexplained}"
-        compared = sum(one.status != "removed" for one in data.datasets)
+        compared = [one for one in data.datasets if one.status == "compared"]
+        same = f"{count(len(compared), 'model')} compared, no value changed" if compared else "none compared"
+        if any(one.is_partial for one in compared):
+            same += " in the part compared"
+        elif any(one.skips_columns for one in compared):
+            same += " in the columns that the edits reach"
+        if any(column.always_differs for one in compared for column in one.columns):
+            same += " but those that differ in every build"
         if data.left_out:
-            rest = f"no value changed in the other {compared:,}" if compared else "none compared"
-            return None, f"{count(len(data.left_out), 'model')} left out, {rest}"
-        if not data.datasets:
-            return None, "No edit reaches any data"
-        varies = any(column.always_differs for one in data.datasets for column in one.columns)
-        but = " but those that differ in every build" if varies else ""
-        where = " in the part compared" if any(one.is_partial for one in data.datasets) else ""
-        return None, f"{count(compared + len(data.spared), 'model')} rebuilt, no value changed{where}{but}"
+            return None, f"{count(len(data.left_out), 'model')} left out, {same}"
+        if not compared:
+            return None, f"No edit reaches any data{' that both versions have' if data.datasets else ''}"
+        return None, same
 
     def sections(self) -> list[Section]:
         """With those of the review."""
-        by_title: dict[str, list[Entry]] = {
+        by_title: dict[str, list[OutlineEntry]] = {
             "Data": [],
             "Differences that no edit explains": [],
             SAME_DATA: [],
@@ -62,23 +65,23 @@ class DataOutline:
         for diff in self.data.datasets:
             is_same = diff.status == "compared" and not (diff.differs or diff.moved)
             (same if is_same else explained if diff.is_explained else unexplained).append(self._entry(diff))
-        left_out = [Entry(self._label(one.node), one.reason, is_prose=True) for one in self.data.left_out]
+        left_out = [
+            OutlineEntry(self._label(one.node), one.reason, is_prose=True) for one in self.data.left_out
+        ]
         own = (
             Section(title, entries, False)
             for title, entries in (*by_title.items(), ("Left out", left_out))
             if entries
         )
-        return gravest_first(sections(self.review, self.data), own)
+        return by_severity(sections(self.review, self.data), own)
 
     def coverage(self) -> str:
         data = self.data
         compared = f"Compared {count(data.rows_read, 'row')} of {count(len(data.datasets), 'dataset')}"
-        spared = (
-            f" No edit's difference reaches the other {len(data.spared):,} downstream." if data.spared else ""
-        )
-        return f"{compared}, within a budget of {count(data.budget, 'row')}.{spared}"
+        spared = f" Not compared: {len(data.spared):,} downstream, which no edit's difference reaches."
+        return f"{compared}, within a budget of {count(data.budget, 'row')}.{spared if data.spared else ''}"
 
-    def _entry(self, diff: DatasetDiff) -> Entry:
+    def _entry(self, diff: DatasetDiff) -> OutlineEntry:
         facts = {
             "added rows are confined to": self._segment(diff.added_segment),
             "removed rows are confined to": self._segment(diff.removed_segment),
@@ -91,9 +94,9 @@ class DataOutline:
         facts["also changed"] = [one.name for one in moved[_MOST_COLUMNS:]]
         summary = ". ".join([_rows(diff), *(note.rstrip(".") for note in diff.notes)])
         listed = [(label, names) for label, names in facts.items() if names]
-        return Entry(self._label(diff.node), summary, facts=listed, parts=parts, is_prose=True)
+        return OutlineEntry(self._label(diff.node), summary, facts=listed, parts=parts, is_prose=True)
 
-    def _column_entry(self, diff: DatasetDiff, column: ColumnDiff) -> Entry:
+    def _column_entry(self, diff: DatasetDiff, column: ColumnDiff) -> OutlineEntry:
         said = [self._changed(diff, column) if column.changed else "", self._movement(diff, column)]
         if not (self.is_shared and column.is_personal):
             nulls = {"gained": column.nulls_gained, "lost": column.nulls_lost}
@@ -103,7 +106,7 @@ class DataOutline:
             ]
         facts = {"confined to": self._segment(column.segment), **self._causes(column.causes)}
         listed = [(label, names) for label, names in facts.items() if names]
-        return Entry(
+        return OutlineEntry(
             column.name, "; ".join(filter(None, said)), facts=listed, is_prose=True, bars=column.distribution
         )
 
@@ -157,7 +160,8 @@ def _rows(diff: DatasetDiff) -> str:
     if diff.status != "compared":
         return f"{'new, with' if diff.status == 'added' else 'removed, and had'} {count(max(rows), 'row')}"
     if not (rows.changed or diff.has_other_rows):
-        return f"no value changed in {count(rows.after, 'row')}"
+        where = ", in the columns that the edits reach" if diff.skips_columns else ""
+        return f"no value changed in {count(rows.after, 'row')}{where}"
     size = f"{rows.before:,} → " * (rows.before != rows.after) + count(rows.after, "row")
     counts = {"added": rows.added, "removed": rows.removed, "changed": rows.changed}
     said = ", ".join([size, *(f"{number:,} {how}" for how, number in counts.items() if number)])

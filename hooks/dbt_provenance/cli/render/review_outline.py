@@ -1,6 +1,5 @@
 """A review arranged for reading. The terminal and the pull-request comment both show this."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -9,13 +8,14 @@ from dbt_provenance.analysis.review.changes import Affected, Change, Review
 from dbt_provenance.graph.dashboards import caption
 from dbt_provenance.graph.graph import CONSUMER_KINDS, Place
 from dbt_provenance.graph.project import Node
+from dbt_provenance.iterables import grouped
 from dbt_provenance.words import count, first_of
 
 SAME_DATA = "Same data"
 _MOST_COLUMNS = 4
 
 
-class Entry(NamedTuple):
+class OutlineEntry(NamedTuple):
     """One change. Each of `facts` is a label and the names that it applies to."""
 
     subject: str
@@ -23,7 +23,7 @@ class Entry(NamedTuple):
     before: str | None = None
     after: str | None = None
     facts: Sequence[tuple[str, list[str]]] = ()
-    parts: Sequence["Entry"] = ()
+    parts: Sequence["OutlineEntry"] = ()
     """A dataset's columns."""
     bars: Sequence[Bar] = ()
     is_prose: bool = False
@@ -32,13 +32,13 @@ class Entry(NamedTuple):
 
 class Section(NamedTuple):
     title: str
-    entries: list[Entry]
-    is_grave: bool
+    entries: list[OutlineEntry]
+    is_severe: bool
 
 
-def gravest_first(code: Iterable[Section], data: Iterable[Section]) -> list[Section]:
+def by_severity(code: Iterable[Section], data: Iterable[Section]) -> list[Section]:
     """What breaks, what the data shows, the rest of the code's changes, and what proved the same."""
-    return sorted([*data, *code], key=lambda one: (not one.is_grave, one.title == SAME_DATA))
+    return sorted([*data, *code], key=lambda one: (not one.is_severe, one.title == SAME_DATA))
 
 
 def headline(review: Review) -> str:
@@ -52,7 +52,7 @@ def headline(review: Review) -> str:
 
 def sections(review: Review, data: DataDiff | None = None) -> Iterator[Section]:
     moving = data.edits if data else set()
-    by_title: dict[str, list[Entry]] = {
+    by_title: dict[str, list[OutlineEntry]] = {
         "Breaking": [],
         "Changes that move data": [],
         "Tagged data": [],
@@ -102,9 +102,7 @@ def _origins(review: Review) -> list[Change]:
 
 def _followers(review: Review) -> dict[tuple[object, ...], list[Change]]:
     """For each change, all those that pass it on, at any distance."""
-    direct = defaultdict(list)
-    for change in review.changes:
-        direct[_key(change, change.follows)].append(change)
+    direct = grouped(review.changes, lambda change: _key(change, change.follows))
     found = {}
     for origin in _origins(review):
         chain = [origin]
@@ -114,7 +112,7 @@ def _followers(review: Review) -> dict[tuple[object, ...], list[Change]]:
     return found
 
 
-def _entry(review: Review, change: Change, followers: Sequence[Change]) -> Entry:
+def _entry(review: Review, change: Change, followers: Sequence[Change]) -> OutlineEntry:
     told = {*change.breaks, *change.may_break, *(one.place.node for one in followers)}
     rest = [one for one in change.impact if one.node not in told]
     tests = [one for one in rest if review.nodes[one.node].kind == "test"]
@@ -129,7 +127,7 @@ def _entry(review: Review, change: Change, followers: Sequence[Change]) -> Entry
     }
     shown = (None, None) if change.kind in ("renamed", "retyped") else (change.before, change.after)
     listed = [(label, names) for label, names in facts.items() if names]
-    return Entry(label_of(review, change.place), change.summary, *shown, listed)
+    return OutlineEntry(label_of(review, change.place), change.summary, *shown, listed)
 
 
 def _broken(review: Review, change: Change, node_id: str) -> str:
