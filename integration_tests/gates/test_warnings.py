@@ -74,7 +74,9 @@ def test_growth_and_edits_are_no_alarm(story):
 
 def test_lost_rows_are_told_once_where_they_were_lost(story):
     assert "raw.products: row count fell from 10 to 7 (-30%); lines and report followed" in story.summary
-    assert "the ratio of rows out to rows in went from 100% to 10% (100 of 1,000 in raw.orders)" in story.summary
+    assert (
+        "the ratio of rows out to rows in went from 100% to 10% (100 of 1,000 in raw.orders)" in story.summary
+    )
     assert "report:" not in story.summary
 
 
