@@ -19,19 +19,6 @@ BROUGHT_BY_ADAPTERS = {"agate", "dbt", "dbt_common", "duckdb", "psycopg2"}
 """Each is used only on a warehouse whose adapter chooses its version."""
 LOADED_BY_OTHERS = {"sqlglotc", "tzdata"}
 CLASS = re.compile(r"(?m)^class ([A-Z]\w*)")
-STILL_SHARED = {
-    "Catalog",
-    "Effect",
-    "Gap",
-    "Loads",
-    "Macros",
-    "Origins",
-    "Reading",
-    "Relation",
-    "Scope",
-    "Step",
-    "Use",
-}
 
 
 @pytest.fixture(scope="module")
@@ -68,4 +55,4 @@ def test_a_class_name_means_one_thing():
     root = Path(__file__).parents[1] / "hooks" / PACKAGE
     files = (file for file in root.rglob("*.py") if file.parent != root / "web" / "api")
     names = Counter(name for file in files for name in CLASS.findall(file.read_text("utf-8")))
-    assert {name for name, times in names.items() if times > 1} <= STILL_SHARED
+    assert [name for name, times in names.items() if times > 1] == []

@@ -127,6 +127,13 @@ def test_new_and_deleted_models_and_settings(diff):
     assert not any(change["breaking"] for change in changes.values())
 
 
+@pytest.mark.parametrize("key", ["incremental_predicates", "merge_update_columns", "column_types"])
+def test_a_setting_in_yaml_that_changes_what_is_written(diff, key):
+    for side, value in ((diff.before, "id"), (diff.after, "amount")):
+        side.model("wide", "select * from @stg", config={key: {value: "text"} if "types" in key else [value]})
+    assert set(diff.changes()) == {"wide reconfigured"}
+
+
 def test_sql_that_cannot_be_read_is_never_called_unchanged_unless_its_tokens_are(diff):
     diff.before.model("stg", "select id, ) from @raw.orders")
     diff.after.model("stg", "SELECT id ,) -- still broken\n from @raw.orders")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from dbt_provenance.tracing.structure import Origins, Use
+from dbt_provenance.tracing.structure import BaseColumns, Use
 from dbt_provenance.tracing.trace import describe_sql
 from tests.tracing.casebook import all_cases, tables_for, trace
 
@@ -79,9 +79,9 @@ def test_the_columns_whose_value_an_output_keeps():
     ).origins
     t, u = "db.raw.t", "db.raw.u"
     assert origins == {
-        "kept": Origins({(t, "a"), (t, "b"), (u, "x")}, False, {"integer", "upper"}),
-        "mixed": Origins({(t, "a")}, is_computed=True),
-        "empty": Origins({(u, "k")}),
+        "kept": BaseColumns({(t, "a"), (t, "b"), (u, "x")}, False, {"integer", "upper"}),
+        "mixed": BaseColumns({(t, "a")}, is_computed=True),
+        "empty": BaseColumns({(u, "k")}),
     }
 
 

@@ -13,7 +13,7 @@ from dbt_provenance.graph.graph import spelling_in
 from dbt_provenance.graph.project import Project, Relation, Schema
 
 
-class Catalog:
+class CatalogFile:
     """Call it with relations to get their columns by fqn, as from a warehouse."""
 
     def __init__(self, target_dir: Path, manifest: Artifact, project: Project) -> None:

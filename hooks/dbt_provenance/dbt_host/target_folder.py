@@ -9,7 +9,7 @@ from dbt_provenance.analysis.extraction import CACHE_FOLDER, Evidence, cache, pr
 from dbt_provenance.analysis.extraction.linking import linked
 from dbt_provenance.analysis.extraction.workers import Workers
 from dbt_provenance.dbt_host.artifacts import read_manifest
-from dbt_provenance.dbt_host.catalog import Catalog
+from dbt_provenance.dbt_host.catalog import CatalogFile
 from dbt_provenance.dbt_host.manifest import project_from_manifest
 from dbt_provenance.dbt_host.microbatch import with_batch_sql
 from dbt_provenance.errors import ArtifactError
@@ -32,7 +32,7 @@ class TargetFolder:
         self.project: Project = project_from_manifest(
             {**self.manifest, "later": later and later.project.definitions}
         )
-        self.catalog = Catalog(path, self.manifest, self.project)
+        self.catalog = CatalogFile(path, self.manifest, self.project)
         self.cache_dir = path / CACHE_FOLDER if use_cache else None
 
     def models(self) -> list[Node]:

@@ -14,7 +14,7 @@ _COLUMN_ARGUMENTS = ("expression", "combination_of_columns", "column_list", "col
 """With one of these, a whole-table test of dbt_utils or dbt_expectations names all that it reads."""
 
 
-class Reading(NamedTuple):
+class ChartRead(NamedTuple):
     """How a chart reads a column, every column (`STAR`), or with no column its parent as a whole.
 
     A column with no `type` is only named: nothing is taken from it, but the query fails without it.
@@ -31,38 +31,38 @@ class Reading(NamedTuple):
         return self.column is not None and self.type is None and self.doubt is None
 
 
-class Use(NamedTuple):
+class ConsumerUse(NamedTuple):
     """`element` is a semantic model's entity, dimension or measure. `doubt` says why the use is unproven."""
 
     element: str | None = None
     expression: str | None = None
     doubt: str | None = None
-    reading: Reading = Reading()
+    reading: ChartRead = ChartRead()
 
 
-def uses_of_column(consumer: Node, parent: Node, column: str) -> Iterator[Use]:
+def uses_of_column(consumer: Node, parent: Node, column: str) -> Iterator[ConsumerUse]:
     """How a consumer uses one column of its parent. An exposure that lists none uses them all."""
     if (readings := readings_of(consumer, parent)) is not None:
         folded = column.casefold()
         fitting = (one for one in readings if one.column and one.column.casefold() in (folded, STAR))
-        yield from (Use(doubt=one.doubt, reading=one) for one in fitting)
+        yield from (ConsumerUse(doubt=one.doubt, reading=one) for one in fitting)
     elif consumer.kind == "test":
         yield from _test_uses(consumer.details, parent, column)
     elif consumer.kind == "semantic_model" and any(part in consumer.details for part in _ELEMENTS):
         for part in _ELEMENTS:
             for element, sql in consumer.details.get(part, {}).items():
                 if mentions(sql, column):
-                    yield Use(element, str(sql))
+                    yield ConsumerUse(element, str(sql))
     elif consumer.kind != "metric" or _metric_uses(consumer.details, parent.details, column):
-        yield Use()
+        yield ConsumerUse()
 
 
-def readings_of(consumer: Node, parent: Node) -> Sequence[Reading] | None:
+def readings_of(consumer: Node, parent: Node) -> Sequence[ChartRead] | None:
     """None unless the consumer lists what it reads of this parent, as charts do and exposures may."""
     if consumer.kind in DISPLAY_KINDS:
         return list(consumer.details["reads"].get(parent.id, ()))
     columns = _listed_columns(consumer, parent) if consumer.kind == "exposure" else None
-    return None if columns is None else [Reading(one, "DIRECT", "IDENTITY") for one in columns]
+    return None if columns is None else [ChartRead(one, "DIRECT", "IDENTITY") for one in columns]
 
 
 def own_meta(node: Node) -> Mapping[str, Any]:
@@ -89,7 +89,7 @@ def _names_in(value: Any) -> list[str] | None:
     return None
 
 
-def _test_uses(test: Mapping[str, Any], parent: Node, column: str) -> Iterator[Use]:
+def _test_uses(test: Mapping[str, Any], parent: Node, column: str) -> Iterator[ConsumerUse]:
     arguments = test.get("arguments", {})
     other_side = [arguments.get(key) for key in _OTHER_SIDE if key != "to"]
     own_side = [value for key, value in arguments.items() if key not in (*_OTHER_SIDE, "values")]
@@ -101,9 +101,9 @@ def _test_uses(test: Mapping[str, Any], parent: Node, column: str) -> Iterator[U
         texts = [test.get("column"), test.get("where"), own_side, other_side if refers_to_itself else None]
         complete = "column" in test or any(key in arguments for key in _COLUMN_ARGUMENTS)
     if mentions(texts, column):
-        yield Use()
+        yield ConsumerUse()
     elif not complete:
-        yield Use(doubt="the test does not say which columns it reads")
+        yield ConsumerUse(doubt="the test does not say which columns it reads")
 
 
 def _metric_uses(metric: Mapping[str, Any], model: Mapping[str, Any], element: str) -> bool:

@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
-from dbt_provenance.graph.consumers import Reading, own_meta
+from dbt_provenance.graph.consumers import ChartRead, own_meta
 from dbt_provenance.graph.graph import Edge, Graph
 from dbt_provenance.graph.lineage import STAR
 from dbt_provenance.graph.project import DISPLAY_KINDS, Node
@@ -116,7 +116,7 @@ def _doubted(displays: Iterable[Display]) -> list[str]:
 
 def _node(graph: Graph, display: Display) -> Node:
     """Another target's tables have other names, so there a dataset is found by its node's id."""
-    reads: dict[str, list[Reading]] = defaultdict(list)
+    reads: dict[str, list[ChartRead]] = defaultdict(list)
     for node_id, fqn, readings in display.inputs:
         is_unmoved = node_id in graph.nodes and graph.nodes[node_id].fqn == fqn
         reads[node_id if is_unmoved or not fqn else graph.node_of(fqn) or node_id] += readings
@@ -205,7 +205,7 @@ def _merged(graph: Graph, nodes: Mapping[str, Node], node_id: str, exposure: Nod
         **exposure.details,
         **node.details,
         "url": link(node) or exposure.details.get("url") or node.details["url"],
-        "reads": {**node.details["reads"], **{one: [Reading(STAR, doubt=_ONLY_IN_YAML)] for one in more}},
+        "reads": {**node.details["reads"], **{one: [ChartRead(STAR, doubt=_ONLY_IN_YAML)] for one in more}},
         "exposures": [*node.details.get("exposures", ()), exposure.id],
     }
     if is_exported:

@@ -4,20 +4,20 @@ from collections import Counter
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-from dbt_provenance.graph.lineage import Lineage, Step, TracedColumn
+from dbt_provenance.graph.lineage import DerivationStep, Lineage, TracedColumn
 from dbt_provenance.graph.unique import unique
 
 
-def place_of(step: Step) -> str:
+def place_of(step: DerivationStep) -> str:
     """Where a step stands, as `post-hook` or `paid, branch 2`. Nothing for the outermost query."""
     return ", ".join(filter(None, [step.phase, step.scope, f"branch {step.branch}" if step.branch else ""]))
 
 
-def sql_of(step: Step) -> str:
+def sql_of(step: DerivationStep) -> str:
     return f"{step.name} = {step.sql}" if step.name else step.sql
 
 
-def described(step: Step) -> str:
+def described(step: DerivationStep) -> str:
     place = place_of(step)
     return f"{place}: {sql_of(step)}" if place else sql_of(step)
 
@@ -32,10 +32,12 @@ def has_alternatives(column: TracedColumn) -> bool:
     return any(step.kind == "value" and (step.branch or step.phase) for step in column.steps)
 
 
-def differences(before: Sequence[Step], after: Sequence[Step]) -> list[tuple[str, Step]]:
+def differences(
+    before: Sequence[DerivationStep], after: Sequence[DerivationStep]
+) -> list[tuple[str, DerivationStep]]:
     """All the steps in order, each marked `-`, `+` or, if both have it, a space. Empty if none differs."""
     old, new = (list(map(_essence, steps)) for steps in (before, after))
-    marked: list[tuple[str, Step]] = []
+    marked: list[tuple[str, DerivationStep]] = []
     for kind, start, end, new_start, new_end in SequenceMatcher(None, old, new, False).get_opcodes():
         marked += (("-", step) for step in before[start:end] if kind != "equal")
         marked += ((" " if kind == "equal" else "+", step) for step in after[new_start:new_end])
@@ -53,7 +55,7 @@ def contrast(before: TracedColumn, after: TracedColumn) -> tuple[str | None, str
     return "\n".join(map(described, gone)) or None, "\n".join(map(described, fresh)) or None
 
 
-def clause_changes(before: Lineage, after: Lineage) -> tuple[list[Step], list[Step]]:
+def clause_changes(before: Lineage, after: Lineage) -> tuple[list[DerivationStep], list[DerivationStep]]:
     """The filters, joins and groupings that are gone, and the new ones. Renaming a CTE changes none."""
     if before.is_dated or after.is_dated:
         return [], []
@@ -65,12 +67,12 @@ def clause_changes(before: Lineage, after: Lineage) -> tuple[list[Step], list[St
     return [step for step in old if step not in new], [step for step in new if step not in old]
 
 
-def _clauses(lineage: Lineage) -> tuple[Step, ...]:
+def _clauses(lineage: Lineage) -> tuple[DerivationStep, ...]:
     steps = unique(lineage.steps, *(column.steps for column in lineage.columns))
     return tuple(step for step in steps if step.kind not in ("value", "omitted"))
 
 
-def _beyond(steps: Sequence[Step], others: Sequence[Step]) -> list[Step]:
+def _beyond(steps: Sequence[DerivationStep], others: Sequence[DerivationStep]) -> list[DerivationStep]:
     spare = Counter(map(_essence, others))
     found = []
     # Of equal clauses, those that stayed where they were are paired first.
@@ -81,5 +83,5 @@ def _beyond(steps: Sequence[Step], others: Sequence[Step]) -> list[Step]:
     return found
 
 
-def _essence(step: Step) -> tuple[str, ...]:
+def _essence(step: DerivationStep) -> tuple[str, ...]:
     return step.kind, step.sql, step.phase

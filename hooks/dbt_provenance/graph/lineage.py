@@ -44,7 +44,7 @@ class Function(NamedTuple):
     """The names in `returns table (...)`."""
 
 
-class Step(NamedTuple):
+class DerivationStep(NamedTuple):
     """One expression or clause of a column's derivation.
 
     A `value` is on the column's own path, and an `operand` is a value that only a clause reads.
@@ -77,7 +77,7 @@ class TracedColumn:
     expression: str | None = None
     reason: str | None = None
     logic: str | None = None
-    steps: tuple[Step, ...] = ()
+    steps: tuple[DerivationStep, ...] = ()
     """From inputs to output, with the clauses that bear on this column."""
 
 
@@ -117,14 +117,14 @@ class Lineage:
     """The columns that an `alter table` drops or renames. Those that it adds are among `columns`."""
     unknown_functions: tuple[str, ...] = ()
     """Those that it calls, and that are neither the warehouse's own nor among the definitions given."""
-    steps: tuple[Step, ...] = ()
+    steps: tuple[DerivationStep, ...] = ()
     """The clauses that decide which rows there are, and how often each."""
     writes: tuple["Lineage", ...] = ()
     """What a node's hooks put into other tables, each of which is a `target`."""
     is_dated: bool = False
     """Whether an earlier release stored it. It then has no steps, and its digests compare with no others."""
 
-    def all_steps(self) -> tuple[Step, ...]:
+    def all_steps(self) -> tuple[DerivationStep, ...]:
         """Each once, though a clause is among the steps of every column that it bears on."""
         return unique(self.steps, *[column.steps for column in self.columns])
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
-from dbt_provenance.graph.consumers import Reading
+from dbt_provenance.graph.consumers import ChartRead
 from dbt_provenance.graph.lineage import EdgeType, Origin, Subtype
 
 Role = Literal["input", "output"]
@@ -70,7 +70,7 @@ class DisplayInput(NamedTuple):
 
     node: str
     fqn: str | None
-    readings: tuple[Reading, ...]
+    readings: tuple[ChartRead, ...]
 
 
 class Display(NamedTuple):
@@ -94,7 +94,7 @@ class Display(NamedTuple):
     def of(cls, stored: Mapping[str, Any]) -> "Display":
         """From `_asdict`, after a round trip through JSON."""
         inputs = (
-            DisplayInput(node, fqn, tuple(map(Reading._make, its))) for node, fqn, its in stored["inputs"]
+            DisplayInput(node, fqn, tuple(map(ChartRead._make, its))) for node, fqn, its in stored["inputs"]
         )
         lists = {"owners": stored["owners"], "other_urls": stored["other_urls"], "inputs": inputs}
         return cls(**{**stored, **{key: tuple(items) for key, items in lists.items()}})

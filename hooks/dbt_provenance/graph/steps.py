@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
-from dbt_provenance.graph.consumers import Reading, readings_of, uses_of_column
+from dbt_provenance.graph.consumers import ChartRead, readings_of, uses_of_column
 from dbt_provenance.graph.graph import CONSUMER_KINDS, Graph, Place, spelling
 from dbt_provenance.graph.lineage import STAR, EdgeType, Input, Lineage, Origin, Subtype, TracedColumn
 from dbt_provenance.graph.project import DISPLAY_KINDS
@@ -167,10 +167,10 @@ def gap_between(graph: Graph, parent: str, child: str) -> str | None:
 def _whole_step(graph: Graph, parent: str, child: str, origin: Origin) -> Step:
     if graph.nodes[child].kind not in DISPLAY_KINDS:
         return Step(Place(parent), Place(child), "dataset", origin)
-    readings = readings_of(graph.nodes[child], graph.nodes[parent]) or [Reading()]
+    readings = readings_of(graph.nodes[child], graph.nodes[parent]) or [ChartRead()]
     best = min(readings, key=lambda one: (one.doubt is not None, one.type != "DIRECT", one.masking))
     is_field = graph.nodes[parent].kind in DISPLAY_KINDS
-    return _reading_step(Place(parent), child, origin, best if is_field else Reading(doubt=best.doubt))
+    return _reading_step(Place(parent), child, origin, best if is_field else ChartRead(doubt=best.doubt))
 
 
 def _listed_steps(graph: Graph, parent: str, child: str, origin: Origin) -> Iterator[Step]:
@@ -183,7 +183,7 @@ def _listed_steps(graph: Graph, parent: str, child: str, origin: Origin) -> Iter
                 yield _reading_step(Place(parent, column), child, origin, reading)
 
 
-def _reading_step(parent: Place, child: str, origin: Origin, reading: Reading) -> Step:
+def _reading_step(parent: Place, child: str, origin: Origin, reading: ChartRead) -> Step:
     effect: Effect = "unresolved" if reading.doubt else "named" if reading.is_only_named else "dataset"
     how = (reading.type, reading.subtype, reading.masking)
     return Step(parent, Place(child), effect, origin, *how, reason=reading.doubt)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from dbt_provenance.graph.lineage import Input, Lineage, Step, TracedColumn
+from dbt_provenance.graph.lineage import DerivationStep, Input, Lineage, TracedColumn
 
 STEP_FIELDS = "kind, step_sql, step_name, query_name, branch, phase, places"
 """Columns share most clauses, so each step has one row. Its `places` are `ordinal:position` pairs."""
@@ -21,11 +21,11 @@ def step_rows(lineage: Lineage, lasting: Callable[[str], str]) -> list[tuple[Any
     return [(*step._replace(sql=lasting(step.sql)), " ".join(found)) for step, found in places.items()]
 
 
-def steps_from_rows(rows: Iterable[Sequence[Any]]) -> Mapping[int, tuple[Step, ...]]:
+def steps_from_rows(rows: Iterable[Sequence[Any]]) -> Mapping[int, tuple[DerivationStep, ...]]:
     """By column's ordinal."""
-    found: dict[int, dict[int, Step]] = defaultdict(dict)
+    found: dict[int, dict[int, DerivationStep]] = defaultdict(dict)
     for kind, sql, name, scope, branch, phase, places in rows:
-        step = Step(kind, sql, name, scope or "", branch and int(branch), phase or "")
+        step = DerivationStep(kind, sql, name, scope or "", branch and int(branch), phase or "")
         for ordinal, position in (place.split(":") for place in places.split()):
             found[int(ordinal)][int(position)] = step
     return {ordinal: tuple(steps[one] for one in sorted(steps)) for ordinal, steps in found.items()}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from dbt_provenance.errors import UnknownNameError
 from dbt_provenance.graph.graph import Graph, Place
-from dbt_provenance.graph.lineage import Step
+from dbt_provenance.graph.lineage import DerivationStep
 from dbt_provenance.graph.names import resolve
 from dbt_provenance.iterables import grouped
 from dbt_provenance.store.derivations import STEP_FIELDS, steps_from_rows
@@ -36,7 +36,7 @@ class NodeState(NamedTuple):
     schema: Mapping[str, str] | None
     parents: frozenset[str]
     column_edges: frozenset[ColumnEdge] | None
-    steps: Mapping[str, tuple[Step, ...]] | None
+    steps: Mapping[str, tuple[DerivationStep, ...]] | None
     """By column. Format 1 stored none."""
 
 
@@ -129,7 +129,7 @@ def resolve_with_former(store: Store, graph: Graph, name: str) -> Place:
         raise
 
 
-def _steps(store: Store, node_id: str) -> dict[str, dict[str, tuple[Step, ...]]]:
+def _steps(store: Store, node_id: str) -> dict[str, dict[str, tuple[DerivationStep, ...]]]:
     """By version and column."""
 
     def read(table: str) -> Mapping[str, list[Row]]:

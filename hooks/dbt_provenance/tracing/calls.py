@@ -8,7 +8,7 @@ from sqlglot import exp
 from dbt_provenance.graph.lineage import Function
 from dbt_provenance.tracing.definitions import NotFollowedError
 from dbt_provenance.tracing.known_functions import may_read_tables
-from dbt_provenance.tracing.relations import Field, Name, Relation
+from dbt_provenance.tracing.relations import Field, Name, RowSet
 from dbt_provenance.tracing.scopes import Cte, Frame, Scope
 from dbt_provenance.tracing.shapes import either
 from dbt_provenance.tracing.steps import Block
@@ -49,7 +49,7 @@ def called(
     return derived(".".join(path[-1:]), [*(value for _, value in arguments), unknown(reason)])
 
 
-def rows_of(call: exp.Anonymous, path: Sequence[str], scope: Scope) -> Relation | None:
+def rows_of(call: exp.Anonymous, path: Sequence[str], scope: Scope) -> RowSet | None:
     """What a user's function gives in a `from` clause. None if it is not among the definitions."""
     functions = scope.context.definitions.named(path, len(call.expressions))
     if not functions:
@@ -65,11 +65,11 @@ def rows_of(call: exp.Anonymous, path: Sequence[str], scope: Scope) -> Relation 
                     name = Name.loose(parameter)
                     inner.ctes[name.key] = Cte(name, scope.query_in(None, argument))
             if not isinstance(body, exp.Query):
-                return Relation([Field(Name.loose(path[-1]), inner.value(body))], ONE_ROW)
+                return RowSet([Field(Name.loose(path[-1]), inner.value(body))], ONE_ROW)
             relation = inner.query_in(Block(function.name.rpartition(".")[2]), body)
     except NotFollowedError as error:
         scope.unnested.extend(value for _, value in arguments)
-        return Relation.opaque(str(error))
+        return RowSet.opaque(str(error))
     return relation.renamed([Name.loose(column) for column in function.columns])
 
 
@@ -105,7 +105,7 @@ def _inside(
         given = in_order[position] if position < len(in_order) else by_name.get(parameter.lower())
         fields.append(Field(Name.loose(parameter), given or constant("default")))
     own_name = Name.loose(function.name.rpartition(".")[2])
-    scope = Scope(caller.context, Frame.of(Relation(fields, ONE_ROW), [own_name]))
+    scope = Scope(caller.context, Frame.of(RowSet(fields, ONE_ROW), [own_name]))
     scope.block, scope.parameters = caller.block, fields
     if caller.rules.family == "duckdb":
         # A macro is expanded in place, so it sees its caller's CTEs.

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from sqlglot import Dialect
 
-from dbt_provenance.tracing.relations import Field, Gap, Name, Relation
+from dbt_provenance.tracing.relations import Field, Name, RowSet, UnknownColumns
 from dbt_provenance.tracing.shapes import Declared
 from dbt_provenance.tracing.values import Role, Rows, Value
 
@@ -27,7 +27,7 @@ class Catalog:
         self._by_last_part: dict[str, list[str]] = {}
         for table in tables:
             self._by_last_part.setdefault(_last_part(table), []).append(table)
-        self.opened: dict[str, Relation] = {}
+        self.opened: dict[str, RowSet] = {}
         self.reads: set[tuple[str, str]] = set()
         self.missing: set[tuple[str, str]] = set()
         self.unbound: set[str] = set()
@@ -60,12 +60,12 @@ class Catalog:
         """A table's column names, if all of them are known."""
         return None if table in self._open else list(self._tables.get(table) or ()) or None
 
-    def open(self, table: str) -> Relation:
+    def open(self, table: str) -> RowSet:
         if table not in self.opened:
             self.opened[table] = self._relation(table)
         return self.opened[table]
 
-    def _relation(self, table: str) -> Relation:
+    def _relation(self, table: str) -> RowSet:
         # Digests leave out the database and schema, so that one model compares equal across environments.
         label = _last_part(table)
         rows = Rows(label)
@@ -81,11 +81,11 @@ class Catalog:
             return found.get(key) or found.setdefault(key, _field(table, name.text, "", self._dialect))
 
         reason = f"the columns of {table} are not {'all ' if schema else ''}known"
-        return Relation([*listed.fields, Gap(reason, column).as_field()], rows)
+        return RowSet([*listed.fields, UnknownColumns(reason, column).as_field()], rows)
 
 
 @lru_cache(maxsize=256)
-def _listed(table: str, schema: tuple[tuple[str, str], ...], dialect: Dialect) -> Relation:
+def _listed(table: str, schema: tuple[tuple[str, str], ...], dialect: Dialect) -> RowSet:
     """Most tables are read by several statements."""
     types = dict(schema)
     fields = [
@@ -94,7 +94,7 @@ def _listed(table: str, schema: tuple[tuple[str, str], ...], dialect: Dialect) -
         # BigQuery's catalog lists a struct's fields beside it, as `device.os`.
         if "." not in column or not _is_nested(types.get(column.partition(".")[0]) or "")
     ]
-    relation = Relation(fields, Rows(table), starred=[table])
+    relation = RowSet(fields, Rows(table), starred=[table])
     # Worked out here, both serve every statement.
     _ = relation.by_name(), relation.logics
     return relation

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from dbt_provenance.tracing.scopes import Clause
-from dbt_provenance.tracing.structure import Equality, Origins
+from dbt_provenance.tracing.structure import BaseColumns, Equality
 from dbt_provenance.tracing.values import Role, Value
 
 
-def origins_of(value: Value) -> Origins:
+def origins_of(value: Value) -> BaseColumns:
     columns = frozenset(each[:2] for each in value.kept if isinstance(each, tuple))
     words = frozenset(each for each in value.kept if isinstance(each, str))
-    return Origins(columns, "computed" in words, words - {"computed"})
+    return BaseColumns(columns, "computed" in words, words - {"computed"})
 
 
 def condition_of(clause: Clause) -> exp.Expr | None:

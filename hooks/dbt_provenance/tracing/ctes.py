@@ -5,7 +5,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from sqlglot import exp
 
-from dbt_provenance.tracing.relations import Gap, Relation
+from dbt_provenance.tracing.relations import RowSet, UnknownColumns
 from dbt_provenance.tracing.scopes import Cte, Scope
 from dbt_provenance.tracing.sources import as_table
 from dbt_provenance.tracing.steps import Block
@@ -27,18 +27,18 @@ def with_ctes(node: exp.Expr, outer: Scope) -> Scope:
         if may_recurse and isinstance(definition.this.unnest(), exp.Union):
             cte = _define_recursively(definition, scope)
             if clause.args.get("search") or clause.args.get("cycle"):
-                added = Gap.opaque("search and cycle clauses are not supported").as_field()
+                added = UnknownColumns.opaque("search and cycle clauses are not supported").as_field()
                 cte.relation = cte.relation.with_fields([*cte.relation.fields, added])
         else:
             _define(definition, _body(definition, scope), scope)
     return scope
 
 
-def _body(definition: exp.CTE, scope: Scope) -> Relation:
+def _body(definition: exp.CTE, scope: Scope) -> RowSet:
     return scope.query_in(Block(definition.alias), definition.this)
 
 
-def _define(definition: exp.CTE, relation: Relation, scope: Scope) -> Cte:
+def _define(definition: exp.CTE, relation: RowSet, scope: Scope) -> Cte:
     alias = definition.args["alias"]
     name = scope.rules.name(alias)
     cte = scope.ctes[name.key] = Cte(name, as_table(relation, alias, scope))
@@ -56,11 +56,11 @@ def _define_recursively(definition: exp.CTE, scope: Scope) -> Cte:
         if not before.is_used or _inputs(before.relation) == _inputs(cte.relation):
             return cte
     reason = f"the recursive CTE {cte.name.text} moves values through more than {MAX_ROUNDS} columns"
-    cte.relation = Relation.opaque(reason, cte.relation.rows)
+    cte.relation = RowSet.opaque(reason, cte.relation.rows)
     return cte
 
 
-def _inputs(relation: Relation) -> list[object]:
+def _inputs(relation: RowSet) -> list[object]:
     return [(value.edges, bool(value.doubt)) for value in relation.values]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlglot import exp
 
 from dbt_provenance.tracing import names
-from dbt_provenance.tracing.relations import Field, Name, Relation
+from dbt_provenance.tracing.relations import Field, Name, RowSet
 from dbt_provenance.tracing.scopes import Frame, Scope
 from dbt_provenance.tracing.shapes import element_of, fields_in
 from dbt_provenance.tracing.values import ONE_ROW, Value, derived
@@ -45,7 +45,7 @@ def of_super(node: exp.Expr, scope: Scope) -> Frame:
     elif isinstance(aliased, exp.Table):
         frame = of_path([scope.rules.name(part) for part in aliased.parts], aliased, scope)
     else:
-        return Frame.of(Relation.opaque(f"{node.key} is not supported in this form"))
+        return Frame.of(RowSet.opaque(f"{node.key} is not supported in this form"))
     return frame if indexed is aliased else _with_position(frame, scope.rules.name(indexed.expression), scope)
 
 
@@ -56,7 +56,7 @@ def _elements(array: Value, alias: Sequence[Name], scope: Scope, *, is_scalar: b
     if may_be_struct and scope.rules.family == "bigquery":
         return Frame.of(fields_in(element, "an unnested value"), alias, element)
     column = Field(alias[0] if alias else Name.loose("f0_"), element)
-    return Frame.of(Relation([column], ONE_ROW), alias, element)
+    return Frame.of(RowSet([column], ONE_ROW), alias, element)
 
 
 def _with_position(frame: Frame, name: Name, scope: Scope) -> Frame:

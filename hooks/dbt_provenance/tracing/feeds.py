@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from dbt_provenance.tracing import names
 from dbt_provenance.tracing.functions import function_name
-from dbt_provenance.tracing.relations import Field, Name, Relation
+from dbt_provenance.tracing.relations import Field, Name, RowSet
 from dbt_provenance.tracing.scopes import Scope
 from dbt_provenance.tracing.shapes import record_of
 from dbt_provenance.tracing.values import ONE_ROW, Role, Value, constant, derived
@@ -21,12 +21,12 @@ STREAM_COLUMNS = ("METADATA$ACTION", "METADATA$ISUPDATE", "METADATA$ROW_ID")
 TIME_WINDOWS = ("window", "session_window")
 
 
-def with_metadata(table: Relation, columns: Sequence[str]) -> Relation:
+def with_metadata(table: RowSet, columns: Sequence[str]) -> RowSet:
     added = (Field(Name.loose(column), constant(column.lower())) for column in columns)
     return table.with_fields([*table.fields, *added])
 
 
-def passed_through(call: exp.Expr, scope: Scope) -> Relation | None:
+def passed_through(call: exp.Expr, scope: Scope) -> RowSet | None:
     """None if it is no such function, or its arguments are known only when it runs."""
     name, family = function_name(call), scope.rules.family
     reader = _READERS.get((family, name))
@@ -42,7 +42,7 @@ def _arguments(call: exp.Expr) -> list[exp.Expr]:
     return [each.expression if isinstance(each, exp.Kwarg) else each for each in call.iter_expressions()]
 
 
-def _table_in(argument: exp.Expr, scope: Scope) -> Relation | None:
+def _table_in(argument: exp.Expr, scope: Scope) -> RowSet | None:
     if (
         isinstance(argument, exp.Anonymous)
         and argument.name.lower() == "table"
@@ -60,11 +60,11 @@ def _named(arguments: Sequence[exp.Expr], key: str) -> exp.Expr | None:
     return next((each for each in given if each.parent and each.parent.this.name.lower() == key), None)
 
 
-def _column(table: Relation, text: exp.Expr, scope: Scope) -> Field:
+def _column(table: RowSet, text: exp.Expr, scope: Scope) -> Field:
     return names.column_of(table, Name.loose(text.name), scope)
 
 
-def _windowed(table: Relation, arguments: Sequence[exp.Expr], scope: Scope) -> Relation | None:
+def _windowed(table: RowSet, arguments: Sequence[exp.Expr], scope: Scope) -> RowSet | None:
     """BigQuery's `tumble(table t, 'ts', interval 1 hour)` and `hop`."""
     if not arguments or not arguments[0].is_string:
         return None
@@ -73,7 +73,7 @@ def _windowed(table: Relation, arguments: Sequence[exp.Expr], scope: Scope) -> R
     return table.with_fields([*table.fields, *added])
 
 
-def _gaps_filled(table: Relation, arguments: Sequence[exp.Expr], scope: Scope) -> Relation | None:
+def _gaps_filled(table: RowSet, arguments: Sequence[exp.Expr], scope: Scope) -> RowSet | None:
     """BigQuery's `gap_fill` gives the time and the partition's columns, which decide rows, and the values."""
     time = _named(arguments, "ts_column") or arguments[0]
     keys, values = (_named(arguments, key) for key in ("partitioning_columns", "value_columns"))
@@ -92,10 +92,10 @@ def _gaps_filled(table: Relation, arguments: Sequence[exp.Expr], scope: Scope) -
         each if each.gap else Field(each.name, derived("filled", [each.value])) for each in (grid[0], *filled)
     ]
     rows = table.rows.then("gap_fill", [key.value for key in grid], Role.GROUP_BY)
-    return Relation([fields[0], *grid[1:], *fields[1:]], rows)
+    return RowSet([fields[0], *grid[1:], *fields[1:]], rows)
 
 
-def _without_columns(table: Relation, arguments: Sequence[exp.Expr], scope: Scope) -> Relation | None:
+def _without_columns(table: RowSet, arguments: Sequence[exp.Expr], scope: Scope) -> RowSet | None:
     """Trino's `exclude_columns(input => table(t), columns => descriptor(a, b))`."""
     gone = [_column(table, each, scope) for each in arguments[0].expressions]
     kept = [field for field in table.fields if not any(field is each for each in gone)]
@@ -111,7 +111,7 @@ def time_window(call: exp.Expr, scope: Scope) -> Value | None:
         Field(Name.loose(bound), derived(f"{call.name.lower()} {bound}", inputs))
         for bound in ("start", "end")
     ]
-    return record_of(Relation(bounds, ONE_ROW))
+    return record_of(RowSet(bounds, ONE_ROW))
 
 
 _READERS = {

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from sqlglot import exp
 
 from dbt_provenance.tracing.functions import function_name
-from dbt_provenance.tracing.relations import Field, Gap, Name, Relation
+from dbt_provenance.tracing.relations import Field, Name, RowSet, UnknownColumns
 from dbt_provenance.tracing.scopes import Scope
 from dbt_provenance.tracing.shapes import either
 from dbt_provenance.tracing.values import Rows
@@ -49,7 +49,7 @@ def implicit_name(paths: Sequence[str]) -> list[Name]:
     return [Name.loose(paths[0].rpartition("/")[2].partition(".")[0])]
 
 
-def relation_of(paths: Sequence[str], table: exp.Table, scope: Scope) -> Relation:
+def relation_of(paths: Sequence[str], table: exp.Table, scope: Scope) -> RowSet:
     files = [scope.context.catalog.open(path) for path in paths]
 
     def column(name: Name) -> Field:
@@ -58,12 +58,12 @@ def relation_of(paths: Sequence[str], table: exp.Table, scope: Scope) -> Relatio
 
     rows = Rows("files", [each.rows for each in files])
     if (declared := _declared_columns(table)) and all(each.gaps for each in files):
-        return Relation([column(name) for name in declared], rows)
+        return RowSet([column(name) for name in declared], rows)
     if len(files) == 1:
         return files[0]
     listed = [column(field.name) for field in files[0].fields if not field.gap]
-    gaps = [Gap(gap.reason, column).as_field() for each in files for gap in each.gaps]
-    return Relation([*listed, *gaps[:1]], rows)
+    gaps = [UnknownColumns(gap.reason, column).as_field() for each in files for gap in each.gaps]
+    return RowSet([*listed, *gaps[:1]], rows)
 
 
 def _declared_columns(table: exp.Table) -> list[Name]:

@@ -11,7 +11,7 @@ Argument = str | int
 """An argument's key in the syntax tree, or its position in a call that the parser has no class for."""
 
 
-class Effect(NamedTuple):
+class FunctionEffect(NamedTuple):
     role: Role = Role.TRANSFORMATION
     """The role of each argument that does not steer."""
     steering: Mapping[Argument, Role] = {}
@@ -41,48 +41,48 @@ KEYWORDS = words(
 DOCUMENTS = words("to_json to_jsonb row_to_json jsonformat tovariant")
 """What these make of a struct keeps its fields, which then go by name."""
 
-_TRANSFORMS = Effect()
-_AGGREGATES = Effect(Role.AGGREGATION)
+_TRANSFORMS = FunctionEffect()
+_AGGREGATES = FunctionEffect(Role.AGGREGATION)
 _IF, _SORT, _WINDOW = Role.CONDITIONAL, Role.SORT, Role.WINDOW
-_BY_NAMES: Mapping[str, Effect] = {
+_BY_NAMES: Mapping[str, FunctionEffect] = {
     # Wrappers that change nothing themselves.
-    "ignorenulls respectnulls ordered where": Effect(Role.IDENTITY, carried=("this",)),
-    "distinct": Effect(Role.IDENTITY, carried=("expressions",)),
-    "limit": Effect(Role.IDENTITY, {"expression": _IF}, ("this",)),
-    "order": Effect(Role.IDENTITY, {"expressions": _SORT}, ("this",)),
-    "filter": Effect(Role.IDENTITY, {"expression": _IF}, ("this",)),
-    "havingmax": Effect(Role.IDENTITY, {"expression": _SORT}, ("this",)),
-    "window": Effect(
+    "ignorenulls respectnulls ordered where": FunctionEffect(Role.IDENTITY, carried=("this",)),
+    "distinct": FunctionEffect(Role.IDENTITY, carried=("expressions",)),
+    "limit": FunctionEffect(Role.IDENTITY, {"expression": _IF}, ("this",)),
+    "order": FunctionEffect(Role.IDENTITY, {"expressions": _SORT}, ("this",)),
+    "filter": FunctionEffect(Role.IDENTITY, {"expression": _IF}, ("this",)),
+    "havingmax": FunctionEffect(Role.IDENTITY, {"expression": _SORT}, ("this",)),
+    "window": FunctionEffect(
         steering={"partition_by": _WINDOW, "order": _WINDOW, "spec": _WINDOW}, carried=("this",)
     ),
     # Choices.
-    "case": Effect(steering={"this": _IF}, carried=("ifs", "default")),
-    "if nvl2": Effect(steering={"this": _IF}, carried=("true", "false")),
-    "nullif": Effect(steering={"expression": _IF}, carried=("this",)),
-    "coalesce": Effect(carried=("this", "expressions")),
-    "lag lead": Effect(carried=("this", "default")),
-    "firstvalue lastvalue nthvalue": Effect(carried=("this",)),
+    "case": FunctionEffect(steering={"this": _IF}, carried=("ifs", "default")),
+    "if nvl2": FunctionEffect(steering={"this": _IF}, carried=("true", "false")),
+    "nullif": FunctionEffect(steering={"expression": _IF}, carried=("this",)),
+    "coalesce": FunctionEffect(carried=("this", "expressions")),
+    "lag lead": FunctionEffect(carried=("this", "default")),
+    "firstvalue lastvalue nthvalue": FunctionEffect(carried=("this",)),
     # Arrays.
-    "array list": Effect(carried=("expressions",), wraps=1),
-    "bracket": Effect(carried=("this",), wraps=-1),
-    "arrayconcat": Effect(carried=("this", "expressions")),
-    "arrayconstructcompact jsonarray json_build_array jsonb_build_array": Effect(
+    "array list": FunctionEffect(carried=("expressions",), wraps=1),
+    "bracket": FunctionEffect(carried=("this",), wraps=-1),
+    "arrayconcat": FunctionEffect(carried=("this", "expressions")),
+    "arrayconstructcompact jsonarray json_build_array jsonb_build_array": FunctionEffect(
         carried=("expressions",), wraps=1
     ),
-    "arraycompact arraydistinct arrayfilter arrayreverse arrayslice arraysort sortarray": Effect(
+    "arraycompact arraydistinct arrayfilter arrayreverse arrayslice arraysort sortarray": FunctionEffect(
         carried=("this",)
     ),
-    " ".join(DOCUMENTS): Effect(carried=("this", 0)),
+    " ".join(DOCUMENTS): FunctionEffect(carried=("this", 0)),
     # Aggregates.
-    "arrayagg arrayuniqueagg": Effect(Role.AGGREGATION, carried=("this",), wraps=1),
-    "anyvalue first last arrayconcatagg withingroup": Effect(Role.AGGREGATION, carried=("this",)),
-    "argmax argmin": Effect(Role.AGGREGATION, {"expression": _SORT}, ("this",)),
-    "arg_max_null arg_min_null arg_max_nulls_last arg_min_nulls_last": Effect(
+    "arrayagg arrayuniqueagg": FunctionEffect(Role.AGGREGATION, carried=("this",), wraps=1),
+    "anyvalue first last arrayconcatagg withingroup": FunctionEffect(Role.AGGREGATION, carried=("this",)),
+    "argmax argmin": FunctionEffect(Role.AGGREGATION, {"expression": _SORT}, ("this",)),
+    "arg_max_null arg_min_null arg_max_nulls_last arg_min_nulls_last": FunctionEffect(
         Role.AGGREGATION, {1: _SORT}, (0,)
     ),
-    "count approxdistinct hll hashagg hash_agg count_big": Effect(Role.AGGREGATION, masks=True),
-    "countif": Effect(Role.AGGREGATION, {"this": _IF}, masks=True),
-    "json_agg jsonb_agg jsonarrayagg": Effect(Role.AGGREGATION, carried=("this", 0), wraps=1),
+    "count approxdistinct hll hashagg hash_agg count_big": FunctionEffect(Role.AGGREGATION, masks=True),
+    "countif": FunctionEffect(Role.AGGREGATION, {"this": _IF}, masks=True),
+    "json_agg jsonb_agg jsonarrayagg": FunctionEffect(Role.AGGREGATION, carried=("this", 0), wraps=1),
     """approx_most_frequent approx_set bitwise_and_agg bitwise_or_agg checksum_agg map_union qdigest_agg
     stdev stdevp tdigest_agg var varp numeric_histogram
     arbitrary array_union_agg bit_and bit_or bit_xor bitstring_agg entropy every favg fsum geomean
@@ -95,7 +95,7 @@ _BY_NAMES: Mapping[str, Effect] = {
     """md5 md5digest md5numberlower64 md5numberupper64 md5_number md5_binary md5_hex sha sha1 sha1digest sha2
     sha2digest sha224 sha256 sha384 sha512 sha1_hex sha2_hex sha2_binary func_sha1 hash hashtext hashbytes
     standardhash xxhash64 fnv_hash murmur3_32_hash farmfingerprint farm_fingerprint farmfingerprint64 crc32
-    digest hmac crypt mask""": Effect(masks=True),
+    digest hmac crypt mask""": FunctionEffect(masks=True),
 }
 _EFFECTS = {
     **{kind.key: _AGGREGATES for kind in exp.ALL_FUNCTIONS if issubclass(kind, exp.AggFunc)},
@@ -110,7 +110,7 @@ def function_name(node: exp.Expr) -> str:
     return node.name.lower() if isinstance(node, exp.Anonymous) else node.key
 
 
-def effect_of(node: exp.Expr) -> Effect:
+def effect_of(node: exp.Expr) -> FunctionEffect:
     kind = type(node)
     if kind not in _DEPEND_ON_USE:
         return _EFFECTS.get(node.key, _TRANSFORMS)
@@ -125,17 +125,17 @@ def effect_of(node: exp.Expr) -> Effect:
     if kind is exp.Dot and isinstance(node.expression, exp.Anonymous):
         # DuckDB's `a.f(x)`.
         call = _effect_of_name(node.expression.name)
-        return Effect(call.role, masks=call.masks)
+        return FunctionEffect(call.role, masks=call.masks)
     if kind is exp.DecodeCase:
         # decode(x, search, result, ..., default)
         searches = range(1, len(node.expressions) - 1, 2)
-        return Effect(steering=dict.fromkeys([0, *searches], _IF))
+        return FunctionEffect(steering=dict.fromkeys([0, *searches], _IF))
     if kind is exp.Order and _orders_its_own_values(node):
         return _AGGREGATES
     return _EFFECTS.get(node.key, _TRANSFORMS)
 
 
-def _effect_of_name(name: str) -> Effect:
+def _effect_of_name(name: str) -> FunctionEffect:
     if name.lower() in _EFFECTS:
         return _EFFECTS[name.lower()]
     if name.lower().endswith("_agg") and name.upper() not in exp.FUNCTION_BY_NAME:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlglot import exp
 
 from dbt_provenance.tracing.functions import function_name, words
-from dbt_provenance.tracing.relations import Field, Gap, Name, Relation
+from dbt_provenance.tracing.relations import Field, Name, RowSet, UnknownColumns
 from dbt_provenance.tracing.scopes import Scope
 from dbt_provenance.tracing.shapes import either, element_of, fields_in, members_of
 from dbt_provenance.tracing.values import ONE_ROW, Value, constant, derived
@@ -25,7 +25,7 @@ def generated_by(node: exp.Expr, aliases: Sequence[Name], scope: Scope) -> Seque
     fields = _spark_generator(node, len(aliases), scope)
     if aliases and (gap := fields[-1].gap):
         return [gap.column(alias) for alias in aliases]
-    return Relation(fields, ONE_ROW).renamed(aliases).fields
+    return RowSet(fields, ONE_ROW).renamed(aliases).fields
 
 
 def _spark_generator(call: exp.Expr, aliases: int, scope: Scope) -> Sequence[Field]:
@@ -40,7 +40,7 @@ def _spark_generator(call: exp.Expr, aliases: int, scope: Scope) -> Sequence[Fie
         source = scope.value(first)
         return [_named(f"c{n}", derived(name, [source, scope.value(key)])) for n, key in enumerate(others)]
     if others:
-        return [Gap.opaque(f"{name} is not supported with several arguments").as_field()]
+        return [UnknownColumns.opaque(f"{name} is not supported with several arguments").as_field()]
     source = scope.unnest(first)
     element = element_of(source)._replace(sql=call)
     if name.startswith("inline"):
@@ -87,7 +87,7 @@ def _duckdb_unnest(call: exp.Expr, scope: Scope) -> Sequence[Field] | None:
     return _flattened(members, None if is_recursive and levels == 1 else levels - lists - 1)
 
 
-def _flattened(members: Relation, levels: int | None) -> list[Field]:
+def _flattened(members: RowSet, levels: int | None) -> list[Field]:
     """With the fields of inner structs in their place, so many levels down or else all the way."""
     fields = []
     for field in members.fields:

@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from dbt_provenance.tracing import names
 from dbt_provenance.tracing.dialects import Aliases
-from dbt_provenance.tracing.relations import Field, Gap, Name, Relation, Source
+from dbt_provenance.tracing.relations import Field, Name, RowSet, Source, UnknownColumns
 from dbt_provenance.tracing.repairs import USING_ALIAS
 from dbt_provenance.tracing.scopes import NO_TABLES, Frame, Scope
 from dbt_provenance.tracing.stars import without_in_gaps
@@ -66,7 +66,7 @@ def joined(left: Frame, right: Frame, join: exp.Join, earlier: Frame, scope: Sco
         rows.clauses, rows.outer_joins = preserved.clauses, preserved.outer_joins | step
     if kind in ("SEMI", "ANTI"):
         kept, sources = (right.relation, right.sources) if join.side == "RIGHT" else (one, left.sources)
-        return Frame(Relation(kept.fields, rows, kept.starred), sources)
+        return Frame(RowSet(kept.fields, rows, kept.starred), sources)
     relation = both.relation.with_rows(rows) if one is left.relation else one.followed_by(other, rows)
     if join.method == "NATURAL" and (gaps := both.relation.gaps):
         relation = relation.with_fields(
@@ -124,7 +124,7 @@ def _optional(side: Frame, join_step: int) -> Frame:
 def _without_keys(sources: Mapping[str, Sequence[Source]], keys: Sequence[Name]) -> dict[str, list[Source]]:
     """In Trino a `using` key belongs to neither table, so `t.*` leaves it out."""
 
-    def rest(table: Relation) -> Relation:
+    def rest(table: RowSet) -> RowSet:
         kept = [field for field in table.fields if field.gap or not any(map(field.name.matches, keys))]
         return _closed_to(table.with_fields(kept), keys)
 
@@ -138,7 +138,7 @@ def _is_alias(key: exp.Expr) -> bool:
     return key.name.startswith(USING_ALIAS)
 
 
-def _keys_by_alias(result: Relation, join: exp.Join) -> Frame:
+def _keys_by_alias(result: RowSet, join: exp.Join) -> Frame:
     """In Postgres's `using (k) as j`, `j` is a table of the keys, which come first in the result."""
     using = join.args.get("using")
     if not using or not _is_alias(using[-1]):
@@ -164,8 +164,8 @@ def offer_aliases(clauses: Sequence[exp.Expr], scope: Scope) -> None:
 
 
 def _merge_keys(
-    left: Relation, right: Relation, join: exp.Join, scope: Scope
-) -> tuple[Relation, Relation, list[Value]]:
+    left: RowSet, right: RowSet, join: exp.Join, scope: Scope
+) -> tuple[RowSet, RowSet, list[Value]]:
     """Under `using` or `natural`: the left with the keys, the right without, and the values compared."""
     compared: list[Value] = []
     keys = [scope.rules.name(key) for key in join.args.get("using") or () if not _is_alias(key)]
@@ -186,21 +186,23 @@ def _merge_keys(
     return _closed_to(left, keys), _closed_to(right, keys), compared
 
 
-def _shared_names(left: Relation, right: Relation) -> list[Name]:
+def _shared_names(left: RowSet, right: RowSet) -> list[Name]:
     """In the left's order. They are found from the right, which in a long chain is far the narrower."""
     folded = dict.fromkeys(field.name.folded for field in right.fields if not field.gap)
     shared = [field for name in folded for field in left.named(Name.loose(name)) if right.named(field.name)]
     return [field.name for field in sorted(shared, key=left.fields.index)]
 
 
-def _maybe_keys(fields: Sequence[Field], left: Relation, right: Relation, side: str, gap: Gap) -> list[Field]:
+def _maybe_keys(
+    fields: Sequence[Field], left: RowSet, right: RowSet, side: str, gap: UnknownColumns
+) -> list[Field]:
     """In a natural join with unknown columns, any column may be a key that the other side supplies."""
     reason = f"natural join: {gap.reason}"
     yielding = [*(left.fields if right.gaps and side in ("RIGHT", "FULL") else ())]
     yielding.extend(right.fields if left.gaps and side != "RIGHT" else ())
     in_doubt = {id(field) for field in yielding}
     return [
-        (Gap.opaque(reason).as_field() if field.gap else Field(field.name, unknown(reason)))
+        (UnknownColumns.opaque(reason).as_field() if field.gap else Field(field.name, unknown(reason)))
         if id(field) in in_doubt
         else field
         for field in fields
@@ -214,7 +216,7 @@ def _key(left: Field, right: Field, side: str) -> Field:
     return Field(left.name, right.value) if side == "RIGHT" else left
 
 
-def _closed_to(relation: Relation, keys: Sequence[Name]) -> Relation:
+def _closed_to(relation: RowSet, keys: Sequence[Name]) -> RowSet:
     """The keys are listed once, so they are in no gap."""
     if not any(map(relation.gaps_for, keys)):
         return relation

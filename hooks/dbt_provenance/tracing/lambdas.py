@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from dbt_provenance.tracing import names
 from dbt_provenance.tracing.functions import function_name
-from dbt_provenance.tracing.relations import Field, Relation
+from dbt_provenance.tracing.relations import Field, RowSet
 from dbt_provenance.tracing.repairs import WITH_VARIABLES
 from dbt_provenance.tracing.scopes import Frame, Readers, Scope
 from dbt_provenance.tracing.values import ONE_ROW, Role, Value, combine, constant, derived, digest
@@ -21,7 +21,7 @@ def _with_variables(variables: Sequence[exp.Expr], scope: Scope) -> Scope:
 
 
 def _seeing(variables: Sequence[Field], scope: Scope) -> Scope:
-    inner = scope.inner(Frame.of(Relation(variables, ONE_ROW)))
+    inner = scope.inner(Frame.of(RowSet(variables, ONE_ROW)))
     inner.windows = scope.windows
     return inner
 

@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from dbt_provenance.tracing.dialects import Aliases
 from dbt_provenance.tracing.functions import DATE_PARTS, KEYWORDS, function_name, is_aggregate
-from dbt_provenance.tracing.relations import Field, Name, Relation, Source
+from dbt_provenance.tracing.relations import Field, Name, RowSet, Source
 from dbt_provenance.tracing.scopes import Scope
 from dbt_provenance.tracing.shapes import member_of
 from dbt_provenance.tracing.values import Value, constant, unknown
@@ -56,7 +56,7 @@ def listed_column(path: Sequence[Name], scope: Scope) -> Field | None:
     return None
 
 
-def column_of(relation: Relation, name: Name, scope: Scope) -> Field:
+def column_of(relation: RowSet, name: Name, scope: Scope) -> Field:
     """A column that the SQL says is in this very relation."""
     field = _listed(name, relation) or _in_gap(name, relation, scope) or _absent(name, relation, scope)
     scope.read(field)
@@ -79,7 +79,7 @@ def source_named(qualifier: Sequence[Name], scope: Scope) -> Source | None:
 
 
 def _qualified(path: Sequence[Name], scope: Scope) -> Field | None:
-    lacking: tuple[Name, Relation] | None = None
+    lacking: tuple[Name, RowSet] | None = None
     lengths = range(min(len(path) - 1, _LONGEST_QUALIFIER), 0, -1)
     for level in scope.outwards():
         for length in lengths if level.frame.sources else ():
@@ -115,7 +115,7 @@ def _unqualified(name: Name, node: exp.Expr, scope: Scope) -> Field | None:
     return _whole_row(name, scope, node) or _keyword(name, node, scope)
 
 
-def _listed(name: Name, relation: Relation) -> Field | None:
+def _listed(name: Name, relation: RowSet) -> Field | None:
     found = relation.named(name)
     return _only(name, found) if found else None
 
@@ -126,7 +126,7 @@ def _only(name: Name, found: Sequence[Field]) -> Field:
     return Field(name, unknown(f"column {name.text} is ambiguous: more than one column has that name"))
 
 
-def _in_gap(name: Name, relation: Relation, scope: Scope) -> Field | None:
+def _in_gap(name: Name, relation: RowSet, scope: Scope) -> Field | None:
     """A statement that runs names only columns that exist, so a single gap must hold this one."""
     possible = [gap.column(name) for gap in relation.gaps_for(name)]
     if len(possible) > 1:
@@ -215,7 +215,7 @@ def _takes_unit(call: exp.Expr | None) -> bool:
     return isinstance(call, exp.Anonymous) and any(word in function_name(call) for word in _TIME_WORDS)
 
 
-def _absent(name: Name, relation: Relation, scope: Scope) -> Field:
+def _absent(name: Name, relation: RowSet, scope: Scope) -> Field:
     if name.folded in scope.rules.pseudocolumns:
         return Field(name, constant(name.folded))
     scope.context.catalog.unbound.add(name.text)

@@ -3,7 +3,7 @@
 from sqlglot import exp
 
 from dbt_provenance.tracing import stars
-from dbt_provenance.tracing.relations import Field, Name, Relation
+from dbt_provenance.tracing.relations import Field, Name, RowSet
 from dbt_provenance.tracing.scopes import Readers, Scope
 from dbt_provenance.tracing.shapes import (
     Carried,
@@ -38,7 +38,7 @@ def _struct(node: exp.Expr, scope: Scope) -> Value:
             )
             name = f"f{position}" if scope.rules.family == "postgres" else name
             fields.append(Field(Name.loose(name), scope.value(item)))
-    record = scope.record(Relation(fields, ONE_ROW))
+    record = scope.record(RowSet(fields, ONE_ROW))
     record = _cased(record, [one.this.name for one in node.expressions if isinstance(one, exp.PropertyEQ)])
     # With keys that are computed, any entry could be the one that is asked for.
     return derived("object", [record, *keys]) if keys else record
@@ -54,7 +54,7 @@ def _object(node: exp.Expr, scope: Scope) -> Value | None:
     if len(keys) != len(values) or not all(key.is_string for key in keys):
         return None
     fields = [Field(Name.loose(key.name), scope.value(each)) for key, each in zip(keys, values, strict=True)]
-    return _cased(record_of(Relation(fields, ONE_ROW)), [key.name for key in keys])
+    return _cased(record_of(RowSet(fields, ONE_ROW)), [key.name for key in keys])
 
 
 def _cased(value: Value, keys: list[str]) -> Value:
@@ -80,7 +80,7 @@ def _zipped(node: exp.Expr, scope: Scope) -> Value:
         Field(Name.loose(array.output_name or str(position)), element_of(scope.value(array)))
         for position, array in enumerate(node.expressions)
     ]
-    members = Relation(fields, ONE_ROW)
+    members = RowSet(fields, ONE_ROW)
     return record_of(members)._replace(
         shape=Record(members, depth=1, by_position=scope.rules.structs_by_position)
     )

@@ -2,13 +2,13 @@
 
 from sqlglot import exp
 
-from dbt_provenance.tracing.relations import Relation
+from dbt_provenance.tracing.relations import RowSet
 from dbt_provenance.tracing.scopes import Scope
 from dbt_provenance.tracing.shapes import either
 from dbt_provenance.tracing.values import Role, Value, derived
 
 
-def key_value(node: exp.Expr, result: Relation, scope: Scope, *, outputs_first: bool = False) -> Value:
+def key_value(node: exp.Expr, result: RowSet, scope: Scope, *, outputs_first: bool = False) -> Value:
     """A sorting or grouping key, which may be an output column's position or name."""
     if isinstance(node, exp.Literal) and node.is_int:
         return result.at(int(node.name))
@@ -21,7 +21,7 @@ def key_value(node: exp.Expr, result: Relation, scope: Scope, *, outputs_first: 
     return scope.value(node)
 
 
-def ordered(result: Relation, node: exp.Expr, scope: Scope) -> Relation:
+def ordered(result: RowSet, node: exp.Expr, scope: Scope) -> RowSet:
     """The result under the `order by`, `limit`, `offset` and `sample` of `node`."""
     rows, order = result.rows, result.order
     if clause := node.args.get("order"):
@@ -39,4 +39,4 @@ def ordered(result: Relation, node: exp.Expr, scope: Scope) -> Relation:
     if cuts:
         text = [cut for key in ("sample", "limit", "offset") if (cut := node.args.get(key))]
         rows = scope.noted(rows.then("limit", cuts), "limit", text[0], cuts, text)
-    return Relation(result.fields, rows, result.starred, order)
+    return RowSet(result.fields, rows, result.starred, order)

@@ -8,35 +8,35 @@ from sqlglot import exp
 
 from dbt_provenance.tracing import stars
 from dbt_provenance.tracing.projections import project
-from dbt_provenance.tracing.relations import Field, Gap, Name, Relation
+from dbt_provenance.tracing.relations import Field, Name, RowSet, UnknownColumns
 from dbt_provenance.tracing.scopes import Frame, Scope
 from dbt_provenance.tracing.shapes import either
 from dbt_provenance.tracing.syntax import unknown_part
 from dbt_provenance.tracing.values import Role, Value, combine, constant, digest
 
 
-def pivoted(frame: Frame, node: exp.Pivot, outer: Scope) -> Relation:
+def pivoted(frame: Frame, node: exp.Pivot, outer: Scope) -> RowSet:
     if reason := unknown_part(node):
-        return Relation.opaque(reason, frame.relation.rows)
+        return RowSet.opaque(reason, frame.relation.rows)
     scope = outer.inner(frame)
     scope.block = None
     relation = _unpivot(node, scope) if node.args.get("unpivot") else _pivot(node, scope)
     return relation.with_rows(outer.noted(relation.rows.marked("reshape"), "reshape", node))
 
 
-def _untouched(relation: Relation, used: Sequence[exp.Expr], scope: Scope) -> list[Field]:
+def _untouched(relation: RowSet, used: Sequence[exp.Expr], scope: Scope) -> list[Field]:
     """The columns that these expressions do not name."""
     columns = [column for node in used for column in node.find_all(exp.Column) if not column.is_star]
     return _without(relation, [scope.rules.name(column) for column in columns])
 
 
-def _without(relation: Relation, names: Sequence[Name]) -> list[Field]:
+def _without(relation: RowSet, names: Sequence[Name]) -> list[Field]:
     gone = {id(field) for name in names for field in relation.named(name)}
     kept = [field for field in relation.fields if id(field) not in gone]
     return stars.without_in_gaps(kept, names, relation.gaps)
 
 
-def _pivot(node: exp.Pivot, scope: Scope) -> Relation:
+def _pivot(node: exp.Pivot, scope: Scope) -> RowSet:
     source = scope.frame.relation
     is_statement = bool(node.this)
     spreads = node.expressions if is_statement else node.args.get("fields") or []
@@ -60,12 +60,12 @@ def _pivot(node: exp.Pivot, scope: Scope) -> Relation:
 
     if not all(map(_lists_its_values, spreads)):
         reason = "a dynamic pivot takes its columns from the data"
-        gap = Gap.opaque(reason)
+        gap = UnknownColumns.opaque(reason)
         if len(measures) == 1:
-            gap = Gap(
+            gap = UnknownColumns(
                 reason, lambda name: Field(name, cell(name.text, measures[0][1])._replace(doubt=reason))
             )
-        return Relation([*kept, gap.as_field()], rows)
+        return RowSet([*kept, gap.as_field()], rows)
     cells = [
         Field(
             _cell_name(choice, aggregate, len(measures), scope),
@@ -74,7 +74,7 @@ def _pivot(node: exp.Pivot, scope: Scope) -> Relation:
         for choice in product(*(spread.expressions for spread in spreads))
         for aggregate, measure in measures
     ]
-    return Relation([*kept, *cells], rows)
+    return RowSet([*kept, *cells], rows)
 
 
 def _lists_its_values(spread: exp.Expr) -> bool:
@@ -107,15 +107,15 @@ def _label(value: exp.Expr, scope: Scope) -> str:
     return value.name
 
 
-def _unpivot(node: exp.Pivot, scope: Scope) -> Relation:
+def _unpivot(node: exp.Pivot, scope: Scope) -> RowSet:
     source = scope.frame.relation
     label, targets, entries = _unpivot_parts(node, scope)
     groups = [group for entry in entries for group in _column_groups(entry, scope)]
     moved = [field for group in groups for field in group]
     if gap := next((field.gap for field in moved if field.gap), None):
-        return Relation.opaque(gap.reason, source.rows)
+        return RowSet.opaque(gap.reason, source.rows)
     if any(len(group) != len(targets) for group in groups) or not groups:
-        return Relation.opaque("an unpivot lists the wrong number of columns", source.rows)
+        return RowSet.opaque("an unpivot lists the wrong number of columns", source.rows)
     columns = zip(targets, zip(*groups, strict=True), strict=True)
     values = [Field(name, either([field.value for field in fields])) for name, fields in columns]
     # The label holds the columns' names or aliases, and none of their values.
@@ -128,7 +128,7 @@ def _unpivot(node: exp.Pivot, scope: Scope) -> Relation:
     kept = _untouched(
         source.with_fields(_without(source, [field.name for field in moved])), _named(entries), scope
     )
-    return Relation([*kept, *added], rows)
+    return RowSet([*kept, *added], rows)
 
 
 def _named(entries: Sequence[exp.Expr]) -> list[exp.Expr]:

@@ -1,11 +1,11 @@
-"""Turns any kind of query into a `Relation`."""
+"""Turns any kind of query into a `RowSet`."""
 
 from sqlglot import exp
 
 from dbt_provenance.tracing import pivots, sources
 from dbt_provenance.tracing.ctes import with_ctes
 from dbt_provenance.tracing.ordering import ordered
-from dbt_provenance.tracing.relations import Field, Name, Relation
+from dbt_provenance.tracing.relations import Field, Name, RowSet
 from dbt_provenance.tracing.scopes import Frame, Scope
 from dbt_provenance.tracing.selects import select_relation
 from dbt_provenance.tracing.set_operations import set_relation
@@ -17,7 +17,7 @@ from dbt_provenance.tracing.values import Rows
 _ROWS_SHOWN = 20
 
 
-def relation_of(node: exp.Expr, outer: Scope) -> Relation:
+def relation_of(node: exp.Expr, outer: Scope) -> RowSet:
     scope = with_ctes(node, outer)
     if isinstance(node, exp.Select):
         relation = select_relation(node, scope)
@@ -30,10 +30,10 @@ def relation_of(node: exp.Expr, outer: Scope) -> Relation:
             else ordered(relation, node, scope.inner(Frame.of(relation)))
         )
     reason = unknown_in_query(node)
-    return Relation.opaque(reason, relation.rows) if reason else relation
+    return RowSet.opaque(reason, relation.rows) if reason else relation
 
 
-def _body(node: exp.Expr, scope: Scope) -> Relation:
+def _body(node: exp.Expr, scope: Scope) -> RowSet:
     if isinstance(node, exp.SetOperation):
         return set_relation(node, scope)
     if isinstance(node, (exp.Subquery, exp.Paren)):
@@ -44,19 +44,19 @@ def _body(node: exp.Expr, scope: Scope) -> Relation:
         return pivots.pivoted(sources.joined_item(node.this, scope.inner()), node, scope)
     if isinstance(node, exp.Table):
         return sources.joined_item(node, scope.inner()).relation
-    return Relation.opaque(f"{node.key} is not supported as a query")
+    return RowSet.opaque(f"{node.key} is not supported as a query")
 
 
-def _values(node: exp.Values, scope: Scope) -> Relation:
+def _values(node: exp.Values, scope: Scope) -> RowSet:
     rows = [row.expressions if isinstance(row, exp.Tuple) else [row] for row in node.expressions]
     if len({len(row) for row in rows}) != 1:
-        return Relation.opaque("the rows of a values list differ in length")
+        return RowSet.opaque("the rows of a values list differ in length")
     prefix, first = scope.rules.first_values_column
     fields = [
         Field(Name.loose(f"{prefix}{number}"), either([scope.value(cell) for cell in cells]))
         for number, cells in enumerate(zip(*rows, strict=True), first)
     ]
-    return Relation(fields, scope.noted(Rows(f"{len(rows)} values"), "reshape", node, text=_written(node)))
+    return RowSet(fields, scope.noted(Rows(f"{len(rows)} values"), "reshape", node, text=_written(node)))
 
 
 def _written(values: exp.Values) -> Text:

@@ -3,7 +3,7 @@
 from sqlglot import exp
 
 from dbt_provenance.tracing import calls, names, stars
-from dbt_provenance.tracing.relations import Field, Name, Relation
+from dbt_provenance.tracing.relations import Field, Name, RowSet
 from dbt_provenance.tracing.scopes import Readers, Scope
 from dbt_provenance.tracing.shapes import member_of
 from dbt_provenance.tracing.syntax import is_label
@@ -115,7 +115,7 @@ def _position(node: exp.Expr, scope: Scope) -> Value | None:
     return _at(scope.frame.relation, node.name) if is_column and node.name.isdigit() else None
 
 
-def _at(relation: Relation, position: str) -> Value:
+def _at(relation: RowSet, position: str) -> Value:
     if len(relation.fields) == 1 and relation.gaps:
         column = relation.gaps[0].column(Name.loose(f"${position}"))
         # The columns of a staged file have no other names.

@@ -36,7 +36,7 @@ class Name(NamedTuple):
         )
 
 
-class Gap(NamedTuple):
+class UnknownColumns(NamedTuple):
     """Any number of columns that cannot be listed. One of them can still be traced once it is named."""
 
     reason: str
@@ -45,8 +45,8 @@ class Gap(NamedTuple):
     """The folded names that it is known not to hold."""
 
     @staticmethod
-    def opaque(reason: str) -> Gap:
-        return Gap(reason, lambda name: Field(name, unknown(reason)))
+    def opaque(reason: str) -> UnknownColumns:
+        return UnknownColumns(reason, lambda name: Field(name, unknown(reason)))
 
     def as_field(self) -> Field:
         return Field(Name.loose(STAR), unknown(self.reason), gap=self)
@@ -59,7 +59,7 @@ class Field(NamedTuple):
     value: Value
     base: tuple[str, str] | None = None
     """The base column that this is, for as long as only stars have passed it on."""
-    gap: Gap | None = None
+    gap: UnknownColumns | None = None
     is_member: bool = False
     """Whether a dotted name picked it out of a struct."""
 
@@ -75,13 +75,13 @@ class _Index(NamedTuple):
 
     size: int
     by_name: Mapping[str, list[Field]]
-    gaps: list[Gap]
+    gaps: list[UnknownColumns]
 
 
 _NOTHING_INDEXED = _Index(0, {}, [])
 
 
-class Relation:
+class RowSet:
     """A table, or the result of a query."""
 
     def __init__(
@@ -94,18 +94,18 @@ class Relation:
         self.order = order
         self.sources: Mapping[str, Sequence[Source]] | None = None
         """The tables that can still be named after a pipe operator."""
-        self._gaps: list[Gap] | None = None
+        self._gaps: list[UnknownColumns] | None = None
         self._logics: frozenset[str] | None = None
         self._indexed = _NOTHING_INDEXED
         """A join inherits its left side's, or each of a long chain of them would index every column again."""
 
     @staticmethod
-    def opaque(reason: str, rows: Rows | None = None) -> Relation:
+    def opaque(reason: str, rows: Rows | None = None) -> RowSet:
         """A relation of which nothing can be proven."""
-        return Relation([Gap.opaque(reason).as_field()], (rows or Rows("unknown")).doubted(reason))
+        return RowSet([UnknownColumns.opaque(reason).as_field()], (rows or Rows("unknown")).doubted(reason))
 
     @property
-    def gaps(self) -> list[Gap]:
+    def gaps(self) -> list[UnknownColumns]:
         if self._gaps is None:
             size, _, gaps = self._indexed
             self._gaps = gaps + [field.gap for field in self.fields[size:] if field.gap]
@@ -151,7 +151,7 @@ class Relation:
         exact = [field for field in found if field.name.text == name.exact]
         return exact or [field for field in found if field.name.exact is None]
 
-    def gaps_for(self, name: Name) -> list[Gap]:
+    def gaps_for(self, name: Name) -> list[UnknownColumns]:
         return [gap for gap in self.gaps if name.folded not in gap.excluded]
 
     def at(self, position: int) -> Value:
@@ -162,10 +162,10 @@ class Relation:
             return unknown(f"there is no column at position {position}")
         return self.fields[position - 1].value
 
-    def with_fields(self, fields: Sequence[Field]) -> Relation:
-        return Relation(fields, self.rows, self.starred, self.order)
+    def with_fields(self, fields: Sequence[Field]) -> RowSet:
+        return RowSet(fields, self.rows, self.starred, self.order)
 
-    def mapped(self, change: Callable[[Value], Value], done: dict[int, Field] | None = None) -> Relation:
+    def mapped(self, change: Callable[[Value], Value], done: dict[int, Field] | None = None) -> RowSet:
         """With each value changed. Relations that share columns still do, given the same `done`."""
         changed = {} if done is None else done
         fields = []
@@ -175,19 +175,19 @@ class Relation:
             fields.append(changed[key])
         return self.with_fields(fields)
 
-    def with_rows(self, rows: Rows) -> Relation:
-        relation = Relation(self.fields, rows, self.starred, self.order)
+    def with_rows(self, rows: Rows) -> RowSet:
+        relation = RowSet(self.fields, rows, self.starred, self.order)
         relation._indexed, relation._logics = self._indexed, self._logics
         return relation
 
-    def followed_by(self, other: Relation, rows: Rows) -> Relation:
+    def followed_by(self, other: RowSet, rows: Rows) -> RowSet:
         """The columns of both, side by side."""
         starred = list(dict.fromkeys([*self.starred, *other.starred]))
-        relation = Relation([*self.fields, *other.fields], rows, starred)
+        relation = RowSet([*self.fields, *other.fields], rows, starred)
         relation._indexed = self._indexed
         return relation
 
-    def with_keys(self, keys: Sequence[tuple[Field, Field]], *, first: bool) -> Relation:
+    def with_keys(self, keys: Sequence[tuple[Field, Field]], *, first: bool) -> RowSet:
         """Each pair is a column and the join's key that replaces it. One that is not listed comes last."""
         fields, by_name = list(self.fields), dict(self.by_name())
         for done, (column, key) in enumerate(keys):
@@ -197,19 +197,19 @@ class Relation:
             place = fields.index(column) if len(others) < len(namesakes) else len(fields)
             del fields[place : place + 1]
             fields.insert(done if first else place, key)
-        relation = Relation(fields, self.rows, self.starred)
+        relation = RowSet(fields, self.rows, self.starred)
         relation._indexed = _Index(len(fields), by_name, self.gaps)
         return relation
 
-    def renamed(self, names: Sequence[Name]) -> Relation:
+    def renamed(self, names: Sequence[Name]) -> RowSet:
         """Under a column list, which renames the first columns and leaves the rest."""
         if not names:
             return self
         fields = [Field(name, self.at(position)) for position, name in enumerate(names, 1)]
         if any(field.gap for field in self.fields[: len(names)]):
             # Any column from the gap onwards may be among those that were renamed.
-            return Relation([*fields, Gap.opaque(self.gaps[0].reason).as_field()], self.rows)
-        return Relation([*fields, *self.fields[len(names) :]], self.rows)
+            return RowSet([*fields, UnknownColumns.opaque(self.gaps[0].reason).as_field()], self.rows)
+        return RowSet([*fields, *self.fields[len(names) :]], self.rows)
 
 
 class Source(NamedTuple):
@@ -217,7 +217,7 @@ class Source(NamedTuple):
 
     path: Sequence[Name]
     """Its alias, or else its database, schema and name."""
-    relation: Relation
+    relation: RowSet
     element: Value | None = None
     """What its bare name means, where that is an array's element rather than a row."""
 

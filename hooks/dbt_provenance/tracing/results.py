@@ -6,7 +6,7 @@ from functools import lru_cache
 from sqlglot import ErrorLevel, exp
 
 from dbt_provenance.graph.lineage import Input, Lineage, Status, Subtype, TracedColumn
-from dbt_provenance.tracing.relations import Relation
+from dbt_provenance.tracing.relations import RowSet
 from dbt_provenance.tracing.scopes import Context
 from dbt_provenance.tracing.values import DIRECT, Edge, Role, Rows, Value, digest
 
@@ -15,7 +15,7 @@ _SUBTYPES: dict[Role, Subtype] = {role: role.name for role in Role}  # type: ign
 _Inputs = tuple[Input, ...]
 
 
-def lineage_of(relation: Relation, context: Context) -> Lineage:
+def lineage_of(relation: RowSet, context: Context) -> Lineage:
     sql_of = sql_writer(context)
     steps_of = context.steps.reader(sql_of)
     columns, values = [], relation.values

@@ -12,7 +12,7 @@ from dbt_provenance.graph.lineage import StepKind
 from dbt_provenance.tracing.catalog import Catalog
 from dbt_provenance.tracing.definitions import FunctionDefinitions
 from dbt_provenance.tracing.dialects import Aliases, Rules
-from dbt_provenance.tracing.relations import Field, Name, Relation, Source
+from dbt_provenance.tracing.relations import Field, Name, RowSet, Source
 from dbt_provenance.tracing.shapes import record_of
 from dbt_provenance.tracing.steps import Block, StepLog, Text
 from dbt_provenance.tracing.values import ONE_ROW, Rows, Value, constant
@@ -25,7 +25,7 @@ class Context:
     dialect: Dialect
     rules: Rules
     catalog: Catalog
-    trace_query: Callable[[exp.Expr, Scope], Relation]
+    trace_query: Callable[[exp.Expr, Scope], RowSet]
     trace_value: Callable[[exp.Expr, Scope], Value]
     """Queries and expressions hold each other. Passing these two around keeps imports one way."""
     definitions: FunctionDefinitions
@@ -47,13 +47,13 @@ class Clause(NamedTuple):
 class Frame(NamedTuple):
     """A `from` clause, or the part of it that has been read so far."""
 
-    relation: Relation
+    relation: RowSet
     """What `*` gives, and where a name without a qualifier is looked for."""
     sources: Mapping[str, Sequence[Source]]
     """By the folded last part of their path."""
 
     @staticmethod
-    def of(relation: Relation, path: Sequence[Name] = (), element: Value | None = None) -> Frame:
+    def of(relation: RowSet, path: Sequence[Name] = (), element: Value | None = None) -> Frame:
         return Frame(relation, {path[-1].folded: [Source(path, relation, element)]} if path else {})
 
     def sources_named(self, qualifier: Sequence[Name]) -> list[Source]:
@@ -61,13 +61,13 @@ class Frame(NamedTuple):
         return [each for each in namesakes if each.answers_to(qualifier)] if namesakes else []
 
 
-NO_TABLES = Frame.of(Relation([], ONE_ROW))
+NO_TABLES = Frame.of(RowSet([], ONE_ROW))
 
 
 @dataclass
 class Cte:
     name: Name
-    relation: Relation
+    relation: RowSet
     is_used: bool = False
 
 
@@ -111,7 +111,7 @@ class Scope:
         scope.parameters = self.parameters
         return scope
 
-    def query_in(self, block: Block | None, node: exp.Expr) -> Relation:
+    def query_in(self, block: Block | None, node: exp.Expr) -> RowSet:
         """A query whose steps are told under another name."""
         own, self.block = self.block, self.block and block
         relation = self.query(node)
@@ -153,7 +153,7 @@ class Scope:
             yield scope
             scope = scope.outer
 
-    def query(self, node: exp.Expr) -> Relation:
+    def query(self, node: exp.Expr) -> RowSet:
         return self.context.trace_query(node, self)
 
     def value(self, node: exp.Expr) -> Value:
@@ -165,7 +165,7 @@ class Scope:
             self.context.catalog.reads.add(field.base)
         return field.value
 
-    def record(self, members: Relation) -> Value:
+    def record(self, members: RowSet) -> Value:
         """A struct, or a whole row."""
         return record_of(members, by_position=self.rules.structs_by_position)
 

@@ -11,7 +11,7 @@ from dbt_provenance.tracing.functions import holds_aggregate
 from dbt_provenance.tracing.ordering import key_value, ordered
 from dbt_provenance.tracing.pipes import keeps_aliases
 from dbt_provenance.tracing.projections import project
-from dbt_provenance.tracing.relations import Field, Name, Relation
+from dbt_provenance.tracing.relations import Field, Name, RowSet
 from dbt_provenance.tracing.scopes import Frame, Scope
 from dbt_provenance.tracing.shapes import members_of
 from dbt_provenance.tracing.steps import Text, listed
@@ -22,7 +22,7 @@ _Items = Sequence[Sequence[Field]]
 _GROUPINGS = (exp.Rollup, exp.Cube, exp.GroupingSets, exp.Tuple, exp.Paren)
 
 
-def select_relation(node: exp.Select, outer: Scope) -> Relation:
+def select_relation(node: exp.Select, outer: Scope) -> RowSet:
     scope = outer.inner()
     scope.windows = {window.name.lower(): window for window in node.args.get("windows") or ()}
     scope.frame = sources.from_clause(node, scope)
@@ -61,14 +61,14 @@ def select_relation(node: exp.Select, outer: Scope) -> Relation:
     return result
 
 
-def _as_document(result: Relation, clause: exp.Expr, scope: Scope) -> Relation:
+def _as_document(result: RowSet, clause: exp.Expr, scope: Scope) -> RowSet:
     """T-SQL's `for xml` and `for json` give all the rows as one text."""
     if clause.text("kind").upper() == "BROWSE":
         return result
     uses = [(value, Role.AGGREGATION, False) for value in result.values]
     uses += [(result.order, Role.SORT, False)] if result.order else []
     value = combine(uses, digest([scope.sql(clause), *(value.logic for value, _, _ in uses)]), sql=clause)
-    return Relation([Field(Name.loose(clause.text("kind").lower()), value)], result.rows.marked("aggregate"))
+    return RowSet([Field(Name.loose(clause.text("kind").lower()), value)], result.rows.marked("aggregate"))
 
 
 def _with_time_windows(node: exp.Select, scope: Scope) -> Frame:
@@ -93,7 +93,7 @@ def _select_list(node: exp.Select, scope: Scope) -> _Items:
     return items
 
 
-def _side_by_side(node: exp.Select, items: _Items, scope: Scope) -> Relation:
+def _side_by_side(node: exp.Select, items: _Items, scope: Scope) -> RowSet:
     fields: Sequence[Field] = list(chain.from_iterable(items))
     if node.args.get("kind") == "VALUE" and len(fields) == 1 and not subqueries.is_used_as_value(node):
         members = members_of(fields[0].value)
@@ -103,7 +103,7 @@ def _side_by_side(node: exp.Select, items: _Items, scope: Scope) -> Relation:
         fields = [field for field in fields if not field.name.matches(name)]
     source = scope.frame.relation
     order = source.order if source.order and _keeps_order(node) else None
-    return Relation(fields, source.rows, list(dict.fromkeys(scope.starred)), order)
+    return RowSet(fields, source.rows, list(dict.fromkeys(scope.starred)), order)
 
 
 def _keeps_order(node: exp.Select) -> bool:
@@ -112,7 +112,7 @@ def _keeps_order(node: exp.Select) -> bool:
     return not is_regrouped and not any(map(holds_aggregate, node.expressions))
 
 
-def _unnesting(node: exp.Select, result: Relation, scope: Scope) -> Rows:
+def _unnesting(node: exp.Select, result: RowSet, scope: Scope) -> Rows:
     arrays = scope.unnested
     if arrays and subqueries.is_used_as_value(node):
         # `(select sum(n) from unnest(scores) n)` adds no row to the statement: it is a function of the array.
@@ -139,7 +139,7 @@ def _filtered(
 
 
 def _grouped(
-    rows: Rows, node: exp.Select, items: _Items, result: Relation, scope: Scope
+    rows: Rows, node: exp.Select, items: _Items, result: RowSet, scope: Scope
 ) -> tuple[Rows, list[Value]]:
     group = node.args["group"]
     scope.alias_rule = scope.rules.aliases_in_group
@@ -185,7 +185,7 @@ def _group_parts(node: exp.Expr) -> Iterator[exp.Expr]:
             yield from _group_parts(part)
 
 
-def _distinct(rows: Rows, node: exp.Select, result: Relation, scope: Scope) -> Rows:
+def _distinct(rows: Rows, node: exp.Select, result: RowSet, scope: Scope) -> Rows:
     distinct = node.args.get("distinct")
     if not distinct:
         return rows

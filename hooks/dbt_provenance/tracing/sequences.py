@@ -5,16 +5,16 @@ import re
 from sqlglot import exp
 
 from dbt_provenance.tracing.projections import project
-from dbt_provenance.tracing.relations import Field, Name, Relation, Source
+from dbt_provenance.tracing.relations import Field, Name, RowSet, Source
 from dbt_provenance.tracing.scopes import Frame, Scope
 from dbt_provenance.tracing.syntax import unknown_part
 from dbt_provenance.tracing.values import Role, constant
 
 
-def matched(table: Relation, node: exp.MatchRecognize, outer: Scope) -> Relation:
+def matched(table: RowSet, node: exp.MatchRecognize, outer: Scope) -> RowSet:
     """Like a grouping: the partition, order and definitions decide rows, and the measures are aggregates."""
     if reason := unknown_part(node):
-        return Relation.opaque(reason, table.rows)
+        return RowSet.opaque(reason, table.rows)
     scope = outer.inner(_under_each_symbol(table, node))
     scope.block = None
     keys = [field for key in node.args.get("partition_by") or () for field in project(key, scope)]
@@ -28,10 +28,10 @@ def matched(table: Relation, node: exp.MatchRecognize, outer: Scope) -> Relation
     )
     measures = [field for each in node.args.get("measures") or () for field in _measure(each.this, scope)]
     kept = table.fields if node.text("rows").startswith("ALL") else keys
-    return Relation([*kept, *measures], outer.noted(rows, "reshape", node))
+    return RowSet([*kept, *measures], outer.noted(rows, "reshape", node))
 
 
-def _under_each_symbol(table: Relation, node: exp.MatchRecognize) -> Frame:
+def _under_each_symbol(table: RowSet, node: exp.MatchRecognize) -> Frame:
     """In `pattern (down+ up+)`, `up.price` is the table's column in the rows that `up` matched."""
     symbols = map(Name.loose, re.findall(r"[^\W\d][\w$]*", node.text("pattern")))
     return Frame(table, {symbol.folded: [Source([symbol], table)] for symbol in symbols})

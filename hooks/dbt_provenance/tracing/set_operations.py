@@ -6,7 +6,7 @@ from itertools import groupby
 from sqlglot import exp
 
 from dbt_provenance.tracing.functions import words
-from dbt_provenance.tracing.relations import Field, Gap, Name, Relation
+from dbt_provenance.tracing.relations import Field, Name, RowSet, UnknownColumns
 from dbt_provenance.tracing.scopes import Scope
 from dbt_provenance.tracing.shapes import either
 from dbt_provenance.tracing.steps import Block
@@ -16,7 +16,7 @@ _LINKS = words("this expression distinct by_name side kind on")
 """With any other argument, an operation is a query of its own."""
 
 
-def set_relation(node: exp.SetOperation, scope: Scope) -> Relation:
+def set_relation(node: exp.SetOperation, scope: Scope) -> RowSet:
     """The parser nests a long union to the left. It is taken apart in a loop, and merged in one step."""
     operations = [node]
     while isinstance(left := operations[-1].this, exp.SetOperation) and not any(
@@ -47,7 +47,7 @@ def _kind(operation: exp.Expr) -> str:
     return " ".join([operation.key, *map(str, options)])
 
 
-def _merged(operation: exp.Expr, branches: Sequence[Relation], scope: Scope) -> Relation:
+def _merged(operation: exp.Expr, branches: Sequence[RowSet], scope: Scope) -> RowSet:
     by_name = operation.args.get("by_name")
     columns = _by_name(operation, branches, scope) if by_name else _by_position(branches)
     is_except = isinstance(operation, exp.Except)
@@ -62,14 +62,14 @@ def _merged(operation: exp.Expr, branches: Sequence[Relation], scope: Scope) -> 
         values = [field.value for field in fields]
         rows = rows.then("distinct", values, Role.GROUP_BY)
         rows = scope.noted(rows, "distinct", operation, text=["UNION DISTINCT"], compared=values)
-    return Relation(fields, rows, branches[0].starred)
+    return RowSet(fields, rows, branches[0].starred)
 
 
 _Column = tuple[Field, list[Value]]
 """An output column, and what each branch puts in it."""
 
 
-def _by_position(branches: Sequence[Relation]) -> list[_Column]:
+def _by_position(branches: Sequence[RowSet]) -> list[_Column]:
     first, *others = branches
     if len({len(branch.fields) for branch in branches if not branch.gaps}) > 1:
         mismatch = unknown("the branches of a set operation differ in their number of columns")
@@ -86,7 +86,7 @@ def _by_position(branches: Sequence[Relation]) -> list[_Column]:
     return columns
 
 
-def _beside_unknown(gap: Gap) -> Gap:
+def _beside_unknown(gap: UnknownColumns) -> UnknownColumns:
     """Naming a column shows what the first branch puts in it, but not its position in the others."""
 
     def column(name: Name) -> Field:
@@ -96,7 +96,7 @@ def _beside_unknown(gap: Gap) -> Gap:
     return gap._replace(column=column)
 
 
-def _by_name(operation: exp.Expr, branches: Sequence[Relation], scope: Scope) -> list[_Column]:
+def _by_name(operation: exp.Expr, branches: Sequence[RowSet], scope: Scope) -> list[_Column]:
     def column(name: Name) -> _Column:
         values = []
         for branch in branches:
@@ -108,11 +108,11 @@ def _by_name(operation: exp.Expr, branches: Sequence[Relation], scope: Scope) ->
         return Field(name, values[0]), values
 
     columns = [column(name) for name in _output_names(operation, branches, scope)]
-    gaps = [Gap.opaque(gap.reason).as_field() for branch in branches for gap in branch.gaps]
+    gaps = [UnknownColumns.opaque(gap.reason).as_field() for branch in branches for gap in branch.gaps]
     return [*columns, *((gap, [gap.value]) for gap in gaps[:1])]
 
 
-def _output_names(operation: exp.Expr, branches: Sequence[Relation], scope: Scope) -> list[Name]:
+def _output_names(operation: exp.Expr, branches: Sequence[RowSet], scope: Scope) -> list[Name]:
     """Every branch's names, unless BigQuery's `on (...)`, `left` or `inner` asks for fewer."""
     if listed := operation.args.get("on"):
         return [scope.rules.name(column) for column in listed]

@@ -8,7 +8,7 @@ from functools import cached_property
 from sqlglot import Dialect, exp
 from sqlglot.errors import SqlglotError
 
-from dbt_provenance.tracing.relations import Field, Gap, Name, Relation
+from dbt_provenance.tracing.relations import Field, Name, RowSet, UnknownColumns
 from dbt_provenance.tracing.values import ONE_ROW, Role, Shape, Use, Value, combine, derived, digest
 
 
@@ -17,7 +17,7 @@ class Record:
 
     is_map = False
 
-    def __init__(self, members: Relation, depth: int = 0, *, by_position: bool = False) -> None:
+    def __init__(self, members: RowSet, depth: int = 0, *, by_position: bool = False) -> None:
         self.by_position = by_position
         self.members = members
         self.depth = depth
@@ -52,11 +52,11 @@ class Declared:
         return self._layers[-1].is_type("map")
 
     @cached_property
-    def members(self) -> Relation | None:
+    def members(self) -> RowSet | None:
         innermost = self._layers[-1]
         if not innermost.is_type("struct") or not innermost.expressions:
             return None
-        return Relation([self._member(definition) for definition in innermost.expressions], ONE_ROW)
+        return RowSet([self._member(definition) for definition in innermost.expressions], ONE_ROW)
 
     def _member(self, definition: exp.Expr) -> Field:
         name = Name.loose(definition.name)
@@ -98,12 +98,12 @@ class Carried:
         )
 
     @cached_property
-    def members(self) -> Relation | None:
+    def members(self) -> RowSet | None:
         if not self._model or not (model := self._model.members):
             return None
         fields = [self._member(field.name, n) for n, field in enumerate(model.fields, 1) if not field.gap]
         gaps = [gap._replace(column=self._member).as_field() for gap in model.gaps]
-        return Relation([*fields, *gaps], ONE_ROW)
+        return RowSet([*fields, *gaps], ONE_ROW)
 
     def _member(self, name: Name, position: int | None = None) -> Field:
         choices = [(member_of(value, name, position), role, masks) for value, role, masks in self._choices]
@@ -120,8 +120,8 @@ class Carried:
         )
 
 
-def members_of(value: Value) -> Relation | None:
-    members: Relation | None = value.shape.members if value.shape else None
+def members_of(value: Value) -> RowSet | None:
+    members: RowSet | None = value.shape.members if value.shape else None
     return members
 
 
@@ -142,12 +142,14 @@ def member_of(value: Value, name: Name, position: int | None = None) -> Value:
     return derived(f".{name.folded}", [value])
 
 
-def fields_in(struct: Value, label: str) -> Relation:
+def fields_in(struct: Value, label: str) -> RowSet:
     """A struct's fields as columns. If they are not known, any name is taken for one of them."""
-    gap = Gap(f"the fields of {label} are not known", lambda name: Field(name, member_of(struct, name)))
+    gap = UnknownColumns(
+        f"the fields of {label} are not known", lambda name: Field(name, member_of(struct, name))
+    )
     if members := members_of(struct):
         return members.mapped(lambda value: value.with_step(struct.steps, struct.clauses))
-    return Relation([gap.as_field()], ONE_ROW)
+    return RowSet([gap.as_field()], ONE_ROW)
 
 
 def element_of(array: Value) -> Value:
@@ -155,7 +157,7 @@ def element_of(array: Value) -> Value:
     return derived("element", [array], shape=shape)
 
 
-def record_of(members: Relation, *, by_position: bool = False) -> Value:
+def record_of(members: RowSet, *, by_position: bool = False) -> Value:
     names = " ".join([field.name.folded for field in members.fields])
     return derived(names, members.values, shape=Record(members, by_position=by_position))
 

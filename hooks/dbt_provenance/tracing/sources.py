@@ -7,7 +7,7 @@ from sqlglot import exp
 from dbt_provenance.tracing import elements, feeds, files, names, pivots, sequences, table_functions
 from dbt_provenance.tracing.functions import function_name
 from dbt_provenance.tracing.joins import crossed, join_text, joined, offer_aliases, told_apart
-from dbt_provenance.tracing.relations import Name, Relation
+from dbt_provenance.tracing.relations import Name, RowSet
 from dbt_provenance.tracing.scopes import NO_TABLES, Frame, Scope
 from dbt_provenance.tracing.steps import Block
 from dbt_provenance.tracing.syntax import unknown_part
@@ -23,7 +23,7 @@ def from_clause(select: exp.Expr, scope: Scope) -> Frame:
     joins, views = select.args.get("joins") or [], select.args.get("laterals") or []
     if match := select.args.get("match"):
         if joins and _position(joins[0]) < _position(match):
-            return Frame.of(Relation.opaque("match_recognize after a join is not supported"))
+            return Frame.of(RowSet.opaque("match_recognize after a join is not supported"))
         frame = _aliased(sequences.matched(frame.relation, match, scope), match, scope)
     if not views:
         return _with_pivots(with_joins(frame, joins, scope), select, scope)
@@ -66,7 +66,7 @@ def with_joins(frame: Frame, joins: Sequence[exp.Join], scope: Scope, around: Fr
         so_far = crossed(earlier, frame)
         right = joined_item(join.this, scope, crossed(around, so_far))
         if reason := unknown_part(join):
-            right = Frame(Relation.opaque(reason, right.relation.rows), {})
+            right = Frame(RowSet.opaque(reason, right.relation.rows), {})
         right = told_apart(right, seen, position)
         if any(map(join.args.get, _JOIN_WORDS)):
             frame = joined(frame, right, join, earlier, scope)
@@ -81,7 +81,7 @@ def with_joins(frame: Frame, joins: Sequence[exp.Join], scope: Scope, around: Fr
 def _item(node: exp.Expr, before: Frame, scope: Scope) -> Frame:
     """`before` is what stands to its left, which a lateral item can read."""
     if reason := unknown_part(node):
-        return _aliased(Relation.opaque(reason), node, scope)
+        return _aliased(RowSet.opaque(reason), node, scope)
     if node.key == "stream":
         return joined_item(node.this, scope, before)
     if isinstance(node, (exp.Table, exp.TableFromRows)):
@@ -170,7 +170,7 @@ def table_path(node: exp.Expr, scope: Scope) -> list[Name] | None:
     return path if len(path) == len(parts) else None
 
 
-def _named(path: list[Name], scope: Scope) -> tuple[Relation, list[Name]]:
+def _named(path: list[Name], scope: Scope) -> tuple[RowSet, list[Name]]:
     """A CTE or base table, and the longest name that its columns can be qualified by."""
     is_bare = len(path) == 1 or (len(path) == 2 and path[0].folded == "recurring")
     if is_bare and (cte := scope.ctes.get(path[-1].key)):
@@ -179,14 +179,12 @@ def _named(path: list[Name], scope: Scope) -> tuple[Relation, list[Name]]:
     catalog = scope.context.catalog
     table, *others = catalog.candidates(path)
     if others:
-        return Relation.opaque(
-            f"table {path[-1].text} is ambiguous: it could be {table} or {others[0]}"
-        ), path
+        return RowSet.opaque(f"table {path[-1].text} is ambiguous: it could be {table} or {others[0]}"), path
     implied = table.split(".")[: -len(path)]
     return catalog.open(table), [*map(Name.loose, implied), *path]
 
 
-def _aliased(relation: Relation, node: exp.Expr, scope: Scope, path: Sequence[Name] = ()) -> Frame:
+def _aliased(relation: RowSet, node: exp.Expr, scope: Scope, path: Sequence[Name] = ()) -> Frame:
     alias = node.args.get("alias")
     if alias and alias.this:
         path = [scope.rules.name(alias)]
@@ -194,7 +192,7 @@ def _aliased(relation: Relation, node: exp.Expr, scope: Scope, path: Sequence[Na
     return Frame.of(relation if is_listed_table else as_table(relation, alias, scope), path)
 
 
-def as_table(relation: Relation, alias: exp.Expr | None, scope: Scope) -> Relation:
+def as_table(relation: RowSet, alias: exp.Expr | None, scope: Scope) -> RowSet:
     """A query's result as other queries see it."""
     relation = relation.renamed(scope.rules.column_list(alias))
     if not scope.rules.numbers_repeated_names:

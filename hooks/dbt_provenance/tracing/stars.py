@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from dbt_provenance.tracing import names
 from dbt_provenance.tracing.patterns import name_test
-from dbt_provenance.tracing.relations import Field, Gap, Name, Relation
+from dbt_provenance.tracing.relations import Field, Name, RowSet, UnknownColumns
 from dbt_provenance.tracing.scopes import Readers, Scope
 from dbt_provenance.tracing.shapes import fields_in, members_of, record_of
 from dbt_provenance.tracing.syntax import unknown_part
@@ -33,7 +33,7 @@ def qualifier_of(node: exp.Expr, scope: Scope) -> list[Name]:
     return [scope.rules.name(part) for key in ("catalog", "db", "table") if (part := node.args.get(key))]
 
 
-def expand(node: exp.Expr, scope: Scope) -> Relation:
+def expand(node: exp.Expr, scope: Scope) -> RowSet:
     """The columns that a star stands for."""
     if isinstance(node, _NAME_FILTERS):
         star = node
@@ -44,9 +44,11 @@ def expand(node: exp.Expr, scope: Scope) -> Relation:
     modifiers = _star_in(node).args
     changes = [*(modifiers.get("replace") or ()), *(modifiers.get("rename") or ())]
     if reason := unknown_part(_star_in(node)):
-        return relation.with_fields([Gap.opaque(reason).as_field()])
+        return relation.with_fields([UnknownColumns.opaque(reason).as_field()])
     if not all(isinstance(change, exp.Alias) for change in changes):
-        return relation.with_fields([Gap.opaque("a star's replace or rename lacks a name").as_field()])
+        return relation.with_fields(
+            [UnknownColumns.opaque("a star's replace or rename lacks a name").as_field()]
+        )
     if pattern := modifiers.get("ilike"):
         relation = _filtered(relation, exp.ILike(this=exp.Star(), expression=pattern.copy()), scope)
     if excluded := modifiers.get("except_"):
@@ -59,7 +61,7 @@ def expand(node: exp.Expr, scope: Scope) -> Relation:
     return relation
 
 
-def _everything(node: exp.Expr, scope: Scope) -> Relation:
+def _everything(node: exp.Expr, scope: Scope) -> RowSet:
     if isinstance(node, exp.Dot):
         return fields_in(scope.value(node.this), scope.sql(node.this))
     if not isinstance(node, exp.Column) or not (qualifier := qualifier_of(node, scope)):
@@ -69,7 +71,7 @@ def _everything(node: exp.Expr, scope: Scope) -> Relation:
     return fields_in(names.resolve(qualifier, node, scope).value, qualifier[-1].text)
 
 
-def _excluding(relation: Relation, nodes: Sequence[exp.Expr], scope: Scope) -> Relation:
+def _excluding(relation: RowSet, nodes: Sequence[exp.Expr], scope: Scope) -> RowSet:
     # A column is known by its edges' identity, which a join's merged key shares with the key it came from.
     dropped: set[tuple[str, int]] = set()
     unlisted = []
@@ -90,7 +92,7 @@ def _excluding(relation: Relation, nodes: Sequence[exp.Expr], scope: Scope) -> R
     return relation.with_fields(kept)
 
 
-def _owner(node: exp.Expr, relation: Relation, scope: Scope) -> Relation | None:
+def _owner(node: exp.Expr, relation: RowSet, scope: Scope) -> RowSet | None:
     """Where to look for a column that a modifier names. None if its qualifier is no table."""
     if not (qualifier := qualifier_of(node, scope)):
         return relation
@@ -98,7 +100,7 @@ def _owner(node: exp.Expr, relation: Relation, scope: Scope) -> Relation | None:
     return source.relation if source else None
 
 
-def _without_member(relation: Relation, path: Sequence[Name], scope: Scope) -> Relation:
+def _without_member(relation: RowSet, path: Sequence[Name], scope: Scope) -> RowSet:
     """Databricks's `* except (s.a)` keeps the struct, less that field."""
     column = names.column_of(relation, path[0], scope)
     if len(path) == 1:
@@ -112,7 +114,9 @@ def _without_member(relation: Relation, path: Sequence[Name], scope: Scope) -> R
     )
 
 
-def without_in_gaps(fields: Sequence[Field], gone: Sequence[Name], gaps: Sequence[Gap]) -> list[Field]:
+def without_in_gaps(
+    fields: Sequence[Field], gone: Sequence[Name], gaps: Sequence[UnknownColumns]
+) -> list[Field]:
     """The same fields, with `gaps` known to hold none of these names."""
     folded = {name.folded for name in gone}
     finders = {gap.column for gap in gaps}
@@ -125,8 +129,8 @@ def without_in_gaps(fields: Sequence[Field], gone: Sequence[Name], gaps: Sequenc
 
 
 def _changed(
-    relation: Relation, changes: Sequence[tuple[exp.Expr, exp.Expr, exp.Expr | None]], scope: Scope
-) -> Relation:
+    relation: RowSet, changes: Sequence[tuple[exp.Expr, exp.Expr, exp.Expr | None]], scope: Scope
+) -> RowSet:
     """Give columns new names or values, all at once so that two can swap."""
     changed: dict[int, Field] = {}
     from_gaps: dict[Name, Field] = {}
@@ -147,11 +151,11 @@ def _changed(
     )
 
 
-def _filtered(relation: Relation, condition: exp.Expr, scope: Scope) -> Relation:
+def _filtered(relation: RowSet, condition: exp.Expr, scope: Scope) -> RowSet:
     test = name_test(condition)
     if test is None:
         reason = f"cannot tell which columns match {scope.sql(condition)}"
-        return relation.with_fields([Gap.opaque(reason).as_field()])
+        return relation.with_fields([UnknownColumns.opaque(reason).as_field()])
     return relation.with_fields([field for field in relation.fields if field.gap or test(field.name.text)])
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from dbt_provenance.graph.lineage import Step, StepKind
+from dbt_provenance.graph.lineage import DerivationStep, StepKind
 
 MAX_STEPS = 60
 """Of one column."""
@@ -62,11 +62,11 @@ class StepLog:
             self._entries.append((before - 0.5 if before else count, kind, text, name, block))
         return self._bits[key]
 
-    def reader(self, sql_of: SqlOf) -> Callable[[int, int], tuple[Step, ...]]:
+    def reader(self, sql_of: SqlOf) -> Callable[[int, int], tuple[DerivationStep, ...]]:
         return _Derivations(self._entries, sql_of).of
 
 
-_Ranked = tuple[float, int, Step]
+_Ranked = tuple[float, int, DerivationStep]
 
 
 class _Derivations:
@@ -75,16 +75,16 @@ class _Derivations:
         self._sql_of = sql_of
         self._steps: dict[tuple[int, bool], _Ranked] = {}
         self._clauses: dict[int, list[_Ranked]] = {}
-        self._derivations: dict[tuple[int, int], tuple[Step, ...]] = {}
+        self._derivations: dict[tuple[int, int], tuple[DerivationStep, ...]] = {}
 
-    def of(self, own: int, clauses: int) -> tuple[Step, ...]:
+    def of(self, own: int, clauses: int) -> tuple[DerivationStep, ...]:
         """The steps in order, from the bits of a value's own and those of its clauses."""
         key = own, clauses & ~own
         if key not in self._derivations:
             self._derivations[key] = self._in_order(*key)
         return self._derivations[key]
 
-    def _in_order(self, own: int, others: int) -> tuple[Step, ...]:
+    def _in_order(self, own: int, others: int) -> tuple[DerivationStep, ...]:
         if others not in self._clauses:
             self._clauses[others] = self._last(others, is_own=False)
         steps = self._last(own, is_own=True) + self._clauses[others]
@@ -93,7 +93,7 @@ class _Derivations:
             return tuple([step for _, _, step in sorted(steps)])
         # Clauses are left out before the value's own steps are.
         kept = [step for _, _, step in sorted(steps[: MAX_STEPS - 1])]
-        return (Step("omitted", f"{left_out + 1} more steps"), *kept)
+        return (DerivationStep("omitted", f"{left_out + 1} more steps"), *kept)
 
     def _last(self, bits: int, *, is_own: bool) -> list[_Ranked]:
         """No more than can be shown, nearest the output first."""
@@ -104,7 +104,7 @@ class _Derivations:
             if not (ranked := self._steps.get((number, is_own))):
                 rank, kind, text, name, block = self._entries[number]
                 kind = "operand" if kind == "value" and not is_own else kind
-                step = Step(kind, _shortened(written(text, self._sql_of)), name, *block)
+                step = DerivationStep(kind, _shortened(written(text, self._sql_of)), name, *block)
                 ranked = self._steps[number, is_own] = (rank, number, step)
             found.append(ranked)
         return found

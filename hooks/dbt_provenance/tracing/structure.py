@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 
-class Origins(NamedTuple):
+class BaseColumns(NamedTuple):
     """The base columns whose value an expression keeps, if perhaps as another type or in another case."""
 
     columns: frozenset[tuple[str, str]]
@@ -18,8 +18,8 @@ class Origins(NamedTuple):
 class Equality(NamedTuple):
     """A comparison in a join or a filter, or the two sides of `in (select ...)`."""
 
-    left: Origins
-    right: Origins
+    left: BaseColumns
+    right: BaseColumns
     is_alone: bool = True
     """False if its join has other equalities, as a composite or polymorphic key does."""
     is_join: bool = False
@@ -47,7 +47,7 @@ class Use(NamedTuple):
 
 @dataclass(frozen=True)
 class Structure:
-    origins: Mapping[str, Origins]
+    origins: Mapping[str, BaseColumns]
     """By output column."""
     uses: Mapping[str, Use]
     joins: tuple[Join, ...]

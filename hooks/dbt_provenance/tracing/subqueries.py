@@ -2,7 +2,7 @@
 
 from sqlglot import exp
 
-from dbt_provenance.tracing.relations import Relation
+from dbt_provenance.tracing.relations import RowSet
 from dbt_provenance.tracing.scopes import Readers, Scope
 from dbt_provenance.tracing.values import Role, Rows, Value, combine, digest
 
@@ -29,7 +29,7 @@ def _selected(node: exp.Expr, scope: Scope) -> Value:
     return value._replace(rows=rows, clauses=value.clauses | relation.rows.clauses, kept=selected.kept)
 
 
-def _as_one_value(node: exp.Expr, relation: Relation, scope: Scope) -> Value:
+def _as_one_value(node: exp.Expr, relation: RowSet, scope: Scope) -> Value:
     is_struct = node.unnest().args.get("kind") == "STRUCT"
     return scope.record(relation) if is_struct or len(relation.fields) != 1 else relation.fields[0].value
 

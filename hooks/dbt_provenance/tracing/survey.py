@@ -8,7 +8,7 @@ from sqlglot import exp
 from dbt_provenance.tracing import conditions
 from dbt_provenance.tracing.functions import is_aggregate
 from dbt_provenance.tracing.grain import Grains
-from dbt_provenance.tracing.relations import Relation
+from dbt_provenance.tracing.relations import RowSet
 from dbt_provenance.tracing.results import sql_writer
 from dbt_provenance.tracing.scopes import Clause, Context, Scope
 from dbt_provenance.tracing.steps import written
@@ -42,7 +42,7 @@ class Survey:
         is_wrapper = isinstance(node, (*_KEEP_THE_VALUE, exp.Coalesce, exp.Null))
         return value._replace(kept=_kept(node, scope)) if is_wrapper else value
 
-    def structure(self, statement: exp.Expr, result: Relation) -> Structure:
+    def structure(self, statement: exp.Expr, result: RowSet) -> Structure:
         uses: dict[str, Use] = {}
         clauses: dict[int, Clause] = {}
         for rows, use in self._uses(result):
@@ -82,7 +82,7 @@ class Survey:
             summarises=summarises,
         )
 
-    def _uses(self, result: Relation) -> Iterator[tuple[Rows, Use]]:
+    def _uses(self, result: RowSet) -> Iterator[tuple[Rows, Use]]:
         """Each step, once for each way in which the result depends on it."""
         aside = Use(collapsed=True, leads=False)
         pending = [*((value.rows, aside) for value in result.values if value.rows), (result.rows, Use())]

@@ -10,7 +10,7 @@ from dbt_provenance.tracing.functions import function_name, words
 from dbt_provenance.tracing.generators import entries_of, generated_by
 from dbt_provenance.tracing.known_functions import may_read_tables
 from dbt_provenance.tracing.references import path_of
-from dbt_provenance.tracing.relations import Field, Gap, Name, Relation
+from dbt_provenance.tracing.relations import Field, Name, RowSet, UnknownColumns
 from dbt_provenance.tracing.scopes import Frame, Readers, Scope
 from dbt_provenance.tracing.shapes import either, element_of, fields_in, record_of
 from dbt_provenance.tracing.stars import qualifier_of
@@ -86,7 +86,7 @@ def in_from_clause(node: exp.Expr, scope: Scope) -> Frame:
     if ordinal := call.args.get("offset") or node.args.get("ordinality"):
         label = scope.rules.name(ordinal) if isinstance(ordinal, exp.Identifier) else Name.loose("ordinality")
         fields.append(Field(label, derived("position", [field.value for field in fields])))
-    return Frame.of(Relation(fields, Rows(function_name(call))).renamed(listed), [name])
+    return Frame.of(RowSet(fields, Rows(function_name(call))).renamed(listed), [name])
 
 
 def _call_in(node: exp.Expr) -> exp.Expr:
@@ -139,7 +139,7 @@ def _columns(call: exp.Expr, table: Name, listed: Sequence[Name], scope: Scope) 
         return [Field(own, _unnested(call, scope))]
     if family == "postgres" and isinstance(call, exp.Func) and name == call.key:
         return [Field(own, scope.value(call))]
-    gap = Gap.opaque(f"the table function {name} is not known")
+    gap = UnknownColumns.opaque(f"the table function {name} is not known")
     scope.unnested.extend([*map(scope.value, _arguments(call)), gap.as_field().value])
     return [gap.column(each) for each in listed] if listed and family == "postgres" else [gap.as_field()]
 
@@ -175,7 +175,7 @@ def _unnest(call: exp.Expr, own: Name, listed: Sequence[Name], scope: Scope) -> 
     unknowns = spreads.count(None)
     if listed and unknowns > 1 and spare > unknowns:
         return [
-            Gap.opaque(
+            UnknownColumns.opaque(
                 "cannot tell which unnested array gives which column: their types are not known"
             ).as_field()
         ]
@@ -241,7 +241,7 @@ def _in_expression(call: exp.Expr, scope: Scope) -> Value:
     value = _unnested(call, scope)
     columns = _FIXED_COLUMNS.get(function_name(call), ())
     value = value._replace(shape=element_of(value).shape)
-    return record_of(Relation(_all_from(value, columns), ONE_ROW)) if len(columns) > 1 else value
+    return record_of(RowSet(_all_from(value, columns), ONE_ROW)) if len(columns) > 1 else value
 
 
 def _element(call: exp.Expr, scope: Scope) -> Value:

@@ -14,7 +14,7 @@ from dbt_provenance.tracing.dialects import dialect_named
 from dbt_provenance.tracing.expressions import value_of
 from dbt_provenance.tracing.parsing import DeclinedError, is_tracing, parse
 from dbt_provenance.tracing.queries import relation_of
-from dbt_provenance.tracing.relations import Relation
+from dbt_provenance.tracing.relations import RowSet
 from dbt_provenance.tracing.results import lineage_of
 from dbt_provenance.tracing.scopes import Context, Scope
 from dbt_provenance.tracing.scripts import moves_no_data
@@ -140,7 +140,7 @@ def _read(
         raise DeclinedError(f"the tracer failed on this statement: {type(error).__name__}") from error
 
 
-def _relation(statement: exp.Expr, target: str | None, scope: Scope) -> Relation:
+def _relation(statement: exp.Expr, target: str | None, scope: Scope) -> RowSet:
     if isinstance(statement, writes.WRITES):
         return writes.written_by(statement, target, scope)
     if not isinstance(statement, _QUERIES):

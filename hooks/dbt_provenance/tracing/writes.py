@@ -9,7 +9,7 @@ from dbt_provenance.tracing import names, sources
 from dbt_provenance.tracing.ctes import with_ctes
 from dbt_provenance.tracing.joins import crossed
 from dbt_provenance.tracing.references import path_of
-from dbt_provenance.tracing.relations import Field, Name, Relation
+from dbt_provenance.tracing.relations import Field, Name, RowSet
 from dbt_provenance.tracing.scopes import Frame, Scope
 from dbt_provenance.tracing.shapes import either
 from dbt_provenance.tracing.syntax import unknown_in_query, unknown_part
@@ -72,16 +72,16 @@ def target_of(node: exp.Expr, scope: Scope) -> str | None:
     return candidates[0] if len(candidates) == 1 else None
 
 
-def written_by(node: exp.Expr, target: str | None, outer: Scope) -> Relation:
+def written_by(node: exp.Expr, target: str | None, outer: Scope) -> RowSet:
     scope = with_ctes(node, outer).inner()
     if target is None:
-        return Relation.opaque("cannot tell which table the statement writes")
+        return RowSet.opaque("cannot tell which table the statement writes")
     if reason := unknown_in_query(node) or unknown_part(_written_table(node) or node):
-        return Relation.opaque(reason)
+        return RowSet.opaque(reason)
     if isinstance(node, exp.Create):
         return _create(node, scope)
     if isinstance(node, exp.TruncateTable):
-        return Relation([], scope.noted(Rows("truncate"), "filter", node, text=["TRUNCATE"]))
+        return RowSet([], scope.noted(Rows("truncate"), "filter", node, text=["TRUNCATE"]))
     if isinstance(node, exp.Alter):
         relation = _alter(node, scope)
     elif isinstance(node, exp.Insert):
@@ -103,17 +103,17 @@ def _listed(node: exp.Expr, scope: Scope) -> list[Name]:
     return [scope.rules.name(column) for column in columns]
 
 
-def _create(node: exp.Create, scope: Scope) -> Relation:
+def _create(node: exp.Create, scope: Scope) -> RowSet:
     clone = node.args.get("clone")
     query = clone.this if clone else node.expression
     if not query and node.kind == "TABLE" and (empty := _empty_table(node, scope)):
         return empty
     if not query or node.kind not in ("TABLE", "VIEW"):
-        return Relation.opaque("the statement creates no table or view from a query")
+        return RowSet.opaque("the statement creates no table or view from a query")
     return sources.as_table(scope.query(query).renamed(_listed(node.this, scope)), None, scope)
 
 
-def _empty_table(node: exp.Create, scope: Scope) -> Relation | None:
+def _empty_table(node: exp.Create, scope: Scope) -> RowSet | None:
     """A table of listed columns, or one that is `like` another. An external table has rows from the start."""
     if node.find(exp.ExternalProperty, exp.LocationProperty, exp.ComputedColumnConstraint):
         return None
@@ -121,10 +121,10 @@ def _empty_table(node: exp.Create, scope: Scope) -> Relation | None:
     copied = scope.query(like.this).fields if like else ()
     listed = [Field(name, constant("NULL")) for name in _listed(node.this, scope)]
     fields = [*(field if field.gap else Field(field.name, constant("NULL")) for field in copied), *listed]
-    return Relation(fields, Rows("no rows")) if fields else None
+    return RowSet(fields, Rows("no rows")) if fields else None
 
 
-def _alter(node: exp.Alter, scope: Scope) -> Relation:
+def _alter(node: exp.Alter, scope: Scope) -> RowSet:
     """The columns that it adds, renames or recomputes."""
     scope.frame = sources.joined_item(node.this, scope)
     fields = []
@@ -145,15 +145,15 @@ def _alter(node: exp.Alter, scope: Scope) -> Relation:
         elif isinstance(action, (exp.AlterColumn, exp.AddConstraint, exp.Drop)):
             continue
         else:
-            return Relation.opaque("this kind of alter statement is not supported")
+            return RowSet.opaque("this kind of alter statement is not supported")
         fields.append(scope.named(scope.rules.name(name), scope.value(written), written))
-    return Relation(fields, ONE_ROW)
+    return RowSet(fields, ONE_ROW)
 
 
-def _insert(node: exp.Insert, target: str, scope: Scope) -> Relation:
+def _insert(node: exp.Insert, target: str, scope: Scope) -> RowSet:
     query = node.expression or node.args.get("source")
     if not query:
-        return Relation([], Rows("default values"))
+        return RowSet([], Rows("default values"))
     relation = scope.query(query)
     if not node.args.get("by_name"):
         partition = node.this.find(exp.Partition) or node.args.get("partition")
@@ -173,22 +173,22 @@ def _insert(node: exp.Insert, target: str, scope: Scope) -> Relation:
 
 
 def _into_columns(
-    relation: Relation, listed: Sequence[Name], target: str, scope: Scope, taken: Sequence[Field] = ()
-) -> Relation:
+    relation: RowSet, listed: Sequence[Name], target: str, scope: Scope, taken: Sequence[Field] = ()
+) -> RowSet:
     """Values go into the listed columns by position, or else into the table's own."""
     if not listed:
         columns = scope.context.catalog.columns(target)
         if columns is None:
-            return Relation.opaque(f"the columns of {target} are not known", relation.rows)
+            return RowSet.opaque(f"the columns of {target} are not known", relation.rows)
         fixed = {field.name.folded for field in taken}
         free = [Name.loose(column) for column in columns if column.lower() not in fixed]
         listed = free if relation.gaps else free[: len(relation.fields)]
     if len(relation.fields) != len(listed) and not relation.gaps:
-        return Relation.opaque(f"{len(relation.fields)} values go into {len(listed)} columns", relation.rows)
+        return RowSet.opaque(f"{len(relation.fields)} values go into {len(listed)} columns", relation.rows)
     return relation.with_fields([*relation.renamed(listed).fields[: len(listed)], *taken])
 
 
-def _update_or_delete(node: exp.Expr, scope: Scope) -> Relation:
+def _update_or_delete(node: exp.Expr, scope: Scope) -> RowSet:
     if isinstance(node, exp.Delete) and not node.this:
         scope.frame = sources.joined_item(node.args["tables"][0], scope)
     elif isinstance(node, exp.Delete) or not _named_in_from(node):
@@ -197,7 +197,7 @@ def _update_or_delete(node: exp.Expr, scope: Scope) -> Relation:
     for other in others:
         scope.frame = crossed(scope.frame, sources.joined_item(other, scope, scope.frame))
     fields = list(_assignments(node.expressions, scope))
-    return Relation(fields, _where(scope.frame.relation.rows, node, scope))
+    return RowSet(fields, _where(scope.frame.relation.rows, node, scope))
 
 
 def _where(rows: Rows, node: exp.Expr, scope: Scope) -> Rows:
@@ -208,7 +208,7 @@ def _where(rows: Rows, node: exp.Expr, scope: Scope) -> Rows:
     return scope.noted(rows.then("where", tested), "filter", where, tested, ["WHERE", where.this])
 
 
-def _merge(node: exp.Merge, target: str, scope: Scope) -> Relation:
+def _merge(node: exp.Merge, target: str, scope: Scope) -> RowSet:
     into, source = sources.joined_item(node.this, scope), sources.joined_item(node.args["using"], scope)
     both, incoming = scope.beside(crossed(into, source)), scope.beside(source)
     keys = [scope.rules.name(key) for key in node.args.get("using_cond") or ()]
@@ -231,14 +231,14 @@ def _merge(node: exp.Merge, target: str, scope: Scope) -> Relation:
         action = when.args["then"]
         fields.extend(_merge_action(action, source.relation, into, target, visible))
         rows = _where(rows, action, visible)
-    return Relation(fields, rows)
+    return RowSet(fields, rows)
 
 
 def _merge_action(
-    action: exp.Expr, source: Relation, into: Frame, target: str, scope: Scope
+    action: exp.Expr, source: RowSet, into: Frame, target: str, scope: Scope
 ) -> Iterable[Field]:
     if reason := unknown_part(action):
-        return Relation.opaque(reason).fields
+        return RowSet.opaque(reason).fields
     if isinstance(action, exp.Update) and action.expressions and not action.expressions[0].is_star:
         return _assignments(action.expressions, scope)
     if not isinstance(action, (exp.Update, exp.Insert)):

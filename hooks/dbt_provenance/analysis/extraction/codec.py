@@ -4,7 +4,7 @@ import json
 import zlib
 from typing import Any
 
-from dbt_provenance.graph.lineage import Input, Lineage, Step, TracedColumn
+from dbt_provenance.graph.lineage import DerivationStep, Input, Lineage, TracedColumn
 from dbt_provenance.tracing.project.jinja.rendered import Rendered
 
 DAMAGE = (zlib.error, ValueError, TypeError, IndexError)
@@ -12,9 +12,9 @@ DAMAGE = (zlib.error, ValueError, TypeError, IndexError)
 
 
 def encode(lineage: Lineage) -> bytes:
-    numbers: dict[Step, int] = {}
+    numbers: dict[DerivationStep, int] = {}
 
-    def numbered(steps: tuple[Step, ...]) -> list[int]:
+    def numbered(steps: tuple[DerivationStep, ...]) -> list[int]:
         return [numbers.setdefault(step, len(numbers)) for step in steps]
 
     columns = [
@@ -41,7 +41,7 @@ def decode(encoded: bytes) -> Lineage:
     fields = json.loads(zlib.decompress(encoded))
     status, reason, columns, own, listed, rows, distinct, row_logic, writing, *names = fields
     target, action, dropped, unknown_functions = writing
-    steps = list(map(Step._make, listed))
+    steps = list(map(DerivationStep._make, listed))
     tables, reads, missing, unbound = names
     return Lineage(
         status,
@@ -62,7 +62,7 @@ def decode(encoded: bytes) -> Lineage:
     )
 
 
-def _column(steps: list[Step], fields: list[Any]) -> TracedColumn:
+def _column(steps: list[DerivationStep], fields: list[Any]) -> TracedColumn:
     name, status, inputs, expression, reason, logic, numbers = fields
     own = tuple(map(steps.__getitem__, numbers))
     return TracedColumn(name, status, tuple(map(Input._make, inputs)), expression, reason, logic, own)

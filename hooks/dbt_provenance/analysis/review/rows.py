@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dbt_provenance.analysis.review.changes import Change, Kind
 from dbt_provenance.analysis.review.pairs import Pair
 from dbt_provenance.graph.derivation import clause_changes, described
-from dbt_provenance.graph.lineage import Lineage, Step
+from dbt_provenance.graph.lineage import DerivationStep, Lineage
 from dbt_provenance.words import first_of
 
 _CLAUSES: dict[Kind, tuple[str, tuple[str, ...]]] = {
@@ -31,7 +31,7 @@ def row_changes(pair: Pair) -> Iterator[Change]:
     if clauses or old.status != "resolved" or new.status != "resolved":
         yield from clauses
     else:
-        yield Change(pair.place(), "rows_changed", "its rows are decided differently", *_tables(pair))
+        yield Change(pair.place(), "rows_changed", "its filters, joins or grouping changed", *_tables(pair))
 
 
 def _decides_alike(pair: Pair) -> bool:
@@ -60,5 +60,5 @@ def _clause_changes(pair: Pair) -> Iterator[Change]:
             yield Change(pair.place(), kind, summary, before, after)
 
 
-def _under(lineage: Lineage, clauses: list[Step]) -> list[str]:
+def _under(lineage: Lineage, clauses: list[DerivationStep]) -> list[str]:
     return [column.name for column in lineage.columns if not set(clauses).isdisjoint(column.steps)]

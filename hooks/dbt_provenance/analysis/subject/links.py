@@ -111,12 +111,12 @@ class Links:
         )
         return [JoinLink(one, other, is_alone=True)]
 
-    def _traced_origins(self, place: Place) -> structure.Origins | None:
+    def _traced_origins(self, place: Place) -> structure.BaseColumns | None:
         described = self._structure(place.node)
         name = spelling(place.column or "", described.origins) if described else None
         return described.origins[name] if described and name else None
 
-    def _places(self, reader: str, origins: structure.Origins) -> Origins:
+    def _places(self, reader: str, origins: structure.BaseColumns) -> Origins:
         """What an incremental model copies from its own rows came from its inputs before."""
         nodes = ((self._graph.node_of(table, reader), column) for table, column in origins.columns)
         places = frozenset(Place(node, column) if node else None for node, column in nodes if node != reader)

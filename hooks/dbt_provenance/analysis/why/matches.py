@@ -7,7 +7,7 @@ from sqlglot import exp
 from dbt_provenance.analysis.detection.series import least_rise
 from dbt_provenance.analysis.rows.reading import column_named, quoted_name, read
 from dbt_provenance.analysis.why.facts import Facts
-from dbt_provenance.analysis.why.new_rows import Loads
+from dbt_provenance.analysis.why.new_rows import BadLoads
 from dbt_provenance.analysis.why.propagate import joined_to
 from dbt_provenance.analysis.why.rank import Suspect
 from dbt_provenance.graph.graph import Place
@@ -62,7 +62,7 @@ def rows_to_read(facts: Facts, suspect: Suspect, warehouse: Warehouse) -> exp.Ex
     return own and other and warehouse.engine.tree(_WITH_MATCHES, own=own, other=other, **names)
 
 
-def count_unmatched(warehouse: Warehouse, rows: exp.Expr, key: exp.Expr, loads: Loads) -> Unmatched | None:
+def count_unmatched(warehouse: Warehouse, rows: exp.Expr, key: exp.Expr, loads: BadLoads) -> Unmatched | None:
     tree = warehouse.engine.tree
     flags = {"is_new": loads.is_bad, "is_compared": loads.is_compared}
     query = tree(_COUNTS, scanned=rows, is_unmatched=tree(IS_UNMATCHED, judged=key), **flags)

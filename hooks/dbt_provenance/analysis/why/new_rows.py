@@ -27,13 +27,13 @@ _BOUNDS = """
 """
 
 
-class Loads(NamedTuple):
+class BadLoads(NamedTuple):
     is_bad: exp.Expr
     is_compared: exp.Expr
     """The bad loads and some before them."""
 
 
-def bad_loads(facts: Facts, finding: Finding, warehouse: Warehouse, table: exp.Expr) -> Loads | None:
+def bad_loads(facts: Facts, finding: Finding, warehouse: Warehouse, table: exp.Expr) -> BadLoads | None:
     """None unless the dataset gained rows, and some column shows the order in which they came."""
     node_id, engine = finding.place.node, warehouse.engine
     ended = finding.anomaly and finding.anomaly.until
@@ -62,7 +62,7 @@ def bad_loads(facts: Facts, finding: Finding, warehouse: Warehouse, table: exp.E
         return engine.tree(f":arrived {operator} :bound", arrived=arrived, bound=bound)
 
     end = [compared("<", row["later"])] if row["later"] else []
-    return Loads(all_of(compared(">=", row["bad"]), *end), all_of(compared(">=", row["compared"]), *end))
+    return BadLoads(all_of(compared(">=", row["bad"]), *end), all_of(compared(">=", row["compared"]), *end))
 
 
 def _arrival(facts: Facts, place: Place, before: Measurement, after: Measurement) -> str | None:

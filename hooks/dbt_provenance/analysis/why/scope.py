@@ -12,7 +12,7 @@ from dbt_provenance.graph.walks import walk_up
 
 
 @dataclass(frozen=True)
-class Scope:
+class Upstream:
     target: Place
     nodes: Sequence[str]
     """The target and all that it descends from, in build order."""
@@ -31,7 +31,7 @@ def with_upstream(graph: Graph, node_id: str) -> list[str]:
     return graph.in_build_order({node_id, *walk_up(graph, [Place(node_id)]).by_node})
 
 
-def scope_of(graph: Graph, target: Place, past: Past) -> Scope:
+def scope_of(graph: Graph, target: Place, past: Past) -> Upstream:
     nodes = with_upstream(graph, target.node)
     # Any column of a dataset whose build was stopped may be why, and that stops the target too.
     stopped = [place for node_id in nodes if _is_stopped(past, node_id) for place in _whole(graph, node_id)]
@@ -50,7 +50,7 @@ def scope_of(graph: Graph, target: Place, past: Past) -> Scope:
     for node_id, column in places:
         if column is not None:
             columns[node_id].append(column)
-    return Scope(target, nodes, dict(columns), dict(steps))
+    return Upstream(target, nodes, dict(columns), dict(steps))
 
 
 def _is_stopped(past: Past, node_id: str) -> bool:

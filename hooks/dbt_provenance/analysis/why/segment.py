@@ -12,7 +12,7 @@ from dbt_provenance.analysis.segments import Cell, Segment, Value
 from dbt_provenance.analysis.why.facts import Facts, sketch_in
 from dbt_provenance.analysis.why.findings import Finding
 from dbt_provenance.analysis.why.matches import IS_UNMATCHED, Unmatched, count_unmatched, rows_to_read
-from dbt_provenance.analysis.why.new_rows import MOST_ROWS, Loads, bad_loads
+from dbt_provenance.analysis.why.new_rows import MOST_ROWS, BadLoads, bad_loads
 from dbt_provenance.analysis.why.rank import Suspect
 from dbt_provenance.errors import WarehouseError
 from dbt_provenance.graph.measurements import bucket_of
@@ -120,7 +120,9 @@ class _Look:
         selected = [*map(column_named, self._columns), *named]
         return self._tree(template, selected=selected, scanned=self._table, wanted=where, most=MOST_ROWS)
 
-    def _changed(self, loads: Loads | None, is_bad: exp.Expr | None) -> tuple[Segment | None, float | None]:
+    def _changed(
+        self, loads: BadLoads | None, is_bad: exp.Expr | None
+    ) -> tuple[Segment | None, float | None]:
         """Compares each value's new rows with its old ones or, if all may have changed, with the record."""
         is_size, anomaly = self._metric == "size", self._finding.anomaly
         flag = "case when :holds then 1 else 0 end"

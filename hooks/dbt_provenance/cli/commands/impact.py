@@ -16,7 +16,7 @@ def command(name: str, depth: int | None, request: GraphRequest, output_format: 
     """Show what a change to a dataset or a column would reach, and whom to tell.
 
     NAME is a model, source.table, unique id or fqn, optionally with .column. A column reaches the
-    columns computed from it, and all below a model whose rows it decides.
+    columns computed from it, and all below a model that filters, joins or groups on it.
 
     \b
     Example:

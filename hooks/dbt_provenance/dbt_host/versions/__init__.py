@@ -24,6 +24,24 @@ _SETTINGS = (
     *("materialized", "database", "schema", "alias", "unique_key", "incremental_strategy"),
     *("strategy", "updated_at", "check_cols"),
 )
+_WRITE_SETTINGS = (
+    *(
+        "incremental_predicates",
+        "merge_update_columns",
+        "merge_exclude_columns",
+        "on_schema_change",
+        "column_types",
+    ),
+    *(
+        "event_time",
+        "batch_size",
+        "lookback",
+        "hard_deletes",
+        "invalidate_hard_deletes",
+        "dbt_valid_to_current",
+    ),
+)
+"""One that is set in the model's file is part of its code, and dbt may have rendered a time into it."""
 
 
 def comparable_versions(state: TargetFolder, target: TargetFolder) -> tuple[Version, Version]:
@@ -167,4 +185,7 @@ def _settings(entry: Entry) -> dict[str, object]:
         return {"identifier": entry["identifier"]}
     written = entry.get("unrendered_config") or {}
     settings = {key: written.get(key) for key in _SETTINGS}
+    settings |= {
+        key: None if key in (entry.get("raw_code") or "") else written.get(key) for key in _WRITE_SETTINGS
+    }
     return {**settings, "materialized": settings["materialized"] or entry["config"].get("materialized")}

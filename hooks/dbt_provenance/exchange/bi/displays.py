@@ -11,7 +11,7 @@ from dbt_provenance.exchange.bi.content import ALL, Chart, Content, Dashboard, R
 from dbt_provenance.exchange.bi.matching import Match, TableMatcher, written
 from dbt_provenance.exchange.bi.queries import SHOWN, BiUse, FieldKey, Mentioned, Uses
 from dbt_provenance.exchange.bi.resolving import Resolver
-from dbt_provenance.graph.consumers import Reading
+from dbt_provenance.graph.consumers import ChartRead
 from dbt_provenance.graph.dashboards import connected
 from dbt_provenance.graph.graph import spelling
 from dbt_provenance.graph.lineage import STAR
@@ -101,7 +101,7 @@ class _Builder:
             for use in (*uses, *behind)
             if isinstance(use.parent, Mentioned) and not self._matches[use.parent]
         )
-        inputs: dict[tuple[str, str | None], set[Reading]] = defaultdict(set)
+        inputs: dict[tuple[str, str | None], set[ChartRead]] = defaultdict(set)
         for parent, reading in _essential(uses, behind):
             if isinstance(parent, FieldKey) and (field := self._field(parent).id) != display.id:
                 inputs[field, None].add(reading)
@@ -109,7 +109,7 @@ class _Builder:
                 column = reading.column and spelling(reading.column, candidate.columns)
                 is_absent = candidate.columns and not column and reading.column not in (None, STAR)
                 placed = (
-                    Reading() if is_absent and doubt else reading._replace(column=column or reading.column)
+                    ChartRead() if is_absent and doubt else reading._replace(column=column or reading.column)
                 )
                 inputs[str(candidate.node), candidate.fqn].add(placed._replace(doubt=reading.doubt or doubt))
         listed = (DisplayInput(*key, tuple(sorted(its, key=repr))) for key, its in inputs.items())

@@ -8,14 +8,14 @@ from typing import NamedTuple
 from dbt_provenance import tracing
 from dbt_provenance.exchange.bi.content import Sql, Table
 from dbt_provenance.exchange.bi.matching import TableMatcher
-from dbt_provenance.graph.consumers import Reading
+from dbt_provenance.graph.consumers import ChartRead
 from dbt_provenance.graph.graph import spelling
 from dbt_provenance.graph.lineage import STAR, Input, Lineage
 
-SHOWN = Reading(None, "DIRECT", "IDENTITY")
-FILTERED = Reading(None, "INDIRECT", "FILTER")
-COUNTED = Reading(None, "DIRECT", "AGGREGATION", masking=True)
-NAMED = Reading()
+SHOWN = ChartRead(None, "DIRECT", "IDENTITY")
+FILTERED = ChartRead(None, "INDIRECT", "FILTER")
+COUNTED = ChartRead(None, "DIRECT", "AGGREGATION", masking=True)
+NAMED = ChartRead()
 
 _PART = r"""(?:"[^"]+"|`[^`]+`|\[[^\]]+\]|[\w$-]+)"""
 _WHOLE_TABLE = re.compile(rf"(?i)\s*select\s+\*\s+from\s+{_PART}(?:\.{_PART})*\s*;?\s*")
@@ -40,7 +40,7 @@ class BiUse(NamedTuple):
     """With no `parent`, it is a doubt: there may be tables that we know nothing of."""
 
     parent: Mentioned | FieldKey | None
-    reading: Reading
+    reading: ChartRead
 
 
 Uses = frozenset[BiUse]
@@ -73,7 +73,7 @@ def of_table(dataset: str, table: Table, catalog: TableMatcher) -> QueryResult:
     mentioned = Mentioned(dataset, table)
     names = {name for candidate in catalog.candidates(table) for name in candidate.columns}
     columns = {name: frozenset([BiUse(mentioned, SHOWN._replace(column=name))]) for name in sorted(names)}
-    return QueryResult(columns, frozenset([BiUse(mentioned, Reading())]), (mentioned,))
+    return QueryResult(columns, frozenset([BiUse(mentioned, ChartRead())]), (mentioned,))
 
 
 def of_sql(
@@ -99,7 +99,7 @@ def of_sql(
     return _traced(lineage, tables, has_star=bool(_STAR.search(sql.text)))
 
 
-def through(uses: Iterable[BiUse], how: Reading) -> Uses:
+def through(uses: Iterable[BiUse], how: ChartRead) -> Uses:
     """What the uses come to, when their result is in turn read as `how` says."""
     return frozenset(BiUse(parent, _combined(reading, how)) for parent, reading in uses)
 
@@ -107,11 +107,11 @@ def through(uses: Iterable[BiUse], how: Reading) -> Uses:
 def doubted(uses: Iterable[BiUse], reason: str) -> Uses:
     """Any column of the tables among the uses may be read too, and so may other tables."""
     tables = (use.parent for use in uses if isinstance(use.parent, Mentioned))
-    return frozenset(BiUse(table, Reading(STAR, doubt=reason)) for table in (None, *tables))
+    return frozenset(BiUse(table, ChartRead(STAR, doubt=reason)) for table in (None, *tables))
 
 
 def _traced(lineage: Lineage, tables: Mapping[str, QueryResult], has_star: bool) -> QueryResult:
-    def read(table: str, column: str, how: Reading) -> Uses:
+    def read(table: str, column: str, how: ChartRead) -> Uses:
         result = tables.get(table, QueryResult())
         found = result.column(column)
         return (
@@ -122,7 +122,7 @@ def _traced(lineage: Lineage, tables: Mapping[str, QueryResult], has_star: bool)
 
     def fed_by(inputs: Iterable[Input]) -> Uses:
         each = (
-            read(one.table, one.column, Reading(None, one.type, one.subtype, one.masking)) for one in inputs
+            read(one.table, one.column, ChartRead(None, one.type, one.subtype, one.masking)) for one in inputs
         )
         return frozenset().union(*each)
 
@@ -158,11 +158,11 @@ def _table(name: str, sql: Sql) -> Table:
     return Table(table, schema or sql.schema, database or sql.database)
 
 
-def _combined(inner: Reading, outer: Reading) -> Reading:
+def _combined(inner: ChartRead, outer: ChartRead) -> ChartRead:
     if inner.type is None:
         return inner
     if outer.type is None:
-        return Reading(inner.column, doubt=inner.doubt)
+        return ChartRead(inner.column, doubt=inner.doubt)
     ranked = (*_STRENGTHS, "CONDITIONAL")
     strongest = max(outer, inner, key=lambda one: ranked.index(one.subtype) if one.subtype in ranked else 9)
     masking = strongest.type == "DIRECT" and (inner.masking or outer.masking)

@@ -20,7 +20,7 @@ from dbt_provenance.exchange.bi.queries import (
     of_table,
     through,
 )
-from dbt_provenance.graph.consumers import Reading
+from dbt_provenance.graph.consumers import ChartRead
 from dbt_provenance.graph.graph import spelling
 from dbt_provenance.iterables import reachable
 
@@ -170,7 +170,7 @@ class Resolver:
         if key not in self._behind:
             keys = reachable([key] if key in self.datasets else [], self._drawn_on)
             rows = (use for one in keys for use in self._result(self.datasets[one]).rows)
-            self._behind[key] = frozenset(BiUse(use.parent, Reading()) for use in rows if use.parent)
+            self._behind[key] = frozenset(BiUse(use.parent, ChartRead()) for use in rows if use.parent)
         return self._behind[key]
 
     def _drawn_on(self, key: str) -> list[str]:

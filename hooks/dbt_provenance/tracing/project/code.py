@@ -13,7 +13,7 @@ from dbt_provenance.tracing.project import compiled
 from dbt_provenance.tracing.project.datasets import Datasets
 from dbt_provenance.tracing.project.jinja.branches import Branches, branches_of, with_ctes
 from dbt_provenance.tracing.project.jinja.holes import HOLE, NOT_RENDERED, traceable
-from dbt_provenance.tracing.project.jinja.macros import ASKS_FOR_THE_RUN, Macros
+from dbt_provenance.tracing.project.jinja.macros import ASKS_FOR_THE_RUN, ProjectMacros
 from dbt_provenance.tracing.project.jinja.renderings import RenderingCache, Renderings
 
 PRE_HOOK, POST_HOOK = "pre-hook", "post-hook"
@@ -47,7 +47,7 @@ class ProjectCode:
         self._datasets = datasets
         self._project = datasets.project
         self._dialect = dialect
-        self._macros = Macros(self._project)
+        self._macros = ProjectMacros(self._project)
         self._render = Renderings(self._project, self._macros, self._columns, cache).of
 
     def has_branches(self, node: Node) -> bool:

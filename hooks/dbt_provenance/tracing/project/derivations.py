@@ -2,7 +2,7 @@
 
 import re
 
-from dbt_provenance.graph.lineage import Lineage, Step
+from dbt_provenance.graph.lineage import DerivationStep, Lineage
 from dbt_provenance.graph.project import Node, Project
 from dbt_provenance.tracing.project.compiled import CTE_PREFIX, name_in
 from dbt_provenance.tracing.project.edits import with_steps_replaced
@@ -14,12 +14,14 @@ def with_node_names(lineage: Lineage, node: Node, project: Project) -> Lineage:
     names = {name_in(node.compiled or "", one): one.name for one in read if one.quoted}
     relations = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
 
-    def worded(step: Step) -> Step:
+    def worded(step: DerivationStep) -> DerivationStep:
         sql = step.sql.replace(CTE_PREFIX, "")
         if any(map(sql.__contains__, names)):
             sql = re.sub(rf"(?<![\w.])(?:{relations})(?!\w)", lambda found: names[found[0]], sql)
         # An item with no alias goes by its own text.
         name = None if (step.name or "").casefold() == step.sql.casefold() else step.name
-        return Step(step.kind, sql, name, step.scope.replace(CTE_PREFIX, ""), step.branch, step.phase)
+        return DerivationStep(
+            step.kind, sql, name, step.scope.replace(CTE_PREFIX, ""), step.branch, step.phase
+        )
 
     return with_steps_replaced(lineage, worded)

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
-from dbt_provenance.graph.lineage import Input, Lineage, Status, Step, TracedColumn
+from dbt_provenance.graph.lineage import DerivationStep, Input, Lineage, Status, TracedColumn
 from dbt_provenance.graph.unique import unique
 from dbt_provenance.tracing.project.jinja.holes import NOT_RENDERED
 
@@ -57,12 +57,12 @@ def in_phase(lineage: Lineage, phase: str) -> Lineage:
     return with_steps_replaced(lineage, lambda step: step._replace(phase=phase))
 
 
-def with_steps_replaced(lineage: Lineage, substitute: Callable[[Step], Step]) -> Lineage:
+def with_steps_replaced(lineage: Lineage, substitute: Callable[[DerivationStep], DerivationStep]) -> Lineage:
     changed = {step: new for step in lineage.all_steps() if (new := substitute(step)) != step}
     if not changed:
         return lineage
 
-    def replaced(steps: tuple[Step, ...]) -> tuple[Step, ...]:
+    def replaced(steps: tuple[DerivationStep, ...]) -> tuple[DerivationStep, ...]:
         return tuple(map(changed.get, steps, steps))
 
     columns = (

@@ -9,7 +9,7 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 
 from dbt_provenance.graph.graph import spelling_in
-from dbt_provenance.graph.lineage import STAR, Input, Lineage, Step, TracedColumn
+from dbt_provenance.graph.lineage import STAR, DerivationStep, Input, Lineage, TracedColumn
 from dbt_provenance.graph.unique import unique
 from dbt_provenance.tracing.project import edits
 from dbt_provenance.tracing.project.edits import chained, doubted, doubted_column, with_inputs_replaced
@@ -65,11 +65,13 @@ def _by_name(lineage: Lineage, names: Sequence[str], doubt: str | None) -> Itera
         yield column if column.name == name else replace(column, name=name)
 
 
-def _merged(first: tuple[Step, ...], later: tuple[Step, ...]) -> tuple[Step, ...]:
+def _merged(
+    first: tuple[DerivationStep, ...], later: tuple[DerivationStep, ...]
+) -> tuple[DerivationStep, ...]:
     """What both runs do is listed once. Any other step says which run it belongs to."""
     if first == later:
         return first
-    steps: list[Step] = []
+    steps: list[DerivationStep] = []
     for kind, start, end, later_start, later_end in SequenceMatcher(None, first, later, False).get_opcodes():
         if kind == "equal":
             steps += first[start:end]

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from dbt_provenance.graph.lineage import Input, Lineage, Step
+from dbt_provenance.graph.lineage import DerivationStep, Input, Lineage
 from dbt_provenance.graph.unique import unique
 from dbt_provenance.tracing.project.edits import with_steps_replaced
 
@@ -40,9 +40,11 @@ def completed(lineage: Lineage, config: Config) -> Lineage:
         return lineage
     changes = _listed(config.get("updated_at")) if config["strategy"] == "timestamp" else _checked(config)
     keys = ", ".join(_listed(config.get("unique_key")))
-    versions = Step("reshape", f"a new version of {keys} when {' or '.join(changes) or 'any column'} changes")
+    versions = DerivationStep(
+        "reshape", f"a new version of {keys} when {' or '.join(changes) or 'any column'} changes"
+    )
 
-    def worded(step: Step) -> Step:
+    def worded(step: DerivationStep) -> DerivationStep:
         if step.scope == _QUERY:
             return step._replace(scope="")
         return versions if (step.kind, step.scope) == ("filter", "") else step

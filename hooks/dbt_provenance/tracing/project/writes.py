@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from dbt_provenance.graph.graph import spelling_in
-from dbt_provenance.graph.lineage import STAR, Input, Lineage, Step, TracedColumn
+from dbt_provenance.graph.lineage import STAR, DerivationStep, Input, Lineage, TracedColumn
 from dbt_provenance.graph.unique import unique
 from dbt_provenance.tracing.project.edits import chained, digest, doubted, doubted_column, either
 
@@ -143,7 +143,7 @@ def _overwritten(old: TracedColumn, new: TracedColumn) -> TracedColumn:
 
 def _with_rows_of(lineage: Lineage, statement: Lineage) -> Lineage:
     """A delete bears on every column. The clauses of an insert are among the steps of those it writes."""
-    removals: tuple[Step, ...] = statement.steps if statement.action == "delete" else ()
+    removals: tuple[DerivationStep, ...] = statement.steps if statement.action == "delete" else ()
     return replace(
         lineage,
         columns=tuple(replace(column, steps=(*column.steps, *removals)) for column in lineage.columns),

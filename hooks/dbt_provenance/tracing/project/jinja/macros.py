@@ -18,7 +18,7 @@ _TAG = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.DOTALL)
 _OF_AN_ADAPTER = re.compile(r"macro\.dbt_(\w+)\.\1__")
 
 
-class Macros:
+class ProjectMacros:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._called: dict[str, set[str]] = {}

@@ -13,7 +13,7 @@ from dbt_provenance.graph.project import Node, Project, Schema, relation_named
 from dbt_provenance.tracing.project.compiled import name_in, written_name
 from dbt_provenance.tracing.project.jinja import objects, sandbox
 from dbt_provenance.tracing.project.jinja.holes import NeedsDbt, PartialObject, Unknown
-from dbt_provenance.tracing.project.jinja.macros import ASKS_FOR_THE_RUN, Macros
+from dbt_provenance.tracing.project.jinja.macros import ASKS_FOR_THE_RUN, ProjectMacros
 from dbt_provenance.tracing.project.jinja.rendered import Rendered
 from dbt_provenance.warehouses import engine_for
 
@@ -72,7 +72,7 @@ class Renderer:
         self,
         node: Node,
         project: Project,
-        macros: Macros,
+        macros: ProjectMacros,
         columns_of: Callable[[Node], Schema | None],
         *,
         is_incremental: bool = False,

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Protocol
 
 from dbt_provenance.graph.project import Node, Project, Schema
-from dbt_provenance.tracing.project.jinja.macros import Macros
+from dbt_provenance.tracing.project.jinja.macros import ProjectMacros
 from dbt_provenance.tracing.project.jinja.rendered import Rendered
 
 
@@ -20,7 +20,7 @@ class Renderings:
     def __init__(
         self,
         project: Project,
-        macros: Macros,
+        macros: ProjectMacros,
         columns_of: Callable[[Node], Schema | None],
         cache: RenderingCache | None,
     ) -> None:
