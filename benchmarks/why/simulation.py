@@ -47,7 +47,7 @@ class _Macros:
         folder = Path(__file__).parents[2] / "macros" / "measure"
         names = {"provenance": self, "return": self._leave, "zip": zip, "modules": SimpleNamespace(re=re)}
         environment = jinja2.Environment(extensions=["jinja2.ext.do"])
-        for file in ("sketches.sql", "types.sql"):
+        for file in ("sketches.sql", "keys.sql", "types.sql"):
             text = (folder / file).read_text(encoding="utf-8")
             module = environment.from_string(
                 text, {**names, "fromjson": json.loads, "tojson": json.dumps}

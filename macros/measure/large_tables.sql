@@ -6,7 +6,9 @@
   {% set window = provenance.arrival_column(item) if declared['day_before'] else none %}
   {% if window %}
     {% set start = provenance.spelled('day_before', 'max(' ~ provenance.quote(window) ~ ')') %}
-    {% set is_new = provenance.quote(window) ~ ' > (select ' ~ start ~ ' from ' ~ table ~ ')' %}
+    {# A local time may be ahead of the clock, but one further ahead is a mistake. #}
+    {% set is_past = provenance.quote(window) ~ ' < ' ~ provenance.time_literal(run_started_at + modules.datetime.timedelta(days=1)) %}
+    {% set is_new = provenance.quote(window) ~ ' > (select ' ~ start ~ ' from ' ~ table ~ ' where ' ~ is_past ~ ')' %}
     {% do return({'from': table ~ ' where ' ~ is_new, 'window': window, 'limit': most}) %}
   {% endif %}
   {# A tenth of the share says as much as all of it would. #}
@@ -16,17 +18,17 @@
 
 
 {#
-  The time that tells new rows from old: the one that did last time, or the freshest, or before any is measured, one
-  that is named as a loader's. It must have moved in the last 90 days, which is an `age` of 159.
+  The time that tells new rows from old: the one that did last time, or the freshest, or else one that is
+  named as a loader's. It must have moved in the last 90 days, which is an `age` of 159.
 #}
 {% macro arrival_column(item) %}
   {% set before = fromjson(item['last'].get('sketches') or '{}') %}
   {% set personal = provenance.columns_without_values(item['node']) %}
   {% set found = [] %}
   {% for name, type in item['types'].items() if provenance.kind_of_type(type) == 'time' and name | lower not in personal and '*' not in personal %}
-    {% set age = before[name].get('age', 999) if name in before
-      else 159 if modules.re.search('(?i)load|sync|ingest|insert|extract|emitt|creat', name) else 999 %}
-    {% do found.append({'name': name, 'order': -999 if before.get(name, {}).get('window') else age}) if age <= 159 %}
+    {% set old = before.get(name, {}) %}
+    {% set age = old.get('age', 159 if old.get('window') or modules.re.search('(?i)load|sync|ingest|insert|extract|emitt|creat', name) else 999) %}
+    {% do found.append({'name': name, 'order': -999 if old.get('window') else age}) if age <= 159 %}
   {% endfor %}
   {% do return((found | sort(attribute='order') | first)['name'] if found else none) %}
 {% endmacro %}

@@ -35,8 +35,9 @@
     {% if is_profiled or (role != 'plain' and not (role and is_grouped) and (kind == 'text' or is_integer)) %}
       {% do figures.update({'distinct': 'count(distinct ' ~ (value if kind == 'number' else provenance.comparable(value, type)) ~ ')'}) %}
     {% endif %}
-    {% if is_integer and is_open and is_narrow and role != 'plain' and item['node'].get('resource_type') == 'source' %}
-      {% do figures.update({'span': 'coalesce(cast(max(' ~ value ~ ') as ' ~ spelled['number'] ~ ') - min(' ~ value ~ '), 0)'}) %}
+    {% set is_key = is_open and is_narrow and item['node'].get('resource_type') == 'source' and (is_integer or kind == 'text') %}
+    {% if is_key and (old.get('values', 0) < 200 or 'skipped' in old or 'misfits' in old) %}
+      {% do figures.update(provenance.key_figures(value, kind, old)) %}
     {% endif %}
     {% if is_profiled and is_open and kind in ['number', 'time'] %}
       {% do figures.update({'range': provenance.range_of(value, kind)}) %}
@@ -66,7 +67,7 @@
       {% endfor %}
     {% endif %}
     {% do outer.append(figures.values() | list) %}
-    {% do layout.append({'name': name, 'type': type, 'kind': kind, 'role': role, 'figures': figures | list}) %}
+    {% do layout.append({'name': name, 'type': type, 'kind': kind, 'role': role, 'old': old, 'figures': figures | list}) %}
   {% endfor %}
 
   {% set is_summed = item.get('is_checksummed') and 'percent' not in item %}
@@ -132,10 +133,7 @@
     {% for name in ['values', 'distinct', 'zeros', 'negatives', 'age'] if read.get(name) is not none %}
       {% do sketch.update({name: read[name] | int}) %}
     {% endfor %}
-    {# Only of a key that counts up, where it says no more than the number of rows does. #}
-    {% if 'span' in read and 'sampled' not in item and read['distinct'] >= [20, 0.9 * read['values'], read['span'] / 10] | max %}
-      {% do sketch.update({'skipped': [read['span'] | int + 1 - read['distinct'], 0] | max}) %}
-    {% endif %}
+    {% do sketch.update(provenance.key_sketch(read, column['old'], 'sampled' not in item)) if 'skipped' in read or 'misfits' in read or 'longest' in read %}
     {% if 'sized' in read %}
       {% do sketch.update({'zeros': read['values'] - read['sized'], 'sizes': read.get('sizes') or 0, 'squares': read.get('squares') or 0, 'total': read.get('total') or 0}) %}
     {% elif 'f' in read and read['distinct'] <= 50 %}

@@ -148,3 +148,30 @@ def test_a_few_new_rows_in_another_unit_are_found_after_one_run(day):
     assert found([rows[:330], rows], false_alarms=0.002) == []
     [anomaly] = found([rows[:330], rows[:330] + cents], false_alarms=0.002)
     assert (anomaly.column, anomaly.metric) == ("amount", "size")
+
+
+def newest_days(*days):
+    """Of a large table, whose first measurement was a sample of older rows."""
+    sample, *windows = measured([[row | {"note": None} for row in load(0)], *days])
+    large = [replace(one, rows=10**7 + 200 * day, sampled=200) for day, one in enumerate([sample, *windows])]
+    return [large[0], *(replace(one, window="paid_at") for one in large[1:])]
+
+
+def test_a_newest_day_is_compared_only_with_others():
+    assert not detect({"table": newest_days(load(1), load(2))}, lookback=3).anomalies
+
+
+def test_rows_that_have_left_the_newest_day_are_not_known_to_be_repaired():
+    history = newest_days(load(1), load(2), [FAULTS["nulls"][0](row) for row in load(3)], load(4))
+    [anomaly] = detect({"table": history}, lookback=4).anomalies
+    assert (anomaly.kind, anomaly.scope, anomaly.until, anomaly.is_held) == (
+        "nulls",
+        "new",
+        history[-1],
+        True,
+    )
+
+
+def test_a_key_with_a_few_rows_to_each_value_gains_values_without_alarm():
+    supplies = [{"product": f"product {number % 10}"} for number in range(60)]
+    assert not detect({"table": measured([supplies] * 3 + [supplies + [{"product": "new"}] * 7])}).anomalies

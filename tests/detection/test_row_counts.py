@@ -121,13 +121,17 @@ def keyed(tables):
     ]
 
 
+def skipped(ids):
+    return 4 * len({one // 4 for one in ids}) - len(ids) - min(ids) % 4 - 3 + max(ids) % 4
+
+
 def numbered(*loads):
     """Each load is the numbers that its rows have."""
     tables = [list(chain(*loads[: day + 1])) for day in range(len(loads))]
     return [
         replace(
             one,
-            columns={"id": Sketch("number", len(ids), len(ids), skipped=max(ids) - min(ids) + 1 - len(ids))},
+            columns={"id": Sketch("number", len(ids), len(ids), skipped=skipped(ids))},
         )
         for one, ids in zip(keyed(tables), tables, strict=True)
     ]
@@ -141,10 +145,11 @@ FIRST_LOADS = range(1, 1001), range(1001, 1201)
     [
         pytest.param(range(1201, 1321), [], id="a quiet day"),
         pytest.param(range(2201, 2401), [], id="a sequence that jumped"),
+        pytest.param([*range(1201, 1300), *range(1332, 1433)], [], id="a small jump"),
         pytest.param([*range(1201, 1300), *range(1303, 1401)], [], id="a few rollbacks"),
         pytest.param(
             [number for number in range(1201, 1401) if number % 5 != 1],
-            ["new rows seem to be missing, since its key skipped 20% of 200 numbers"],
+            ["new rows seem to be missing, since its key skipped at least 20% of its numbers"],
             id="lost rows",
         ),
     ],
@@ -174,4 +179,13 @@ def test_a_small_reference_table_keeps_its_rows_and_its_key(last, texts):
 
 
 def test_a_small_table_that_is_rebuilt_may_shrink():
+    model = keyed([range(1, 13), range(1, 13), range(1, 13), range(1, 10)])
+    assert told(model) != told(model, inputs={"table": ["raw"]}) == []
     assert told(keyed([range(1, 13), range(1, 11), range(1, 14), range(1, 10)])) == []
+
+
+@pytest.mark.parametrize(("last", "is_held"), [(2300, True), (2500, False)])
+def test_rows_that_a_join_dropped_are_missing_until_it_catches_up(last, is_held):
+    histories = {"raw": counted(loaded([500] * 5)), "built": counted([500, 1000, 1500, 1800, last])}
+    found = detect(histories, inputs={"built": ["raw"]}, lookback=4).anomalies
+    assert [one.is_held for one in found if one.metric == "row_ratio"] == [is_held]

@@ -41,7 +41,11 @@ class Sketch(NamedTuple):
     age: float | None = None
     """The seconds from the newest time until the measurement, rounded to their size."""
     skipped: int | None = None
-    """For a source's numbered key, how many numbers between its least and its greatest no row has."""
+    """For a source's key that counts up, how many numbers no row has, apart from long stretches of them."""
+    length: int | None = None
+    case: str | None = None
+    misfits: int | None = None
+    """For a source's codes, which at first had one `length` and perhaps one `case`, the rows that do not."""
 
     @property
     def mean(self) -> float | None:

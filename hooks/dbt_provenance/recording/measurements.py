@@ -13,7 +13,7 @@ from dbt_provenance.store.store import Store, as_utc
 from dbt_provenance.store.warehouse import Row
 
 _TIME_FIELDS = ("min_time", "max_time", "mean_time", "execution_ts")
-_IMPERSONAL = ("kind", "role", "values", "distinct")
+_IMPERSONAL = ("kind", "role", "values", "distinct", "window")
 
 
 def store_measurements(recording: Recording, store: Store) -> None:

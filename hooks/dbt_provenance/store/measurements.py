@@ -18,7 +18,18 @@ from dbt_provenance.warehouses import union_all
 
 _DAYS = 36
 """Five of each weekday, however often dbt runs."""
-_AS_STORED = ("distinct", "zeros", "negatives", "sizes", "squares", "total", "skipped")
+_AS_STORED = (
+    "distinct",
+    "zeros",
+    "negatives",
+    "sizes",
+    "squares",
+    "total",
+    "skipped",
+    "length",
+    "case",
+    "misfits",
+)
 _COMMON = "node_id, run_id, execution_ts, row_count"
 _SKETCHED = "coverage, sampled_rows, gap, sketches, is_rejected"
 _COUNTED = (

@@ -1,7 +1,7 @@
 {% macro clickhouse__declaration() %}
   {% do return({
     "title": "ClickHouse",
-    "day_before": "{} - interval 1 day",
+    "day_before": "{} - interval 20 hour",
     "checksum": "cityHash64(toString(tuple({})))",
     "copy_table": "create table {copy}{options} as select * from {original}",
     "refill_table": ["truncate table {table}", "insert into {table} ({columns}) select {columns} from {copy}"],

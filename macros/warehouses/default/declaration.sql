@@ -51,7 +51,8 @@
 
   Measuring:
   sample              What follows `from` to read `{percent}` of a table's blocks, and no others.
-  day_before          A date or time, less a day. Only where a filter on it cuts what a scan costs.
+  day_before          A date or time less 20 hours, which leaves out yesterday's load even if that was late.
+                      Only where a filter on it cuts what a scan costs.
   checksum            A whole number that is a hash of some values. Without one, every table that is built is scanned.
   joins_any_type      Whether `concat_ws` takes numbers, which is far quicker to plan than casts.
   group_counts        For a query's first 51 values of `grouped`, each one's first MD5 digit and its rows, as one text in quotes.

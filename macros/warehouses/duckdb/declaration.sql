@@ -1,7 +1,7 @@
 {% macro duckdb__declaration() %}
   {% do return({
     "title": "DuckDB",
-    "day_before": "{} - interval '1 day'",
+    "day_before": "{} - interval '20 hours'",
     "sample": "{} tablesample system ({percent} percent) repeatable (0)",
     "checksum": "hash({})",
     "joins_any_type": true,

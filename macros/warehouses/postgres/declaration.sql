@@ -2,7 +2,7 @@
 {% macro postgres__declaration() %}
   {% do return({
     "title": "Postgres",
-    "day_before": "{} - interval '1 day'",
+    "day_before": "{} - interval '20 hours'",
     "sample": "{} tablesample system ({percent}) repeatable (0)",
     "checksum": "hashtext(cast(row({}) as text))",
     "joins_any_type": true,

@@ -2,7 +2,7 @@
 {% macro redshift__declaration() %}
   {% do return({
     "title": "Redshift",
-    "day_before": "{} - interval '1 day'",
+    "day_before": "{} - interval '20 hours'",
     "column_catalog": "select table_schema as schema_name, table_name as relation_name, column_name, data_type, ordinal_position as ordinal from svv_columns",
     "copy_table": "create table {copy}{options} as select * from {original}",
     "replace_table": ["drop table {table}", "create table {table} as select * from {copy}"],

@@ -2,7 +2,7 @@
 {% macro snowflake__declaration() %}
   {% do return({
     "title": "Snowflake",
-    "day_before": "{} - interval '1 day'",
+    "day_before": "{} - interval '20 hours'",
     "sample": "{} tablesample system ({percent})",
     "checksum": "hash({})",
     "copy_table": "create transient table {copy} clone {original}",

@@ -6,7 +6,7 @@
 {% macro spark__declaration() %}
   {% do return({
     "title": "Spark",
-    "day_before": "{} - interval '1' day",
+    "day_before": "{} - interval '20' hour",
     "checksum": "hash({})",
     "copy_table": "create table {copy}{options} as select * from {original}",
     "refill_table": ["set spark.sql.sources.partitionOverwriteMode = static", "insert overwrite table {table} select {columns} from {copy}"],

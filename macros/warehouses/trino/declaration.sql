@@ -2,7 +2,7 @@
 {% macro trino__declaration() %}
   {% do return({
     "title": "Trino",
-    "day_before": "{} - interval '1' day",
+    "day_before": "cast({} as timestamp(6)) - interval '20' hour",
     "sample": "{} tablesample system ({percent})",
     "copy_table": "create table {copy}{options} as select * from {original}",
     "deleting_needs": "a connector such as Iceberg or Delta Lake",

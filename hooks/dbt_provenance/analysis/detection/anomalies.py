@@ -15,6 +15,7 @@ _RATES = {
     "repeat_rate": "repeats a value in",
     "zero_rate": "is zero or false in",
     "negative_rate": "is negative in",
+    "misfit_rate": "has another length or case in",
 }
 
 
@@ -67,7 +68,7 @@ class Anomaly:
                 subject = "new rows out to new rows in" if self.scope == "new" else "rows out to rows in"
                 return f"the ratio of {subject} went from {percent(expected)} to {percent(observed)}"
             case "key_ratio":
-                skipped = f"{percent(1 - observed)} of {count(self.rows, 'number')}"
+                skipped = f"at least {percent(1 - observed)} of its numbers"
                 return f"new rows seem to be missing, since its key skipped {skipped}"
             case "age":
                 hours = [figure(round(seconds / 3600)) for seconds in (observed, expected)]

@@ -79,12 +79,11 @@ def _distinct(anomalies: Sequence[Anomaly]) -> list[Anomaly]:
     """One for each change to a column: the first to show it, and of those the one that says the most."""
 
     def order(one: Anomaly) -> tuple[object, ...]:
-        is_new_value = one.metric == "mix" and not one.expected
         telling = (
             one.metric != "row_ratio",
             one.metric == "distinct",
             one.scope == "whole",
-            not is_new_value,
+            not _is_new_value(one),
         )
         return one.since.at, telling, -one.surprise
 
@@ -93,7 +92,17 @@ def _distinct(anomalies: Sequence[Anomaly]) -> list[Anomaly]:
         same = kept[None if one.kind == "stale" else one.column, one.kind, one.metric == "row_ratio"]
         if not any(_covers(other, one) for other in same):
             same.append(one)
+        elif (
+            _is_new_value(one)
+            and _is_new_value(last := same[-1])
+            and (last.since, last.scope) == (one.since, one.scope)
+        ):
+            same[-1] = replace(last, observed=last.observed + one.observed, size=last.size + one.size)
     return [one for same in kept.values() for one in same]
+
+
+def _is_new_value(anomaly: Anomaly) -> bool:
+    return anomaly.metric == "mix" and not anomaly.expected
 
 
 def _covers(first: Anomaly, later: Anomaly) -> bool:

@@ -73,15 +73,6 @@ class Loads:
         return [*islice(filterfalse(only_adds, range(1, end)), 2), end, end]
 
     @cached_property
-    def numbered_key(self) -> str | None:
-        """A column that counted up with hardly a gap, when gaps were first measured."""
-        for one in self.history:
-            gaps = {name: key.skipped for name, key in one.columns.items() if key.skipped is not None}
-            if gaps:
-                return next((name for name in gaps if gaps[name] <= one.scanned / 20), None)
-        return None
-
-    @cached_property
     def appends(self) -> bool:
         """Whether rows are added and stay, apart from a rare fault."""
         steps = [step for turn in range(1, len(self.history)) if (step := self.growth(turn))]
@@ -159,6 +150,8 @@ def _sums(sketch: Sketch) -> tuple[Any, ...]:
         sketch.squares,
         sketch.buckets,
         sketch.distinct,
+        sketch.misfits,
+        sketch.skipped,
     )
 
 
@@ -176,9 +169,10 @@ def _difference(after: Sketch, before: Sketch, rows: int) -> Sketch | None:
         sizes=less("sizes"),
         squares=less("squares"),
         total=less("total"),
+        misfits=less("misfits"),
         buckets=tuple(map(sub, after.buckets, before.buckets)) if after.buckets and before.buckets else None,
     )
-    counts = (added.distinct, added.zeros, added.negatives, *(added.buckets or ()))
+    counts = (added.distinct, added.zeros, added.negatives, added.misfits, *(added.buckets or ()))
     if not 0 <= added.values <= rows or not all(
         0 <= one <= added.values for one in counts if one is not None
     ):

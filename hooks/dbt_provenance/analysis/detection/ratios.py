@@ -14,28 +14,24 @@ from dbt_provenance.graph.measurements import Measurement
 
 Flow = dict[int, tuple[int, int]]
 """By turn, the rows and the count that they are held against."""
+_MOST_BY_A_JUMP = 6
+"""The numbers that count as skipped at the two ends of a jump in a sequence."""
 
 
 def key_series(loads: Loads) -> Iterator[Series]:
     """The new rows, against the numbers that a key counted through. Rows that were lost leave gaps."""
-    name = loads.numbered_key
+    name = next((name for name, key in loads.history[-1].columns.items() if key.skipped is not None), "")
     keys = {
         turn: (key.distinct, key.distinct + key.skipped)
         for turn, one in enumerate(loads.history)
-        if (key := one.columns.get(name or "")) and key.distinct and key.skipped is not None
+        if (key := one.columns.get(name)) and key.distinct and key.skipped is not None
     }
-    flow = _gains(keys)
-    series = _ratio(loads, "new", flow) if len(flow) > 2 else None
-    if not series:
-        return
 
     def matters(expected: float, point: Point) -> bool:
-        # A sequence that jumps, as after a restart, counts through far more numbers than a load has rows.
-        most = max([rows for turn, (rows, _) in list(flow.items())[1:] if turn < point.turn], default=0)
-        missing = (expected - point.value) * point.rows
-        return missing >= max(LEAST_MOVE * point.rows, FEW_ROWS / 4) and point.rows <= 2 * most
+        return (expected - point.value) * point.rows >= max(LEAST_MOVE * point.rows, _MOST_BY_A_JUMP + 1)
 
-    yield replace(series, metric="key_ratio", matters=matters)
+    if len(keys) > 1:
+        yield replace(_ratio_of_gains(loads, keys), metric="key_ratio", matters=matters)
 
 
 def input_series(loads: Loads, inputs: Sequence[Sequence[Measurement]]) -> Iterator[Series]:
@@ -68,13 +64,18 @@ def input_series(loads: Loads, inputs: Sequence[Sequence[Measurement]]) -> Itera
     if (moved < own / 2) if own or moved else distance < 0.01:
         yield _ratio(loads, "whole", flow)
         if loads.appends:
-            yield _ratio(loads, "new", _gains(flow))
+            yield _ratio_of_gains(loads, flow)
 
 
-def _gains(flow: Flow) -> Flow:
+def _ratio_of_gains(loads: Loads, flow: Flow) -> Series:
     """The first rows that were seen stand in for the loads before them."""
     gains = {new: (flow[new][0] - flow[old][0], flow[new][1] - flow[old][1]) for old, new in pairwise(flow)}
-    return dict(list(flow.items())[:1]) | gains
+
+    def excess(turn: int, ratio: float) -> float:
+        rows, against = flow[max(one for one in flow if one <= turn)]
+        return rows - ratio * against
+
+    return replace(_ratio(loads, "new", dict(list(flow.items())[:1]) | gains), excess=excess)
 
 
 def _ratio(loads: Loads, scope: Scope, flow: Flow) -> Series:

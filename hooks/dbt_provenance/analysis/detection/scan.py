@@ -63,7 +63,9 @@ class Scan:
                     spell = _Spell([point], further)
                 continue
             if spell:
-                found.append(replace(spell.anomaly, until=self._history[point.turn], is_held=False))
+                # Rows that have left the newest day are not seen to be repaired.
+                is_unseen = bool(self._series.column and spell.anomaly.since.window)
+                found.append(replace(spell.anomaly, until=self._history[point.turn], is_held=is_unseen))
                 anomaly = self._judge(good, point)
             spell = _Spell([point], anomaly) if anomaly else None
             if not anomaly:
@@ -100,6 +102,9 @@ class Scan:
         if surprise < (min(self._bar, 2) if is_open else self._bar):
             return None
         margin = ahead.margin(self._bar, variance)
+        if series.metric not in ("rows", "new_rows"):
+            # It is told as what the figure used to be, and a trend may lead past anything that it was.
+            expected = min(max(expected, min(one.value for one in good)), max(one.value for one in good))
         move = abs(point.value - expected)
         return Anomaly(
             self._node_id,
@@ -180,10 +185,10 @@ class Scan:
     def _with_reloads(self, found: list[Anomaly]) -> list[Anomaly]:
         """Rows that a growing table lost are missing until a jump brings them back, which is no anomaly."""
         loads, history = self._loads, self._history
+        if self._series.excess:
+            return self._with_catching_up(found, self._series.excess)
         if not found or not loads.appends or self._series.metric == "row_ratio":
             return found
-        if self._series.metric == "key_ratio":
-            return [replace(one, is_held=self._has_gaps_of(one)) for one in found]
         steps = [loads.growth(turn) or 0 for turn in range(len(history))]
         usual = median(step for step in steps if step > 0)
         reloads: dict[datetime, Measurement | None] = {}
@@ -199,14 +204,17 @@ class Scan:
             if not any(one.since is reload for reload in reloads.values())
         ]
 
-    def _has_gaps_of(self, anomaly: Anomaly) -> bool:
-        """Later loads do not bring the rows that one lacked, unless they fill the gaps in its key."""
-        keys = (
-            one.columns.get(self._loads.numbered_key or "")
-            for one in (anomaly.before, anomaly.since, self._history[-1])
-        )
-        before, since, now = ((key and key.skipped) or 0 for key in keys)
-        return now > (before + since) / 2
+    def _with_catching_up(self, found: list[Anomaly], excess: Callable[[int, float], float]) -> list[Anomaly]:
+        """Good loads do not make up for a bad one. The load that does is no anomaly."""
+        kept, repairs = [], []
+        for anomaly in (one for one in found if one.since not in repairs):
+            start = self._history.index(anomaly.since)
+            first, *later = (excess(turn, anomaly.expected) for turn in range(start - 1, len(self._history)))
+            gaps = [anomaly.direction * (one - first) for one in later]
+            ends = [start + n for n, gap in enumerate(gaps) if gap < max(gaps[: n + 1]) / 2]
+            repairs += [self._history[turn] for turn in ends[:1]]
+            kept.append(replace(anomaly, is_held=not ends))
+        return kept
 
     def _with_repairs(self, found: list[Anomaly]) -> list[Anomaly]:
         """Bad rows that were added stay until the whole table is as it was. That repair is no anomaly."""

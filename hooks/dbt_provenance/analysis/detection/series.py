@@ -47,6 +47,8 @@ class Series:
     matters: Callable[[float, Point], bool]
     """Whether a point is far enough from an expected value to be worth telling, however sure we are."""
     bucket: int | None = None
+    excess: Callable[[int, float], float] | None = None
+    """For a ratio, how many more rows the dataset has at a turn than it would at some value of the ratio."""
 
     @property
     def is_rate(self) -> bool:
@@ -71,6 +73,8 @@ def column_series(loads: Loads, name: str) -> Iterator[Series]:
             yield rate("values", "zero_rate", partial(_counted, "zeros"))
         if sketches[-1].negatives:
             yield rate("values", "negative_rate", partial(_counted, "negatives"))
+        if sketches[-1].misfits:
+            yield rate("values", "misfit_rate", partial(_counted, "misfits"))
         if sketches[-1].kind == "number" and not IDENTIFIER.search(name) and not _is_counter(loads, name):
             yield _sizes(loads, name, scope)
         if has_categories(sketches):
@@ -80,14 +84,16 @@ def column_series(loads: Loads, name: str) -> Iterator[Series]:
 
 
 def has_categories(sketches: Sequence[Sketch]) -> bool:
-    """Not a column such as a batch's name, which has a new value after each load."""
+    """Not a batch's name, which has a new value after each load, nor a key with a few rows to each value."""
     seen = [(one.distinct or 0, one.buckets) for one in sketches[:-1] if one.buckets]
     steps = [(old, new) for old, new in pairwise(seen) if old != new]
     arrivals = sum(
         new[0] > old[0] or any(now and not then for then, now in zip(old[1], new[1], strict=True))
         for old, new in steps
     )
-    return bool(seen) and (seen[0][0] > 1 or len(seen) > 1) and arrivals <= len(steps) / 2
+    if not seen or sum(seen[-1][1]) < seen[-1][0] * FEW_ROWS / 2:
+        return False
+    return (seen[0][0] > 1 or len(seen) > 1) and arrivals <= len(steps) / 2
 
 
 def least_rise(share: float, rows: int) -> float:
@@ -124,8 +130,11 @@ def _rate(
 
 def _is_primary_key(loads: Loads, name: str) -> bool:
     first = next(one for one in loads.history if name in one.columns)
-    is_unique = first.columns[name].distinct == first.rows and first.scanned >= FEW_ROWS / 2
-    return is_unique and name == next(iter(first.columns)) and bool(IDENTIFIER.search(name))
+    if name != next(iter(first.columns)) or first.columns[name].distinct != first.rows:
+        return False
+    is_named = bool(IDENTIFIER.search(name))
+    is_reference = (is_named or first.columns[name].kind == "text") and loads.is_rerun(1)
+    return first.scanned >= FEW_ROWS / 5 if is_reference else is_named and first.scanned >= FEW_ROWS / 2
 
 
 def _without_sampling(rate: Series) -> Series:

@@ -17,7 +17,7 @@ _ANY_WEEKEND = 0.5
 
 
 def dataset_series(loads: Loads, inputs: Sequence[Sequence[Measurement]]) -> Iterator[Series]:
-    yield _rows(loads)
+    yield _rows(loads, is_source=not inputs)
     if loads.appends:
         yield _new_rows(loads)
         yield from key_series(loads)
@@ -26,7 +26,7 @@ def dataset_series(loads: Loads, inputs: Sequence[Sequence[Measurement]]) -> Ite
         yield from input_series(loads, inputs)
 
 
-def _rows(loads: Loads) -> Series:
+def _rows(loads: Loads, is_source: bool) -> Series:
     history = loads.history
     counts = [one.rows for one in history[:-1] if one.rows is not None]
     # A count of chance events varies by its square root. One that has never fallen is no such count.
@@ -59,9 +59,9 @@ def _rows(loads: Loads) -> Series:
         return 0.08 if is_replaced and not is_still else 0.04
 
     def matters(expected: float, point: Point) -> bool:
-        # However small it is, a table that has always kept its rows does not lose some by chance.
+        # However small it is, a source that has always kept its rows does not lose some by chance.
         is_loss = point.value <= (1 - LEAST_MOVE) * expected and loads.keeps_its_rows(point.turn)
-        return is_loss or _count_matters(expected, point)
+        return (is_source and is_loss) or _count_matters(expected, point)
 
     return Series(None, "rows", "rows", "whole", point, expm1, prior, matters)
 

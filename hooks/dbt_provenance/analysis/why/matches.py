@@ -1,18 +1,20 @@
 """Looks in the data for keys that have stopped matching, which the record can only guess at."""
 
+from collections import Counter
 from typing import NamedTuple
 
 from sqlglot import exp
 
+from dbt_provenance import words
 from dbt_provenance.analysis.detection.series import least_rise
 from dbt_provenance.analysis.rows.reading import column_named, quoted_name, read
 from dbt_provenance.analysis.why.facts import Facts
-from dbt_provenance.analysis.why.new_rows import BadLoads
+from dbt_provenance.analysis.why.new_rows import MOST_ROWS, BadLoads
 from dbt_provenance.analysis.why.propagate import joined_to
 from dbt_provenance.analysis.why.rank import Suspect
 from dbt_provenance.graph.graph import Place
 from dbt_provenance.store.warehouse import Warehouse
-from dbt_provenance.warehouses import verbatim
+from dbt_provenance.warehouses import all_of, verbatim
 
 IS_UNMATCHED = ":judged is not null and provenance_match is null"
 _WITH_MATCHES = """
@@ -20,25 +22,43 @@ _WITH_MATCHES = """
     left join (select distinct :key as provenance_match from :other as other) as matches
       on provenance_match = :judged
 """
-_COUNTS = """
-    select is_new, count(*) as total, sum(is_unmatched) as unmatched from (
+_FORMS = """
+    select is_new, is_unmatched, width, letters, count(*) as total from (
       select case when :is_new then 1 else 0 end as is_new,
-        case when :is_unmatched then 1 else 0 end as is_unmatched
-      from :scanned as scanned where :is_compared
-    ) as flagged group by is_new
+        case when :is_unmatched then 1 else 0 end as is_unmatched, length(:spelled) as width,
+        case :spelled when lower(:spelled) then 0 when upper(:spelled) then 1 else 2 end as letters
+      from :scanned as scanned where :is_compared limit :most
+    ) as flagged group by is_new, is_unmatched, width, letters
 """
 
 
 class Unmatched(NamedTuple):
-    """The shares of the bad loads' `rows`, and of those before, whose key has no match."""
+    """The share of the bad loads' `rows` whose key has no match, and that of the `usual` loads if known."""
 
     share: float
-    usual: float
     rows: int
+    usual: float | None
+    is_misshapen: bool
+    """Most have a length or a case that no matched key has. Otherwise the fault may lie on the other side."""
 
     @property
     def has_risen(self) -> bool:
-        return self.share - self.usual >= least_rise(self.usual, self.rows)
+        usual = self.usual or 0
+        return (
+            self.share - usual >= (0 if self.usual is None else least_rise(usual, self.rows))
+            and self.share > 0
+        )
+
+    @property
+    def text(self) -> str:
+        rows = words.count(self.rows, "row" if self.usual is None else "new row")
+        usual = "" if self.usual is None else f" (usually {words.percent(self.usual)})"
+        form = (
+            "that differ from the rest in length or case"
+            if self.is_misshapen
+            else "that the other side may lack"
+        )
+        return f"has no match in a join in {words.percent(self.share)} of {rows}{usual}, for values {form}"
 
 
 def rows_to_read(facts: Facts, suspect: Suspect, warehouse: Warehouse) -> exp.Expr | None:
@@ -62,11 +82,31 @@ def rows_to_read(facts: Facts, suspect: Suspect, warehouse: Warehouse) -> exp.Ex
     return own and other and warehouse.engine.tree(_WITH_MATCHES, own=own, other=other, **names)
 
 
-def count_unmatched(warehouse: Warehouse, rows: exp.Expr, key: exp.Expr, loads: BadLoads) -> Unmatched | None:
-    tree = warehouse.engine.tree
-    flags = {"is_new": loads.is_bad, "is_compared": loads.is_compared}
-    query = tree(_COUNTS, scanned=rows, is_unmatched=tree(IS_UNMATCHED, judged=key), **flags)
-    found = {int(row["is_new"]): (int(row["unmatched"]), int(row["total"])) for row in read(warehouse, query)}
-    if len(found) < 2:
+def count_unmatched(
+    warehouse: Warehouse, rows: exp.Expr, key: exp.Expr, loads: BadLoads | None
+) -> Unmatched | None:
+    engine = warehouse.engine
+    is_new, is_compared = loads or (all_of(), all_of())
+    flags = {
+        "is_new": is_new,
+        "is_compared": is_compared,
+        "is_unmatched": engine.tree(IS_UNMATCHED, judged=key),
+    }
+    cells = read(
+        warehouse, engine.tree(_FORMS, scanned=rows, spelled=engine.as_text(key, ""), most=MOST_ROWS, **flags)
+    )
+    forms = {(one["width"], one["letters"]) for one in cells if not one["is_unmatched"]}
+    totals = Counter[tuple[int, int]]()
+    misshapen = 0
+    for one in cells:
+        side = int(one["is_new"]), int(one["is_unmatched"])
+        totals[side] += int(one["total"])
+        misshapen += (
+            int(one["total"]) if side == (1, 1) and (one["width"], one["letters"]) not in forms else 0
+        )
+    old, new = (totals[side, 0] + totals[side, 1] for side in (0, 1))
+    if not new:
         return None
-    return Unmatched(found[1][0] / found[1][1], found[0][0] / found[0][1], found[1][1])
+    return Unmatched(
+        totals[1, 1] / new, new, totals[0, 1] / old if old else None, misshapen > totals[1, 1] / 2
+    )

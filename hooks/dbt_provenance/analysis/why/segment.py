@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from dbt_provenance.analysis import segments
 from dbt_provenance.analysis.rows.reading import cause_of, column_named
-from dbt_provenance.analysis.segments import Cell, Segment, Value
+from dbt_provenance.analysis.segments import Cell, Segment, Tallies, Value
 from dbt_provenance.analysis.why.facts import Facts, sketch_in
 from dbt_provenance.analysis.why.findings import Finding
 from dbt_provenance.analysis.why.matches import IS_UNMATCHED, Unmatched, count_unmatched, rows_to_read
@@ -43,6 +43,8 @@ class Sight(NamedTuple):
     """By which the numbers in the segment changed."""
     refusal: str | None = None
     unmatched: Unmatched | None = None
+    is_refuted: bool = False
+    """The bad rows that the record led us to expect are not there."""
 
 
 def look_at_data(facts: Facts, suspects: Sequence[Suspect], warehouse: Warehouse) -> dict[Finding, Sight]:
@@ -81,8 +83,17 @@ class _Look:
         }
 
     def sight(self) -> Sight:
-        finding, engine, judged = self._finding, self._warehouse.engine, column_named(self._column)
+        finding, engine = self._finding, self._warehouse.engine
+        judged: exp.Expr = column_named(self._column)
         template = _BAD_ROWS.get(self._metric) if self._column else None
+        if self._metric == "misfit_rate" and self._new:
+            cased = (
+                f" or :judged <> {'upper' if self._new.case == 'upper' else 'lower'}(:judged)"
+                if self._new.case
+                else ""
+            )
+            template = f"length(:judged) <> {int(self._new.length or 0)}{cased}"
+            judged = engine.as_text(judged, "")
         is_bad = self._tree(template, judged=judged, scanned=self._table) if template else None
         is_new = (
             not finding.anomaly
@@ -100,11 +111,14 @@ class _Look:
         else:
             loads = bad_loads(self._facts, finding, self._warehouse, self._table) if is_new else None
             if self._metric == "unmatched":
-                unmatched = loads and count_unmatched(self._warehouse, self._table, judged, loads)
+                unmatched = count_unmatched(self._warehouse, self._table, judged, loads)
                 if not unmatched or not unmatched.has_risen:
-                    return Sight(unmatched=unmatched)
+                    return Sight(unmatched=unmatched, is_refuted=bool(unmatched))
             if loads or is_bad or (self._column and (self._metric == "mix" or not is_new)):
-                segment, factor = self._changed(loads, is_bad)
+                tallies = self._tallies(loads, is_bad)
+                if loads and self._is_repaired(tallies):
+                    return Sight(is_refuted=True)
+                segment, factor = self._changed(tallies, bool(loads), bool(is_bad))
         is_lost = any(fault.signal == "fewer" for fault in finding.faults)
         marks = [
             one for one in (loads and loads.is_bad, is_bad, segment and segment.condition(engine)) if one
@@ -120,11 +134,8 @@ class _Look:
         selected = [*map(column_named, self._columns), *named]
         return self._tree(template, selected=selected, scanned=self._table, wanted=where, most=MOST_ROWS)
 
-    def _changed(
-        self, loads: BadLoads | None, is_bad: exp.Expr | None
-    ) -> tuple[Segment | None, float | None]:
-        """Compares each value's new rows with its old ones or, if all may have changed, with the record."""
-        is_size, anomaly = self._metric == "size", self._finding.anomaly
+    def _tallies(self, loads: BadLoads | None, is_bad: exp.Expr | None) -> Tallies:
+        is_size = self._metric == "size"
         flag = "case when :holds then 1 else 0 end"
         size = self._tree("ln(abs(cast(nullif(:judged, 0) as double)))", judged=column_named(self._column))
         measure = size if is_size else self._tree(flag, holds=is_bad or all_of())
@@ -140,17 +151,31 @@ class _Look:
             for term in terms
         ]
         rows = self._rows(is_compared, [measure, self._tree(flag, holds=is_new)])
-        tallies = segments.tally(self._warehouse, rows, sums, self._columns)
+        return segments.tally(self._warehouse, rows, sums, self._columns)
+
+    def _is_repaired(self, tallies: Tallies) -> bool:
+        """The record cannot tell, once a bad load is older than a large table's newest day."""
+        anomaly = self._finding.anomaly
+        if not (anomaly and anomaly.until and anomaly.since.window and tallies) or self._metric == "mix":
+            return False
+        rows, total, *_ = map(sum, zip(*next(iter(tallies.values())).values(), strict=True))
+        now = math.exp(total / (rows or 1)) if self._metric == "size" else total / (rows or 1)
+        return abs(now - anomaly.expected) < abs(anomaly.observed - anomaly.expected) / 4
+
+    def _changed(
+        self, tallies: Tallies, has_loads: bool, is_rate: bool
+    ) -> tuple[Segment | None, float | None]:
+        """Compares each value's new rows with its old ones or, if all may have changed, with the record."""
+        is_size, anomaly = self._metric == "size", self._finding.anomaly
         if self._metric == "mix" and (values := self._new_or_gone(tallies.get(self._column, {}))):
-            return Segment(self._column, tuple(sorted(values, key=str))) if len(
-                values
-            ) <= _ENOUGH else None, None
-        if is_size or is_bad:
+            found = Segment(self._column, tuple(sorted(values, key=str)))
+            return found if len(values) <= _ENOUGH else None, None
+        if is_size or is_rate:
             usual = anomaly.expected if anomaly else 0
             cells = {name: _means(of, math.log(usual) if is_size else usual) for name, of in tallies.items()}
         else:
             direction = anomaly.direction if anomaly else -1
-            cells = {name: _counts(of, direction) for name, of in tallies.items() if loads}
+            cells = {name: _counts(of, direction) for name, of in tallies.items() if has_loads}
         segment = segments.best_segment(cells, is_estimate=True)
         if not segment or not is_size:
             return segment, None
@@ -166,7 +191,14 @@ class _Look:
         old, new = self._old, self._new
         if old and new and old.buckets and new.buckets:
             if fresh := [value for value in counts if not old.buckets[bucket_of(value)]]:
-                return fresh
+                # A new value that shares a bucket leaves the old rows there to the others.
+                spare = [now - then for then, now in zip(old.buckets, new.buckets, strict=True)]
+                sharing = [
+                    one for one in counts if one not in fresh and counts[one][0] <= spare[bucket_of(one)]
+                ]
+                return fresh + (
+                    sharing if len(fresh + sharing) <= (new.distinct or 0) - (old.distinct or 0) else []
+                )
             # A value that was renamed in every row may have come to share a bucket.
             gains = [b - a * new.values / old.values for a, b in zip(old.buckets, new.buckets, strict=True)]
             grown = [value for value in counts if gains[bucket_of(value)] == max(gains)]

@@ -26,15 +26,14 @@ def word(
     unknown, unseen = _unknown_now(facts), _unseen(facts, changes)
     notes = tuple(_notes(facts, sights))
     all_notes = (unseen, *notes) if unseen else notes
-    # A guess that the data refuted is no cause, though the symptom that led to it stands.
-    verdicts = {one: _verdict(sights.get(one.finding)) for one in suspects}
-    refuted = [one.links[0].symptom.words for one in suspects if verdicts[one] < 0]
-    if suspects := sorted((one for one in suspects if verdicts[one] >= 0), key=lambda one: -verdicts[one]):
+    # The symptom that led to a guess stands, even if the data refutes that.
+    unexplained = [one.links[0].symptom.words for one in suspects if one.finding.role == "guess"]
+    if suspects := _reconsidered(suspects, sights):
         causes = tuple(_cause(facts, one, sights.get(one.finding, Sight())) for one in suspects)
         summary = " ".join(filter(None, (unknown, _headline(facts, suspects[0], causes))))
         return Explanation(target, "explained", summary, causes, all_notes)
-    if refuted:
-        summary = f"No cause was found upstream, but {refuted[0]}."
+    if unexplained:
+        summary = f"No cause was found upstream, but {unexplained[0]}."
         return Explanation(target, "unknown", summary, notes=all_notes)
     if unknown:
         summary = f"{unknown} No other change stands out. Build it again, then ask again."
@@ -55,9 +54,16 @@ def word(
     return Explanation(target, "healthy", f"{opening}: {quiet}.", notes=notes)
 
 
-def _verdict(sight: Sight | None) -> int:
-    """1 if the data bore out a guess, and -1 if it did not."""
-    return 0 if not sight or not sight.unmatched else 1 if sight.unmatched.has_risen else -1
+def _reconsidered(suspects: Sequence[Suspect], sights: Mapping[Finding, Sight]) -> list[Suspect]:
+    """By what the data showed. Keys go unmatched on both sides of a join, and are misshapen only on one."""
+    seen = {one: sights.get(one.finding, Sight()) for one in suspects}
+    kept = {one: sight for one, sight in seen.items() if not sight.is_refuted}
+    keys = {one: sight.unmatched for one, sight in kept.items() if sight.unmatched}
+    misshapen = [one for one in keys if keys[one].is_misshapen]
+    for one in misshapen:
+        one.confidence = "medium" if keys[one].usual is None else "high"
+    rest = [one for one in kept if one not in keys or not misshapen]
+    return misshapen + sorted(rest, key=lambda one: one in keys and not kept[one].segment)
 
 
 def _headline(facts: Facts, first: Suspect, causes: Sequence[Cause]) -> str:
@@ -86,7 +92,7 @@ def _cause(facts: Facts, suspect: Suspect, sight: Sight) -> Cause:
         kind="duplicates" if is_repeated else finding.kind,
         evidence=_evidence(facts, suspect, sight),
         path=tuple(suspect.path),
-        confidence="high" if _verdict(sight) > 0 else suspect.confidence,
+        confidence=suspect.confidence,
         run=runs[finding.turn],
         good_run=runs[finding.good] if finding.good >= 0 else None,
         diff=finding.diff,
@@ -105,10 +111,8 @@ def _evidence(facts: Facts, suspect: Suspect, sight: Sight) -> str:
     """What happened, the step that turned it into harm, and how it shows nearest to what was asked about."""
     finding, path = suspect.finding, suspect.path
     said = [finding.words]
-    if found := sight.unmatched:
-        shares = f"{words.percent(found.share)} of {words.count(found.rows, 'new row')}"
-        key = facts.graph.label(finding.place)
-        said = [f"{key} has no match in a join in {shares} (usually {words.percent(found.usual)})"]
+    if sight.unmatched:
+        said = [f"{facts.graph.label(finding.place)} {sight.unmatched.text}"]
     if sight.factor and "change of unit" not in finding.words and (unit := unit_of(sight.factor)):
         said[0] += f"; in the segment it is{unit[1:]}"
     symptoms = [
@@ -123,6 +127,8 @@ def _evidence(facts: Facts, suspect: Suspect, sight: Sight) -> str:
     said += [one.words for one in (*at_join, *told)]
     if finding.anomaly and not facts.is_origin(finding.place.node):
         said.append("nothing recorded upstream or in its code accounts for that")
+    if finding.anomaly and finding.anomaly.until and finding.anomaly.since.window and not sight.query:
+        said.append("those rows are no longer measured, and may have been repaired")
     if finding.until is not None:
         trail = suspect.arrival.trail if suspect.arrival else []
         holder = next((one.fault.place.node for one in trail if one.until is None), path[-1])
