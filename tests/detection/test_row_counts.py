@@ -38,6 +38,7 @@ def told(history, **options):
         pytest.param([1000, 1150, 900, 1080, 870, 1120, 880], id="ordinary variance"),
         pytest.param([1000] * 5 + [500, 1000], id="recovery"),
         pytest.param([1000] * 5 + [500, 500], id="told already"),
+        pytest.param(loaded([900, 358, 178, 155, 59, 36, 20, 301]), id="a load as large as a recent one"),
         pytest.param(WEEK + WEEK[:6], id="second weekend"),
         pytest.param(WEEK * 3 + WEEK[:6], id="fourth weekend"),
         pytest.param(WEEK * 3 + WEEK[:1], id="monday"),

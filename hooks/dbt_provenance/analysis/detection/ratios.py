@@ -28,7 +28,8 @@ def key_series(loads: Loads) -> Iterator[Series]:
     }
 
     def matters(expected: float, point: Point) -> bool:
-        return (expected - point.value) * point.rows >= max(LEAST_MOVE * point.rows, _MOST_BY_A_JUMP + 1)
+        missing = (min(expected, 1) - point.value) * point.rows
+        return missing >= max(LEAST_MOVE * point.rows, _MOST_BY_A_JUMP + 1) and point.rows >= FEW_ROWS
 
     if len(keys) > 1:
         yield replace(_ratio_of_gains(loads, keys), metric="key_ratio", matters=matters)

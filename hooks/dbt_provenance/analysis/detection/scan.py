@@ -17,6 +17,8 @@ SETTLED = 7
 """A change that has lasted this many points is the new normal."""
 SURE = 2
 """The surprise beyond the bar that makes an anomaly sure."""
+_TAIL = 4
+"""Past this surprise a count's is discounted, since among many tables some noisy ones have looked calm so far."""
 _KURTOSIS = 5
 """Less one. It gives the variance of a variance, with room for long tails."""
 
@@ -92,6 +94,9 @@ class Scan:
             return None
         ahead = forecast(good, point.at, series.prior(good, point))
         ahead = ahead._replace(low=ahead.low + point.slack[0], high=ahead.high + point.slack[1])
+        if series.is_count and len(good) < 2 * SETTLED:
+            # Until its season and its trend are known, a rise to where it has lately been is no news.
+            ahead = ahead._replace(high=max(ahead.high, *(one.y for one in good[-SETTLED:])))
         miss = ahead.miss(point.y)
         usual = median(one.value for one in good[-3:])
         expected = usual if series.is_rate and usual in (0, 1) else series.unit(ahead.expected)
@@ -102,7 +107,7 @@ class Scan:
         if surprise < (min(self._bar, 2) if is_open else self._bar):
             return None
         margin = ahead.margin(self._bar, variance)
-        if series.metric not in ("rows", "new_rows"):
+        if not series.is_count:
             # It is told as what the figure used to be, and a trend may lead past anything that it was.
             expected = min(max(expected, min(one.value for one in good)), max(one.value for one in good))
         move = abs(point.value - expected)
@@ -131,6 +136,8 @@ class Scan:
     def _surprise(self, good: Sequence[Point], point: Point, ahead: Forecast, variance: float) -> float:
         loads, miss = self._loads, ahead.miss(point.y)
         surprise, growth = ahead.surprise(miss, variance), loads.growth(point.turn) or 0
+        if self._series.is_count and surprise > _TAIL:
+            return _TAIL + (surprise - _TAIL) * 0.6
         if self._series.column and growth > 0 and loads.appends and loads.evidence is not None:
             # Unless it is certain that the old rows stayed, the move may be that between two samples.
             wider = variance * (1 + 2 * self._history[point.turn - 1].scanned / growth)
@@ -171,7 +178,7 @@ class Scan:
         series = self._series
         churn = self._loads.churn(point.turn) if series.scope == "whole" and series.metric != "rows" else 1
         variance = point.variance + ahead.variance * churn
-        if series.metric in ("rows", "new_rows"):
+        if series.is_count:
             # By the count that was expected, which matters when few or none came.
             return min(variance, 2 * ahead.variance) if ahead.variance else variance
         is_sample = self._history[point.turn].is_rough

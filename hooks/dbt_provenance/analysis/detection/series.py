@@ -51,6 +51,10 @@ class Series:
     """For a ratio, how many more rows the dataset has at a turn than it would at some value of the ratio."""
 
     @property
+    def is_count(self) -> bool:
+        return self.metric in ("rows", "new_rows")
+
+    @property
     def is_rate(self) -> bool:
         return self.unit is _share_at
 

@@ -50,7 +50,9 @@ def _rows(loads: Loads, is_source: bool) -> Series:
 
     def prior(earlier: Sequence[Point], point: Point) -> float:
         is_still = len({one.value for one in earlier}) == 1 and loads.is_rerun(point.turn - 1)
-        has_grown = loads.appends and len(earlier) > (2 if loads.evidence is None else 1)
+        # A replaced table may rise a few times by chance, so the less its columns confirm, the more it takes.
+        rises = 3 if loads.evidence is None else 2 if loads.evidence > 2 else 5
+        has_grown = loads.appends and len(earlier) >= rises
         if point.value < earlier[-1].value and (is_still or has_grown or loads.keeps_its_rows(point.turn)):
             return 0.002 if is_still else 0.01
         is_replaced = not loads.appends and not all(loads.is_rerun(turn) for turn in range(1, point.turn))
@@ -93,6 +95,9 @@ def _new_rows(loads: Loads) -> Series:
             or rows < 0
             or (not rows and (waits[turn] < max(0.75 * usual, _HOUR) or turn < grown[0]))
         ):
+            return None
+        if not rows and not loads.is_rerun(turn) and sum(one < turn for one in grown) < 3:
+            # Its rows changed, so they may be replaced and not added.
             return None
         wait = log(waits[turn] / usual) if rows else 0
         y = log1p(rows) - (wait if by_clock < 0.7 * by_load else 0)
