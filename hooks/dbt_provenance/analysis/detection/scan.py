@@ -18,7 +18,7 @@ SETTLED = 7
 SURE = 2
 """The surprise beyond the bar that makes an anomaly sure."""
 _TAIL = 4
-"""Past this surprise a count's is discounted, since among many tables some noisy ones have looked calm so far."""
+"""Past this a count's surprise is discounted, since among many tables some noisy ones look calm at first."""
 _KURTOSIS = 5
 """Less one. It gives the variance of a variance, with room for long tails."""
 
