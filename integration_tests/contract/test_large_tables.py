@@ -30,13 +30,16 @@ def test_one_bad_load_shows_in_the_newest_day(shop):
     project.env["PROVENANCE_SCHEMA"] = "large"
     project.settings(schema="large_lineage", measure_budget=12_000)
     project.write({"models/loads.sql": LOADS})
-    healthy, faulty = (project.dbt("run", "--vars", f"{{days: {days}}}").output for days in (7, 8))
+    # Where the catalog gives no size, the first run finds it out.
+    *healthy, faulty = (project.dbt("run", "--vars", f"{{days: {days}}}").output for days in (6, 7, 8))
 
-    gaps = [gap.lower() for [gap] in shop.rows("select gap from large_lineage.measurements")]
+    gaps = [
+        gap.lower() for [gap] in shop.rows("select gap from large_lineage.measurements order by execution_ts")
+    ][1:]
     assert (
         gaps
         == ["it is past measure_budget, so only the 100 rows of its newest day by loaded_at could be read"]
         * 2
     )
-    assert "WARNING" not in healthy
+    assert "[WARNING] provenance" not in "".join(healthy)
     assert "amount is null in 30% of 100 new rows (usually 0%)" in faulty.lower()

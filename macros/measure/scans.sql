@@ -129,7 +129,8 @@
   {% set table, count = item['table'] or {}, item['row']['row_count'] %}
   {% set whole = provenance.for_warehouse('all_rows')(item['node'], item['node']['relation_name']) %}
   {% set estimate = [(table.get('estimate') or 0) | int, 0] | max %}
-  {% set rows = count if count is not none else estimate or table.get('most_rows', 0) %}
+  {% set last = (item['last'].get('row_count') or 0) | int %}
+  {% set rows = count if count is not none else estimate or table.get('most_rows', 0) or last %}
   {% set is_sized = count is not none or (table and provenance.is_sized(table)) %}
   {% if item['settings']['measure'] == 'columns' %}
     {% do item.update({'from': whole, 'limit': none if is_sized else item['settings']['count_limit']}) %}
@@ -142,7 +143,7 @@
   {% set is_affordable = budget['left'] >= share and most %}
   {% if is_sized and rows <= most %}
     {% do item.update({'from': whole}) %}
-  {% elif is_affordable and count is none and not estimate %}
+  {% elif is_affordable and count is none and not estimate and last <= most %}
     {% do item.update({'from': whole, 'limit': most}) %}
   {% elif is_affordable and whole == item['node']['relation_name'] %}
     {% do item.update(provenance.part_of_table(item, most, rows)) %}

@@ -16,11 +16,12 @@ from dbt_provenance.graph.graph import Place
 from dbt_provenance.store.warehouse import Warehouse
 from dbt_provenance.warehouses import all_of, verbatim
 
-IS_UNMATCHED = ":judged is not null and provenance_match is null"
+IS_UNMATCHED = ":judged is not null and coalesce(provenance_found, 0) = 0"
+"""An outer join may give a type's default in place of null."""
 _WITH_MATCHES = """
-    select keyed.*, provenance_match from :own as keyed
-    left join (select distinct :key as provenance_match from :other as other) as matches
-      on provenance_match = :judged
+    select keyed.*, provenance_found from :own as keyed
+    left join (select distinct :key as provenance_match, 1 as provenance_found from :other as other)
+      as matches on provenance_match = :judged
 """
 _FORMS = """
     select is_new, is_unmatched, width, letters, count(*) as total from (
