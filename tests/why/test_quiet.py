@@ -58,6 +58,13 @@ def test_lifetime_totals_grow_with_the_rows_behind_them(inputs, last, causes):
     assert story.causes("totals.amount") == causes
 
 
+@pytest.mark.parametrize(("kind", "causes"), [("snapshot", []), ("model", [("lines", "duplicates")])])
+def test_a_snapshot_repeats_its_key_by_design(kind, causes):
+    story = Story().rows(items=[1000] * 5).change("lines", kind=kind)
+    story.column("lines.id", lambda turn, row: row % 800 if turn == 4 else row)
+    assert story.causes("lines.id") == causes
+
+
 def test_a_source_that_was_not_counted_accounts_for_no_rise():
     story = Story().rows(items=[3000] * 5, totals=[1000] * 5)
     story.column("totals.amount", lambda turn, row: amount(turn, row) * (10 if turn == 4 else 1))

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from dbt_provenance.analysis.detection import Anomaly, detect, follows_growth
+from dbt_provenance.analysis.detection import Anomaly, detect, is_by_design
 from dbt_provenance.analysis.drift.notices import Notice
 from dbt_provenance.graph.graph import Graph, Place
 from dbt_provenance.graph.measurements import Histories
@@ -35,7 +35,7 @@ class Origins:
         self._graph, self._histories, self._inputs, self._edits = graph, histories, inputs, edits
 
     def trace(self, anomalies: Sequence[Anomaly]) -> list[Traced]:
-        """With the anomalies upstream that they lead to. A sum that only followed its rows is left out."""
+        """With the anomalies upstream that they lead to. What began by design is left out."""
         above = {place.node for one in anomalies for place in self._upstream(one)} & self._histories.keys()
         histories = {node_id: self._histories[node_id] for node_id in above}
         likely = detect(histories, false_alarms=_LENIENT, lookback=_LOOKBACK, inputs=self._inputs).anomalies
@@ -47,7 +47,7 @@ class Origins:
             while (cause := self._cause(root, causes)) and cause.node_id not in met:
                 root = cause
                 met.add(root.node_id)
-            if not follows_growth(root, self._graph, self._histories):
+            if not is_by_design(root, self._graph, self._histories):
                 origin = self._edited_view(root) or root.node_id
                 traced |= {id(one): Traced(one, origin) for one in (root, anomaly)}
         return list(traced.values())

@@ -1,4 +1,4 @@
-"""Totals grow with the rows behind them, and fast while there are few. The figures alone cannot tell that."""
+"""Changes that the figures alone cannot tell from faults, and the graph can."""
 
 from math import log
 
@@ -12,7 +12,14 @@ _SLACK = 2
 """The typical total may grow this many times as fast as the rows, and its usual value lag a run behind."""
 
 
-def follows_growth(anomaly: Anomaly, graph: Graph, histories: Histories) -> bool:
+def is_by_design(anomaly: Anomaly, graph: Graph, histories: Histories) -> bool:
+    """A snapshot repeats a key with each version of its row, and totals grow with the rows behind them."""
+    if anomaly.kind == "repeats" and graph.nodes[anomaly.node_id].kind == "snapshot":
+        return (anomaly.column or "").lower() != "dbt_scd_id"
+    return _follows_growth(anomaly, graph, histories)
+
+
+def _follows_growth(anomaly: Anomaly, graph: Graph, histories: Histories) -> bool:
     """Whether a column of sums or counts rose no faster than the rows of some dataset upstream."""
     node_id = anomaly.node_id
     if anomaly.metric != "size" or anomaly.direction < 0 or not graph.parents(node_id):
