@@ -24,6 +24,8 @@ def tab(browser):
 
 @pytest.fixture
 def page(tab):
+    # The last test's page may still be polling its server.
+    tab.goto("about:blank")
     tab.faults.clear()
     tab.requests.clear()
     yield tab
