@@ -8,6 +8,7 @@ from dbt_provenance.analysis.drift.notices import Notice
 from dbt_provenance.graph.graph import Graph, Place
 from dbt_provenance.graph.measurements import Histories
 from dbt_provenance.graph.steps import steps_up
+from dbt_provenance.iterables import reachable
 from dbt_provenance.words import figure
 
 _LENIENT = 0.5
@@ -112,13 +113,7 @@ class Origins:
         return {place for place in met if place.node != anomaly.node_id}
 
     def _ancestors(self, node_id: str) -> set[str]:
-        found: set[str] = set()
-        pending = [node_id]
-        while pending:
-            parents = set(self._graph.parents(pending.pop())) - found
-            found |= parents
-            pending.extend(parents)
-        return found
+        return set(reachable(self._graph.parents(node_id), self._graph.parents))
 
     def _text(self, anomaly: Anomaly) -> str:
         if anomaly.metric != "row_ratio":
