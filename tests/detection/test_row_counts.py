@@ -190,3 +190,25 @@ def test_rows_that_a_join_dropped_are_missing_until_it_catches_up(last, is_held)
     histories = {"raw": counted(loaded([500] * 5)), "built": counted([500, 1000, 1500, 1800, last])}
     found = detect(histories, inputs={"built": ["raw"]}, lookback=4).anomalies
     assert [one.is_held for one in found if one.metric == "row_ratio"] == [is_held]
+
+
+@pytest.mark.parametrize(
+    ("last", "texts"), [([300], []), ([300, 1000, 100], ["100 new rows (usually 1,000)"])]
+)
+def test_a_load_that_took_in_a_missed_day_is_not_expected_again(last, texts):
+    history = counted(loaded([9000, *WEEK[1:], *WEEK[:6], *last]))
+    del history[5]
+    assert told(history) == texts
+
+
+def test_a_few_rising_loads_are_no_trend_to_fall_short_of():
+    history = [
+        replace(one, at=one.at + timedelta(days=3)) for one in counted(loaded([900, 230, 310, 425, 530, 205]))
+    ]
+    assert told(history) == []
+
+
+def test_a_run_may_take_in_two_loads_that_each_begin_with_a_jump():
+    days = [range(100 * day + 3, 100 * day + 9) for day in range(7, 17)]
+    history = numbered(range(1, 401), [*range(503, 513), *range(603, 609)], *days)
+    assert told(history, lookback=12) == []

@@ -35,6 +35,8 @@ class Point(NamedTuple):
     """How far below and above the forecast it may lie for a known reason, such as a longer wait."""
     spread: float | None = None
     """For numbers, the logarithm of their variance."""
+    lateness: float = 0
+    """For a load, the logarithm of the wait for it over the usual wait."""
 
 
 class Forecast(NamedTuple):

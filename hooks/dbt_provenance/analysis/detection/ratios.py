@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from math import exp, log, log1p
+from statistics import median_low
 
 from dbt_provenance.analysis.detection.anomalies import Scope
 from dbt_provenance.analysis.detection.forecast import Point
@@ -28,7 +29,9 @@ def key_series(loads: Loads) -> Iterator[Series]:
     }
 
     def matters(expected: float, point: Point) -> bool:
-        missing = (min(expected, 1) - point.value) * point.rows
+        # Where each load begins with a jump, a run may take in several.
+        jumps = [new[1] - new[0] - old[1] + old[0] for old, new in pairwise(keys.values()) if new != old]
+        missing = (min(expected, 1) - point.value) * point.rows - 2 * median_low([0, *jumps[:-1]])
         return missing >= max(LEAST_MOVE * point.rows, _MOST_BY_A_JUMP + 1) and point.rows >= FEW_ROWS
 
     if len(keys) > 1:

@@ -8,7 +8,7 @@ from math import log
 from statistics import median
 
 from dbt_provenance.analysis.detection.anomalies import Anomaly
-from dbt_provenance.analysis.detection.forecast import Forecast, Point, forecast
+from dbt_provenance.analysis.detection.forecast import Forecast, Point, forecast, part_of_week
 from dbt_provenance.analysis.detection.loads import Loads
 from dbt_provenance.analysis.detection.series import FEW_ROWS, Series, column_series
 from dbt_provenance.graph.measurements import Measurement
@@ -92,11 +92,17 @@ class Scan:
         series = self._series
         if series.column and not any(series.matters(one.value, point) for one in good[-3:]):
             return None
+        # A load that took in a missed day says little of one that did not.
+        good = [one for one in good if one.lateness < max(point.lateness, 0) + log(1.7)] or good
         ahead = forecast(good, point.at, series.prior(good, point))
         ahead = ahead._replace(low=ahead.low + point.slack[0], high=ahead.high + point.slack[1])
         if series.is_count and len(good) < 2 * SETTLED:
-            # Until its season and its trend are known, a rise to where it has lately been is no news.
-            ahead = ahead._replace(high=max(ahead.high, *(one.y for one in good[-SETTLED:])))
+            # Until its season and its trend are known, a rise to where it has lately been is no news,
+            # nor a fall to where it last was in this part of the week.
+            alike = [one.y for one in good if part_of_week(one.at) == part_of_week(point.at)]
+            ahead = ahead._replace(
+                low=min([ahead.low, *alike[-1:]]), high=max(ahead.high, *(one.y for one in good[-SETTLED:]))
+            )
         miss = ahead.miss(point.y)
         usual = median(one.value for one in good[-3:])
         expected = usual if series.is_rate and usual in (0, 1) else series.unit(ahead.expected)

@@ -103,7 +103,7 @@ def _new_rows(loads: Loads) -> Series:
         y = log1p(rows) - (wait if by_clock < 0.7 * by_load else 0)
         # A long wait may take in quiet days, and a short one a whole load.
         slack = (-abs(wait), abs(wait)) if by_clock < 0.7 * by_load else (min(wait, 0), max(wait, 0))
-        return Point(turn, history[turn].at, y, 1 / (rows + 1), rows, rows, slack)
+        return Point(turn, history[turn].at, y, 1 / (rows + 1), rows, rows, slack, lateness=wait)
 
     def prior(earlier: Sequence[Point], point: Point) -> float:
         if _is_new_season(earlier, point):
