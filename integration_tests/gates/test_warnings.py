@@ -86,7 +86,9 @@ def test_a_model_keeps_its_history_under_a_new_alias(story):
 
 def test_schemas_and_edges_that_change_without_an_edit(story):
     changed = "its schema or edges changed with no code change"
-    assert f"by_var: {changed}: lost column first_name; gained column surname" in story.summary
+    assert (
+        f"by_var: {changed}: lost column first_name; gained column surname; var name changed" in story.summary
+    )
     assert f"by_ref: {changed}: now reads growing; no longer reads lines" in story.summary
     assert "raw.wide: its schema changed: lost column note and unread" in story.summary
 

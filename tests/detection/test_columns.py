@@ -175,3 +175,41 @@ def test_rows_that_have_left_the_newest_day_are_not_known_to_be_repaired():
 def test_a_key_with_a_few_rows_to_each_value_gains_values_without_alarm():
     supplies = [{"product": f"product {number % 10}"} for number in range(60)]
     assert not detect({"table": measured([supplies] * 3 + [supplies + [{"product": "new"}] * 7])}).anomalies
+
+
+def test_refunds_that_lose_their_sign_are_found():
+    def signed(day):
+        return [row | {"amount": row["amount"] * (1 if row["id"] % 16 else -1)} for row in load(day, 800)]
+
+    [anomaly] = found(appended([*map(signed, range(4)), load(4, 800)]))
+    assert anomaly.text == "amount is negative in 0% of 800 new rows (usually 6.2%)"
+
+
+@pytest.mark.parametrize("usual", [False, True])
+def test_a_flag_is_told_by_the_value_that_became_commoner(usual):
+    loads = [
+        [row | {"flag": usual != (day == 3 and row["id"] % 4 == 0)} for row in load(day)] for day in range(4)
+    ]
+    [anomaly] = found(appended(loads))
+    assert anomaly.text == f"flag is {str(not usual).lower()} in 25% of 200 new rows (usually 0%)"
+
+
+def test_times_that_move_back_are_found_beside_a_fresher_column():
+    def stamped(day, hours=0):
+        synced_at, shift = MONDAY + timedelta(days=day, minutes=-10), timedelta(hours=hours)
+        return [row | {"paid_at": row["paid_at"] - shift, "synced_at": synced_at} for row in load(day)]
+
+    assert found(appended([*map(stamped, range(9))])) == []
+    [anomaly] = found(appended([*map(stamped, range(8)), stamped(8, hours=8)]))
+    assert anomaly.text == "the newest paid_at is 9 hours old (usually 1)"
+
+
+def test_a_status_that_rows_pass_through_does_not_stop_arriving():
+    def table(today):
+        return [
+            row | {"status": "open" if day == today else "done"}
+            for day in range(today + 1)
+            for row in load(day)
+        ]
+
+    assert found([table(day) for day in range(3, 8)], lookback=5) == []

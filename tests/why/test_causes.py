@@ -4,6 +4,7 @@ from datetime import timedelta
 import pytest
 
 from dbt_provenance.errors import WarehouseError
+from dbt_provenance.graph.figures import Logic
 from dbt_provenance.graph.runs import UnfinishedRun
 from dbt_provenance.warehouses import engine_for
 from tests.why.stories import START, Story, amount, spoilt
@@ -195,7 +196,7 @@ def test_a_full_refresh_spares_the_incrementals_that_the_fault_did_not_reach():
 def test_it_says_how_much_of_a_total_a_cause_accounts_for():
     story = Story().rows(items=[1000, 1500, 2000, 2500]).column(BOTH, spoilt(3, null, range(2000, 2150)))
     answer = story.why()
-    assert answer.summary.startswith("lines.amount gained 30% less than usual")
+    assert answer.summary.startswith("The total of lines.amount grew 30% less than usual")
     assert answer.causes[0].share > 0.95
 
 
@@ -289,3 +290,21 @@ def test_a_build_that_fails_after_an_edit_says_so():
 def test_a_source_is_missing_only_if_the_error_names_it(missing, cause):
     story = Story().rows(items=[1000, 1000]).fail("items", "success")
     assert story.fail("lines", "error", f'relation "s.{missing}" does not exist').causes() == [cause]
+
+
+@pytest.mark.parametrize(
+    ("lost", "cause"), [("stars", ("reviews", "schema_change")), ("note", ("lines", "code_change"))]
+)
+def test_a_column_that_a_macro_fills_with_nulls_is_traced_to_the_source_that_lost_it(lost, cause):
+    story = Story().rows(items=[1000] * 3).schema("reviews", {lost: "int"}, {lost: "int"}, {"id": "text"})
+    story.builder.add(
+        "lines", {"id": "items.id", "stars": ""}, rows="join:reviews.item_id", materialization="table"
+    )
+    story.logic["lines"] = [
+        Logic(0, {None: "rows", "stars": "read"}),
+        Logic(2, {None: "rows", "stars": "null"}),
+    ]
+    story.column("lines.stars", lambda turn, row: None if turn == 2 else 1 + row % 5)
+    [found] = story.why("lines.stars").causes
+    assert (found.node, found.kind) == cause
+    assert (found.path[0], found.path[-1]) == (found.node, "lines")

@@ -46,7 +46,7 @@ def test_a_run_straight_after_another_finds_no_source_stale_but_says_that_nothin
     story.step = timedelta(minutes=1)
     answer = story.why()
     assert not answer.causes
-    assert answer.notes[0].startswith("items gained 0 rows in its last run")
+    assert answer.notes[0].startswith("items and reviews gained no rows in the last run")
 
 
 @pytest.mark.parametrize("inputs", ["sum:lines.amount", ""], ids=["sum", "count"])

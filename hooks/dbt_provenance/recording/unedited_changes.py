@@ -1,13 +1,13 @@
 """Finds the schemas and edges that a run changed though no code did."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import timedelta
 
 from sqlglot import exp
 
 from dbt_provenance.analysis.drift.notices import Notice
 from dbt_provenance.analysis.drift.shapes import column_edge_change, input_change, schema_change
-from dbt_provenance.analysis.versions import has_same_code
+from dbt_provenance.analysis.versions import changed_variables, has_same_code
 from dbt_provenance.graph.project import Node
 from dbt_provenance.graph.runs import Build, RunRecord
 from dbt_provenance.recording.recording import Recording
@@ -15,6 +15,7 @@ from dbt_provenance.store.graph_reader import StoredLineage, Versions
 from dbt_provenance.store.last_rows import read_previous_builds
 from dbt_provenance.store.run_reader import read_transformations
 from dbt_provenance.store.store import Store, as_utc
+from dbt_provenance.words import listed
 
 
 def unedited_changes(recording: Recording, store: Store, node_ids: Collection[str]) -> list[Notice]:
@@ -52,26 +53,34 @@ class _Comparison:
         self._reshaped = {row["node_id"]: row for row in latest.rows("graph_versions")}
 
     def notices(self) -> list[Notice]:
+        """A lost column is told before the changes in the data, and anything else after them."""
         changes = ((node, self._change(node)) for node in self._nodes)
-        return [Notice(node.id, node.name, change) for node, change in changes if change]
+        return [
+            Notice(node.id, node.name, change, self._has_lost(node)) for node, change in changes if change
+        ]
+
+    def _has_lost(self, node: Node) -> bool:
+        before, after = self._schemas.get(node.id), self._record.schemas.get(node.fqn or "")
+        return bool(before and after and before.keys() - after.keys())
 
     def _change(self, node: Node) -> str:
         if node.kind == "source":
             return (change := self._schema_change(node)) and f"its schema changed: {change}"
         build, last = self._builds[node.id], self._previous.get(node.id)
-        if last is None or self._is_edited(build, last):
+        if last is None or (variables := self._variables_changed(build, last)) is None:
             return ""
         change = input_change(_input_names(last), _input_names(build))
         if not change and not self._follows_a_parent(build, last):
             change = "; ".join(filter(None, [self._schema_change(node), self._edge_change(node)]))
-        return change and f"its schema or edges changed with no code change: {change}"
+        cause = f"; {listed([one.replace(':', ' ', 1) for one in variables])} changed" if variables else ""
+        return change and f"its schema or edges changed with no code change: {change}{cause}"
 
-    def _is_edited(self, build: Build, last: Build) -> bool:
-        """Another value of a variable gives a build another id, but is no edit."""
+    def _variables_changed(self, build: Build, last: Build) -> Sequence[str] | None:
+        """None after an edit. Another value of a variable gives a build another id, but is no edit."""
         if build.transformation_id == last.transformation_id:
-            return False
+            return ()
         before, after = (self._code.get(one.transformation_id or "") for one in (last, build))
-        return not (before and after and has_same_code(before, after))
+        return changed_variables(before, after) if before and after and has_same_code(before, after) else None
 
     def _schema_change(self, node: Node) -> str:
         before, after = self._schemas.get(node.id), self._record.schemas.get(node.fqn or "")

@@ -13,7 +13,9 @@ Scope = Literal["new", "whole"]
 _RATES = {
     "null_rate": "is null in",
     "repeat_rate": "repeats a value in",
-    "zero_rate": "is zero or false in",
+    "zero_rate": "is zero in",
+    "false_rate": "is false in",
+    "true_rate": "is true in",
     "negative_rate": "is negative in",
     "misfit_rate": "has another length or case in",
 }
@@ -83,9 +85,10 @@ class Anomaly:
             case "mix" if not expected:
                 return f"{self.column} has a new value in {percent(observed)} of {rows}"
             case "mix":
-                return (
-                    f"a value of {self.column} went from {percent(expected)} to {percent(observed)} of {rows}"
-                )
+                sketch = self.since.columns[self.column or ""]
+                is_shared = (sketch.distinct or 0) > sum(map(bool, sketch.buckets or ()))
+                values = f"{'one or more values' if is_shared else 'a value'} of {self.column}"
+                return f"{values} went from {percent(expected)} to {percent(observed)} of {rows}"
         return (
             f"{self.column} {_RATES[self.metric]} {percent(observed)} of {rows} (usually {percent(expected)})"
         )

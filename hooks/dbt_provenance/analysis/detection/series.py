@@ -19,6 +19,7 @@ _BLOCK = 2000
 _LEAST_VARIANCE = 0.3
 """Added to a variance, so that one odd row among equal numbers is no great change."""
 IDENTIFIER = re.compile(r"(?i:(^|_)(id|key|sk|pk|fk|number|no|seq|index)$)|[a-z]Id$")
+_STATUS = re.compile(r"(?i)status|stage|phase|(^|_)state$")
 
 Share = Callable[[Sketch, int], tuple[int, int] | None]
 """Of a column's sketch and its rows: how many are of some sort, and among how many."""
@@ -73,9 +74,12 @@ def column_series(loads: Loads, name: str) -> Iterator[Series]:
             one.values >= FEW_ROWS and (one.distinct or 0) >= 0.99 * one.values for one in sketches[:-1]
         ):
             yield rate("repeats", "repeat_rate", _repeats)
-        if sketches[-1].zeros is not None:
+        if sketches[-1].zeros is not None and sketches[-1].kind == "boolean":
+            yield rate("values", "false_rate", partial(_counted, "zeros"))
+            yield rate("values", "true_rate", _trues)
+        elif sketches[-1].zeros is not None:
             yield rate("values", "zero_rate", partial(_counted, "zeros"))
-        if sketches[-1].negatives:
+        if any(one.negatives for one in sketches):
             yield rate("values", "negative_rate", partial(_counted, "negatives"))
         if sketches[-1].misfits:
             yield rate("values", "misfit_rate", partial(_counted, "misfits"))
@@ -84,7 +88,8 @@ def column_series(loads: Loads, name: str) -> Iterator[Series]:
         if has_categories(sketches):
             used = {place for one in sketches for place, rows in enumerate(one.buckets or ()) if rows}
             for bucket in used:
-                yield rate("categories", "mix", partial(_in_bucket, bucket), bucket)
+                mix = rate("categories", "mix", partial(_in_bucket, bucket), bucket)
+                yield _without_backlog(mix) if scope == "new" and _STATUS.search(name) else mix
 
 
 def has_categories(sketches: Sequence[Sketch]) -> bool:
@@ -121,10 +126,10 @@ def _rate(
 
     def matters(expected: float, point: Point) -> bool:
         move = point.value - expected
-        if metric == "mix" or (
-            metric == "zero_rate" and loads.history[point.turn].columns[name].kind == "boolean"
-        ):
-            move = abs(move) / 2 if expected else move
+        if metric == "negative_rate" and point.value < expected / 2:
+            move = -move
+        elif expected and metric in ("mix", "false_rate", "true_rate"):
+            move = (abs(move) if metric == "mix" else move) / 2
         return move >= least_rise(expected, point.rows)
 
     return Series(
@@ -149,6 +154,16 @@ def _without_sampling(rate: Series) -> Series:
         return found and found._replace(y=asin(sqrt(found.value)), variance=0)
 
     return replace(rate, point=point, matters=lambda expected, point: point.value - expected >= 0.01)
+
+
+def _without_backlog(mix: Series) -> Series:
+    """Rows pass through a status, so a load adds less to an early one than the first rows seen had of it."""
+
+    def point(turn: int) -> Point | None:
+        found = mix.point(turn)
+        return None if found and not turn and found.value else found
+
+    return replace(mix, point=point)
 
 
 def _sizes(loads: Loads, name: str, scope: Scope) -> Series:
@@ -229,6 +244,10 @@ def _share_at(y: float) -> float:
 
 def _repeats(sketch: Sketch, rows: int) -> tuple[int, int] | None:
     return None if sketch.distinct is None else (sketch.values - sketch.distinct, sketch.values)
+
+
+def _trues(sketch: Sketch, rows: int) -> tuple[int, int] | None:
+    return None if sketch.zeros is None else (sketch.values - sketch.zeros, sketch.values)
 
 
 def _counted(field: str, sketch: Sketch, rows: int) -> tuple[int, int] | None:

@@ -114,12 +114,19 @@ def _new_rows(loads: Loads) -> Series:
 
 
 def _ages(loads: Loads) -> Iterator[Series]:
-    """Of the time column that was freshest. A table whose times have never moved on is not stale."""
-    history = loads.history
-    timed = [one for one in history if any(sketch.age for sketch in one.columns.values())]
+    """Of the time column that was freshest, and of those that every row has."""
+    timed = [one for one in loads.history if any(sketch.age for sketch in one.columns.values())]
     if len(timed) < 3:
         return
-    _, name = min((sketch.age, name) for name, sketch in timed[-2].columns.items() if sketch.age)
+    ages = sorted((sketch.age, name) for name, sketch in timed[-2].columns.items() if sketch.age)
+    for place, (_, name) in enumerate(ages):
+        if not place or timed[-2].columns[name].values == timed[-2].scanned:
+            yield from _age(loads, name)
+
+
+def _age(loads: Loads, name: str) -> Iterator[Series]:
+    """A table whose times have never moved on is not stale."""
+    history = loads.history
     ages = {
         turn: age
         for turn, one in enumerate(history)
@@ -137,15 +144,19 @@ def _ages(loads: Loads) -> Iterator[Series]:
     def point(turn: int) -> Point | None:
         if turn not in ages:
             return None
-        return Point(
-            turn, history[turn].at, ages[turn] / _HOUR, (0.03 * ages[turn] / _HOUR) ** 2, ages[turn], 1
-        )
+        at, hours = history[turn].at, ages[turn] / _HOUR
+        return Point(turn, at, hours, (0.03 * hours) ** 2, ages[turn], 1)
 
     def prior(earlier: Sequence[Point], point: Point) -> float:
         return 48 if _is_new_season(earlier, point) else 1.5
 
     def matters(expected: float, point: Point) -> bool:
-        return point.value > 1.3 * expected + 12 * _HOUR
+        # Where many rows came and dbt ran at its usual time, a few hours tell of a cut load or another zone.
+        shift = (point.at - history[point.turn - 1].at).total_seconds() % (24 * _HOUR)
+        is_regular = (
+            min(shift, 24 * _HOUR - shift) < _HOUR and (loads.growth(point.turn) or 0) >= 5 * FEW_ROWS
+        )
+        return point.value > 1.3 * expected + (3 if is_regular else 12) * _HOUR
 
     yield Series(name, "stale", "age", "whole", point, lambda hours: hours * _HOUR, prior, matters)
 

@@ -63,8 +63,9 @@ class Origins:
                 origin if origin in below else min(below, key=lambda one: (len(self._ancestors(one)), one))
             )
             own = sorted((one for one in all_of_it if one.node_id == first), key=_telling_order)
-            # Rows that are lost or gained move the columns' figures with them.
-            own = [one for one in own if one.column is None or one.kind == "repeats" or own[0].column]
+            # Rows that are lost, gained or copied move the columns' figures with them.
+            of_rows = [one for one in own if one.column is None]
+            own = of_rows + [one for one in own if one.kind == "repeats"][:1] or own
             text = ", and ".join(map(self._text, own[:_MOST_TOLD]))
             text = text if first == origin else f"its SQL changed, and in {nodes[first].name} {text}"
             followers = [
@@ -99,7 +100,7 @@ class Origins:
         return min(views, key=lambda one: (len(self._ancestors(one)), one), default=None)
 
     def _upstream(self, anomaly: Anomaly) -> set[Place]:
-        """The columns that feed it or decide its rows. Where lineage ends, those of the same name."""
+        """Its direct and indirect inputs. Where lineage ends, those of the same name."""
         graph = self._graph
         pending = [Place(anomaly.node_id, anomaly.column), Place(anomaly.node_id)]
         met = set(pending)
@@ -126,4 +127,10 @@ class Origins:
 
 
 def _telling_order(anomaly: Anomaly) -> tuple[bool, bool, float]:
-    return anomaly.column is not None, anomaly.metric == "row_ratio", -anomaly.surprise
+    """Of several columns that repeat, the first is likeliest to be the key."""
+    place = list(anomaly.since.columns).index(anomaly.column or "") if anomaly.kind == "repeats" else None
+    return (
+        anomaly.column is not None,
+        anomaly.metric == "row_ratio",
+        -anomaly.surprise if place is None else place,
+    )

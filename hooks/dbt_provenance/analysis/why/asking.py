@@ -8,7 +8,7 @@ from dbt_provenance.analysis.why.detect import Changes
 from dbt_provenance.analysis.why.facts import Facts
 from dbt_provenance.analysis.why.rank import rank
 from dbt_provenance.analysis.why.scope import with_upstream
-from dbt_provenance.analysis.why.segment import look_at_data
+from dbt_provenance.analysis.why.segment import Sight, look_at_data
 from dbt_provenance.analysis.why.word import word
 from dbt_provenance.errors import ProvenanceError, UnknownNameError
 from dbt_provenance.graph.figures import Past
@@ -70,7 +70,20 @@ def explain(graph: Graph, past: Past, target: Place, warehouse: Warehouse | None
     facts = Facts(graph, past, target)
     changes = Changes(facts)
     suspects = rank(facts, changes)
-    return word(facts, changes, suspects, look_at_data(facts, suspects, warehouse) if warehouse else {})
+    if not warehouse:
+        return word(facts, changes, suspects, {})
+    if suspects or not (witness := changes.nulls_elsewhere()):
+        return word(facts, changes, suspects, look_at_data(facts, suspects, warehouse))
+    # A key that stops matching may regroup the target, and show only in the columns that it looks up.
+    other = Facts(graph, past, witness)
+    keys = [one for one in rank(other, Changes(other)) if one.finding.faults[0].signal == "unmatched"]
+    sights = look_at_data(other, keys, warehouse)
+    proven = [one.seen_from(facts) for one in keys if _is_proven(sights.get(one.finding))]
+    return word(facts, changes, [one for one in proven if one.path], sights)
+
+
+def _is_proven(sight: Sight | None) -> bool:
+    return bool(sight and sight.unmatched and not sight.is_refuted)
 
 
 def _resolve(store: Store, graph: Graph, name: str) -> Place:

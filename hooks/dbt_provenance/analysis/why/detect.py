@@ -9,6 +9,7 @@ from dbt_provenance.analysis.detection import Anomaly, Detection, detect
 from dbt_provenance.analysis.why import edits, failures, hints
 from dbt_provenance.analysis.why.facts import LOOKBACK, Facts, sketch_in
 from dbt_provenance.analysis.why.findings import MEANINGS, Finding, Role, faults_at
+from dbt_provenance.graph.graph import Place
 from dbt_provenance.graph.measurements import Histories, Measurement
 
 FALSE_ALARMS = 0.006
@@ -83,7 +84,24 @@ class Changes:
             yield self._faint(symptom.turn)
             yield [hint for node_id in origins for hint in hints.standing_still(facts, node_id, symptom)]
             yield [hint for node_id in origins for hint in hints.unseen(facts, node_id, symptom)]
-            yield [hint for node_id in origins for hint in hints.unmatched(facts, node_id, symptom)]
+        yield [hint for node_id in origins for hint in hints.unmatched(facts, node_id, symptom)]
+
+    def nulls_elsewhere(self) -> Place | None:
+        """The first column of a model that has lately gained nulls, and does not bear on the question."""
+        facts = self._facts
+        for node_id in (
+            one for one in facts.scope.nodes if one in self._histories and not facts.is_origin(one)
+        ):
+            history = {node_id: list(facts.measured(node_id).values())}
+            for one in detect(history, false_alarms=_FALSE_SYMPTOMS, lookback=_RECENT).anomalies:
+                place = facts.column(node_id, one.column)
+                if (
+                    one.kind == "nulls"
+                    and one.is_held
+                    and place.column not in facts.scope.columns.get(node_id, ())
+                ):
+                    return place
+        return None
 
     def _detect(self, histories: Histories, false_alarms: float) -> Detection:
         facts = self._facts
@@ -104,8 +122,12 @@ class Changes:
         ]
 
     def _findings(self, anomalies: Sequence[Anomaly], role: Role) -> list[Finding]:
-        in_order = sorted(anomalies, key=lambda one: list(MEANINGS).index(_meaning(one)))
-        return [_finding(self._facts, one, role) for one in in_order]
+        def order(one: Anomaly) -> tuple[int, int]:
+            """A copied row repeats all of its unique columns, and the first is likeliest to be its key."""
+            position = list(one.since.columns).index(one.column or "") if one.kind == "repeats" else 0
+            return list(MEANINGS).index(_meaning(one)), position
+
+        return [_finding(self._facts, one, role) for one in sorted(anomalies, key=order)]
 
     def _faint_anomalies(self, turn: int) -> list[Finding]:
         turns = self._facts.turns
@@ -125,7 +147,9 @@ def _finding(facts: Facts, anomaly: Anomaly, role: Role) -> Finding:
     if anomaly.metric == "mix" and is_origin and anomaly.expected and anomaly.observed in (0, 1):
         old, new = (sketch_in(one, anomaly.column) for one in (anomaly.before, anomaly.since))
         # A value that is gone, with none in its place, may have taken its rows with it.
-        signals += ("fewer",) if old and new and (new.distinct or 0) <= (old.distinct or 0) else ()
+        if old and new and (new.distinct or 0) <= (old.distinct or 0):
+            signals += ("fewer",)
+            said += ", and no new value came, so rows may be missing"
     good, turn = facts.turns[anomaly.before.run_id], facts.turns[anomaly.since.run_id]
     until = facts.turns[anomaly.until.run_id] if anomaly.until and not anomaly.is_held else None
     if anomaly.metric == "new_rows" and kind == "stale" and until is not None:

@@ -18,6 +18,8 @@ from dbt_provenance.analysis.versions import (
 )
 from dbt_provenance.analysis.why.facts import LOOKBACK, Facts, sketch_in
 from dbt_provenance.analysis.why.findings import Finding, Role, any_fault_at, faults_at
+from dbt_provenance.analysis.why.scope import with_upstream
+from dbt_provenance.graph.consumers import mentions
 from dbt_provenance.graph.figures import Reading
 from dbt_provenance.graph.graph import Place, spelling
 from dbt_provenance.graph.runs import Transformation
@@ -83,7 +85,22 @@ def renderings(facts: Facts, node_id: str) -> Iterator[Finding]:
                 f"the compiled SQL of {facts.label(node_id)} changed with no edit to its code, "
                 f"so a query that it runs gave something new{_scope(touched)}"
             )
-            yield _code_change(facts, touched, "hint", old.turn, new.turn, said)
+            found = _code_change(facts, touched, "hint", old.turn, new.turn, said)
+            if lost := _lost_column(facts, node_id, old, new):
+                said = f"{lost.words}, and a macro in {facts.label(node_id)} did without it{_scope(touched)}"
+                found = replace(lost, words=said, faults=found.faults)
+            yield found
+
+
+def _lost_column(facts: Facts, node_id: str, old: Reading, new: Reading) -> Finding | None:
+    """A macro that asks a source for its columns may put null in place of one, and leave no edge to it."""
+    code = facts.past.code.get(old.transformation_id or "")
+    for upstream in with_upstream(facts.graph, node_id) if code else ():
+        for one in schema_findings(facts, upstream):
+            is_lost = one.faults[0].signal == "gone" and old.turn < one.turn <= new.turn
+            if is_lost and code and mentions(code.sql, one.place.column or ""):
+                return one
+    return None
 
 
 def schema_findings(facts: Facts, node_id: str) -> Iterator[Finding]:

@@ -28,7 +28,8 @@ def unprecedented(facts: Facts, node_id: str, symptom: Finding) -> Iterator[Find
     )
     usual = {one[:2] for pair in others for one in _differences(*pair, columns)}
     for column, meaning, said, rows in _differences(earlier[-1] if earlier else None, after, columns):
-        if (column, meaning) not in usual:
+        # A table that gains rows is seldom at fault, so that accounts only for more rows.
+        if (column, meaning) not in usual and (meaning != "more" or symptom.faults[0].signal == "more"):
             place, (kind, signals) = Place(node_id, column), MEANINGS[meaning]
             said, faults = f"{facts.graph.label(place)} {said}", faults_at(place, *signals)
             yield Finding(
@@ -50,8 +51,8 @@ def _differences(
     was, now = before.scanned if before else 0, after.scanned
     if after.rows is None or after.sampled or (before and before.sampled):
         return
-    if now < was:
-        yield None, "fewer", f"{words.went(was, now)} rows", was - now
+    if now < was or (now > was and before and after.columns):
+        yield None, "fewer" if now < was else "more", f"{words.went(was, now)} rows", abs(now - was)
     for column in columns:
         new = sketch_in(after, column)
         old = sketch_in(before, column) if before else Sketch("other", 0, 0)
@@ -62,7 +63,7 @@ def _differences(
             yield column, "nulls", f"is null in {words.count(nulls, 'row')}", nulls
         if repeats and old.distinct == old.values and (before or repeats < new.values / 2):
             yield column, "repeats", f"repeats a value in {words.count(repeats, 'row')}", repeats
-        if old.buckets and old.distinct and new.distinct and old.distinct != new.distinct:
+        if old.buckets and old.distinct and new.distinct and old.distinct not in (new.distinct, old.values):
             yield column, "categories", f"{words.went(old.distinct, new.distinct)} distinct values", 1
         elif was == now and old._replace(age=None, total=0) != new._replace(age=None, total=0):
             yield column, "values", "has other values in as many rows", 0
@@ -114,7 +115,8 @@ def unmatched(facts: Facts, node_id: str, symptom: Finding) -> Iterator[Finding]
         place, key = Place(node_id, column), sketch_in(after, column)
         # Most loads add new keys to a dataset, and few change one that keeps its size.
         has_grown = after.scanned > before.scanned
-        if key and key.sizes is None and not key.buckets and not (has_grown and key.skipped is not None):
+        is_key = key and key.kind != "time" and key.sizes is None and not key.buckets
+        if key and is_key and not (has_grown and key.skipped is not None):
             said = f"the new values of {facts.graph.label(place)} may have no match in a join"
             size = 0.5 if not has_grown else 0.1 if key.distinct == key.values else 0.3
             yield Finding(place, "value_shift", "guess", *turns, said, faults_at(place, "unmatched"), size)

@@ -17,6 +17,8 @@ from dbt_provenance.warehouses import all_of, verbatim
 MOST_ROWS = 2_000_000
 _LOADS_TO_COMPARE = 20
 _LOAD_TIME = re.compile(r"(?i)(load|sync|ingest|insert|extract|emitt|creat)\w* (timestamp|datetime)")
+_CHANGE_TIME = re.compile(r"(?i)updat|modif|chang|sync|extract|emitt")
+"""Such a time also moves when an old row is changed, so it is the last resort."""
 _BOUNDS = """
     select :bounds from (
       select arrival, row_number() over (order by arrival desc) as nth from (
@@ -79,4 +81,5 @@ def _arrival(facts: Facts, place: Place, before: Measurement, after: Measurement
             found.append((0, new.age, name))
         elif new.kind == "number" and new.distinct == after.scanned and not position:
             found.append((2, position, name))
-    return min(found)[2] if found else None
+    in_order = sorted(found, key=lambda one: (bool(_CHANGE_TIME.search(one[2])), one))
+    return in_order[0][2] if found else None

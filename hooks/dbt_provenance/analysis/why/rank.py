@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -65,6 +66,14 @@ class Suspect:
         return shortfall(self._facts, self.finding, self.arrival) if self.arrival else None
 
     @property
+    def needs_proof(self) -> bool:
+        """A guess at what may be chance."""
+        symptoms = (link.symptom for link in self.links)
+        return self.finding.role == "guess" and all(
+            one.anomaly and not one.anomaly.is_sure for one in symptoms
+        )
+
+    @property
     def onset(self) -> int:
         """The run in which it reached what was asked about."""
         return self.arrival.turn if self.arrival else self.finding.turn
@@ -77,15 +86,24 @@ class Suspect:
     @property
     def path(self) -> list[str]:
         """The way by which it changes the target, or keeps it from being built. Empty if there is none."""
-        if self.arrival or not self.stops:
-            return self.arrival.path if self.arrival else []
+        if self.arrival:
+            return [*self._way(self.finding.place.node, self.arrival.path[0]), *self.arrival.path[1:]]
+        if not self.stops:
+            return []
         stop = self.stops[0]
         to_stop = next((link.effect.path for link in self.links if link.symptom is stop), [])
-        found = walk_up(self._facts.graph, [Place(self._facts.target.node)]).arrivals.get(
-            Place(stop.place.node)
-        )
-        onward = (step.child.node for step in reversed(found.path if found else []))
-        return list(dict.fromkeys([*to_stop, stop.place.node, *onward]))
+        return list(dict.fromkeys([*to_stop, *self._way(stop.place.node, self._facts.target.node)]))
+
+    def _way(self, start: str, end: str) -> list[str]:
+        found = walk_up(self._facts.graph, [Place(end)]).arrivals.get(Place(start)) if start != end else None
+        return [start, *(step.child.node for step in reversed(found.path if found else []))]
+
+    def seen_from(self, facts: Facts) -> "Suspect":
+        """For another question, once the data has shown that its column has other values."""
+        other, finding = Suspect(facts, self.finding), self.finding
+        other.effects |= propagate(facts, replace(finding, faults=faults_at(finding.place, "values")))
+        other.links, other.confidence = self.links, self.confidence
+        return other
 
     def take(self, symptom: Finding) -> float:
         """Attribute a symptom to this suspect if it can have caused it, and say how well it fits."""

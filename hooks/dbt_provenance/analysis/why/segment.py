@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from dbt_provenance.analysis import segments
+from dbt_provenance.analysis.detection import Anomaly
 from dbt_provenance.analysis.rows.reading import cause_of, column_named
 from dbt_provenance.analysis.segments import Cell, Segment, Tallies, Value
 from dbt_provenance.analysis.why.facts import Facts, sketch_in
@@ -27,6 +28,7 @@ _BAD_ROWS = {
     "null_rate": ":judged is null",
     "zero_rate": ":judged = 0",
     "false_rate": "not :judged",
+    "true_rate": ":judged",
     "negative_rate": ":judged < 0",
     "unmatched": IS_UNMATCHED,
     "repeat_rate": ":judged in (select :judged from :scanned as keyed group by :judged having count(*) > 1)",
@@ -74,8 +76,7 @@ class _Look:
         )
         metric = finding.anomaly.metric if finding.anomaly else _METRICS[finding.kind]
         metric = "unmatched" if finding.faults[0].signal == "unmatched" else metric
-        is_boolean = metric == "zero_rate" and self._new and self._new.kind == "boolean"
-        self._metric = "false_rate" if is_boolean else "mix" if metric == "distinct" else metric
+        self._metric = "mix" if metric == "distinct" else metric
         self._columns = {
             name: data_type
             for name, data_type in segments.candidate_columns(facts.graph, node_id).items()
@@ -105,9 +106,9 @@ class _Look:
         if is_bad and self._metric == "repeat_rate":
             copies = self._tree("count(*) over (partition by :judged)", judged=judged)
             rows = self._rows(self._tree(":judged is not null", judged=judged), [copies])
-            segment = segments.find_segment(
-                self._warehouse, rows, self._tree("provenance_0 > 1"), self._columns
-            )
+            if not _is_whole_load(finding.anomaly):
+                is_copy = self._tree("provenance_0 > 1")
+                segment = segments.find_segment(self._warehouse, rows, is_copy, self._columns)
         else:
             loads = bad_loads(self._facts, finding, self._warehouse, self._table) if is_new else None
             if self._metric == "unmatched":
@@ -120,6 +121,9 @@ class _Look:
                     return Sight(is_refuted=True)
                 segment, factor = self._changed(tallies, bool(loads), bool(is_bad))
         is_lost = any(fault.signal == "fewer" for fault in finding.faults)
+        if is_bad and finding.anomaly and finding.anomaly.direction < 0:
+            # Most rows never were negative, so only a segment tells those that should be.
+            is_bad, is_lost = exp.not_(is_bad), not segment
         marks = [
             one for one in (loads and loads.is_bad, is_bad, segment and segment.condition(engine)) if one
         ]
@@ -139,6 +143,10 @@ class _Look:
         flag = "case when :holds then 1 else 0 end"
         size = self._tree("ln(abs(cast(nullif(:judged, 0) as double)))", judged=column_named(self._column))
         measure = size if is_size else self._tree(flag, holds=is_bad or all_of())
+        if is_bad and self._metric != "null_rate":
+            # A row with no value could not have a bad one, so it must not count against a segment.
+            template = "case when :judged is not null then :measure end"
+            measure = self._tree(template, judged=column_named(self._column), measure=measure)
         is_new, is_compared = loads or (all_of(), all_of())
         terms = (
             "case when provenance_0 is null then 0 else 1 end",
@@ -207,6 +215,14 @@ class _Look:
         return [
             value for value, (now, was) in counts.items() if not now and was * new_rows >= _ENOUGH * old_rows
         ]
+
+
+def _is_whole_load(anomaly: Anomaly | None) -> bool:
+    """Whether each new row came the same number of times. What they share is then just that they are new."""
+    if not anomaly or anomaly.scope != "new" or anomaly.observed == 1:
+        return False
+    times = 1 / (1 - anomaly.observed)
+    return times > 1.5 and math.isclose(times, round(times), abs_tol=0.005)
 
 
 def _means(tally: Tally, usual: float) -> dict[Value, Cell]:

@@ -6,6 +6,7 @@ from itertools import pairwise
 from statistics import median
 
 from dbt_provenance import words
+from dbt_provenance.analysis.detection import is_by_design
 from dbt_provenance.analysis.why.answer import Cause, Explanation, Status
 from dbt_provenance.analysis.why.detect import Changes, unit_of
 from dbt_provenance.analysis.why.facts import Facts
@@ -27,7 +28,9 @@ def word(
     notes = tuple(_notes(facts, sights))
     all_notes = (unseen, *notes) if unseen else notes
     # The symptom that led to a guess stands, even if the data refutes that.
-    unexplained = [one.links[0].symptom.words for one in suspects if one.finding.role == "guess"]
+    unexplained = [
+        one.links[0].symptom.words for one in suspects if one.finding.role == "guess" and not one.needs_proof
+    ]
     if suspects := _reconsidered(suspects, sights):
         causes = tuple(_cause(facts, one, sights.get(one.finding, Sight())) for one in suspects)
         summary = " ".join(filter(None, (unknown, _headline(facts, suspects[0], causes))))
@@ -57,11 +60,18 @@ def word(
 def _reconsidered(suspects: Sequence[Suspect], sights: Mapping[Finding, Sight]) -> list[Suspect]:
     """By what the data showed. Keys go unmatched on both sides of a join, and are misshapen only on one."""
     seen = {one: sights.get(one.finding, Sight()) for one in suspects}
-    kept = {one: sight for one, sight in seen.items() if not sight.is_refuted}
+    kept = {
+        one: sight
+        for one, sight in seen.items()
+        if not sight.is_refuted and (sight.unmatched or not one.needs_proof)
+    }
     keys = {one: sight.unmatched for one, sight in kept.items() if sight.unmatched}
     misshapen = [one for one in keys if keys[one].is_misshapen]
-    for one in misshapen:
-        one.confidence = "medium" if keys[one].usual is None else "high"
+    for one, key in keys.items():
+        if key.is_misshapen:
+            one.confidence = "medium" if key.usual is None else "high"
+        elif key.usual is not None and kept[one].segment and len(keys) == 1:
+            one.confidence = "medium"
     rest = [one for one in kept if one not in keys or not misshapen]
     return misshapen + sorted(rest, key=lambda one: one in keys and not kept[one].segment)
 
@@ -72,9 +82,8 @@ def _headline(facts: Facts, first: Suspect, causes: Sequence[Cause]) -> str:
     what = f"Something changed for {label}" if finding.good >= 0 else f"Something is wrong with {label}"
     if gap := first.shortfall:
         size = f"{words.percent(abs(gap.change))} {'more' if gap.change > 0 else 'less'}"
-        what = (
-            f"{label} gained {size} than usual" if gap.is_of_gain else f"{label} sums to {size} than expected"
-        )
+        moved = f"grew {size} than usual" if gap.is_of_gain else f"is {size} than expected"
+        what = f"The total of {label} {moved}"
         origin += f", which accounts for {words.percent(gap.share) if gap.share < 1 else 'all'} of that"
     likeliest = "The likely origin" if len(causes) == 1 else f"The likeliest of {len(causes)} causes"
     return f"{what} in {facts.when(finding.turn)}. {likeliest} is {origin}."
@@ -217,12 +226,23 @@ def _doubts(facts: Facts, changes: Changes) -> Iterator[str]:
         if any(facts.scope.is_target(fault.place) for fault in propagate(facts, finding)):
             when = "As in every run on record" if finding.role == "hint" else "By its last result"
             yield f"{when}, {finding.words}."
+    for finding in (one for one in changes.findings if one.anomaly and one.until is None):
+        is_open = finding.anomaly and not is_by_design(finding.anomaly, facts.graph, facts.past.measurements)
+        if is_open and facts.scope.is_target(finding.place):
+            yield f"In {facts.when(finding.turn)}, {finding.words}, which may be chance."
+    idle = []
     for node_id in filter(facts.is_origin, facts.scope.nodes):
         *earlier, last = [0, *(new - old for old, new in pairwise(facts.counts(node_id).values()))]
-        usual = median([gain for gain in earlier if gain] or [0])
-        if last < usual / 2 and usual > 0:
-            got = f"{facts.label(node_id)} gained {words.count(last, 'row')} in its last run"
+        usual, label = median([gain for gain in earlier if gain] or [0]), facts.label(node_id)
+        if usual > 0 and last < 0:
+            yield f"{label} lost {words.count(-last, 'row')} in its last run, and usually gains some."
+        elif usual > 0 and not last:
+            idle.append(label)
+        elif 0 < last < usual / 2:
+            got = f"{label} gained {words.count(last, 'row')} in its last run"
             yield f"{got} (usually {words.figure(usual)}), which may be just a quiet spell."
+    if idle:
+        yield f"{words.listed(idle)} gained no rows in the last run, which may be just a quiet spell."
     edited = [one.place.node for one in changes.findings if one.kind == "code_change" and one.until is None]
     if names := [facts.label(node_id) for node_id in dict.fromkeys(edited)]:
         yield f"The logic of {words.listed(names)} was edited, but no effect of that has shown here."

@@ -1,0 +1,91 @@
+"""The segment and the query, on a source whose old rows are updated as a connector would."""
+
+import pytest
+
+from benchmarks.why.simulation import Simulation
+from benchmarks.why.worlds import START, Model, World
+from dbt_provenance.analysis.why import explain
+from dbt_provenance.graph.graph import Place
+
+LOAD = """
+    select 'ch_' || md5(n::text) as id, 'cus_' || md5((n * 7 % 300)::text) as customer_id,
+      case when n % 10 > 0 then 'txn_' || md5(n::text) end as receipt,
+      case when n % 10 > 0 then 'paid' else 'failed' end as outcome, 'pending' as status,
+      ['usd', 'eur', 'gbp'][1 + n % 3] as currency,
+      (100 + n * 7919 % 900) * (1 - 2 * (n % 13 = 0)::int) as amount,
+      n % 13 = 0 as is_refund, false as is_deleted,
+      today - to_seconds(80000 - n % 1000 * 70) as created, today as _fivetran_synced
+    from range({day} * 1000, {day} * 1000 + 1000) as numbers (n),
+      (select timestamp '{start}' + to_days({day} - 1) as today)
+"""
+SALES = """
+    select c.*, u.city from {charges} as c left join {customers} as u on u.id = c.customer_id
+    where not c.is_deleted and c.receipt is not null
+"""
+
+
+class Shop(World):
+    def creation(self):
+        return [
+            f"create table charges as {self.day(0)}",
+            "create table customers as select 'cus_' || md5(n::text) as id, 'city ' || n % 9 as city "
+            "from range(300) as numbers (n)",
+        ]
+
+    def day(self, day):
+        return LOAD.format(day=day, start=f"{START:%Y-%m-%d %H:%M}")
+
+
+def after(fault, column="amount"):
+    """The first cause, and how many rows its query gives. `fault` is done after the fifth day's load."""
+    models = {
+        "sales": Model("sales", "table", SALES, ("charges", "customers")),
+        "spend": Model(
+            "spend", "table", "select customer_id, sum(amount) as amount from {sales} group by 1", ("sales",)
+        ),
+    }
+    shop = Shop(0, lookups={"charges": 0, "customers": 0}, models=models)
+    simulation = Simulation(shop)
+    for day in range(1, 6):
+        simulation.load()
+        simulation.database.execute(f"""
+            create or replace temporary table loaded as {shop.day(day)};
+            update charges
+            set status = 'settled', _fivetran_synced = (select max(_fivetran_synced) from loaded)
+            where status = 'pending';
+            {fault if day == 5 else ""};
+            insert into charges from loaded""")
+        simulation.run()
+    cause = explain(simulation.graph(), simulation.past(), Place("spend", column), simulation).causes[0]
+    return cause, len(simulation.query(cause.query))
+
+
+@pytest.mark.parametrize(
+    ("fault", "column", "segment", "rows"),
+    [
+        ("update loaded set amount = amount * 100 where currency = 'gbp'", "amount", "currency = 'gbp'", 334),
+        ("update loaded set amount = amount * 100", "amount", None, 1000),
+        ("update loaded set amount = abs(amount)", "amount", "is_refund = TRUE", 77),
+        ("update charges set is_deleted = currency = 'eur'", "is_deleted", "currency = 'eur'", 1667),
+        ("update loaded set receipt = substr(receipt, 5)", "receipt", None, 900),
+        ("insert into loaded from loaded", "id", None, 2000),
+    ],
+)
+def test_the_query_gives_just_the_bad_rows(fault, column, segment, rows):
+    cause, found = after(fault)
+    assert (cause.node, cause.column, cause.segment and str(cause.segment), found) == (
+        "charges",
+        column,
+        segment,
+        rows,
+    )
+
+
+def test_keys_that_stop_matching_are_found_by_a_column_that_was_not_asked_about():
+    cause, found = after("update loaded set customer_id = 'cus_' || md5(customer_id) where currency = 'eur'")
+    assert (cause.column, str(cause.segment), cause.confidence) == (
+        "customer_id",
+        "currency = 'eur'",
+        "medium",
+    )
+    assert (cause.path, found) == (("charges", "sales", "spend"), 333)
