@@ -32,7 +32,7 @@ class _ReturnError(Exception):
     """How dbt's `return` leaves a macro."""
 
 
-class _Macros:
+class SketchMacros:
     """Those of macros/measure, with stand-ins for the few that ask dbt something."""
 
     def __init__(self) -> None:
@@ -70,7 +70,7 @@ class _Macros:
             return returned.args[0]
 
 
-_macros = cache(_Macros)
+_macros = cache(SketchMacros)
 
 
 class Simulation:

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from benchmarks.why.simulation import SketchMacros
 from dbt_provenance.analysis.why.facts import Facts
 from dbt_provenance.analysis.why.findings import Finding, faults_at
 from dbt_provenance.analysis.why.rank import Suspect
@@ -27,10 +28,19 @@ COLUMNS = {
     "scaled": f"case when {BAD} then 100 else 1 end * q.amount_cents",
     "repeated": f"case when {BAD} then 0 else o.id * 1000 + p.id * 100 + q.id * 10 + i.id end",
     "order_id": f"case when {BAD} then 999 else o.id end",
+    "flagged": f"case when {BAD} then true else false end",
+    "signed": f"case when {BAD} or p.method = 'card' then 1 else -1 end",
+    "code": f"case when {BAD} and q.id < 3 then 'ABC' when {BAD} then 'abcd' else 'abc' end",
 }
 JOINED = " cross join ".join(
     ["raw.orders as o", "raw.payments as p", "raw.payments as q", "raw.order_items as i"]
 )
+CODE = Sketch("text", 0, length=3, case="lower")
+
+
+def table_in(shop):
+    selected = ", ".join(f"{sql} as {shop.engine.quote(name)}" for name, sql in COLUMNS.items())
+    return f"(select {selected} from {JOINED})"
 
 
 def facts_of(shop, table):
@@ -48,7 +58,7 @@ def facts_of(shop, table):
     builder.schemas["t"] = schema | {"order_id": "double"}
     runs = [Run(f"run{n}", "e", "shop", "run", "dev", START + timedelta(days=n)) for n in range(2)]
     history = [
-        Measurement(run.id, run.started_at, rows, {"loaded_at": Sketch("time", rows, age=3600)})
+        Measurement(run.id, run.started_at, rows, {"loaded_at": Sketch("time", rows, age=3600), "code": CODE})
         for run, rows in zip(runs, (144, 192), strict=True)
     ]
     return Facts(builder.build(), Past(runs, {}, {"t": history}), Place("joined"))
@@ -61,15 +71,17 @@ def facts_of(shop, table):
         ("scaled", "value_shift", "size"),
         ("repeated", "duplicates", "repeat_rate"),
         ("order_id", "value_shift", None),
+        ("flagged", "value_shift", "true_rate"),
+        ("signed", "value_shift", "negative_rate"),
+        ("code", "value_shift", "misfit_rate"),
     ],
 )
 def test_the_segment_and_the_query_for_its_rows(shop, column, kind, metric):
-    selected = ", ".join(f"{sql} as {shop.engine.quote(name)}" for name, sql in COLUMNS.items())
-    table = f"(select {selected} from {JOINED})"
+    table = table_in(shop)
     facts, place = facts_of(shop, table), Place("t", column)
-    anomaly = SimpleNamespace(
-        metric=metric, scope="new", expected=1000 if metric == "size" else 0, until=None
-    )
+    moves = {"size": (1000, 3000, 1), "negative_rate": (0.25, 0, -1)}.get(metric, (0, 0.25, 1))
+    figures = dict(zip(("expected", "observed", "direction"), moves, strict=True))
+    anomaly = SimpleNamespace(metric=metric, scope="new", until=None, **figures)
     finding = Finding(place, kind, "symptom", 0, 1, "", faults_at(place, "values"), anomaly=anomaly)
     suspect = Suspect(
         facts, finding if metric else replace(finding, faults=faults_at(place, "unmatched"), anomaly=None)
@@ -82,3 +94,13 @@ def test_the_segment_and_the_query_for_its_rows(shop, column, kind, metric):
     [sight] = look_at_data(facts, [suspect], warehouse).values()
     assert str(sight.segment) == "method = 'voucher'"
     assert len(shop.rows(sight.query.replace(table, f"{table} as bad" if metric else table, 1))) == 12
+
+
+def test_the_macros_count_the_codes_that_the_query_shows_and_the_gaps_in_a_key(shop):
+    macros, quote = SketchMacros(), shop.engine.quote
+    macros.column_types = lambda: shop.engine.declared["types"]
+    old = {"length": CODE.length, "case": CODE.case, "misfits": 0}
+    misfits = macros.key_figures(quote("code"), "text", old)["misfits"]
+    assert shop.rows(f"select {misfits} from {table_in(shop)} as coded") == [(12,)]
+    skipped = macros.key_figures("(id * 2)", "number", {})["skipped"]
+    assert shop.rows(f"select {skipped} from raw.payments") == [(3,)]
