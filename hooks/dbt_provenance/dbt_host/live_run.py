@@ -12,7 +12,7 @@ from dbt_provenance.bundle import PACKAGE
 from dbt_provenance.dbt_host.adapter_warehouse import AdapterWarehouse
 from dbt_provenance.dbt_host.artifacts import read_sources
 from dbt_provenance.dbt_host.bridge import Bridge
-from dbt_provenance.dbt_host.configuration import recorded_project, store_of, target_dir_of
+from dbt_provenance.dbt_host.configuration import store_of, target_dir_of
 from dbt_provenance.dbt_host.connection import files_of
 from dbt_provenance.dbt_host.console import say, warn
 from dbt_provenance.dbt_host.emitting import make_emitter
@@ -44,11 +44,6 @@ _KNOWN_AT_START = (
     "actor",
     "git_commit",
 )
-
-
-def begin_run() -> "LiveRun | None":
-    found = recorded_project()
-    return LiveRun(*found) if found else None
 
 
 class LiveRun:

@@ -79,10 +79,12 @@ class ProvenancePlugin(dbtPlugin):  # type: ignore[misc]
         self._has_begun, self._is_parsing = True, False
         if get_flags().WHICH not in RECORDED_COMMANDS or not adapter_with_our_macros():
             return
-        from dbt_provenance.dbt_host.live_run import begin_run
+        from dbt_provenance.dbt_host.configuration import recorded_project
 
-        self._run = begin_run()
-        if self._run:
+        if found := recorded_project():
+            from dbt_provenance.dbt_host.live_run import LiveRun
+
+            self._run = LiveRun(*found)
             self._is_strict = self._run.settings.strict
             atexit.register(self._notice_no_end)
 

@@ -75,9 +75,10 @@ def _ratio_of_gains(loads: Loads, flow: Flow) -> Series:
     """The first rows that were seen stand in for the loads before them."""
     gains = {new: (flow[new][0] - flow[old][0], flow[new][1] - flow[old][1]) for old, new in pairwise(flow)}
 
-    def excess(turn: int, ratio: float) -> float:
-        rows, against = flow[max(one for one in flow if one <= turn)]
-        return rows - ratio * against
+    def excess(turns: range, ratio: float) -> Iterator[tuple[int, float]]:
+        out_before, in_before = flow[max(one for one in flow if one < turns.start)]
+        for turn in (one for one in turns if one in flow):
+            yield turn, flow[turn][0] - out_before - ratio * (flow[turn][1] - in_before)
 
     return replace(_ratio(loads, "new", dict(list(flow.items())[:1]) | gains), excess=excess)
 

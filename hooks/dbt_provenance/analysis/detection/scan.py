@@ -2,16 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from math import log
 from statistics import median
 
 from dbt_provenance.analysis.detection.anomalies import Anomaly
 from dbt_provenance.analysis.detection.forecast import Forecast, Point, forecast, part_of_week
 from dbt_provenance.analysis.detection.loads import Loads
+from dbt_provenance.analysis.detection.repairs import column_excess, with_reloads, with_repairs
 from dbt_provenance.analysis.detection.series import FEW_ROWS, Series, column_series
-from dbt_provenance.graph.measurements import Measurement
 
 SETTLED = 7
 """A change that has lasted this many points is the new normal."""
@@ -38,8 +37,9 @@ class Scan:
 
     def run(self, start: int) -> list[Anomaly]:
         """It begins earlier than `start`, so that a change that was told, or its repair, is not news."""
-        point_at = cache(self._series.point)
-        if self._series.column and not self._has_moved(point_at, start):
+        series = self._series
+        point_at = cache(series.point)
+        if series.column and not self._has_moved(point_at, start):
             return []
         points = [point for turn in range(len(self._history)) if (point := point_at(turn))]
         old = sum(point.turn < start for point in points)
@@ -66,14 +66,18 @@ class Scan:
                 continue
             if spell:
                 # Rows that have left the newest day are not seen to be repaired.
-                is_unseen = bool(self._series.column and spell.anomaly.since.window)
+                is_unseen = bool(series.column and spell.anomaly.since.window)
                 found.append(replace(spell.anomaly, until=self._history[point.turn], is_held=is_unseen))
                 anomaly = self._judge(good, point)
             spell = _Spell([point], anomaly) if anomaly else None
             if not anomaly:
                 good.append(point)
         found.extend([spell.anomaly] if spell else [])
-        return self._with_repairs(found) if self._series.column else self._with_reloads(found)
+        if found and series.column and series.scope == "new":
+            return with_repairs(found, self._history, partial(column_excess, self._whole, series.is_rate))
+        if series.excess:
+            return with_repairs(found, self._history, series.excess)
+        return with_reloads(found, self._loads) if series.is_count else found
 
     def _has_moved(self, point_at: Callable[[int], Point | None], start: int) -> bool:
         """A quick look, which spares most series the rest."""
@@ -194,62 +198,3 @@ class Scan:
             evidence = 2 * point.value * point.rows * log(1 + seen / point.rows)
             return min(variance, ahead.miss(point.y) ** 2 / evidence)
         return variance
-
-    def _with_reloads(self, found: list[Anomaly]) -> list[Anomaly]:
-        """Rows that a growing table lost are missing until a jump brings them back, which is no anomaly."""
-        loads, history = self._loads, self._history
-        if self._series.excess:
-            return self._with_catching_up(found, self._series.excess)
-        if not found or not loads.appends or self._series.metric == "row_ratio":
-            return found
-        steps = [loads.growth(turn) or 0 for turn in range(len(history))]
-        usual = median(step for step in steps if step > 0)
-        reloads: dict[datetime, Measurement | None] = {}
-        for turn, step in enumerate(steps):
-            if step < 0:
-                later = zip(history[turn:], steps[turn:], strict=True)
-                reloads[history[turn].at] = next(
-                    (one for one, rise in later if rise >= usual - step / 2), None
-                )
-        return [
-            replace(one, is_held=not reloads[one.since.at]) if one.since.at in reloads else one
-            for one in found
-            if not any(one.since is reload for reload in reloads.values())
-        ]
-
-    def _with_catching_up(self, found: list[Anomaly], excess: Callable[[int, float], float]) -> list[Anomaly]:
-        """Good loads do not make up for a bad one. The load that does is no anomaly."""
-        kept, repairs = [], []
-        for anomaly in (one for one in found if one.since not in repairs):
-            start = self._history.index(anomaly.since)
-            first, *later = (excess(turn, anomaly.expected) for turn in range(start - 1, len(self._history)))
-            gaps = [anomaly.direction * (one - first) for one in later]
-            ends = [start + n for n, gap in enumerate(gaps) if gap < max(gaps[: n + 1]) / 2]
-            repairs += [self._history[turn] for turn in ends[:1]]
-            kept.append(replace(anomaly, is_held=not ends))
-        return kept
-
-    def _with_repairs(self, found: list[Anomaly]) -> list[Anomaly]:
-        """Bad rows that were added stay until the whole table is as it was. That repair is no anomaly."""
-        series = self._series
-        if series.scope != "new" or not series.column or not found:
-            return found
-        points = [point for turn in range(len(self._history)) if (point := self._whole(turn))]
-        kept, repairs = [], []
-        for anomaly in found:
-            before = [point for point in points if point.at < anomaly.since.at]
-            if not before or anomaly.since.at in repairs:
-                continue
-            most, repair = 0.0, None
-            for point in points[len(before) :]:
-                move = point.value - before[-1].value if series.is_rate else point.y - before[-1].y
-                most = max(most, excess := anomaly.direction * move * point.rows)
-                if excess < most / 3:
-                    repair = self._history[point.turn]
-                    repairs.append(repair.at)
-                    break
-            ends = [one for one in (anomaly.until, repair) if one]
-            kept.append(
-                replace(anomaly, until=min(ends, key=lambda one: one.at, default=None), is_held=not repair)
-            )
-        return kept

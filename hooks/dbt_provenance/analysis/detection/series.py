@@ -23,6 +23,8 @@ _STATUS = re.compile(r"(?i)status|stage|phase|(^|_)state$")
 
 Share = Callable[[Sketch, int], tuple[int, int] | None]
 """Of a column's sketch and its rows: how many are of some sort, and among how many."""
+Excess = Callable[[range, float], Iterator[tuple[int, float]]]
+"""At each of some turns, how many rows the table is off from a figure that held until then."""
 
 
 class _Figure(NamedTuple):
@@ -48,8 +50,7 @@ class Series:
     matters: Callable[[float, Point], bool]
     """Whether a point is far enough from an expected value to be worth telling, however sure we are."""
     bucket: int | None = None
-    excess: Callable[[int, float], float] | None = None
-    """For a ratio, how many more rows the dataset has at a turn than it would at some value of the ratio."""
+    excess: Excess | None = None
 
     @property
     def is_count(self) -> bool:
