@@ -167,3 +167,12 @@ def test_a_secret_is_read_when_the_alert_is_sent(services, monkeypatch):
     [(_, headers, body)] = services.hooks
     assert (headers["Authorization"], headers["Idempotency-Key"]) == ("Bearer s3cret", "abc123:opened")
     assert (body["incident"]["reason"], body["owners"]) == (MARKUP, ["finance"])
+
+
+def test_netrc_does_not_replace_a_channels_token(services, monkeypatch, tmp_path):
+    (tmp_path / "netrc").write_text("default login ann password other")
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    assert send(jira(services)).verdict == "delivered"
+    send(sender(type="webhook", url=f"{services.url}/hook", headers={"authorization": "Bearer s3cret"}))
+    [(_, headers, _)] = services.hooks
+    assert {name.lower(): value for name, value in headers.items()}["authorization"] == "Bearer s3cret"

@@ -95,6 +95,15 @@ def test_api_key_headers_and_gzip(collector, more, options):
     assert (sent, len(collector.events)) == ({("Bearer k3y-k3y", "a", "gzip")}, 2)
 
 
+def test_netrc_does_not_replace_the_api_key(collector, monkeypatch):
+    Path("netrc").write_text("default login ann password other")
+    monkeypatch.setenv("NETRC", "netrc")
+    deliver(http(collector, auth={"type": "api_key", "apiKey": "k3y-k3y"}), make_events(1))
+    deliver(http(collector), make_events(1))
+    sent = [headers["Authorization"] for _, headers in collector.requests]
+    assert sent == ["Bearer k3y-k3y"] * 2 + ["Basic YW5uOm90aGVy"] * 2
+
+
 def test_retry_after_is_respected(collector):
     answers = iter([(429, {"Retry-After": 1})])
     collector.answer = lambda event, size: next(answers, None)
@@ -118,7 +127,7 @@ def test_a_refused_event_is_set_aside_with_a_reason_that_holds_no_secret(collect
     )
     [report] = deliver(http(collector, auth={"type": "api_key", "apiKey": "k3y-k3y"}), make_events())
     assert (report.delivered, report.refused, report.waiting) == (5, 1, 0)
-    assert report.refusal == "HTTP 422 bad [2J event from *****"
+    assert report.refusal == "HTTP 422 bad\N{REPLACEMENT CHARACTER}[2J event from *****"
 
 
 def test_events_that_crash_the_receiver_hold_back_only_their_own_jobs(collector):

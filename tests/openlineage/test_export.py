@@ -90,7 +90,9 @@ def test_events_replay_a_logged_build_and_describe_an_unlogged_one(inventory):
         ("dbt-run-shop", "FAIL"),
         ("report", None),
     ]
-    live = RunEvents(Jobs(RUN), Naming.of("x", {})).node_started(inventory.graph.nodes["orders"], [], START)
+    live = RunEvents(Jobs(RUN), Naming.of("x", {})).node_event(
+        "START", inventory.graph.nodes["orders"], [], START
+    )
     assert events[2]["run"]["runId"] == live["run"]["runId"]
     assert marquez_edges(events[4]) == {("db.s.orders", "id", "db.s.report", "id", "IDENTITY")}
 

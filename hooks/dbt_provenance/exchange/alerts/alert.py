@@ -39,7 +39,7 @@ def make_alert(
     affected = affected_by(graph, incident)
     name = graph.label(Place(affected[0].id)) if affected else incident.dataset_fqn
     title = _title(incident, notice, name)
-    lines = list(_recovery(incident) if notice == "closed" else _trouble(graph, incident, affected, cause))
+    lines = list(_recovery(incident) if notice == "closed" else _details(graph, incident, affected, cause))
     lines.append(f"Incident {incident.incident_id} in {environment}.")
     if notice != "closed":
         lines[-1] += f" To acknowledge it: dbt-provenance incidents ack {incident.incident_id}"
@@ -71,13 +71,12 @@ def _title(incident: Incident, notice: Notice, name: str) -> str:
     if notice == "acknowledged":
         return f"Acknowledged: {name}"
     if notice == "escalated":
-        return (
-            f"Escalated: {name}, unacknowledged for {_since(incident.opened_at, datetime.now(timezone.utc))}"
-        )
+        waited = _duration(incident.opened_at, datetime.now(timezone.utc))
+        return f"Escalated: {name}, unacknowledged for {waited}"
     return f"Blocked: {name}" if incident.action == "block" else f"Data incident: {name}"
 
 
-def _trouble(
+def _details(
     graph: Graph, incident: Incident, affected: Sequence[Node], cause: Mapping[str, Any] | None
 ) -> Iterator[str]:
     yield f"{incident.dataset_fqn}: {(incident.reason or 'a policy is breached').rstrip('.')}."
@@ -92,16 +91,8 @@ def _trouble(
             yield f"{heading}: {listed([graph.label(Place(node.id)) for node in nodes], _MOST_NAMED)}"
     charts = charts_among(graph, (node.id for node in affected))
     for chart in charts[:_MOST_CHARTS]:
-        yield " ".join(
-            filter(
-                None,
-                [
-                    f"Chart: {caption(chart)}",
-                    f"({listed(chart.owners)})" if chart.owners else None,
-                    link(chart),
-                ],
-            )
-        )
+        owned_by = f" ({listed(chart.owners)})" if chart.owners else ""
+        yield f"Chart: {caption(chart)}{owned_by} {link(chart) or ''}".rstrip()
     if len(charts) > _MOST_CHARTS:
         yield f"And {count(len(charts) - _MOST_CHARTS, 'more chart')}."
     if owners := owners_of(affected):
@@ -109,13 +100,13 @@ def _trouble(
 
 
 def _recovery(incident: Incident) -> Iterator[str]:
-    lasted = _since(incident.opened_at, incident.closed_at or incident.opened_at)
+    lasted = _duration(incident.opened_at, incident.closed_at or incident.opened_at)
     yield f"The incident on {incident.dataset_fqn} closed after {lasted}. {incident.resolution or ''}".strip()
     if incident.reason:
         yield f"It was: {incident.reason.rstrip('.')}."
 
 
-def _since(start: datetime, end: datetime) -> str:
+def _duration(start: datetime, end: datetime) -> str:
     minutes = int((end - start).total_seconds() // 60)
     if minutes < 1:
         return "under a minute"

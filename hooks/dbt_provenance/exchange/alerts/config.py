@@ -42,11 +42,8 @@ class Alerts:
         if asked or self.default is not None:
             return list(dict.fromkeys([*(asked or self.default or ()), *owned]))
         reserved = {*self.escalate_to, *(name for names in self.owners.values() for name in names)}
-        return (
-            list(dict.fromkeys(owned))
-            or [one for one in self.channels if one not in reserved]
-            or [*self.channels]
-        )
+        unreserved = [one for one in self.channels if one not in reserved]
+        return list(dict.fromkeys(owned or unreserved or self.channels))
 
     def _of_owner(self, owner: str) -> Sequence[str]:
         return self.owners.get(owner.casefold()) or [

@@ -1,6 +1,6 @@
 """Channels as destinations of the outbox."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 
 from dbt_provenance.exchange.alerts.config import Channel
 from dbt_provenance.exchange.delivery.routes import Destination
@@ -10,11 +10,9 @@ def outbox_name(channel_name: str) -> str:
     return f"alerts:{channel_name}"
 
 
-def destinations_of(channels: Iterable[Channel]) -> list[Destination]:
-    return [_destination(channel) for channel in channels]
-
-
-def _destination(channel: Channel) -> Destination:
+def destinations_of(channels: Collection[Channel]) -> list[Destination]:
+    if not channels:
+        return []
     # These import `requests`, which a run with nothing to send should not pay for.
     from dbt_provenance.exchange.alerts.jira import Jira
     from dbt_provenance.exchange.alerts.pagerduty import PagerDuty
@@ -27,4 +25,4 @@ def _destination(channel: Channel) -> Destination:
         "pagerduty": PagerDuty,
         "webhook": Webhook,
     }
-    return Destination(outbox_name(channel.name), services[channel.type](channel))
+    return [Destination(outbox_name(one.name), services[one.type](one)) for one in channels]

@@ -13,9 +13,14 @@ import requests
 from dbt_provenance.errors import ProvenanceError
 from dbt_provenance.exchange.alerts.alert import Alert
 from dbt_provenance.exchange.alerts.config import Channel
-from dbt_provenance.exchange.delivery.credentials import as_reason, find_credentials
-from dbt_provenance.exchange.delivery.responses import describe_failure, retry_after
-from dbt_provenance.exchange.delivery.sender import DELIVERED, Outcome
+from dbt_provenance.exchange.delivery.credentials import find_credentials
+from dbt_provenance.exchange.delivery.http_client import (
+    Session,
+    describe_failure,
+    describe_response,
+    retry_after,
+)
+from dbt_provenance.exchange.delivery.sender import DELIVERED, Outcome, Sender
 from dbt_provenance.graph.messages import Message
 
 _TIMEOUT_SECONDS = 20
@@ -24,7 +29,6 @@ _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _BAD_ALERT = (400, 413, 422)
 _TRY_AGAIN = (408, 429)
 _UNTIL_NEXT_TIME = 3600.0
-_LONGEST_ANSWER = 2000
 _SHORTEST_SECRET_SEGMENT = 8
 
 
@@ -34,23 +38,25 @@ class UndeliveredError(ProvenanceError):
         self.outcome = outcome
 
 
-class Service(ABC):
-    """A `Sender` of alerts, one at a time."""
-
-    concurrency = 1
-    batch_size = 1
+class Service(Sender, ABC):
+    """Sends alerts, one at a time."""
 
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
-        self._session = requests.Session()
+        self._session = Session()
         self._secrets: list[str] = []
 
     @abstractmethod
     def deliver(self, alert: Alert) -> None:
         """Raises `UndeliveredError`."""
 
-    def send(self, messages: Sequence[Message]) -> list[Outcome]:
-        return [self._attempt(json.loads(message.body)) for message in messages]
+    def send_one(self, message: Message) -> Outcome:
+        self._secrets.clear()
+        try:
+            self.deliver(json.loads(message.body))
+        except UndeliveredError as error:
+            return error.outcome
+        return DELIVERED
 
     def close(self) -> None:
         self._session.close()
@@ -83,21 +89,12 @@ class Service(ABC):
             raise UndeliveredError(Outcome("unavailable", describe_failure(error))) from None
         if 200 <= response.status_code < 300 or response.status_code in allow:
             return response
-        answer = response.content[:_LONGEST_ANSWER].decode(errors="replace")
-        reason = as_reason(f"HTTP {response.status_code} {answer}", self._secrets)
+        reason = describe_response(response, self._secrets)
         if response.status_code in _BAD_ALERT:
             raise UndeliveredError(Outcome("refused", reason))
         if response.status_code < 500 and response.status_code not in _TRY_AGAIN:
             raise misconfigured(reason)
         raise UndeliveredError(Outcome("unavailable", reason, retry_after(response)))
-
-    def _attempt(self, alert: Alert) -> Outcome:
-        self._secrets.clear()
-        try:
-            self.deliver(alert)
-        except UndeliveredError as error:
-            return error.outcome
-        return DELIVERED
 
     def _expanded(self, value: Any) -> Any:
         if isinstance(value, Mapping):

@@ -8,7 +8,7 @@ import requests
 from requests.adapters import HTTPAdapter
 from urllib3.util import Retry
 
-from dbt_provenance.exchange.delivery.responses import describe_failure
+from dbt_provenance.exchange.delivery.http_client import describe_failure
 from dbt_provenance.exchange.ingest.refusals import BadEntryError
 
 _TIMEOUT_SECONDS = (10, 120)

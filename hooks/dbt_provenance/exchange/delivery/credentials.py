@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from urllib.parse import unquote
 
+from dbt_provenance.words import one_line, printable
+
 _SENSITIVE_KEY = re.compile(
     r"api_?key|passw|secret|token$|credential|headers|jaas|\.key|storage_options", re.I
 )
@@ -37,5 +39,4 @@ def conceal(text: str, credentials: Iterable[str]) -> str:
 
 def as_reason(text: str, credentials: Iterable[str]) -> str:
     """Another program's words as one short, printable line."""
-    printable = "".join(c if c.isprintable() else " " for c in conceal(text, credentials))
-    return " ".join(printable.split())[:_LONGEST_REASON]
+    return one_line(printable(conceal(text, credentials)), _LONGEST_REASON)

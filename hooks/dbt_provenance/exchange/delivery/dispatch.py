@@ -16,7 +16,7 @@ from dbt_provenance.store.outbox import Outbox
 
 _LIVE_SECONDS = 1.0
 _MOST_SENT_FIRST = 200
-_TURN_POLL_SECONDS = 0.2
+_LOCK_POLL_SECONDS = 0.2
 _LEAST_PATIENCE = 1.0
 
 
@@ -32,20 +32,20 @@ class Dispatch:
         }
         self._remote = [destination for destination in destinations if destination.uses_outbox]
         self._batch_size = batch_size
-        self._behind: dict[Destination, set[str]] = {}
+        self._backlog: dict[Destination, set[str]] = {}
 
     def backlog_queries(self, outbox: Outbox) -> list[exp.Query]:
         return [outbox.to(destination.name).open_batches_query() for destination in self._remote]
 
     def note_backlog(self, outbox: Outbox) -> None:
         """Hold back from `send_now` the jobs that have older messages waiting, to keep their order."""
-        self._behind = {
+        self._backlog = {
             destination: outbox.to(destination.name).waiting_jobs() for destination in self._remote
         }
 
     def send_now(self, message: Message) -> None:
         for destination, courier in self._couriers.items():
-            if message.job not in self._behind.get(destination, ()):
+            if message.job not in self._backlog.get(destination, ()):
                 courier.submit([message])
 
     def finish(
@@ -57,11 +57,11 @@ class Dispatch:
         if outbox is None or not self._remote:
             return self._send_from_memory(messages, list(self._couriers), limits)
         files = [destination for destination in self._couriers if not destination.uses_outbox]
-        drains = [self._drain(destination, outbox.to(destination.name)) for destination in self._remote]
+        drains = self._outbox_drains(outbox)
         try:
             try:
                 is_delivered = self._send_first(messages, outbox)
-                self._keep(run_id, () if is_delivered else messages, outbox, drains, limits)
+                self._enqueue(run_id, () if is_delivered else messages, outbox, drains, limits)
             except ProvenanceError as error:
                 # The messages can still go out.
                 self.outbox_problem = str(error)
@@ -76,8 +76,7 @@ class Dispatch:
 
     def flush(self, outbox: Outbox, limits: Limits) -> list[DeliveryReport]:
         """Deliver what waits in the outbox."""
-        drains = [self._drain(destination, outbox.to(destination.name)) for destination in self._remote]
-        return _drain_outbox(outbox, drains, limits)
+        return _drain_outbox(outbox, self._outbox_drains(outbox), limits)
 
     def close(self) -> None:
         for courier in self._couriers.values():
@@ -89,8 +88,8 @@ class Dispatch:
         It is tried only with a small run, which this process began, and if nothing older waits.
         """
         couriers = [self._couriers[destination] for destination in self._remote]
-        is_ours_alone = bool(self._behind) and all(outbox.to(one.name).is_empty() for one in self._remote)
-        is_tried = is_ours_alone and len(messages) <= _MOST_SENT_FIRST
+        has_no_backlog = bool(self._backlog) and all(outbox.to(one.name).is_empty() for one in self._remote)
+        is_tried = has_no_backlog and len(messages) <= _MOST_SENT_FIRST
         end = time.monotonic() + _LIVE_SECONDS
         for courier in couriers if is_tried else ():
             courier.submit(messages)
@@ -98,7 +97,7 @@ class Dispatch:
             courier.wait_until_idle(end - time.monotonic())
         return is_tried and all(courier.has_delivered_all for courier in couriers)
 
-    def _keep(
+    def _enqueue(
         self,
         run_id: str,
         messages: Sequence[Message],
@@ -112,7 +111,7 @@ class Dispatch:
                 drain.save_receipts()
             return
         if not outbox.try_lock():
-            # Whoever has the turn will find the messages, so none may still be on its way from here.
+            # Whoever has the lock will find the messages, so none may still be on its way from here.
             for destination in self._remote:
                 self._couriers[destination].withdraw(limits.patience)
         with outbox.transaction():
@@ -131,13 +130,16 @@ class Dispatch:
             self.unkept.update(queue.messages)
         return [drain.report for drain in drains]
 
+    def _outbox_drains(self, outbox: Outbox) -> list[Drain]:
+        return [self._drain(destination, outbox.to(destination.name)) for destination in self._remote]
+
     def _drain(self, destination: Destination, queue: Queue) -> Drain:
         return Drain(destination.name, queue, self._couriers[destination], self._batch_size)
 
 
 def _drain_outbox(outbox: Outbox, drains: Sequence[Drain], limits: Limits) -> list[DeliveryReport]:
     try:
-        with _turn(outbox, drains, limits.patience) as patience:
+        with _outbox_lock(outbox, drains, limits.patience) as patience:
             if patience:
                 drain_all(drains, limits._replace(patience=patience))
             else:
@@ -152,8 +154,8 @@ def _drain_outbox(outbox: Outbox, drains: Sequence[Drain], limits: Limits) -> li
 
 
 @contextmanager
-def _turn(outbox: Outbox, drains: Sequence[Drain], patience: float) -> Iterator[float]:
-    """Be the only process that sends. Gives the patience that is left, which is 0 if the turn never came.
+def _outbox_lock(outbox: Outbox, drains: Sequence[Drain], patience: float) -> Iterator[float]:
+    """Be the only process that sends. Gives the patience that is left, which is 0 without the lock.
 
     The wait goes on for as long as the other process is getting messages through.
     """
@@ -167,7 +169,7 @@ def _turn(outbox: Outbox, drains: Sequence[Drain], patience: float) -> Iterator[
         if not waiting or time.monotonic() >= give_up_at:
             yield 0.0
             return
-        time.sleep(_TURN_POLL_SECONDS)
+        time.sleep(_LOCK_POLL_SECONDS)
     try:
         yield max(give_up_at - time.monotonic(), _LEAST_PATIENCE)
     finally:

@@ -45,7 +45,7 @@ class Flushed:
         }
 
 
-class _FailureAsRefusal:
+class _FailureAsRefusal(Sender):
     """Takes a failure that may be the message's fault for a refusal."""
 
     def __init__(self, sender: Sender) -> None:

@@ -1,7 +1,7 @@
 """What a transport must do, and the answers that it may give."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple
 
 from dbt_provenance.graph.messages import Message
 
@@ -18,13 +18,19 @@ class Outcome(NamedTuple):
 DELIVERED = Outcome("delivered")
 
 
-class Sender(Protocol):
-    concurrency: int
+class Sender:
+    """A transport overrides `send_one`, or `send` if it takes batches."""
+
+    concurrency = 1
     """How many threads may call `send` at once."""
-    batch_size: int
+    batch_size = 1
 
     def send(self, messages: Sequence[Message]) -> list[Outcome]:
         """Try each message once. Answer `delivered` only for what the receiver has confirmed."""
+        return [self.send_one(message) for message in messages]
+
+    def send_one(self, message: Message) -> Outcome:
+        raise NotImplementedError
 
     def close(self) -> None:
-        """Let go of connections. A `send` may still be under way."""
+        """Let go of any connections. A `send` may still be under way."""

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 import yaml
@@ -17,7 +18,7 @@ _HEADER = "# Written by `dbt-provenance export --format exposures`. Export again
 
 
 def as_exposures(inventory: Inventory) -> str:
-    """Each dashboard, and each chart that is on none. One that has a typed exposure is left out."""
+    """Each dashboard, and each chart that is on none. One that has a handwritten exposure is left out."""
     graph = inventory.graph
     shown = [
         node
@@ -25,21 +26,19 @@ def as_exposures(inventory: Inventory) -> str:
         if node.kind == "dashboard" or (node.kind == "chart" and not node.details["dashboards"])
         if not node.details.get("is_typed")
     ]
-    typed = (
-        one for one in graph.nodes.values() if one.kind == "exposure" and "exported_from" not in own_meta(one)
-    )
-    merged = (
-        one
-        for node in graph.nodes.values()
-        if node.details.get("is_typed")
-        for one in node.details["exposures"]
-    )
-    names = Counter(
-        [*map(_name, shown), *(one.name for one in typed), *(one.split(".", 2)[-1] for one in merged)]
-    )
+    names = Counter([*map(_name, shown), *_handwritten_names(graph)])
     exposures = [_exposure(graph, node, is_unique=names[_name(node)] == 1) for node in shown]
     listed = sorted((one for one in exposures if one["depends_on"]), key=lambda one: one["name"])
     return _HEADER + yaml.safe_dump({"version": 2, "exposures": listed}, sort_keys=False, allow_unicode=True)
+
+
+def _handwritten_names(graph: Graph) -> Iterator[str]:
+    """Of the exposures that people wrote, including those that were merged into a dashboard."""
+    for node in graph.nodes.values():
+        if node.kind == "exposure" and "exported_from" not in own_meta(node):
+            yield node.name
+        if node.details.get("is_typed"):
+            yield from (exposure_id.split(".", 2)[-1] for exposure_id in node.details["exposures"])
 
 
 def _exposure(graph: Graph, node: Node, is_unique: bool) -> dict[str, Any]:
@@ -59,6 +58,7 @@ def _exposure(graph: Graph, node: Node, is_unique: bool) -> dict[str, Any]:
     emails = [owner for owner in node.owners if re.fullmatch(r"\S+@\S+", owner)]
     people = ", ".join(owner for owner in node.owners if owner not in emails[:1])
     owner = {"name": _inert(people), "email": _inert("".join(emails[:1]))}
+    id_without_name = ".".join(node.id.split(".")[:3])
     entry = {
         "name": _name(node) if is_unique else f"{_name(node)}_{node.id.split('.')[2]}",
         "label": _inert(node.name),
@@ -66,16 +66,12 @@ def _exposure(graph: Graph, node: Node, is_unique: bool) -> dict[str, Any]:
         "url": _inert(link(node) or ""),
         "description": "\n".join(charts),
         "owner": {key: value for key, value in owner.items() if value} or {"name": "Unknown"},
-        "config": {"meta": {"provenance": {"exported_from": _mark(node), "columns": listed}}},
+        "config": {"meta": {"provenance": {"exported_from": id_without_name, "columns": listed}}},
     }
     return {
         **{key: value for key, value in entry.items() if value},
         "depends_on": list(map(_reference, datasets)),
     }
-
-
-def _mark(node: Node) -> str:
-    return ".".join(node.id.split(".")[:3])
 
 
 def _name(node: Node) -> str:

@@ -85,20 +85,20 @@ def _nodes(inventory: Inventory) -> list[_Nodes]:
 def _relationships(inventory: Inventory) -> list[_Relationships]:
     columns = [{"source": row.node, "target": column_id(row.node, row.name)} for row in inventory.columns]
     edges = [{"source": one.parent, "target": one.child, "origin": one.origin} for one in inventory.edges]
-    values, rows = [], []
+    to_columns, to_nodes = [], []
     for edge in inventory.column_edges:
         # MERGE refuses a null property.
         how = {key: "" if (value := getattr(edge, key)) is None else value for key in _HOW}
         found = {"source": column_id(edge.parent, edge.parent_column), **how}
         if edge.child_column is None:
-            rows.append(found | {"target": edge.child})
+            to_nodes.append(found | {"target": edge.child})
         else:
-            values.append(found | {"target": column_id(edge.child, edge.child_column)})
+            to_columns.append(found | {"target": column_id(edge.child, edge.child_column)})
     return [
         _Relationships("node_columns.csv", "Node", "HAS_COLUMN", "Column", (), columns),
         _Relationships("edges.csv", "Node", "FEEDS", "Node", ("origin",), edges),
-        _Relationships("column_edges.csv", "Column", "FEEDS", "Column", _HOW, values),
-        _Relationships("row_edges.csv", "Column", "DECIDES_ROWS_OF", "Node", _HOW, rows),
+        _Relationships("column_edges.csv", "Column", "FEEDS", "Column", _HOW, to_columns),
+        _Relationships("row_edges.csv", "Column", "DECIDES_ROWS_OF", "Node", _HOW, to_nodes),
     ]
 
 

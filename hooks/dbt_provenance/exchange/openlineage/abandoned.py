@@ -38,15 +38,11 @@ def endings(
 ) -> Iterator[Event]:
     """An ABORT for the run and for each node that it `started`, or if that is not known, may have."""
     nodes = project.nodes
-    candidates = (
-        filter(left.may_have_built, nodes)
-        if started is None
-        else (one for one in sorted(started) if one in nodes)
-    )
+    candidates = filter(left.may_have_built, nodes) if started is None else sorted(started)
     aborted = [
-        events.node_aborted(node, [], at)
-        for node in map(nodes.__getitem__, candidates)
-        if node.kind in BUILT_KINDS and not node.is_ephemeral
+        events.node_event("ABORT", node, [], at)
+        for node in map(nodes.get, candidates)
+        if node and node.kind in BUILT_KINDS and not node.is_ephemeral
     ]
     for event in (*aborted, events.invocation_ended(RunRecord(run, project), at)):
         # The STARTs named the orchestrator's run of that time, which is not the present one.

@@ -7,8 +7,6 @@ from dbt_provenance.errors import ProjectError
 from dbt_provenance.exchange.openlineage.facets import CORE_SCHEMA, PRODUCER, Facets
 from dbt_provenance.graph.project import Node
 
-_DEFINITIONS = {"dataset_facets": "DatasetFacet", "job_facets": "JobFacet", "run_facets": "RunFacet"}
-
 
 class CustomFacets(NamedTuple):
     dataset: Facets
@@ -29,7 +27,9 @@ def custom_facets(node: Node) -> CustomFacets:
     where = f"{node.id}: meta.openlineage"
     settings = FacetSettings.parse(written, where)
     return CustomFacets(
-        *(_facets(getattr(settings, key), base, f"{where}.{key}") for key, base in _DEFINITIONS.items())
+        _facets(settings.dataset_facets, "DatasetFacet", f"{where}.dataset_facets"),
+        _facets(settings.job_facets, "JobFacet", f"{where}.job_facets"),
+        _facets(settings.run_facets, "RunFacet", f"{where}.run_facets"),
     )
 
 

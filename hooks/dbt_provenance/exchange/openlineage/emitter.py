@@ -107,7 +107,7 @@ class Emitter:
         read = [source.fqn for source in inputs if source.fqn and not source.deferred]
         self._unfinished[node.id] = (node, read)
         self._started.add(node.id)
-        self._announce(self._events.node_started(node, read, at))
+        self._announce(self._events.node_event("START", node, read, at))
 
     def finish(self, record: RunRecord, store: Store | None, masked: Callable[[Node], Node]) -> Emitted:
         """End every run, send any START not yet sent, and deliver what earlier runs left waiting."""
@@ -158,7 +158,7 @@ class Emitter:
         built = {build.node_id for build in record.builds}
         for node, read in list(self._unfinished.values()):
             if node.id not in built:
-                yield self._events.node_aborted(node, read, ended_at)
+                yield self._events.node_event("ABORT", node, read, ended_at)
         yield self._events.invocation_ended(record, ended_at)
 
     def _find_orchestrator(self, style: JobNames) -> Ancestry | None:

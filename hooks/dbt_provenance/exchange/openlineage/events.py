@@ -14,6 +14,7 @@ from dbt_provenance.exchange.openlineage.naming import Naming
 from dbt_provenance.graph.lineage import Lineage
 from dbt_provenance.graph.project import Node
 from dbt_provenance.graph.runs import Build, Check, RunRecord
+from dbt_provenance.iterables import grouped
 from dbt_provenance.words import first_of
 
 Event = dict[str, Any]
@@ -65,21 +66,18 @@ class RunEvents:
     def invocation_started(self) -> Event:
         return self._invocation_event("START", self._run.started_at, {})
 
-    def node_started(self, node: Node, inputs: Iterable[str], at: datetime) -> Event:
-        """A START names the datasets. What is known of them comes with the event that ends the run."""
-        return self._node_event("START", node, inputs, at)
-
-    def node_aborted(self, node: Node, inputs: Iterable[str], at: datetime) -> Event:
-        return self._node_event("ABORT", node, inputs, at)
-
     def of_nodes(self, record: RunRecord) -> Iterator[Event]:
         """A START and an ending for each build, then for the checks on each node."""
         for build in record.builds:
             if node := record.project.nodes.get(build.node_id):
                 inputs = [source.fqn for source in build.inputs]
-                yield self.node_started(node, inputs, build.started_at or build.executed_at)
+                yield self.node_event("START", node, inputs, build.started_at or build.executed_at)
                 yield self._build_ended(record, node, build)
-        for (node_id, kind), checks in _by_subject(record.checks).items():
+        # A unit test runs on made-up rows, and says nothing of a dataset.
+        of_data = (check for check in record.checks if check.kind != "unit_test")
+        # Consumers keep one assertions facet for a dataset, so a node's tests travel together.
+        by_subject = grouped(of_data, lambda check: (check.node_id or check.check_id, check.kind))
+        for (node_id, kind), checks in by_subject.items():
             if node := record.project.nodes.get(node_id):
                 yield from self._check_events(record, node, kind, checks)
 
@@ -106,7 +104,8 @@ class RunEvents:
         )
         return run_event(event_type, at, self._invocation, run_facets, facets.job_type("job"))
 
-    def _node_event(self, event_type: str, node: Node, inputs: Iterable[str], at: datetime) -> Event:
+    def node_event(self, event_type: str, node: Node, inputs: Iterable[str], at: datetime) -> Event:
+        """A START or an ABORT, which only names the datasets. A build's ending has what is known of them."""
         return run_event(
             event_type,
             at,
@@ -152,18 +151,14 @@ class RunEvents:
     def _inputs(self, record: RunRecord, build: Build) -> list[Dataset]:
         """What the node refers to, and any table that its SQL or its hooks name outright."""
         nodes = {source.fqn: record.project.nodes.get(source.node_id) for source in build.inputs}
+        tables = list(nodes)
         if lineage := record.lineage.get(build.node_id):
-            for sources in (lineage.rows, *(column.inputs for column in lineage.columns)):
-                for source in sources:
-                    nodes.setdefault(source.table, None)
+            tables += (source.table for source in lineage.rows)
+            tables += (source.table for column in lineage.columns for source in column.inputs)
             for write in lineage.writes:
-                for table in write.tables:
-                    if table not in (build.fqn, write.target):
-                        nodes.setdefault(table, None)
-            for table in lineage.tables:
-                if table in record.schemas:
-                    nodes.setdefault(table, None)
-        return [self._described(record, fqn, node) for fqn, node in nodes.items()]
+                tables += (table for table in write.tables if table not in (build.fqn, write.target))
+            tables += (table for table in lineage.tables if table in record.schemas)
+        return [self._described(record, fqn, nodes.get(fqn)) for fqn in dict.fromkeys(tables)]
 
     def _output(self, record: RunRecord, node: Node, build: Build) -> Dataset:
         dataset = self._described(record, build.fqn, node)
@@ -234,16 +229,6 @@ class RunEvents:
         except ProvenanceError as error:
             self.problems[node.id] = str(error)
             return NO_FACETS
-
-
-def _by_subject(checks: Iterable[Check]) -> dict[tuple[str, str], list[Check]]:
-    """Consumers keep one assertions facet for a dataset, so a node's tests travel together."""
-    groups: dict[tuple[str, str], list[Check]] = {}
-    for check in checks:
-        # A unit test runs on made-up rows, and says nothing of a dataset.
-        if check.kind != "unit_test":
-            groups.setdefault((check.node_id or check.check_id, check.kind), []).append(check)
-    return groups
 
 
 def _failed(check: Check) -> bool:

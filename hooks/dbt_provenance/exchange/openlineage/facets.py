@@ -38,16 +38,13 @@ _VERSIONS = {
     "TagsDatasetFacet": "1-0-0",
     "TagsJobFacet": "1-0-0",
 }
-_SCHEMA_URLS = {
-    name: f"https://openlineage.io/spec/facets/{version}/{name}.json#/$defs/{name}"
-    for name, version in _VERSIONS.items()
-}
 _REWRITTEN_IN_FULL = frozenset({"table", "seed", "external", "materialized_view"})
 
 
 def facet(definition: str, /, **fields: Any) -> dict[str, Any]:
     """A standard facet, by the name of its definition in the specification."""
-    return {"_producer": PRODUCER, "_schemaURL": _SCHEMA_URLS[definition], **present(**fields)}
+    url = f"https://openlineage.io/spec/facets/{_VERSIONS[definition]}/{definition}.json#/$defs/{definition}"
+    return {"_producer": PRODUCER, "_schemaURL": url, **present(**fields)}
 
 
 def present(**fields: Any) -> dict[str, Any]:

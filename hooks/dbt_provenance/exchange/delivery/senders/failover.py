@@ -6,22 +6,18 @@ from dbt_provenance.exchange.delivery.sender import Outcome, Sender
 from dbt_provenance.graph.messages import Message
 
 
-class FailoverSender:
+class FailoverSender(Sender):
     """Offers each message to one sender after another, until one of them delivers it."""
 
     def __init__(self, senders: Sequence[Sender]) -> None:
         self.concurrency = min(sender.concurrency for sender in senders)
-        self.batch_size = 1
         self._senders = senders
-
-    def send(self, messages: Sequence[Message]) -> list[Outcome]:
-        return [self._offer(message) for message in messages]
 
     def close(self) -> None:
         for sender in self._senders:
             sender.close()
 
-    def _offer(self, message: Message) -> Outcome:
+    def send_one(self, message: Message) -> Outcome:
         failures = []
         for sender in self._senders:
             [outcome] = sender.send([message])

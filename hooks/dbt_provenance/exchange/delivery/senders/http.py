@@ -9,8 +9,13 @@ from openlineage.client.transport.http import HttpTransport
 from requests.adapters import HTTPAdapter
 
 from dbt_provenance.exchange.delivery.credentials import as_reason
-from dbt_provenance.exchange.delivery.responses import describe_failure, retry_after
-from dbt_provenance.exchange.delivery.sender import DELIVERED, Outcome, Verdict
+from dbt_provenance.exchange.delivery.http_client import (
+    Session,
+    describe_failure,
+    describe_response,
+    retry_after,
+)
+from dbt_provenance.exchange.delivery.sender import DELIVERED, Outcome, Sender, Verdict
 from dbt_provenance.graph.messages import Message
 
 # Any other status says that the receiver or our configuration is wrong, not the event, so the event waits.
@@ -21,14 +26,12 @@ _VERDICTS: dict[int, Verdict] = {
     422: "refused",
     500: "failed",
 }
-_LONGEST_ANSWER = 20_000
 
 
-class HttpSender:
+class HttpSender(Sender):
     """Takes its address and credentials from the official transport, whose own retries stall for seconds."""
 
     concurrency = 32
-    batch_size = 1
 
     def __init__(self, transport: HttpTransport, compress: bool, credentials: Sequence[str]) -> None:
         self._config = transport.config
@@ -38,22 +41,19 @@ class HttpSender:
         self._certificate = getattr(transport, "cert", None)
         self._verify = transport.verify
         self._timeout = float(transport.timeout)
-        self._session = requests.Session()
+        self._session = Session()
         for scheme in ("http://", "https://"):
             self._session.mount(scheme, HTTPAdapter(pool_maxsize=self.concurrency))
-
-    def send(self, messages: Sequence[Message]) -> list[Outcome]:
-        return [self._post(message.body.encode()) for message in messages]
 
     def close(self) -> None:
         self._session.close()
 
-    def _post(self, body: bytes) -> Outcome:
+    def send_one(self, message: Message) -> Outcome:
         try:
             bearer = self._config.auth.get_bearer()
         except RuntimeError as error:
             return Outcome("unavailable", as_reason(str(error), self._credentials))
-        headers = {"Content-Type": "application/json"}
+        headers, body = {"Content-Type": "application/json"}, message.body.encode()
         if bearer:
             headers["Authorization"] = bearer
         if self._compress:
@@ -80,8 +80,7 @@ class HttpSender:
             return Outcome("unavailable", f"HTTP {response.history[0].status_code} redirected the request")
         if 200 <= response.status_code < 300:
             return DELIVERED
-        answer = response.content[:_LONGEST_ANSWER].decode(errors="replace")
-        reason = as_reason(f"HTTP {response.status_code} {answer}", [*self._credentials, token])
+        reason = describe_response(response, [*self._credentials, token])
         if pause := retry_after(response):
             return Outcome("unavailable", f"{reason}, retry after {pause:.0f} s", pause)
         return Outcome(_VERDICTS.get(response.status_code, "unavailable"), reason)

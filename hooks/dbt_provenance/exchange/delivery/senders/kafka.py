@@ -8,7 +8,7 @@ from typing import Any
 
 from dbt_provenance.errors import MissingExtraError
 from dbt_provenance.exchange.delivery.credentials import as_reason
-from dbt_provenance.exchange.delivery.sender import DELIVERED, Outcome, Verdict
+from dbt_provenance.exchange.delivery.sender import DELIVERED, Outcome, Sender, Verdict
 from dbt_provenance.graph.messages import Message
 
 _VERDICTS: dict[str, Verdict] = {"MSG_SIZE_TOO_LARGE": "too_large", "INVALID_RECORD": "refused"}
@@ -25,10 +25,8 @@ _RULE_OUT_IDEMPOTENCE = frozenset(
 _POLL_SECONDS = 0.05
 
 
-class KafkaSender:
+class KafkaSender(Sender):
     """Borrows the official transport's producer, whose own `emit` ignores failed deliveries."""
-
-    concurrency = 1
 
     def __init__(
         self,

@@ -3,20 +3,20 @@
 import json
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from dbt_provenance.exchange.delivery.messages import event_id
-from dbt_provenance.exchange.delivery.sender import DELIVERED, Outcome
+from dbt_provenance.exchange.delivery.sender import DELIVERED, Outcome, Sender
 from dbt_provenance.graph.messages import Message
 
 
-class FileSender:
+class FileSender(Sender):
     """Appends a line for each event of one run that the file does not hold yet.
 
     A file that has reached `rotate_at` bytes when a new run begins replaces `<name>.1`.
     """
 
-    concurrency = 1
     batch_size = 1000
 
     def __init__(self, path: Path, run_id: str, rotate_at: int | None = None) -> None:
@@ -35,9 +35,6 @@ class FileSender:
         self._written.update(message.id for message in messages)
         return [DELIVERED] * len(messages)
 
-    def close(self) -> None:
-        """The file is open only while it is written."""
-
     def _prepare(self) -> set[str]:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         if not self.path.is_file():
@@ -54,10 +51,8 @@ class FileSender:
         with self.path.open("rb") as file:
             for line in file:
                 if marker in line:
-                    try:
+                    with suppress(ValueError, KeyError, TypeError):
                         found.add(event_id(json.loads(line)))
-                    except (ValueError, KeyError, TypeError):
-                        continue
         if not line.endswith(b"\n"):
             # A crash cut the last line short. It must not swallow the next one.
             self._append(b"\n")
@@ -68,16 +63,12 @@ class FileSender:
             file.write(lines)
 
 
-class ConsoleSender:
+class ConsoleSender(Sender):
     """The official transport logs at a level that dbt never shows, so this one prints."""
 
-    concurrency = 1
     batch_size = 1000
 
     def send(self, messages: Sequence[Message]) -> list[Outcome]:
         sys.stdout.write("".join(f"{message.body}\n" for message in messages))
         sys.stdout.flush()
         return [DELIVERED] * len(messages)
-
-    def close(self) -> None:
-        """Standard output is not ours to close."""

@@ -15,23 +15,17 @@ from dbt_provenance.exchange.delivery.sender import DELIVERED, Outcome, Sender
 from dbt_provenance.graph.messages import Message
 
 
-class OfficialSender:
+class OfficialSender(Sender):
     """Counts an event as confirmed once the transport's `emit` returns."""
-
-    concurrency = 1
-    batch_size = 1
 
     def __init__(self, transport: Transport, credentials: Sequence[str]) -> None:
         self._transport = transport
         self._credentials = credentials
 
-    def send(self, messages: Sequence[Message]) -> list[Outcome]:
-        return [self._emit(message) for message in messages]
-
     def close(self) -> None:
         self._transport.close(1.0)
 
-    def _emit(self, message: Message) -> Outcome:
+    def send_one(self, message: Message) -> Outcome:
         try:
             self._transport.emit(_as_official(message))
         except Exception as error:
@@ -39,7 +33,7 @@ class OfficialSender:
         return DELIVERED
 
 
-class TransformingSender:
+class TransformingSender(Sender):
     """Passes each event through a `transform` transport's transformer, which may also drop it."""
 
     def __init__(self, transformer: Any, inner: Sender) -> None:
