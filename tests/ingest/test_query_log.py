@@ -243,3 +243,18 @@ def test_a_long_script_keeps_its_lines_and_a_quote_that_is_not_closed_is_refused
 )
 def test_half_a_statement_gives_nothing(sql):
     assert Taken(f"{INSERT}; {sql}", "sql").edges == INSERTED
+
+
+def test_a_header_may_quote_its_delimiter():
+    text = f'"Duration, ms",time,user,query\n12,2025-03-01,ann,"{INSERT}"\n'
+    taken = Taken(text, "csv")
+    assert (taken.edges, taken.column("dataset_reads", "reader"), taken.refusals) == (INSERTED, ["ann"], [])
+
+
+def test_a_users_table_may_begin_with_pg():
+    sql = """create table pg_orders as select id from orders;
+        insert into archive (key) select id from pg_orders;
+        select relname from pg_class"""
+    taken = Taken(sql, "sql")
+    assert {"orders.id > pg_orders.id", "pg_orders.id > archive.key"} <= taken.edges
+    assert taken.column("dataset_reads", "dataset_fqn") == ["db.public.orders", "db.public.pg_orders"]

@@ -1,6 +1,7 @@
 """Finds BI content at a path or a URL, and stores what has changed in it since it was last ingested."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
@@ -8,7 +9,6 @@ from dataclasses import replace
 from datetime import datetime, timezone
 from functools import cached_property, partial
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from dbt_provenance.exchange.bi.content import Content
 from dbt_provenance.exchange.bi.displays import job_of, resolve
@@ -16,8 +16,8 @@ from dbt_provenance.exchange.bi.matching import TableMatcher
 from dbt_provenance.exchange.bi.reader import Reader, readers
 from dbt_provenance.exchange.bi.server import Server
 from dbt_provenance.exchange.ingest.intake import Intake
-from dbt_provenance.exchange.ingest.refusals import BadEntryError, Entry
-from dbt_provenance.graph.graph import Graph
+from dbt_provenance.exchange.ingest.refusals import BadEntryError, unreadable
+from dbt_provenance.exchange.openlineage.naming import without_password
 from dbt_provenance.graph.reports import (
     DISPLAY_JOBS,
     Dataset,
@@ -29,7 +29,7 @@ from dbt_provenance.graph.reports import (
     digest,
     in_order,
 )
-from dbt_provenance.store.graph_reader import Surroundings, load_project
+from dbt_provenance.store.graph_reader import load_project
 from dbt_provenance.store.reports.dashboards import read_other_names, read_own_dashboards
 from dbt_provenance.words import count, listed
 
@@ -53,7 +53,7 @@ def owned_paths(path: Path, tools: Mapping[str, Reader]) -> Iterator[tuple[str |
             yield from owned_paths(one, tools)
 
 
-class Dashboards:
+class BiIntake:
     """`kind` names the only tool to consider. `base_url` completes the links in files that name no server."""
 
     def __init__(
@@ -73,28 +73,22 @@ class Dashboards:
 
     def take_path(self, path: Path) -> Iterator[Path]:
         """Gives the files there that belong to no BI tool."""
-        self._folders += [self._lasting_name(path)] if path.is_dir() else []
+        if path.is_dir():
+            self._folders.append(self._relative_name(path))
         is_forced = self._kind in self._readers
-        for tool, here in (
-            [(self._kind, path)] if is_forced and path.is_file() else owned_paths(path, self._readers)
-        ):
+        owned = [(self._kind, path)] if is_forced and path.is_file() else owned_paths(path, self._readers)
+        for tool, here in owned:
             if tool:
-                home = self._readers[tool].home(here)
-                self._waiting[self._lasting_name(home)] = (
-                    tool,
-                    str(here),
-                    partial(self._readers[tool].read, home),
-                )
+                reader = self._readers[tool]
+                home = reader.home(here)
+                self._waiting[self._relative_name(home)] = tool, str(here), partial(reader.read, home)
             elif not is_forced:
                 yield here
 
     def take_url(self, url: str) -> None:
-        parts = urlsplit(url)
-        server = (
-            parts._replace(netloc=parts.netloc.rpartition("@")[2], query="", fragment="").geturl().rstrip("/")
-        )
+        server = re.split("[?#]", without_password(url))[0].rstrip("/")
         try:
-            if "@" in parts.netloc:
+            if without_password(url) != url:
                 raise BadEntryError("it holds a user or a password, which belong in the environment")
             tool = self._tool_at(server)
         except BadEntryError as error:
@@ -108,9 +102,8 @@ class Dashboards:
         if self._kind is None:
             with closing(Server(url)) as server:
                 fitting = {tool: reader for tool, reader in fitting.items() if server.has(reader.api_path)}
-        tools = [tool for tool, reader in fitting.items() if any(map(os.getenv, reader.variables))] or [
-            *fitting
-        ]
+        with_credentials = [tool for tool, reader in fitting.items() if any(map(os.getenv, reader.variables))]
+        tools = with_credentials or list(fitting)
         if len(tools) != 1:
             known = " or ".join(f"--kind {tool}" for tool, reader in readers().items() if reader.api_path)
             raise BadEntryError(
@@ -124,9 +117,8 @@ class Dashboards:
             return
         for source, (tool, shown, read) in self._waiting.items():
             self._take(tool, shown, source, read)
-        stored: dict[str, list[Display]] = self._intake.look(read_own_dashboards, {})
-        jobs = [*self._found, *(job for job in stored if job not in self._found)]
-        for job in jobs:
+        stored: dict[str, list[Display]] = self._intake.ask(read_own_dashboards, {})
+        for job in self._found | stored:
             self._store(job, self._found.get(job), stored.get(job, ()))
         self._intake.flush()
         self._sum_up(list({one.id: one for displays in self._found.values() for one in displays}.values()))
@@ -139,9 +131,9 @@ class Dashboards:
                     self._refuse(shown, source, problem)
                 self._add(tool, content, source)
         except BadEntryError as error:
-            self._refuse(shown, source, " ".join(filter(None, [error.field, str(error)])))
+            self._refuse(shown, source, str(error))
         except OSError as error:
-            self._refuse(shown, source, f"it cannot be read: {error.strerror}")
+            self._refuse(shown, source, str(unreadable(error)))
         except RecursionError:
             self._refuse(shown, source, "it is nested too deeply")
 
@@ -169,9 +161,7 @@ class Dashboards:
         if mentions:
             at = datetime.now(timezone.utc)
             key = digest(job, at)
-            self._intake.take(
-                job, [Entry(None, Report(key, Job(DISPLAY_JOBS, job), key, at, tuple(mentions)))]
-            )
+            self._intake.add(Report(key, Job(DISPLAY_JOBS, job), key, at, tuple(mentions)))
             self._intake.tally.removed += len(gone)
         elif found:
             self._intake.tally.accepted += 1
@@ -206,9 +196,9 @@ class Dashboards:
 
     def _refuse(self, shown: str, source: str, message: str) -> None:
         self._read[source] = False
-        self._intake.take(shown, [Entry(None, BadEntryError(message))])
+        self._intake.refuse(shown, BadEntryError(message))
 
-    def _lasting_name(self, path: Path) -> str:
+    def _relative_name(self, path: Path) -> str:
         """The same on every machine that has the project."""
         path, project = path.resolve(), self._intake.home.project_dir.resolve()
         return Path(os.path.relpath(path, project) if path.anchor == project.anchor else path).as_posix()
@@ -220,11 +210,8 @@ class Dashboards:
     @cached_property
     def _catalog(self) -> TableMatcher:
         intake = self._intake
-        intake.flush()
-        graph = intake.look(
-            lambda store: Surroundings(store).around(load_project(store)), Graph({}, [], {}, {})
-        )
-        other_names: list[tuple[str, str]] = intake.look(read_other_names, [])
+        graph = intake.graph(load_project)
+        other_names: list[tuple[str, str]] = intake.ask(read_other_names, [])
         return TableMatcher(graph, intake.home, intake.statements.columns, other_names, self._schema)
 
 

@@ -64,7 +64,9 @@ def from_properties(text: str) -> dict[str, str]:
 
 def kafka_of(config: Mapping[str, str], brokers: str | None = None) -> str:
     """The namespace of a connector's topics."""
-    keys = sorted((key for key in config if key.endswith("bootstrap.servers")), key=_REPORTED_BROKERS.__ne__)
+    keys = [
+        key for key in (_REPORTED_BROKERS, *config) if key in config and key.endswith("bootstrap.servers")
+    ]
     listed = (config[key] for key in keys if "${" not in config[key])
     broker = (brokers or next(listed, "")).split(",")[0].strip()
     return f"kafka://{broker.rpartition('://')[2]}" if broker else "kafka"
@@ -108,7 +110,9 @@ class Topics:
 
     def edges(self, table: str, dataset: Dataset, columns: Iterable[str]) -> Iterator[ReportedEdge]:
         yield ReportedEdge(dataset.fqn)
-        for column in columns if {*self._transforms.values()} <= _HARMLESS_TRANSFORMS else ():
+        if not _HARMLESS_TRANSFORMS.issuperset(self._transforms.values()):
+            return
+        for column in columns:
             name = f"{table}.{column}"
             is_hashed = self._is_under("column.mask.hash.", name)
             if self._admits("column", name) and not self._is_under("column.mask.with.", name):
@@ -176,7 +180,9 @@ class Connector(Topics):
         if self._scheme not in WITHOUT_SCHEMAS:
             # The tables of a container database are in its pluggable one.
             database = self._required("database.dbname", "database.names")
-            self._database = self._as_held(self._required(_PLUGGABLE) if config.get(_PLUGGABLE) else database)
+            self._database = self._normalized(
+                self._required(_PLUGGABLE) if config.get(_PLUGGABLE) else database
+            )
         if "," in (self._database or ""):
             raise BadEntryError(
                 "lists several databases, so it is not known which has each table", "database.names"
@@ -195,7 +201,7 @@ class Connector(Topics):
         unmatched = []
         for pattern in self._included:
             if plain := _is_a_plain_name(pattern):
-                found.append(self._as_held(".".join(plain.groups())))
+                found.append(self._normalized(".".join(plain.groups())))
             elif fitting := [one for one in candidates if _fits(pattern, one)]:
                 found += fitting
             else:
@@ -214,7 +220,7 @@ class Connector(Topics):
             mentions.append(Mention(dataset, "input"))
         return [*mentions, *(self.mention(topic, edges) for topic, edges in topics.items())]
 
-    def _as_held(self, name: str) -> str:
+    def _normalized(self, name: str) -> str:
         if self._scheme not in IN_UPPER_CASE:
             return name
         return name.strip('"') if name.startswith('"') else name.upper()

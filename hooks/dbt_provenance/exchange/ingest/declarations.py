@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated, Any, cast
 
 import yaml
-from pydantic import BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BeforeValidator, ConfigDict, Field
 
 from dbt_provenance.errors import AmbiguousNameError, UnknownNameError
 from dbt_provenance.exchange.ingest.namespaces import Home
-from dbt_provenance.exchange.ingest.refusals import BadEntryError, Entry
+from dbt_provenance.exchange.ingest.refusals import BadEntryError, Entry, or_refusal, validated
 from dbt_provenance.exchange.ingest.spec import Name
 from dbt_provenance.exchange.ingest.text import DamagedInputError
 from dbt_provenance.graph.graph import Graph
@@ -32,11 +32,9 @@ _EXAMPLE = "datasets: [{name: raw.budget, from: [drive/budget.xlsx]}]"
 def _listed(value: object) -> object:
     """A list may be written without its brackets: `pii, gdpr`."""
     items = re.split(r"[,;\n]", value) if isinstance(value, str) else value
-    return (
-        [item for item in items if item is not None and str(item).strip()]
-        if isinstance(items, list)
-        else items
-    )
+    if not isinstance(items, list):
+        return items
+    return [item for item in items if item is not None and str(item).strip()]
 
 
 def _tags(value: object) -> object:
@@ -115,28 +113,13 @@ def declared_entries(text: str) -> list[Entry]:
 
 def read_declarations(entries: Sequence[Entry], home: Home, graph: Graph) -> Iterator[Entry]:
     """For each item, a `Mention` or a `BadEntryError`."""
-    items = [Entry(line, _validated(value)) for line, value in entries]
+    items = [(line, or_refusal(validated, DeclaredDataset, value)) for line, value in entries]
     reader = _Reader(home, graph, [item for _, item in items if isinstance(item, DeclaredDataset)])
-    seen: set[str] = set()
     for line, item in items:
-        try:
-            if not isinstance(item, DeclaredDataset):
-                yield Entry(line, item)
-                continue
-            mention = reader.mention(item)
-            if mention.dataset.fqn in seen:
-                raise BadEntryError("is declared twice", "name")
-            seen.add(mention.dataset.fqn)
-            yield Entry(line, mention)
-        except BadEntryError as error:
-            yield Entry(line, error)
-
-
-def _validated(value: Any) -> DeclaredDataset | BadEntryError:
-    try:
-        return DeclaredDataset.model_validate(value)
-    except ValidationError as error:
-        return BadEntryError.of(error)
+        if isinstance(item, BadEntryError):
+            yield Entry(line, item)
+        else:
+            yield Entry(line, or_refusal(reader.mention, item))
 
 
 class _Reader:
@@ -145,6 +128,7 @@ class _Reader:
         self._graph = graph
         self._names = Names(graph)
         self._items: Mapping[str, DeclaredDataset] = {item.name: item for item in items}
+        self._declared: set[str] = set()
 
     def mention(self, item: DeclaredDataset) -> Mention:
         parents = [self._parent(name, f"from[{index}]") for index, name in enumerate(item.parents)]
@@ -155,7 +139,11 @@ class _Reader:
             DescribedColumn(one.name, one.type, one.description, tuple(one.tags)) for one in item.columns
         ]
         description = Description(tuple(columns), item.description, tuple(item.owners), tuple(item.tags))
-        return Mention(self._own(item), "output", description, in_order(edges), names_parents=True)
+        dataset = self._own(item)
+        if dataset.fqn in self._declared:
+            raise BadEntryError("is declared twice", "name")
+        self._declared.add(dataset.fqn)
+        return Mention(dataset, "output", description, in_order(edges), names_parents=True)
 
     def _edge(self, written: str, column: DeclaredColumn, parents: Sequence[str], field: str) -> ReportedEdge:
         """`dataset.column`, or just the column of a dataset's only parent."""

@@ -6,13 +6,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, cast, get_args
 
-from pydantic import ValidationError
-
 from dbt_provenance.exchange.ingest.assertions import suite_of, validated_table
 from dbt_provenance.exchange.ingest.debezium_events import paired
 from dbt_provenance.exchange.ingest.namespaces import TRACKED, Home
-from dbt_provenance.exchange.ingest.refusals import BadEntryError
-from dbt_provenance.exchange.ingest.spec import DatasetFacets, Event, EventDataset, InputField, Named
+from dbt_provenance.exchange.ingest.refusals import BadEntryError, validated
+from dbt_provenance.exchange.ingest.spec import (
+    DatasetFacets,
+    Event,
+    EventDataset,
+    EventRun,
+    InputField,
+    Named,
+)
 from dbt_provenance.exchange.ingest.statements import Statements
 from dbt_provenance.exchange.openlineage.facets import PRODUCER
 from dbt_provenance.exchange.openlineage.naming import without_password
@@ -27,6 +32,7 @@ from dbt_provenance.graph.reports import (
     Report,
     ReportedEdge,
     Role,
+    State,
     digest,
     in_order,
 )
@@ -40,10 +46,7 @@ _UNNAMED = {"data_source", "data_quality_assertions"}
 
 def read_event(value: dict[str, Any], home: Home, statements: Statements) -> Report:
     """Raises `BadEntryError`, naming the field."""
-    try:
-        event = Event.model_validate(value)
-    except ValidationError as error:
-        raise BadEntryError.of(error) from None
+    event = validated(Event, value)
     if event.job is None and (event.dataset is None or event.run):
         raise BadEntryError("is missing", "job")
     if event.job and event.event_type and event.run is None:
@@ -82,20 +85,7 @@ class _EventReader:
         report = replace(report, mentions=tuple(mentions), is_streaming=is_streaming)
         if event.run and (connector := event.run.facets.debezium):
             report = paired(report, connector.configs, self._home)
-        return self._of_run(report) if event.run else self._of_job(report)
-
-    def _of_run(self, report: Report) -> Report:
-        assert self._event.run
-        facets = self._event.run.facets
-        ours, dbt_ol = facets.provenance, facets.dbt_run
-        return replace(
-            report,
-            run_id=self._event.run.run_id,
-            state=self._event.event_type or "OTHER",
-            error=first_line_without_values(facets.error_message.message) if facets.error_message else None,
-            dbt_environment=ours.environment if ours else (dbt_ol and dbt_ol.project_name) or None,
-            node_id=ours.node_id if ours and _is_built_node(ours.node_id) else None,
-        )
+        return _of_run(report, event.run, event.event_type) if event.run else self._of_job(report)
 
     def _of_job(self, report: Report) -> Report:
         """A job event states all of a job's lineage, unless it only describes the job."""
@@ -162,10 +152,21 @@ class _EventReader:
         """`overall` is how producers described a column before there were `transformations`."""
         parent = self._dataset(source).fqn
         uses = [(one.type.upper(), one.subtype.upper(), one.masking) for one in source.transformations]
-        for kind, subtype, masking in uses or [
-            ("DIRECT" if column else "INDIRECT", overall, overall == "MASKED")
-        ]:
+        implied = ("DIRECT" if column else "INDIRECT", overall, overall == "MASKED")
+        for kind, subtype, masking in uses or [implied]:
             yield ReportedEdge(parent, source.field, column, *_known_type(kind, subtype), masking)
+
+
+def _of_run(report: Report, run: EventRun, state: State | None) -> Report:
+    ours, dbt_ol, error = run.facets.provenance, run.facets.dbt_run, run.facets.error_message
+    return replace(
+        report,
+        run_id=run.run_id,
+        state=state or "OTHER",
+        error=first_line_without_values(error.message) if error else None,
+        dbt_environment=ours.environment if ours else (dbt_ol and dbt_ol.project_name) or None,
+        node_id=ours.node_id if ours and _is_built_node(ours.node_id) else None,
+    )
 
 
 def _known_type(kind: str, subtype: str) -> tuple[EdgeType, Subtype]:

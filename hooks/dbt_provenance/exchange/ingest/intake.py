@@ -9,12 +9,14 @@ from typing import Any, Protocol, TypeVar
 from dbt_provenance.errors import StoreError
 from dbt_provenance.exchange.ingest.events import read_event
 from dbt_provenance.exchange.ingest.namespaces import Home
-from dbt_provenance.exchange.ingest.refusals import BadEntryError, Entry, Refusal
+from dbt_provenance.exchange.ingest.refusals import BadEntryError, Entry, Refusal, or_refusal
 from dbt_provenance.exchange.ingest.statements import Statements
 from dbt_provenance.exchange.ingest.text import DamagedInputError
+from dbt_provenance.graph.graph import Graph
 from dbt_provenance.graph.lineage import Origin
 from dbt_provenance.graph.project import Relation, Schema
 from dbt_provenance.graph.reports import Dataset, Job, Mention, Read, Report, digest
+from dbt_provenance.store.graph_reader import Surroundings
 from dbt_provenance.store.reports.reader import latest_event_id, stored_columns
 from dbt_provenance.store.reports.writer import Delivery
 from dbt_provenance.store.snapshot.spool import Batch
@@ -69,32 +71,47 @@ class Intake:
     def take(self, source: str, entries: Iterable[Entry]) -> None:
         """Each entry holds an event's JSON, a `Report`, a `Read`, a `BadEntryError`, or None to pass over."""
         for line, value in until_damage(entries):
-            try:
-                self._add(read_event(value, self.home, self.statements) if isinstance(value, dict) else value)
-            except BadEntryError as error:
-                self.tally.refused += 1
-                if len(self.tally.refusals) < MOST_REFUSALS_LISTED:
-                    self.tally.refusals.append(Refusal(source, line, error.field, str(error)))
-            if len(self._reports) + len(self._reads) >= BATCH_SIZE:
-                self.flush()
+            if isinstance(value, dict):
+                value = or_refusal(read_event, value, self.home, self.statements)
+            if isinstance(value, BadEntryError):
+                self.refuse(source, value, line)
+            elif isinstance(value, Report | Read):
+                self.add(value)
 
-    def state(self, job: Job, mentions: Sequence[Mention], origin: Origin, is_whole: bool = True) -> None:
+    def add(self, item: Report | Read) -> None:
+        if isinstance(item, Read):
+            self._reads.append(item)
+        else:
+            self._reports.append(item)
+            datasets = (mention.dataset for mention in item.mentions)
+            self.outsiders.update(
+                one for one in datasets if one.name and "." in one.name and "/" not in one.name
+            )
+        if len(self._reports) + len(self._reads) >= BATCH_SIZE:
+            self.flush()
+
+    def refuse(self, source: str, error: BadEntryError, line: int | None = None) -> None:
+        self.tally.refused += 1
+        if len(self.tally.refusals) < MOST_REFUSALS_LISTED:
+            self.tally.refusals.append(Refusal(source, line, error.field, str(error)))
+
+    def restate(self, job: Job, mentions: Sequence[Mention], origin: Origin, is_whole: bool = True) -> None:
         """What a job does from now on, for a source that tells no time."""
         content = digest(job, mentions, is_whole)
         self.flush()
-        if self.look(lambda store: latest_event_id(store, job), "").startswith(content):
+        if self.ask(lambda store: latest_event_id(store, job), "").startswith(content):
             self.tally.accepted += 1
             self.tally.repeated += 1
             return
         now = datetime.now(timezone.utc)
         event_id = f"{content}-{now:%Y%m%d%H%M%S%f}"
-        self._add(Report(event_id, job, event_id, now, tuple(mentions), origin=origin, is_whole=is_whole))
+        self.add(Report(event_id, job, event_id, now, tuple(mentions), origin=origin, is_whole=is_whole))
 
     def flush(self) -> None:
         if not (self._reports or self._reads):
             return
         delivery = Delivery(self.home.environment, self._reports, self._reads)
-        self.look(delivery.drop_known, None)
+        self.ask(delivery.drop_known, None)
         if batch := delivery.batch():
             self._sink.append(batch)
         self.tally.accepted += len(self._reports)
@@ -102,22 +119,15 @@ class Intake:
         self.tally.reads += len(self._reads)
         self._reports, self._reads = [], []
 
-    def look(self, question: Callable[[Store], T], if_empty: T) -> T:
+    def ask(self, question: Callable[[Store], T], if_empty: T) -> T:
         with suppress(StoreError):
             return self._sink.ask(question)
         return if_empty
 
-    def _add(self, value: object) -> None:
-        if isinstance(value, BadEntryError):
-            raise value
-        if isinstance(value, Read):
-            self._reads.append(value)
-        elif isinstance(value, Report):
-            self._reports.append(value)
-            datasets = (mention.dataset for mention in value.mentions)
-            self.outsiders.update(
-                one for one in datasets if one.name and "." in one.name and "/" not in one.name
-            )
+    def graph(self, load: Callable[[Store], Graph]) -> Graph:
+        """With all that was taken in so far, since a file may speak of what an earlier one added."""
+        self.flush()
+        return self.ask(lambda store: Surroundings(store).around(load(store)), Graph({}, [], {}, {}))
 
     def _columns(self, relations: list[Relation]) -> Mapping[str, Schema]:
         """A snapshot holds none of the user's tables, but knows the columns of dbt's."""
@@ -126,7 +136,7 @@ class Intake:
             live = store.warehouse.columns(relations)
             return {**stored_columns(store, [one.fqn for one in relations if one.fqn not in live]), **live}
 
-        return self.look(find, {})
+        return self.ask(find, {})
 
 
 def until_damage(entries: Iterable[Entry]) -> Iterator[Entry]:

@@ -42,7 +42,7 @@ def _values(text: str, line: int, if_broken: str = "") -> Iterator[Entry]:
     in_array = False
     while found := _next_value(text, end):
         line, start = line + text.count("\n", start, found.start()), found.start()
-        if found[0] == "[]"[in_array]:
+        if found[0] == ("]" if in_array else "["):
             in_array, end = not in_array, start + 1
             continue
         try:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from dbt_provenance.dates import AmbiguousDateError
 from dbt_provenance.errors import ProvenanceError
-from dbt_provenance.exchange.ingest.refusals import BadEntryError, Entry
+from dbt_provenance.exchange.ingest.refusals import BadEntryError, Entry, or_refusal
 from dbt_provenance.exchange.ingest.script import statements_in
 from dbt_provenance.exchange.ingest.text import LARGEST_DOCUMENT, DamagedInputError
 from dbt_provenance.store.moments import parse_time
@@ -89,12 +89,13 @@ def sql_queries(sql: str, dialect: str, at: datetime) -> Iterator[Entry]:
 
 def csv_queries(lines: Iterator[str], columns: LogColumns) -> Iterator[Entry]:
     """A server's CSV log, which has no header, or the rows under the first line that names a query column."""
+    csv.field_size_limit(LARGEST_DOCUMENT)
     for number, text in enumerate(lines, start=1):
         if server_logs.begins_a_csv_record(text):
             yield from _csv_entries(chain([text], lines), ",", number - 1, _from_server_row)
             return
         for delimiter in _DELIMITERS:
-            header = [name.strip('" ') for name in text.rstrip("\n").split(delimiter)]
+            header = _header_in(text, delimiter)
             if sum(map(bool, header)) < 2 or not columns.fit(header):
                 continue
             try:
@@ -106,6 +107,13 @@ def csv_queries(lines: Iterator[str], columns: LogColumns) -> Iterator[Entry]:
     raise DamagedInputError(
         f"it is not {server_logs.TITLE}, and no header names a query. See --query-column", None
     )
+
+
+def _header_in(line: str, delimiter: str) -> list[str]:
+    try:
+        return [name.strip() for name in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
+    except csv.Error:
+        return []
 
 
 def _from_server_row(row: list[str]) -> LoggedQuery | None:
@@ -124,15 +132,12 @@ def _from_named_row(columns: LogColumns, header: list[str], row: list[str]) -> L
 def _csv_entries(
     lines: Iterator[str], delimiter: str, lines_before: int, read: Callable[[list[str]], LoggedQuery | None]
 ) -> Iterator[Entry]:
-    csv.field_size_limit(LARGEST_DOCUMENT)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     line = lines_before + 1
     try:
         for row in reader:
-            try:
-                yield Entry(line, read(row) if any(map(str.strip, row)) else None)
-            except BadEntryError as error:
-                yield Entry(line, error)
+            if any(map(str.strip, row)):
+                yield Entry(line, or_refusal(read, row))
             line = lines_before + reader.line_num + 1
     except csv.Error as error:
         raise DamagedInputError(f"not valid CSV: {error}", line) from None

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from dbt_provenance.exchange.bi.intake import Dashboards, is_url
+from dbt_provenance.exchange.bi.intake import BiIntake, is_url
 from dbt_provenance.exchange.ingest.intake import Intake
 from dbt_provenance.exchange.ingest.kafka import is_topic, take_topic
 from dbt_provenance.exchange.ingest.sources import Options, Sources, kind_of
@@ -25,7 +25,7 @@ class Order:
     def run(self, intake: Intake, pause: Callable[[], None]) -> None:
         """`pause` is called after each batch of a topic that is followed."""
         sources = Sources(intake, self.options)
-        dashboards = Dashboards(intake, self.options.kind, self.options.base_url, self.options.schema)
+        bi = BiIntake(intake, self.options.kind, self.options.base_url, self.options.schema)
         for job in self.jobs_to_forget:
             sources.forget(job)
         for name in self.inputs:
@@ -36,14 +36,14 @@ class Order:
             elif name == "-":
                 sources.take_stream("standard input", sys.stdin.buffer)
             elif is_url(name):
-                dashboards.take_url(name)
+                bi.take_url(name)
             else:
-                for file in dashboards.take_path(Path(name)):
+                for file in bi.take_path(Path(name)):
                     if file == Path(name) or kind_of(file):
                         sources.take_file(file)
             intake.flush()
         for table in self.tables:
             sources.take_table(table)
         intake.flush()
-        dashboards.finish()
+        bi.finish()
         intake.tally.warnings += sources.unmapped_namespaces()

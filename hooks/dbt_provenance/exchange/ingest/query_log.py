@@ -9,9 +9,9 @@ from typing import NamedTuple
 from dbt_provenance.exchange.ingest.log_formats import LoggedQuery
 from dbt_provenance.exchange.ingest.namespaces import Home
 from dbt_provenance.exchange.ingest.refusals import BadEntryError, Entry
-from dbt_provenance.exchange.ingest.scopes import SearchPath, Switch, switch_in
 from dbt_provenance.exchange.ingest.script import TokenizedStatement, end_of_name, statements_in
-from dbt_provenance.exchange.ingest.statements import Statements, is_system_table
+from dbt_provenance.exchange.ingest.search_path import PathChange, SearchPath, path_change_in
+from dbt_provenance.exchange.ingest.statements import Statements
 from dbt_provenance.graph.lineage import Lineage
 from dbt_provenance.graph.reports import (
     Dataset,
@@ -42,14 +42,14 @@ class _Savepoint(NamedTuple):
 
     name: str
     entries: int
-    scope: SearchPath
-    lasting_scope: SearchPath
+    path: SearchPath
+    session_path: SearchPath
     temporary: dict[str, Mention]
 
 
 class _Session:
-    def __init__(self, scope: SearchPath) -> None:
-        self.initial_scope = self.scope = self._lasting_scope = scope
+    def __init__(self, path: SearchPath) -> None:
+        self.initial_path = self.path = self._session_path = path
         self.in_transaction = False
         self.last_sql = ""
         self.pending: list[Entry] = []
@@ -59,15 +59,15 @@ class _Session:
         self._savepoints = [self._savepoint("")]
         self._has_failed = False
 
-    def switch(self, switch: Switch) -> None:
-        self.scope = switch.scope
-        if not switch.is_local:
-            self._lasting_scope = switch.scope
+    def set_path(self, change: PathChange) -> None:
+        self.path = change.path
+        if not change.is_local:
+            self._session_path = change.path
 
     def commit(self) -> list[Entry]:
         if self._has_failed:
             self._return_to(0)
-        self.scope = self._lasting_scope
+        self.path = self._session_path
         entries, self.pending = self.pending, []
         self._savepoints = [self._savepoint("")]
         return entries
@@ -95,7 +95,7 @@ class _Session:
             self._return_to(0)
 
     def _savepoint(self, name: str) -> _Savepoint:
-        return _Savepoint(name, len(self.pending), self.scope, self._lasting_scope, dict(self.temporary))
+        return _Savepoint(name, len(self.pending), self.path, self._session_path, dict(self.temporary))
 
     def _position_of(self, name: str) -> int:
         return max((at for at, one in enumerate(self._savepoints) if one.name == name), default=0)
@@ -103,7 +103,7 @@ class _Session:
     def _return_to(self, position: int) -> None:
         """Drivers end with a rollback whatever they only read, so reads are kept."""
         del self._savepoints[position + 1 :]
-        _, kept, self.scope, self._lasting_scope, temporary = self._savepoints[position]
+        _, kept, self.path, self._session_path, temporary = self._savepoints[position]
         self.pending[kept:] = [entry for entry in self.pending[kept:] if not isinstance(entry.value, Report)]
         self.temporary = dict(temporary)
         self._has_failed = False
@@ -116,10 +116,10 @@ class _Session:
 class QueryLog:
     """Its entries hold a `Report` for each write, and a `BadEntryError` for SQL that cannot be parsed."""
 
-    def __init__(self, home: Home, statements: Statements, scope: SearchPath) -> None:
+    def __init__(self, home: Home, statements: Statements, path: SearchPath) -> None:
         self._home = home
         self._statements = statements
-        self._scope = scope
+        self._path = path
         self._sessions: dict[str | None, _Session] = {}
         self._reads: dict[tuple[object, ...], Read] = {}
 
@@ -130,9 +130,9 @@ class QueryLog:
                 session.fail()
             return
         if not session.in_transaction:
-            yield from self._settle(session)
+            yield from self._commit(session)
         session.last_sql = query.sql
-        for order, statement in enumerate(statements_in(query.sql, self._scope.dialect)):
+        for order, statement in enumerate(statements_in(query.sql, self._path.dialect)):
             # Statements that share a time keep their order.
             one = query._replace(at=query.at + timedelta(microseconds=order))
             if statement.is_whole:
@@ -140,22 +140,22 @@ class QueryLog:
             else:
                 session.pending.append(Entry(line, BadEntryError(_NOT_CLOSED)))
         if len(self._sessions) > _MOST_OPEN_SESSIONS:
-            yield from self._settle(self._sessions.pop(next(iter(self._sessions))))
+            yield from self._commit(self._sessions.pop(next(iter(self._sessions))))
 
     def finish(self) -> Iterator[Entry]:
         """All that is still pending, and then each reader's last `Read` of each hour."""
         for session in self._sessions.values():
-            yield from self._settle(session)
+            yield from self._commit(session)
         yield from (Entry(None, read) for read in self._reads.values())
 
     def _session(self, query: LoggedQuery) -> _Session:
         """It moves to the end, so that the first is always the one idle longest."""
         key = query.session or query.user
-        scope = self._scope._replace(database=query.database or self._scope.database)
-        self._sessions[key] = self._sessions.pop(key) if key in self._sessions else _Session(scope)
+        path = self._path._replace(database=query.database or self._path.database)
+        self._sessions[key] = self._sessions.pop(key) if key in self._sessions else _Session(path)
         return self._sessions[key]
 
-    def _settle(self, session: _Session) -> Iterator[Entry]:
+    def _commit(self, session: _Session) -> Iterator[Entry]:
         for entry in session.commit():
             if isinstance(read := entry.value, Read):
                 key = (read.fqn, read.reader, read.columns, f"{read.at:%F %H}")
@@ -171,7 +171,7 @@ class QueryLog:
         is_chained = words[-2:] == ["and", "chain"]
         match words:
             case ["begin" | "start" | "commit" | "end", *_]:
-                yield from self._settle(session)
+                yield from self._commit(session)
                 session.in_transaction = words[0] in ("begin", "start") or is_chained
             case ["savepoint", *_]:
                 session.save(savepoint)
@@ -188,10 +188,10 @@ class QueryLog:
                 self._remove(session, statement)
             case ["create", *_] if {"as", "clone"}.isdisjoint(statement.outer_words):
                 self._define(session, statement)
-            case _ if switch := switch_in(statement, session.scope, session.initial_scope):
-                session.switch(switch)
+            case _ if change := path_change_in(statement, session.path, session.initial_path):
+                session.set_path(change)
             case _:
-                for traced in _as_traced(statement, session.scope.dialect):
+                for traced in _as_traced(statement, session.path.dialect):
                     session.pending += (Entry(line, one) for one in self._effects(session, query, traced))
 
     def _remove(self, session: _Session, statement: TokenizedStatement) -> None:
@@ -207,8 +207,8 @@ class QueryLog:
 
     def _define(self, session: _Session, statement: TokenizedStatement) -> None:
         """An empty table's columns, which a later insert may fill by position."""
-        for query in _as_empty_query(statement, session.scope.dialect):
-            lineage = self._statements.trace(query, session.scope)
+        for query in _as_empty_query(statement, session.path.dialect):
+            lineage = self._statements.trace(query, session.path)
             if lineage.target and lineage.status == "resolved":
                 self._statements.learn(lineage.target, (column.name for column in lineage.columns))
             if lineage.target and _is_temporary(statement):
@@ -217,17 +217,19 @@ class QueryLog:
     def _effects(
         self, session: _Session, query: LoggedQuery, statement: TokenizedStatement
     ) -> Iterator[Read | Report | BadEntryError]:
-        lineage = self._statements.trace(statement, session.scope)
+        lineage = self._statements.trace(statement, session.path)
         if lineage.status == "unresolved" and not (lineage.tables or lineage.columns or lineage.target):
             yield BadEntryError(str(lineage.reason))
-        if any(map(self._is_bookkeeping, lineage.tables)):
+        if any(
+            self._is_in_lineage_schema(one) or self._statements.is_system_table(one) for one in lineage.tables
+        ):
             return
         for table in lineage.tables:
             if table != lineage.target and table not in session.temporary:
                 yield Read(
                     self._home.dataset_at(table).fqn, query.user, query.at, _columns_read(lineage, table)
                 )
-        if lineage.target and not self._is_bookkeeping(lineage.target):
+        if lineage.target and not self._is_in_lineage_schema(lineage.target):
             yield from self._write(session, query, statement, lineage, lineage.target)
 
     def _write(
@@ -260,10 +262,8 @@ class QueryLog:
                 event_id, Job(JOB_NAMESPACE, name), event_id, query.at, mentions, producer=query.user
             )
 
-    def _is_bookkeeping(self, table: str) -> bool:
-        return is_system_table(table) or table.lower().split(".")[-2:-1] == [
-            self._home.lineage_schema.lower()
-        ]
+    def _is_in_lineage_schema(self, table: str) -> bool:
+        return table.lower().split(".")[-2:-1] == [self._home.lineage_schema.lower()]
 
 
 def _as_traced(statement: TokenizedStatement, dialect: str) -> Iterable[TokenizedStatement]:

@@ -1,11 +1,15 @@
 """How one bad entry is turned away while the rest go on."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from dbt_provenance.errors import ProvenanceError
 from dbt_provenance.validation import dotted, problems_of
+
+T = TypeVar("T")
+Model = TypeVar("Model", bound=BaseModel)
 
 
 class BadEntryError(ProvenanceError):
@@ -14,11 +18,6 @@ class BadEntryError(ProvenanceError):
     def __init__(self, message: str, field: str | None = None) -> None:
         super().__init__(message)
         self.field = field
-
-    @classmethod
-    def of(cls, error: ValidationError) -> "BadEntryError":
-        path, message = problems_of(error)[0]
-        return cls(message, dotted(path)[:300] or None)
 
 
 class Refusal(NamedTuple):
@@ -29,7 +28,7 @@ class Refusal(NamedTuple):
 
     def __str__(self) -> str:
         where = self.source if self.line is None else f"{self.source}, line {self.line}"
-        return f"{where}: {f'{self.field} ' if self.field else ''}{self.message}"
+        return f"{where}: {self.field} {self.message}" if self.field else f"{where}: {self.message}"
 
 
 class Entry(NamedTuple):
@@ -37,3 +36,22 @@ class Entry(NamedTuple):
 
     line: int | None
     value: object
+
+
+def or_refusal(read: Callable[..., T], *arguments: object) -> T | BadEntryError:
+    try:
+        return read(*arguments)
+    except BadEntryError as error:
+        return error
+
+
+def validated(model: type[Model], value: object) -> Model:
+    try:
+        return model.model_validate(value)
+    except ValidationError as error:
+        path, message = problems_of(error)[0]
+        raise BadEntryError(message, dotted(path)[:300] or None) from None
+
+
+def unreadable(error: OSError) -> BadEntryError:
+    return BadEntryError(f"it cannot be read: {error.strerror}")

@@ -19,12 +19,11 @@ from dbt_provenance.exchange.ingest.log_formats import (
     sql_queries,
 )
 from dbt_provenance.exchange.ingest.query_log import QueryLog
-from dbt_provenance.exchange.ingest.refusals import BadEntryError, Entry
+from dbt_provenance.exchange.ingest.refusals import BadEntryError, Entry, or_refusal, unreadable
 from dbt_provenance.exchange.ingest.text import DamagedInputError, joined, lines_of, require_text, whole_text
-from dbt_provenance.graph.graph import Graph
 from dbt_provenance.graph.project import relation_named
 from dbt_provenance.graph.reports import Job, Mention
-from dbt_provenance.store.graph_reader import Surroundings, load_outline
+from dbt_provenance.store.graph_reader import load_outline
 from dbt_provenance.store.reports.reader import read_jobs
 from dbt_provenance.store.store import Store
 from dbt_provenance.warehouses import server_logs, verbatim
@@ -48,48 +47,42 @@ class Sources:
         self._intake = intake
         self._options = options
         self._home = intake.home
-        scope = intake.statements.scope
-        self._scope = scope._replace(
-            dialect=options.dialect or scope.dialect,
-            schemas=(options.schema,) if options.schema else scope.schemas,
+        search_path = intake.statements.default_path
+        self._search_path = search_path._replace(
+            dialect=options.dialect or search_path.dialect,
+            schemas=(options.schema,) if options.schema else search_path.schemas,
         )
 
     def take_file(self, path: Path) -> None:
         try:
             with path.open("rb") as stream:
                 saved_at = datetime.fromtimestamp(path.stat().st_mtime, timezone.utc)
-                self._take(
-                    str(path),
-                    stream,
-                    self._options.kind or kind_of(path),
-                    saved_at,
-                    self._lasting_name(path),
-                )
+                kind = self._options.kind or kind_of(path)
+                self._take(str(path), stream, kind, saved_at, self._job_name(path))
         except OSError as error:
-            self._intake.take(str(path), [Entry(None, BadEntryError(f"it cannot be read: {error.strerror}"))])
+            self._intake.refuse(str(path), unreadable(error))
 
     def take_stream(self, name: str, stream: BinaryIO) -> None:
         self._take(name, stream, self._options.kind, datetime.now(timezone.utc), name)
 
     def take_table(self, name: str) -> None:
         """Its rows are numbered in the order of their times."""
-        self._intake.take(name, self._followed(name, self._table_queries(name)))
+        self._intake.take(name, self._interpreted(name, self._table_queries(name)))
 
     def forget(self, written: str) -> None:
         """End all that a job has said. It is named as `namespace/name`, or by a name that no other has."""
-        jobs: list[Job] = self._intake.look(read_jobs, [])
-        found = [job for job in jobs if "/".join(job) == written] or [
-            job for job in jobs if job.name == written
-        ]
+        jobs: list[Job] = self._intake.ask(read_jobs, [])
+        found = [job for job in jobs if "/".join(job) == written]
+        found = found or [job for job in jobs if job.name == written]
         if len(found) != 1:
             raise UnknownNameError("single job", written, ["/".join(job) for job in jobs])
-        self._intake.state(found[0], (), "declared")
+        self._intake.restate(found[0], (), "declared")
 
     def unmapped_namespaces(self) -> Iterator[str]:
         """Warnings of datasets that have the name of one of dbt's tables, under another namespace."""
         if not self._intake.outsiders:
             return
-        tables = {node.fqn.casefold() for node in self._load_graph().nodes.values() if node.fqn}
+        tables = {node.fqn.casefold() for node in self._intake.graph(load_outline).nodes.values() if node.fqn}
         alike = (one for one in sorted(self._intake.outsiders) if str(one.name).casefold() in tables)
         for namespace, name in {one.namespace: one.name for one in alike}.items():
             yield (
@@ -106,7 +99,7 @@ class Sources:
             if kind == "yaml":
                 yield from self._declare(job_name, declared_entries(whole_text(lines)))
             elif kind == "sql":
-                yield from sql_queries(joined(lines), self._scope.dialect, at)
+                yield from sql_queries(joined(lines), self._search_path.dialect, at)
             elif kind == "csv":
                 yield from csv_queries(lines, self._options.columns)
             elif kind == "properties":
@@ -114,11 +107,11 @@ class Sources:
             else:
                 yield from json_values(lines)
 
-        self._intake.take(source, self._followed(source, entries()))
+        self._intake.take(source, self._interpreted(source, entries()))
 
-    def _followed(self, source: str, entries: Iterable[Entry]) -> Iterator[Entry]:
-        """Events pass as they are. Queries give what they wrote and read, and connectors are stated."""
-        log = QueryLog(self._home, self._intake.statements, self._scope)
+    def _interpreted(self, source: str, entries: Iterable[Entry]) -> Iterator[Entry]:
+        """Events pass as they are. Queries give what they wrote and read, and connectors are stored."""
+        log = QueryLog(self._home, self._intake.statements, self._search_path)
         for line, value in until_damage(entries):
             try:
                 value = self._recognised(source, value) if isinstance(value, dict) else value
@@ -142,26 +135,26 @@ class Sources:
 
     def _declare(self, name: str, items: list[Entry]) -> list[Entry]:
         """The refusals. While there are any, what the file said before of those datasets stays in force."""
-        entries = list(read_declarations(items, self._home, self._load_graph()))
+        entries = list(read_declarations(items, self._home, self._intake.graph(load_outline)))
         mentions = [entry.value for entry in entries if isinstance(entry.value, Mention)]
         refusals = [entry for entry in entries if not isinstance(entry.value, Mention)]
         if mentions or not refusals:
-            self._intake.state(Job("declared", name), mentions, "declared", is_whole=not refusals)
+            self._intake.restate(Job("declared", name), mentions, "declared", is_whole=not refusals)
         return refusals
 
     def _capture(self, source: str, value: dict[str, Any]) -> None:
         connector = debezium.Connector(value, self._home, self._options.brokers)
-        nodes = self._load_graph().nodes.values() if connector.has_patterns else ()
+        nodes = self._intake.graph(load_outline).nodes.values() if connector.has_patterns else ()
         tables, unmatched = connector.tables(nodes)
         mentions = connector.mentions(tables, self._intake.statements)
-        self._intake.state(Job("debezium", connector.name), mentions, "reported")
+        self._intake.restate(Job("debezium", connector.name), mentions, "reported")
         self._intake.tally.warnings += (
             f"{source}: no known table fits the pattern {pattern}. List its tables by name, or declare them."
             for pattern in unmatched
         )
 
     def _table_queries(self, name: str) -> Iterator[Entry]:
-        fqn = self._home.dataset_at(name if "." in name else f"{self._scope.schemas[0]}.{name}").fqn
+        fqn = self._home.dataset_at(name if "." in name else f"{self._search_path.schemas[0]}.{name}").fqn
         relation, schema = relation_named(fqn), self._intake.statements.columns([fqn])[fqn]
         if relation is None or not schema:
             raise ProvenanceError(f"There is no table {fqn}, or a running dbt has the database file locked.")
@@ -176,23 +169,14 @@ class Sources:
             source = verbatim(store.warehouse.render(relation))
             return store.stream("select :fields from :source order by 1", fields=fields, source=source)
 
-        found: Iterable[tuple[Any, ...]] = self._intake.look(rows, ())
+        found: Iterable[tuple[Any, ...]] = self._intake.ask(rows, ())
         for number, row in enumerate(found, start=1):
-            try:
-                yield Entry(number, columns.query_in(dict(zip(names, row, strict=True))))
-            except BadEntryError as error:
-                yield Entry(number, error)
+            yield Entry(number, or_refusal(columns.query_in, dict(zip(names, row, strict=True))))
 
-    def _lasting_name(self, path: Path) -> str:
+    def _job_name(self, path: Path) -> str:
         """The same on every machine that has the project."""
         path, project = path.resolve(), self._home.project_dir.resolve()
         return path.relative_to(project).as_posix() if path.is_relative_to(project) else path.name
-
-    def _load_graph(self) -> Graph:
-        """As it stands now, since a file may speak of what an earlier one added."""
-        self._intake.flush()
-        empty = Graph({}, [], {}, {})
-        return self._intake.look(lambda store: Surroundings(store).around(load_outline(store)), empty)
 
 
 def kind_of(path: Path) -> str | None:

@@ -12,7 +12,7 @@ from dbt_provenance.exchange.ingest.refusals import BadEntryError
 MEGABYTE = 1024 * 1024
 LARGEST_DOCUMENT = 256 * MEGABYTE
 """Of what must be read at once: one line, an array, a SQL file."""
-NOT_UTF_8 = 'the text is not UTF-8. Save the file again as UTF-8, which Excel calls "CSV UTF-8"'
+_NOT_UTF_8 = 'the text is not UTF-8. Save the file again as UTF-8, which Excel calls "CSV UTF-8"'
 
 
 class DamagedInputError(BadEntryError):
@@ -30,9 +30,9 @@ def lines_of(stream: BinaryIO, most_in_all: int | None = None) -> Iterator[str]:
         text = _decoded(stream)
         while line := text.readline((LARGEST_DOCUMENT if left is None else left) + 1):
             if left is not None and (left := left - len(line)) < 0:
-                raise too_large("the input", most_in_all or 0, number)
+                raise _too_large("the input", most_in_all or 0, number)
             if len(line) > LARGEST_DOCUMENT:
-                raise too_large("the line", LARGEST_DOCUMENT, number)
+                raise _too_large("the line", LARGEST_DOCUMENT, number)
             yield line
             number += 1
     except (EOFError, zlib.error, gzip.BadGzipFile):
@@ -41,11 +41,11 @@ def lines_of(stream: BinaryIO, most_in_all: int | None = None) -> Iterator[str]:
         raise DamagedInputError("the text is damaged or cut short", number) from None
 
 
-def joined(lines: Iterator[str], first_line: int = 1) -> str:
+def joined(lines: Iterator[str]) -> str:
     parts, size = [], 0
     for line in lines:
         if (size := size + len(line)) > LARGEST_DOCUMENT:
-            raise too_large("the document", LARGEST_DOCUMENT, first_line)
+            raise _too_large("the document", LARGEST_DOCUMENT, 1)
         parts.append(line)
     return "".join(parts)
 
@@ -55,7 +55,7 @@ def require_text(text: str) -> None:
     try:
         text.encode()
     except UnicodeError:
-        raise BadEntryError(NOT_UTF_8) from None
+        raise BadEntryError(_NOT_UTF_8) from None
 
 
 def whole_text(lines: Iterator[str]) -> str:
@@ -64,11 +64,11 @@ def whole_text(lines: Iterator[str]) -> str:
     try:
         text.encode()
     except UnicodeEncodeError as error:
-        raise DamagedInputError(NOT_UTF_8, text.count("\n", 0, error.start) + 1) from None
+        raise DamagedInputError(_NOT_UTF_8, text.count("\n", 0, error.start) + 1) from None
     return text
 
 
-def too_large(what: str, limit: int, line: int) -> DamagedInputError:
+def _too_large(what: str, limit: int, line: int) -> DamagedInputError:
     return DamagedInputError(f"{what} is larger than the limit of {limit // MEGABYTE} MB", line)
 
 

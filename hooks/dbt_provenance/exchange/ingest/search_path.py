@@ -17,44 +17,45 @@ class SearchPath(NamedTuple):
     schemas: tuple[str, ...]
 
 
-class Switch(NamedTuple):
-    scope: SearchPath
+class PathChange(NamedTuple):
+    path: SearchPath
     is_local: bool = False
     """Whether it ends with the transaction."""
 
 
-def switch_in(statement: TokenizedStatement, scope: SearchPath, initial: SearchPath) -> Switch | None:
-    """The scope after a statement, in a session that began with `initial`. None if it sets none."""
+def path_change_in(statement: TokenizedStatement, path: SearchPath, initial: SearchPath) -> PathChange | None:
+    """The path after a statement, in a session that began with `initial`. None if it sets none."""
     words, tokens = statement.words, statement.tokens
     is_local = words[1:2] == ["local"]
-    match [words[0], *words[2:]] if is_local or words[1:2] in (["session"], ["pg_catalog"]) else words:
+    is_qualified = words[1:2] in (["local"], ["session"], ["pg_catalog"])
+    match [words[0], *words[2:]] if is_qualified else words:
         case ["reset", "search_path" | "schema" | "all"] | ["discard", "all"]:
-            return Switch(scope._replace(schemas=initial.schemas))
+            return PathChange(path._replace(schemas=initial.schemas))
         case ["set", "search_path" | "schema", "to" | "=", "default"]:
-            return Switch(scope._replace(schemas=initial.schemas), is_local)
+            return PathChange(path._replace(schemas=initial.schemas), is_local)
         case ["set", "search_path" | "schema", "to" | "=", _, *rest] | ["set", "schema", _, *rest]:
-            return Switch(scope._replace(schemas=_names(tokens[-1 - len(rest) :], scope.dialect)), is_local)
+            return PathChange(path._replace(schemas=_names(tokens[-1 - len(rest) :], path.dialect)), is_local)
         case ["select", *_, "set_config", "(", "", ",", "", ",", flag, ")"] if (
             tokens[-6].text == "search_path"
         ):
-            return Switch(scope._replace(schemas=_names([tokens[-4]], scope.dialect)), flag == "true")
+            return PathChange(path._replace(schemas=_names([tokens[-4]], path.dialect)), flag == "true")
         case ["use", first, *rest]:
             level = first if rest and first in ("schema", "database", "catalog") else ""
             start = 2 if level else 1
-            if end_of_name(tokens, start) == len(words) and (names := _names(tokens[start:], scope.dialect)):
-                return Switch(_using(names, level, scope, initial))
+            if end_of_name(tokens, start) == len(words) and (names := _names(tokens[start:], path.dialect)):
+                return PathChange(_using(names, level, path, initial))
     return None
 
 
-def _using(names: Sequence[str], level: str, scope: SearchPath, initial: SearchPath) -> SearchPath:
+def _using(names: Sequence[str], level: str, path: SearchPath, initial: SearchPath) -> SearchPath:
     if len(names) > 1:
-        return scope._replace(database=names[-2], schemas=(names[-1],))
+        return path._replace(database=names[-2], schemas=(names[-1],))
     [name] = names
     # To some engines, a database is what others call a schema.
-    names_database = engine_for(scope.dialect).use_names_a_database or name == initial.database
+    names_database = engine_for(path.dialect).use_names_a_database or name == initial.database
     if level == "catalog" or (level != "schema" and names_database):
-        return scope._replace(database=name, schemas=initial.schemas)
-    return scope._replace(schemas=(name,))
+        return path._replace(database=name, schemas=initial.schemas)
+    return path._replace(schemas=(name,))
 
 
 def _names(tokens: Sequence[Token], dialect: str) -> tuple[str, ...]:
