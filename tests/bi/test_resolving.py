@@ -110,7 +110,7 @@ def test_fields_build_on_columns_and_on_each_other():
         BiField("amount", "amount / 100", reads=[Ref("d", "amount")]),
         BiField("total", reads=[Ref("d", "amount")]),
         BiField("shipped", "sum(case when orders.status = 'shipped' then 1 end)"),
-        BiField("spare", columns=["note"]),
+        BiField("spare", "note"),
         BiField("hen", reads=[Ref("d", "egg")]),
         BiField("egg", "day", reads=[Ref("d", "hen")]),
     ]

@@ -113,7 +113,7 @@ def test_another_database_does_not_match(tmp_path, uri):
 def test_a_bad_file_is_named_and_the_rest_is_read(tmp_path):
     contents = bundle(tmp_path, {"groupby": ["day"]}, more=[("charts/bad.yaml", "a: b\n c: [")])
     assert [one for content in contents for one in content.problems] == [
-        "export/charts/bad.yaml, line 2, is not valid YAML"
+        "export/charts/bad.yaml: line 2: it is not valid YAML"
     ]
     assert reads(shown_in(*contents), "C") == {"orders.day"}
     cut = tmp_path / "dashboard_export_2.zip"

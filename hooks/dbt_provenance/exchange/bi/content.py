@@ -6,6 +6,7 @@ as a clause such as "its SQL has a Liquid condition". Names, links, owners and d
 hold no row values or secrets. SQL is never stored.
 """
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -45,17 +46,24 @@ class Sql:
     """Bare table names in `text` that stand for other datasets, each with that dataset's key."""
 
 
+OWN_SOURCE = "virtual_table"
+
+
+def expression_as_query(expression: str, table: str) -> str:
+    """It selects from `OWN_SOURCE`, whose columns the expression may qualify with the name `table`."""
+    is_qualified = re.fullmatch(r"\w+", table) and f"{table}.".lower() in expression.lower()
+    return f"select {expression}\nfrom {OWN_SOURCE}" + (f" as {table}" if is_qualified else "")
+
+
 @dataclass(frozen=True)
 class BiField:
-    """A dimension, a measure or a calculation. It reads all of `sql`, `columns` and `reads`."""
+    """A dimension, a measure or a calculation. It reads all of `sql` and `reads`."""
 
     name: str
     sql: str | None = None
     """An expression over the columns of its dataset's source, which are written bare: `sum(amount)`."""
-    columns: Sequence[str] = ()
-    """Columns of its dataset's source, by name."""
     reads: Sequence[Ref] = ()
-    """Other fields, of any dataset. Its own name means the source's column."""
+    """Fields or columns, of any dataset. Its own name means the source's column."""
     doubt: str | None = None
     filters: Collection[Ref] = ()
     """Those of `reads` that it only filters, joins or sorts by."""

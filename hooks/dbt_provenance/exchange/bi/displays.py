@@ -9,7 +9,7 @@ from urllib.parse import quote, urlsplit
 
 from dbt_provenance.exchange.bi.content import ALL, Chart, Content, Dashboard, Ref, Sql
 from dbt_provenance.exchange.bi.matching import Match, TableMatcher, written
-from dbt_provenance.exchange.bi.queries import SHOWN, BiUse, FieldKey, Mentioned, Uses
+from dbt_provenance.exchange.bi.queries import SHOWN, BiUse, FieldKey, TableRef, Uses
 from dbt_provenance.exchange.bi.resolving import Resolver
 from dbt_provenance.graph.consumers import ChartRead
 from dbt_provenance.graph.dashboards import connected
@@ -31,39 +31,38 @@ class Resolved:
     """The kinds of database that cannot be this warehouse."""
 
 
-def resolve(tool: str, content: Content, catalog: TableMatcher, base_url: str | None = None) -> Resolved:
-    return _Builder(tool, content, catalog, base_url).build()
+def resolve(tool: str, content: Content, matcher: TableMatcher, base_url: str | None = None) -> Resolved:
+    return _Builder(tool, content, matcher, base_url).build()
 
 
 class _Builder:
-    def __init__(self, tool: str, content: Content, catalog: TableMatcher, base_url: str | None) -> None:
+    def __init__(self, tool: str, content: Content, matcher: TableMatcher, base_url: str | None) -> None:
         self._tool = tool
         self._content = content
-        self._catalog = catalog
+        self._matcher = matcher
         self._base_url = base_url
-        self._resolver = Resolver(content, catalog)
-        self._matches: dict[Mentioned, list[Match]] = {}
+        self._resolver = Resolver(content, matcher)
+        self._matches: dict[TableRef, list[Match]] = {}
 
     def build(self) -> Resolved:
         content, resolver = self._content, self._resolver
         found = [
             *((self._field(key), resolver.of_field(key)) for key in resolver.field_keys()),
-            *((self._shown(one), resolver.of_chart(one)) for one in content.charts),
             *(
-                (self._dashboard(one), resolver.of_chart(Chart("", "", filters=one.filters)))
-                for one in content.dashboards
+                (self._shown(one), resolver.of_refs(one.shows, one.counts, one.filters, one.doubt))
+                for one in content.charts
             ),
+            *((self._dashboard(one), resolver.of_refs(filters=one.filters)) for one in content.dashboards),
             *self._unused_queries(),
         ]
         self._match(use for _, uses in found for use in uses)
         displays = {display.id: self._with_inputs(display, uses) for display, uses in found}
         parents = {key: [one.node for one in display.inputs] for key, display in displays.items()}
         datasets = {one.node for display in displays.values() for one in display.inputs if one.fqn}
-        kept = connected(
-            parents, datasets, (key for key, one in displays.items() if one.kind == "chart" and one.doubt)
-        )
+        unresolved = (key for key, one in displays.items() if one.kind == "chart" and one.doubt)
+        kept = connected(parents, datasets, unresolved)
         kinds = {
-            one.dialect for one in content.datasets if one.source and not self._catalog.is_ours(one.dialect)
+            one.dialect for one in content.datasets if one.source and not self._matcher.is_ours(one.dialect)
         }
         return Resolved(
             [
@@ -72,25 +71,25 @@ class _Builder:
                 if key in kept
             ],
             {written(one.table) for one, matches in self._matches.items() if not matches},
-            set(map(self._catalog.dialect, kinds)),
+            set(map(self._matcher.dialect, kinds)),
         )
 
     def _unused_queries(self) -> Iterator[tuple[Display, Uses]]:
         """Saved SQL can break though no chart uses it, so it stands as a field under its own name."""
         for dataset in self._content.datasets:
             if isinstance(dataset.source, Sql) and dataset.key not in self._resolver.used:
-                uses = self._resolver.of_chart(
-                    Chart("", "", [Ref(dataset.key, None if dataset.fields else ALL)])
-                )
+                uses = self._resolver.of_refs([Ref(dataset.key, None if dataset.fields else ALL)])
                 if not dataset.fields or any(use.reading.is_only_named for use in uses):
                     yield self._display("field", (dataset.key,), dataset.name), uses
 
     def _match(self, uses: Iterable[BiUse]) -> None:
-        named: dict[Mentioned, set[str]] = defaultdict(set)
+        named: dict[TableRef, set[str]] = defaultdict(set)
         for parent, reading in uses:
-            if isinstance(parent, Mentioned):
-                named[parent].update([reading.column] if reading.column and reading.column != STAR else ())
-        self._matches = {one: self._catalog.matches(one.table, columns) for one, columns in named.items()}
+            if isinstance(parent, TableRef):
+                named[parent].add(reading.column or STAR)
+        self._matches = {
+            one: self._matcher.matches(one.table, columns - {STAR}) for one, columns in named.items()
+        }
 
     def _with_inputs(self, display: Display, uses: Uses) -> Display:
         """What it reads through a field, it need not read again."""
@@ -99,13 +98,13 @@ class _Builder:
         doubts += sorted(
             f"{written(use.parent.table)} is not in the graph"
             for use in (*uses, *behind)
-            if isinstance(use.parent, Mentioned) and not self._matches[use.parent]
+            if isinstance(use.parent, TableRef) and not self._matches[use.parent]
         )
         inputs: dict[tuple[str, str | None], set[ChartRead]] = defaultdict(set)
         for parent, reading in _essential(uses, behind):
             if isinstance(parent, FieldKey) and (field := self._field(parent).id) != display.id:
                 inputs[field, None].add(reading)
-            for candidate, doubt in self._matches[parent] if isinstance(parent, Mentioned) else ():
+            for candidate, doubt in self._matches[parent] if isinstance(parent, TableRef) else ():
                 column = reading.column and spelling(reading.column, candidate.columns)
                 is_absent = candidate.columns and not column and reading.column not in (None, STAR)
                 placed = (
@@ -173,7 +172,8 @@ def _essential(uses: Uses, behind: set[BiUse]) -> Iterator[BiUse]:
         parent, reading = use
         if reading.doubt and parent in doubted:
             continue
-        doubted.update([parent] if reading.doubt else ())
+        if reading.doubt:
+            doubted.add(parent)
         is_taken = reading.is_only_named and (parent, (reading.column or "").casefold()) in taken
         is_own_value = reading.type == "DIRECT" or (reading.type and isinstance(parent, FieldKey))
         if not is_taken and (is_own_value or use not in behind):

@@ -1,40 +1,76 @@
 """Reads a BI tool's files, and picks parts out of documents whose shape nothing guarantees."""
 
 import json
-from collections.abc import Hashable, Iterable
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import IO, Any
+from zipfile import BadZipFile, ZipFile
 
-from dbt_provenance.exchange.ingest.refusals import BadEntryError
+import yaml
+
+from dbt_provenance.exchange.ingest.refusals import BadEntryError, unreadable
 from dbt_provenance.exchange.ingest.text import MEGABYTE, DamagedInputError, lines_of, whole_text
 
 LARGEST_FILE = 100 * MEGABYTE
 
-T = TypeVar("T", bound=Hashable)
+Json = dict[str, Any]
 
 
-def text_in(stream: BinaryIO) -> str:
+@contextmanager
+def noting(problems: list[str], file_name: str) -> Iterator[None]:
+    """A file that cannot be read is added to `problems`, and the others still count."""
+    try:
+        yield
+    except BadEntryError as error:
+        problems.append(f"{file_name}: {error}")
+
+
+def text_of(path: Path) -> str:
+    try:
+        with path.open("rb") as stream:
+            return _text_in(stream)
+    except OSError as error:
+        raise unreadable(error) from None
+
+
+def open_zip(path: Path) -> ZipFile:
+    try:
+        return ZipFile(path)
+    except (BadZipFile, NotImplementedError, ValueError):
+        raise BadEntryError("it is not a zip archive, or is cut short") from None
+    except OSError as error:
+        raise unreadable(error) from None
+
+
+def text_in_zip(archive: ZipFile, name: str) -> str:
+    try:
+        with archive.open(name) as stream:
+            return _text_in(stream)
+    except (BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError):
+        raise BadEntryError("it is damaged or encrypted") from None
+
+
+def _text_in(stream: IO[bytes]) -> str:
     try:
         return whole_text(lines_of(stream, LARGEST_FILE))
     except DamagedInputError as error:
         raise BadEntryError(f"line {error.line}: {error}") from None
 
 
-def text_of(path: Path) -> str:
+def yaml_documents(source: str, loader: Any) -> list[Any]:
     try:
-        with path.open("rb") as stream:
-            return text_in(stream)
-    except OSError as error:
-        raise BadEntryError(f"it cannot be read: {error.strerror}") from None
+        return list(yaml.load_all(source, loader))
+    except (yaml.YAMLError, ValueError) as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f"line {mark.line + 1}: " if mark else ""
+        raise BadEntryError(f"{where}it is not valid YAML") from None
 
 
-def json_of(path: Path) -> dict[str, Any]:
-    return json_object(text_of(path))
-
-
-def json_object(source: str) -> dict[str, Any]:
+def json_of(path: Path) -> Json:
     try:
-        document = json.loads(source)
+        document = json.loads(text_of(path))
     except json.JSONDecodeError as error:
         raise BadEntryError(f"line {error.lineno}: it is not valid JSON ({error.msg})") from None
     except RecursionError:
@@ -44,14 +80,14 @@ def json_object(source: str) -> dict[str, Any]:
     return document
 
 
-def mapping(value: object, *path: str) -> dict[str, Any]:
+def mapping(value: object, *path: str) -> Json:
     """The object at `path`, or an empty one."""
     for key in path:
         value = value.get(key) if isinstance(value, dict) else None
     return value if isinstance(value, dict) else {}
 
 
-def mappings(value: object) -> list[dict[str, Any]]:
+def mappings(value: object) -> list[Json]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
@@ -62,7 +98,3 @@ def text(value: object) -> str:
 def texts(value: object) -> list[str]:
     """A list's texts, or the one text."""
     return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)]
-
-
-def unique(items: Iterable[T]) -> list[T]:
-    return list(dict.fromkeys(items))

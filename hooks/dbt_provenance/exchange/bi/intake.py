@@ -140,7 +140,7 @@ class BiIntake:
     def _add(self, tool: str, content: Content, source: str) -> None:
         if job_of(tool, content) in self._found and not content.has_global_keys:
             content = replace(content, name=f"{content.name} in {source}")
-        resolved = resolve(tool, content, self._catalog, self._base_url)
+        resolved = resolve(tool, content, self._matcher, self._base_url)
         self._found[job_of(tool, content)] = [one._replace(source=source) for one in resolved.displays]
         self._unknown_tables |= resolved.unknown_tables
         self._elsewhere |= resolved.elsewhere
@@ -208,7 +208,7 @@ class BiIntake:
         return {tool: reader for tool, reader in readers().items() if self._kind in (None, tool)}
 
     @cached_property
-    def _catalog(self) -> TableMatcher:
+    def _matcher(self) -> TableMatcher:
         intake = self._intake
         graph = intake.graph(load_project)
         other_names: list[tuple[str, str]] = intake.ask(read_other_names, [])

@@ -1,5 +1,6 @@
 """What a dataset's table or SQL, or an expression over it, reads. Tables go by their written names still."""
 
+import math
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -21,10 +22,11 @@ _PART = r"""(?:"[^"]+"|`[^`]+`|\[[^\]]+\]|[\w$-]+)"""
 _WHOLE_TABLE = re.compile(rf"(?i)\s*select\s+\*\s+from\s+{_PART}(?:\.{_PART})*\s*;?\s*")
 _AFTER_FROM = re.compile(rf"(?i)(?:\bfrom\s+|\bjoin\s+|,\s*)(?=({_PART}(?:\.{_PART})*))")
 _STAR = re.compile(r"(?i)(?:\bselect|\bdistinct|[,.])\s*\*")
-_STRENGTHS = ("IDENTITY", "TRANSFORMATION", "AGGREGATION")
+_STRENGTHS: dict[str | None, int] = {"IDENTITY": 0, "TRANSFORMATION": 1, "AGGREGATION": 2, "CONDITIONAL": 3}
+"""Any other indirect use is stronger than these."""
 
 
-class Mentioned(NamedTuple):
+class TableRef(NamedTuple):
     """A table as one dataset names it."""
 
     dataset: str
@@ -39,7 +41,7 @@ class FieldKey(NamedTuple):
 class BiUse(NamedTuple):
     """With no `parent`, it is a doubt: there may be tables that we know nothing of."""
 
-    parent: Mentioned | FieldKey | None
+    parent: TableRef | FieldKey | None
     reading: ChartRead
 
 
@@ -52,7 +54,7 @@ class QueryResult:
 
     columns: Mapping[str, Uses] = field(default_factory=dict)
     rows: Uses = frozenset()
-    open_tables: tuple[Mentioned, ...] = ()
+    open_tables: tuple[TableRef, ...] = ()
     """Those that `*` passes on whole, with any column that they gain."""
 
     def column(self, name: str) -> Uses | None:
@@ -63,26 +65,31 @@ class QueryResult:
         return None
 
     @property
+    def row_inputs(self) -> Uses:
+        """`rows`, without the columns that the SQL only names."""
+        return frozenset(use for use in self.rows if not use.reading.is_only_named)
+
+    @property
     def everything(self) -> Uses:
         whole = (BiUse(table, SHOWN._replace(column=STAR)) for table in self.open_tables)
         listed = (use for uses in self.columns.values() for use in uses)
         return frozenset([*whole, *(use for use in listed if use.parent not in self.open_tables)])
 
 
-def of_table(dataset: str, table: Table, catalog: TableMatcher) -> QueryResult:
-    mentioned = Mentioned(dataset, table)
-    names = {name for candidate in catalog.candidates(table) for name in candidate.columns}
-    columns = {name: frozenset([BiUse(mentioned, SHOWN._replace(column=name))]) for name in sorted(names)}
-    return QueryResult(columns, frozenset([BiUse(mentioned, ChartRead())]), (mentioned,))
+def of_table(dataset: str, table: Table, matcher: TableMatcher) -> QueryResult:
+    ref = TableRef(dataset, table)
+    names = {name for candidate in matcher.candidates(table) for name in candidate.columns}
+    columns = {name: frozenset([BiUse(ref, SHOWN._replace(column=name))]) for name in sorted(names)}
+    return QueryResult(columns, frozenset([BiUse(ref, ChartRead())]), (ref,))
 
 
 def of_sql(
-    dataset: str, sql: Sql, dialect: str, catalog: TableMatcher, inner: Callable[[str], QueryResult | None]
+    dataset: str, sql: Sql, dialect: str, matcher: TableMatcher, inner: Callable[[str], QueryResult | None]
 ) -> QueryResult:
     """`inner` gives the result behind a name that stands for another dataset."""
 
     def result_of(name: str) -> QueryResult:
-        return inner(name) or of_table(dataset, _table(name, sql), catalog)
+        return inner(name) or of_table(dataset, _table(name, sql), matcher)
 
     # The first pass only finds out which tables there are.
     lineage = tracing.trace_sql(sql.text, dialect)
@@ -106,7 +113,7 @@ def through(uses: Iterable[BiUse], how: ChartRead) -> Uses:
 
 def doubted(uses: Iterable[BiUse], reason: str) -> Uses:
     """Any column of the tables among the uses may be read too, and so may other tables."""
-    tables = (use.parent for use in uses if isinstance(use.parent, Mentioned))
+    tables = (use.parent for use in uses if isinstance(use.parent, TableRef))
     return frozenset(BiUse(table, ChartRead(STAR, doubt=reason)) for table in (None, *tables))
 
 
@@ -114,11 +121,9 @@ def _traced(lineage: Lineage, tables: Mapping[str, QueryResult], has_star: bool)
     def read(table: str, column: str, how: ChartRead) -> Uses:
         result = tables.get(table, QueryResult())
         found = result.column(column)
-        return (
-            doubted(result.rows, "a column that it names is not known")
-            if found is None
-            else through(found, how)
-        )
+        if found is None:
+            return doubted(result.rows, "a column that it names is not known")
+        return through(found, how)
 
     def fed_by(inputs: Iterable[Input]) -> Uses:
         each = (
@@ -163,7 +168,6 @@ def _combined(inner: ChartRead, outer: ChartRead) -> ChartRead:
         return inner
     if outer.type is None:
         return ChartRead(inner.column, doubt=inner.doubt)
-    ranked = (*_STRENGTHS, "CONDITIONAL")
-    strongest = max(outer, inner, key=lambda one: ranked.index(one.subtype) if one.subtype in ranked else 9)
+    strongest = max(outer, inner, key=lambda one: _STRENGTHS.get(one.subtype, math.inf))
     masking = strongest.type == "DIRECT" and (inner.masking or outer.masking)
     return inner._replace(type=strongest.type, subtype=strongest.subtype, masking=masking)

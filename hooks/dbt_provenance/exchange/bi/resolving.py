@@ -1,10 +1,18 @@
 """Follows a tool's charts through its fields and datasets, to what each of them reads directly."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from dbt_provenance.exchange.bi.content import ALL, BiDataset, BiField, Chart, Content, Ref, Sql, Table
+from dbt_provenance.exchange.bi.content import (
+    ALL,
+    OWN_SOURCE,
+    BiDataset,
+    Content,
+    Ref,
+    Sql,
+    Table,
+    expression_as_query,
+)
 from dbt_provenance.exchange.bi.matching import TableMatcher
 from dbt_provenance.exchange.bi.queries import (
     COUNTED,
@@ -24,12 +32,10 @@ from dbt_provenance.graph.consumers import ChartRead
 from dbt_provenance.graph.graph import spelling
 from dbt_provenance.iterables import reachable
 
-_OWN_SOURCE = "virtual_table"
-
 
 class Resolver:
-    def __init__(self, content: Content, catalog: TableMatcher) -> None:
-        self._catalog = catalog
+    def __init__(self, content: Content, matcher: TableMatcher) -> None:
+        self._matcher = matcher
         self.datasets = {one.key: one for one in content.datasets}
         self.used: set[str] = set()
         """The datasets that a chart or another dataset has drawn on so far."""
@@ -45,21 +51,27 @@ class Resolver:
         """What gives it its values and its rows. What its dataset's SQL only names is left to the charts."""
         if key not in self._direct:
             dataset, field = self.datasets[key.dataset], self._fields[key.dataset][key.name]
-            uses = {use for use in self._result(dataset).rows if not use.reading.is_only_named}
-            uses.update(*(self._column(dataset, name) for name in field.columns))
+            uses = set(self._result(dataset).row_inputs)
             for ref in field.reads:
                 how = FILTERED if ref in field.filters else COUNTED if ref in field.counts else SHOWN
                 uses |= through(self._referred(ref, key), how)
-            uses.update(self._expression(dataset, field) if field.sql else ())
+            if field.sql:
+                uses |= self._expression(dataset, field.sql.strip())
             if field.doubt:
                 others = (one for ref in field.reads for one in self._tables_behind(ref.dataset))
                 uses |= doubted([*self._tables_behind(dataset.key), *others], field.doubt)
             self._direct[key] = frozenset(uses)
         return self._direct[key]
 
-    def of_chart(self, chart: Chart) -> Uses:
-        """With all that is needed to run the datasets that it draws on."""
-        roles = ((chart.shows, SHOWN), (chart.counts, COUNTED), (chart.filters, FILTERED))
+    def of_refs(
+        self,
+        shows: Sequence[Ref] = (),
+        counts: Sequence[Ref] = (),
+        filters: Sequence[Ref] = (),
+        doubt: str | None = None,
+    ) -> Uses:
+        """What a chart or a dashboard reads, with all that is needed to run the datasets that it draws on."""
+        roles = ((shows, SHOWN), (counts, COUNTED), (filters, FILTERED))
         uses = {use for refs, how in roles for ref in refs for use in through(self._referred(ref), how)}
         touched = {ref.dataset for refs, _ in roles for ref in refs} & self.datasets.keys()
         done: set[str] = set()
@@ -69,8 +81,8 @@ class Resolver:
                 uses.update(self._result(dataset).rows, self._filters(dataset))
                 touched |= {ref.dataset for ref in dataset.filters} & self.datasets.keys()
         self.used |= done
-        if chart.doubt:
-            uses |= doubted((use for key in done for use in self._tables_behind(key)), chart.doubt)
+        if doubt:
+            uses |= doubted((use for key in done for use in self._tables_behind(key)), doubt)
         return frozenset(uses)
 
     def through_fields(self, uses: Iterable[BiUse]) -> set[BiUse]:
@@ -92,7 +104,7 @@ class Resolver:
             return doubted((), "it uses a dataset that was not found")
         fields = self._fields[ref.dataset]
         if ref.field is None:
-            return frozenset(use for use in self._result(dataset).rows if not use.reading.is_only_named)
+            return self._result(dataset).row_inputs
         if ref.field == ALL:
             others = (FieldKey(dataset.key, name) for name in fields)
             return self._result(dataset).everything | {BiUse(key, SHOWN) for key in others if key != within}
@@ -108,22 +120,19 @@ class Resolver:
         if any(use.parent is None for use in result.rows):
             return result.rows
         behind = self._tables_behind(dataset.key)
-        return (
-            doubted(behind, f"it uses a field that {dataset.name} does not have") if behind else frozenset()
-        )
+        return doubted(behind, f"it uses a field that {dataset.name} does not have") if behind else behind
 
-    def _expression(self, dataset: BiDataset, field: BiField) -> Uses:
-        text, source = (field.sql or "").strip(), self._result(dataset)
+    def _expression(self, dataset: BiDataset, text: str) -> Uses:
+        source = self._result(dataset)
         if spelling(text, source.columns) or not source.rows:
             return self._column(dataset, text)
         table = dataset.source.name if isinstance(dataset.source, Table) else ""
-        alias = f" as {table}" if re.fullmatch(r"\w+", table) and f"{table}.".lower() in text.lower() else ""
-        sql = Sql(f"select {text}\nfrom {_OWN_SOURCE}{alias}")
+        sql = Sql(expression_as_query(text, table))
         if dataset.source:
             sql = replace(sql, schema=dataset.source.schema, database=dataset.source.database)
-        own = replace(source, rows=frozenset(use for use in source.rows if not use.reading.is_only_named))
-        dialect = self._catalog.dialect(dataset.dialect)
-        result = of_sql(dataset.key, sql, dialect, self._catalog, {_OWN_SOURCE: own}.get)
+        own = replace(source, rows=source.row_inputs)
+        dialect = self._matcher.dialect(dataset.dialect)
+        result = of_sql(dataset.key, sql, dialect, self._matcher, {OWN_SOURCE: own}.get)
         return result.rows.union(*result.columns.values())
 
     def _result(self, dataset: BiDataset) -> QueryResult:
@@ -139,17 +148,17 @@ class Resolver:
         return self._results[dataset.key]
 
     def _read(self, dataset: BiDataset) -> QueryResult:
-        source, catalog = dataset.source, self._catalog
-        if source is None or not catalog.is_ours(dataset.dialect):
+        source, matcher = dataset.source, self._matcher
+        if source is None or not matcher.is_ours(dataset.dialect):
             return QueryResult()
         if isinstance(source, Table):
-            return of_table(dataset.key, source, catalog)
+            return of_table(dataset.key, source, matcher)
 
         def inner(name: str) -> QueryResult | None:
             key = spelling(name, source.datasets)
             return None if key is None else self._as_table(source.datasets[key])
 
-        return of_sql(dataset.key, source, catalog.dialect(dataset.dialect), catalog, inner)
+        return of_sql(dataset.key, source, matcher.dialect(dataset.dialect), matcher, inner)
 
     def _as_table(self, key: str) -> QueryResult:
         """To the SQL of another dataset, a dataset's fields are columns too, after those of its source."""

@@ -5,7 +5,7 @@ import io
 import json
 import zlib
 from collections.abc import Iterator
-from typing import Any, BinaryIO
+from typing import IO, Any
 
 from dbt_provenance.exchange.ingest.refusals import BadEntryError
 
@@ -23,7 +23,7 @@ class DamagedInputError(BadEntryError):
         self.line = line
 
 
-def lines_of(stream: BinaryIO, most_in_all: int | None = None) -> Iterator[str]:
+def lines_of(stream: IO[bytes], most_in_all: int | None = None) -> Iterator[str]:
     """Each line ends in a bare newline. A byte that is not UTF-8 spoils only the entry that needs it."""
     number, left = 1, most_in_all
     try:

@@ -2,16 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
 from urllib.parse import quote
 
 from dbt_provenance.exchange.bi.content import ALL, BiDataset, Chart, Content, Dashboard, Ref, Sql
-from dbt_provenance.exchange.bi.documents import mapping, mappings, text, texts, unique
+from dbt_provenance.exchange.bi.documents import Json, mapping, mappings, text, texts
 from dbt_provenance.exchange.bi.grafana.sql import Variable, variants
 from dbt_provenance.exchange.ingest.refusals import BadEntryError
+from dbt_provenance.graph.unique import unique
 from dbt_provenance.warehouses.other_systems import dialect_of_connection
-
-Json = dict[str, Any]
 
 _SQL_KEYS = ("rawSql", "rawSQL", "rawQueryText", "queryText", "rawQuery", "query")
 """Each data source's plugin has its own."""
@@ -38,12 +36,7 @@ class _Reader:
         self.datasets: list[BiDataset] = []
         self._board = board
         self._controls = mappings(mapping(board, "templating").get("list"))
-        self._variables = {
-            text(one.get("name")): _variable(one)._replace(
-                is_multi=bool(one.get("multi") or one.get("includeAll"))
-            )
-            for one in self._controls
-        }
+        self._variables = {text(one.get("name")): _variable(one) for one in self._controls}
         self._plugins = {text(one.get("name")): text(one.get("query")) for one in self._controls}
         for one in mappings(board.get("__inputs")):
             self._plugins[text(one.get("name"))] = text(one.get("pluginId"))
@@ -113,15 +106,16 @@ class _Reader:
 
 def _variable(control: Json) -> Variable:
     query, kind = text(control.get("query")), control.get("type")
+    is_multi = bool(control.get("multi") or control.get("includeAll"))
     if kind == "custom":
         options = (one.rpartition(" : ")[2].strip() for one in re.split(r"(?<!\\),", query))
-        return Variable(unique(one.replace("\\,", ",") for one in options), True)
+        return Variable(unique(one.replace("\\,", ",") for one in options), True, is_multi)
     if kind == "constant":
-        return Variable([query], "${" not in query)
+        return Variable([query], "${" not in query, is_multi)
     if kind == "interval":
-        return Variable(["1"], True)
+        return Variable(["1"], True, is_multi)
     current = [one for one in texts(mapping(control, "current").get("value")) if one and one != "$__all"]
-    return Variable(current, False)
+    return Variable(current, False, is_multi)
 
 
 def _classic(board: Json) -> Json:

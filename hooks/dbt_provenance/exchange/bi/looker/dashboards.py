@@ -3,15 +3,25 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 import yaml
 
 from dbt_provenance.exchange.bi.content import Chart, Dashboard, Ref
-from dbt_provenance.exchange.bi.documents import mapping, mappings, text, text_of, texts, unique
+from dbt_provenance.exchange.bi.documents import (
+    Json,
+    mapping,
+    mappings,
+    noting,
+    text,
+    text_of,
+    texts,
+    yaml_documents,
+)
 from dbt_provenance.exchange.bi.looker.explores import Explore
 from dbt_provenance.exchange.bi.looker.project import LookerProject, names_in
+from dbt_provenance.exchange.bi.looker.views import split_name
 from dbt_provenance.exchange.ingest.refusals import BadEntryError
+from dbt_provenance.graph.unique import unique
 from dbt_provenance.iterables import reachable
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
@@ -24,7 +34,7 @@ def dashboards_of(project: LookerProject, explores: _Explores) -> tuple[list[Cha
     written = {name: each for name, (_, each) in files.items()}
     charts, dashboards = [], []
 
-    def explore_of(query: dict[str, Any], including: list[str]) -> Explore | None:
+    def explore_of(query: Json, including: list[str]) -> Explore | None:
         """The model is often left out, or is named as it is where the project is installed."""
         name = text(query.get("explore"))
         models = [project.with_constants(text(query.get("model"))), *including, *explores]
@@ -33,23 +43,22 @@ def dashboards_of(project: LookerProject, explores: _Explores) -> tuple[list[Cha
     for name, (file, dashboard) in files.items():
         if dashboard.get("extension") == "required":
             continue
-        lineage = reachable([name], lambda each: reversed(texts(written.get(each, {}).get("extends"))))
-        layers = [written[each] for each in reversed(lineage) if each in written]
-        if missing := [each for each in lineage if each not in written]:
+        ancestors = reachable([name], lambda each: reversed(texts(written.get(each, {}).get("extends"))))
+        layers = [written[each] for each in reversed(ancestors) if each in written]
+        if missing := [each for each in ancestors if each not in written]:
             project.problems.append(f"the dashboard {name} extends {missing[0]}, which is not in the project")
         own, including = [], project.models_with(file)
         for key, element in _merged(layers, "elements").items():
-            queries = mappings(element.get("merged_queries")) or [element] * ("explore" in element)
-            if queries:
+            merged = mappings(element.get("merged_queries"))
+            if merged or "explore" in element:
                 title = project.with_constants(text(element.get("title"))) or key
-                own.append(
-                    _chart(f"{name}/{key}", title, element, [(explore_of(q, including), q) for q in queries])
-                )
+                queries = [(explore_of(query, including), query) for query in merged or [element]]
+                own.append(_chart(f"{name}/{key}", title, element, queries))
         filters = [
             ref
             for each in _merged(layers, "filters").values()
             if (explore := explore_of(each, including)) and text(each.get("field"))
-            for ref in explore.refs([each["field"].rpartition(".")[::2]])
+            for ref in explore.refs([split_name(each["field"])])
         ]
         title = project.with_constants(text(dashboard.get("title"))) or name
         urls = [f"/dashboards/{model}::{name}" for model in including]
@@ -61,29 +70,21 @@ def dashboards_of(project: LookerProject, explores: _Explores) -> tuple[list[Cha
     return charts, dashboards
 
 
-def _documents(project: LookerProject) -> Iterator[tuple[str, dict[str, Any]]]:
+def _documents(project: LookerProject) -> Iterator[tuple[str, Json]]:
     for name in names_in(project.folder, "*.dashboard.lookml"):
-        try:
-            documents = list(yaml.load_all(text_of(project.folder / name), _LOADER))
-        except BadEntryError as error:
-            project.problems.append(f"{name}: {error}")
-        except yaml.YAMLError as error:
-            mark = getattr(error, "problem_mark", None)
-            project.problems.append(
-                f"{name}: {f'line {mark.line + 1}: ' if mark else ''}it is not valid YAML"
-            )
-        else:
+        with noting(project.problems, name):
+            documents = yaml_documents(text_of(project.folder / name), _LOADER)
             found = [
                 each for document in documents for each in mappings(document) if text(each.get("dashboard"))
             ]
             if any(documents) and not found:
-                project.problems.append(f"{name}: it must be a list of entries that start `- dashboard:`")
+                raise BadEntryError("it must be a list of entries that start `- dashboard:`")
             yield from ((name, each) for each in found)
 
 
-def _merged(layers: list[dict[str, Any]], part: str) -> dict[str, dict[str, Any]]:
+def _merged(layers: list[Json], part: str) -> dict[str, Json]:
     """An element of an extending dashboard is laid over the one of the same name."""
-    merged: dict[str, dict[str, Any]] = {}
+    merged: dict[str, Json] = {}
     for layer in layers:
         seen = set()
         for number, item in enumerate(mappings(layer.get(part)), 1):
@@ -94,9 +95,7 @@ def _merged(layers: list[dict[str, Any]], part: str) -> dict[str, dict[str, Any]
     return merged
 
 
-def _chart(
-    key: str, title: str, element: dict[str, Any], queries: list[tuple[Explore | None, dict[str, Any]]]
-) -> Chart:
+def _chart(key: str, title: str, element: Json, queries: list[tuple[Explore | None, Json]]) -> Chart:
     shows: list[Ref] = []
     filters: list[Ref] = []
     doubt = None

@@ -1,15 +1,14 @@
 """Explores, the joins that a query on one needs, and each model's datasets."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from dbt_provenance.exchange.bi.content import BiDataset, BiField, Ref
-from dbt_provenance.exchange.bi.documents import unique
 from dbt_provenance.exchange.bi.looker.lookml import LookmlBlock, overlaid
 from dbt_provenance.exchange.bi.looker.project import NO_MODEL, LookerModel
-from dbt_provenance.exchange.bi.looker.views import FieldInputs, Views, field_of
+from dbt_provenance.exchange.bi.looker.views import FieldInputs, Views, field_of, split_name
+from dbt_provenance.graph.unique import unique
 from dbt_provenance.iterables import reachable
 
 _UNNESTS = re.compile(r"\b(?:unnest|flatten|explode\w*)\s*\(", re.IGNORECASE)
@@ -24,41 +23,41 @@ class Explore:
         self.joins = block.named("join")
         self.view_of = aliases_of(name, block)
         self.base = next(iter(self.view_of))
-        self.readings = {alias: self._join(alias, join) for alias, join in self.joins.items()}
+        self.join_inputs = {alias: self._join(alias, join) for alias, join in self.joins.items()}
         self.always = self._always()
 
     def _join(self, alias: str, join: LookmlBlock) -> FieldInputs:
-        reading = FieldInputs()
+        inputs = FieldInputs()
         if raw := join.get("sql"):
-            self._read(reading, raw)
-            reading.sql.clear()
+            self._read(inputs, raw)
+            inputs.sql.clear()
             if not _UNNESTS.search(raw):
-                reading.doubt = "its join is written as raw SQL"
+                inputs.doubt = "its join is written as raw SQL"
         for key in ("sql_on", "sql_where", "sql_having", "sql_foreign_key"):
-            self._read(reading, join.get(key).replace("${TABLE}", alias if key == "sql_where" else self.base))
+            self._read(inputs, join.get(key).replace("${TABLE}", alias if key == "sql_where" else self.base))
         if join.get("foreign_key") or join.get("sql_foreign_key"):
-            reading.add_names([join.get("foreign_key")])
-            reading.names += [(alias, name) for name in self._primary_key(alias)]
-        return reading
+            inputs.add_names([join.get("foreign_key")])
+            inputs.names += [(alias, name) for name in self._primary_key(alias)]
+        return inputs
 
     def _always(self) -> FieldInputs:
-        reading, block = FieldInputs(), self.block
-        self._read(reading, block.get("sql_always_where"))
-        self._read(reading, block.get("sql_always_having"))
-        reading.add_names(block.one("always_filter").filtered())
-        reading.add_names([each.get("field") for each in block.named("access_filter").values()])
+        inputs, block = FieldInputs(), self.block
+        self._read(inputs, block.get("sql_always_where"))
+        self._read(inputs, block.get("sql_always_having"))
+        inputs.add_names(block.one("always_filter").filtered())
+        inputs.add_names([each.get("field") for each in block.named("access_filter").values()])
         if missing := block.all("missing"):
-            reading.doubt = f"the explore {missing[0]} is not in the project"
-        return reading
+            inputs.doubt = f"the explore {missing[0]} is not in the project"
+        return inputs
 
-    def _read(self, reading: FieldInputs, sql: str) -> None:
-        self.views.read_sql(reading, sql, self.view_of[self.base], self.base)
+    def _read(self, inputs: FieldInputs, sql: str) -> None:
+        self.views.read_sql(inputs, sql, self.view_of[self.base], self.base)
 
     def _primary_key(self, alias: str) -> list[str]:
         fields = self.views.fields.get(self.view_of[alias], {})
         return [name for name, (_, block) in fields.items() if block.get("primary_key") == "yes"]
 
-    def refs(self, names: Iterable[tuple[str, str]]) -> list[Ref]:
+    def refs(self, names: Iterable[tuple[str, str]]) -> Sequence[Ref]:
         return unique(
             ref
             for alias, name in names
@@ -67,22 +66,22 @@ class Explore:
 
     def dataset(self) -> BiDataset:
         """Its fields are its joins. It has the base view's source, for the columns that they name bare."""
-        readings = {f"join {alias}": reading for alias, reading in self.readings.items()}
+        named = {f"join {alias}": inputs for alias, inputs in self.join_inputs.items()}
         if self.always != FieldInputs():
-            readings["filter"] = self.always
+            named["filter"] = self.always
         base = self.view_of[self.base]
         fields = []
-        for name, reading in readings.items():
+        for name, inputs in named.items():
             # A doubt falls on the tables of both sides.
-            sides = [base, self.view_of.get(name.removeprefix("join "), base)] if reading.doubt else []
-            reads = [*self.refs(reading.names), *(Ref(self.views.key(view)) for view in sides)]
-            fields.append(field_of(name, reading, reads))
+            sides = [base, self.view_of.get(name.removeprefix("join "), base)] if inputs.doubt else []
+            reads = [*self.refs(inputs.names), *(Ref(self.views.key(view)) for view in sides)]
+            fields.append(field_of(name, inputs, reads))
         fields = [each if _names_columns(each) else replace(each, sql=None) for each in fields]
         sources = self.views.sources(base)[0] if base in self.views.blocks else []
         source = sources[0] if sources and any(each.sql for each in fields) else None
         return BiDataset(self.key, f"{self.name} explore", source, fields)
 
-    def query(self, shown: list[str], filtered: list[str]) -> tuple[list[Ref], list[Ref]]:
+    def query(self, shown: list[str], filtered: list[str]) -> tuple[Sequence[Ref], Sequence[Ref]]:
         """What a query shows, filters and joins on. Looker joins only the views that it needs."""
         conditional = self.block.one("conditionally_filter")
         if not {*conditional.all("unless")} & {*filtered}:
@@ -99,17 +98,17 @@ class Explore:
             if self._repeats(alias, name, aliases)
             for key in self._primary_key(alias)
         ]
-        deciders = [Ref(self.views.key(self.view_of[alias])) for alias in aliases]
-        deciders += [Ref(self.key, f"join {alias}") for alias in aliases if alias in self.joins]
+        joined = [Ref(self.views.key(self.view_of[alias])) for alias in aliases]
+        joined += [Ref(self.key, f"join {alias}") for alias in aliases if alias in self.joins]
         if self.always != FieldInputs():
-            deciders.append(Ref(self.key, "filter"))
-        return self.refs(shows.names), unique([*self.refs([*filters.names, *keys]), *deciders])
+            joined.append(Ref(self.key, "filter"))
+        return self.refs(shows.names), unique([*self.refs([*filters.names, *keys]), *joined])
 
     def _needs(self, item: tuple[str, str]) -> Iterator[tuple[str, str]]:
         """A field needs its view and the fields that it reads. A view, with no field, needs its join's."""
         alias, name = item[0] or self.base, item[1]
         if not name:
-            yield from self.readings.get(alias, FieldInputs()).names
+            yield from self.join_inputs.get(alias, FieldInputs()).names
             yield from ((other, "") for other in self.joins.get(alias, LookmlBlock()).all("required_joins"))
             return
         yield alias, ""
@@ -117,7 +116,7 @@ class Explore:
         for each in self.views.field_names(view, name):
             other, _, field = each.rpartition(".")
             yield other or alias, field
-            for other, read in self.views.reading(view, each).names:
+            for other, read in self.views.inputs_of(view, each).names:
                 yield alias if other in ("", view) else other, read
 
     def _repeats(self, alias: str, name: str, joined: list[str]) -> bool:
@@ -155,15 +154,15 @@ class _ModelReader:
     def __init__(self, model: LookerModel, own: set[str]) -> None:
         """`own` has the keys of what differs between models, which then start with the model's name."""
         blocks = dict(model.views)
-        aliases: dict[str, list[str]] = defaultdict(list)
+        aliases: dict[str, Sequence[str]] = {}
         for name, explore in model.explores.items():
             for alias, view in aliases_of(name, explore).items():
-                aliases[alias] = unique([*aliases[alias], view])
+                aliases[alias] = unique(aliases.get(alias, ()), [view])
                 if "." in view:
                     join = explore.named("join").get(alias, explore)
                     table = LookmlBlock({"sql_table_name": join.all("sql_table_name")})
                     blocks[view] = overlaid(blocks.get(join.get("from", alias), LookmlBlock()), table)
-        self.views = Views(blocks, dict(aliases), lambda key: f"{model.name}::{key}" if key in own else key)
+        self.views = Views(blocks, aliases, lambda key: f"{model.name}::{key}" if key in own else key)
         self.explores = {
             name: Explore(name, block, self.views, model.doubt) for name, block in model.explores.items()
         }
@@ -172,7 +171,7 @@ class _ModelReader:
         for each in self.explores.values():
             for alias, join in each.joins.items():
                 if "sql" in join.values:
-                    names = [name for name in each.readings[alias].names if name[0] != alias]
+                    names = [name for name in each.join_inputs[alias].names if name[0] != alias]
                     self.nested.setdefault(each.view_of[alias], []).extend(each.refs(names))
 
     def datasets(self) -> dict[str, list[BiDataset]]:
@@ -235,11 +234,9 @@ class _ModelReader:
         shows, filters = explore.query(
             [*columns.values()], [*source.filtered(), *bound, *custom, *source.all("sorts")]
         )
-        fields = [
-            BiField(each, reads=explore.refs([field.rpartition(".")[::2]])) for each, field in columns.items()
-        ]
+        fields = [BiField(each, reads=explore.refs([split_name(field)])) for each, field in columns.items()]
         # Every column is in the one query, and its dimensions group the rows.
-        return BiDataset(key, name, None, fields, unique([*filters, *shows]))
+        return BiDataset(key, name, None, fields, unique(filters, shows))
 
 
 def datasets_of(models: list[LookerModel]) -> tuple[list[BiDataset], dict[str, dict[str, Explore]]]:
@@ -251,13 +248,11 @@ def datasets_of(models: list[LookerModel]) -> tuple[list[BiDataset], dict[str, d
         is_settled = True
         for model, reader in readers.items():
             for name, datasets in reader.datasets().items():
-                if (
-                    datasets
-                    and first.setdefault(datasets[-1].key, datasets) != datasets
-                    and model != NO_MODEL
-                ):
-                    is_settled &= name.removeprefix("table ") in own[model]
-                    own[model] = own[model] | {name.removeprefix("table ")}
+                differs = datasets and first.setdefault(datasets[-1].key, datasets) != datasets
+                view = name.removeprefix("table ")
+                if differs and model != NO_MODEL and view not in own[model]:
+                    own[model] = own[model] | {view}
+                    is_settled = False
         if is_settled:
             explores = {model: reader.explores for model, reader in readers.items()}
             return list({each.key: each for group in first.values() for each in group}.values()), explores

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from dbt_provenance.exchange.bi.documents import unique
+from dbt_provenance.graph.unique import unique
 
 MOST_VERSIONS = 32
 UNKNOWN = "liquid__value"
@@ -77,7 +77,7 @@ def render(
         doubt = f"its SQL has more than {MOST_VERSIONS} Liquid branches"
     elif any(UNKNOWN in version for version in versions):
         doubt = "part of its SQL is only known when it runs"
-    return RenderedLiquid(versions[:MOST_VERSIONS], doubt)
+    return RenderedLiquid(list(versions[:MOST_VERSIONS]), doubt)
 
 
 def _joined(firsts: Sequence[str], seconds: Sequence[str]) -> list[str]:

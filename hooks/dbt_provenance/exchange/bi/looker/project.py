@@ -5,9 +5,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from dbt_provenance.exchange.bi.documents import text_of
+from dbt_provenance.exchange.bi.documents import noting, text_of
 from dbt_provenance.exchange.bi.looker.lookml import LookmlBlock, extended, overlaid, parse
-from dbt_provenance.exchange.ingest.refusals import BadEntryError
 
 NO_MODEL = "no model"
 _MODEL = ".model.lkml"
@@ -45,11 +44,9 @@ class LookerProject:
         """Gives the manifest."""
         files = {}
         for name in names_in(folder, "*.lkml"):
-            try:
+            files[name] = LookmlBlock({"unread": [name]})
+            with noting(self.problems, prefix + name):
                 files[name] = parse(text_of(folder / name))
-            except BadEntryError as error:
-                self.problems.append(f"{prefix}{name}: {error}")
-                files[name] = LookmlBlock({"unread": [name]})
         manifest = files.pop("manifest.lkml", LookmlBlock())
         for name, block in files.items():
             _fill(block, _constants_in(manifest, "constant") | overrides)
@@ -141,9 +138,8 @@ def _model_name(file: str) -> str:
 def _pattern(glob: str, including: str) -> re.Pattern[str]:
     """An include is relative to its file, and may leave out the end of a name."""
     project = "".join(re.findall(r"^/[^/]+/", including))
-    path = posixpath.normpath(posixpath.join("/", posixpath.dirname(including.removeprefix(project)), glob))[
-        1:
-    ]
+    folder = posixpath.dirname(including.removeprefix(project))
+    path = posixpath.normpath(posixpath.join("/", folder, glob))[1:]
     path = path if glob.startswith("//") else project + path
     pieces = (_WILDCARDS.get(piece) or re.escape(piece) for piece in re.split(r"(\*\*/|\*\*|\*)", path))
     return re.compile("".join(pieces) + r"(?:\.view|\.explore|\.dashboard)?(?:\.lkml|\.lookml)?")

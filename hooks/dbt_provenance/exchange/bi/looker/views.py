@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 
-from dbt_provenance.exchange.bi.content import BiField, Ref, Sql
-from dbt_provenance.exchange.bi.documents import unique
+from dbt_provenance.exchange.bi.content import ALL, BiField, Ref, Sql
 from dbt_provenance.exchange.bi.looker import liquid
 from dbt_provenance.exchange.bi.looker.lookml import LookmlBlock
+from dbt_provenance.graph.unique import unique
 from dbt_provenance.iterables import reachable
 
 _KINDS = ("dimension", "measure", "filter", "parameter", "dimension_group")
@@ -37,6 +38,12 @@ _SUBQUERY = re.compile(r"\bselect\b", re.IGNORECASE)
 _OWN_TABLE = re.compile(r"\$\{\s*TABLE\s*\}(\s*\.)?")
 
 
+def split_name(name: str) -> tuple[str, str]:
+    """The alias in `alias.field`, which may be left out, and the field."""
+    alias, _, field_name = name.rpartition(".")
+    return alias, field_name
+
+
 @dataclass
 class FieldInputs:
     """What a field or a join reads. A name is an explore's alias, or "" for its own view, and a field."""
@@ -47,19 +54,19 @@ class FieldInputs:
     doubt: str | None = None
 
     def add_names(self, names: list[str]) -> None:
-        self.names += [name.rpartition(".")[::2] for name in names if name]
+        self.names += [split_name(name) for name in names if name]
 
 
 class Views:
     def __init__(
-        self, blocks: dict[str, LookmlBlock], aliases: Mapping[str, list[str]], key: Callable[[str], str]
+        self, blocks: dict[str, LookmlBlock], aliases: Mapping[str, Sequence[str]], key: Callable[[str], str]
     ) -> None:
         """`aliases` gives the views that explores join under each name."""
         self.blocks, self.aliases, self.key = blocks, aliases, key
         self.fields = {name: dict(_fields_of(block)) for name, block in blocks.items()}
         self.queried: set[str] = set()
         """The derived tables that other SQL selects from."""
-        self._readings: dict[tuple[str, str], FieldInputs] = {}
+        self.inputs_of = cache(self._read_field)
         self._sources: dict[str, tuple[list[Sql], str | None]] = {}
 
     def field_names(self, view: str, name: str) -> list[str]:
@@ -71,45 +78,39 @@ class Views:
         fields = self.fields.get(view, {})
         if name in fields:
             return [name]
-        return [key for key, (kind, block) in fields.items() if _answers_to(name, key, kind, block)][:1] or [
-            name
-        ]
+        meant = (key for key, (kind, block) in fields.items() if _answers_to(name, key, kind, block))
+        return [next(meant, name)]
 
     def refs(self, view: str, name: str) -> list[Ref]:
-        found = (each.rpartition(".") for each in self.field_names(view, name))
-        return [Ref(self.key(other or view), field_name) for other, _, field_name in found]
-
-    def reading(self, view: str, name: str) -> FieldInputs:
-        if (view, name) not in self._readings:
-            self._readings[view, name] = self._read_field(view, name)
-        return self._readings[view, name]
+        found = map(split_name, self.field_names(view, name))
+        return [Ref(self.key(other or view), field_name) for other, field_name in found]
 
     def _read_field(self, view: str, name: str) -> FieldInputs:
-        reading = FieldInputs()
+        inputs = FieldInputs()
         if name not in self.fields.get(view, {}):
-            return reading
+            return inputs
         kind, block = self.fields[view][name]
         cases = [when.get("sql") for when in block.one("case").named("when").values()]
         sqls = [sql for sql in (*map(block.get, _SQL_KEYS), *cases) if sql]
         if not sqls and kind in ("dimension", "dimension_group") and block.get("type") != "distance":
             sqls = ["${TABLE}." + name.removesuffix("_*")]
         for sql in sqls:
-            self.read_sql(reading, sql, view, view.rpartition(".")[2])
+            self.read_sql(inputs, sql, view, view.rpartition(".")[2])
         shown = [block.get("html"), *(link.get("url") for link in block.named("link").values())]
-        reading.add_names(_LIQUID_FIELD.findall(" ".join(shown)))
-        reading.add_names([*block.filtered(), *(each for key in _FIELD_KEYS for each in block.all(key))])
-        reading.names = [
+        inputs.add_names(_LIQUID_FIELD.findall(" ".join(shown)))
+        inputs.add_names([*block.filtered(), *(each for key in _FIELD_KEYS for each in block.all(key))])
+        inputs.names = [
             (alias, each)
-            for alias, each in reading.names
+            for alias, each in inputs.names
             if alias not in ("", view) or self.field_names(view, each) != [name]
         ]
-        return reading
+        return inputs
 
-    def read_sql(self, reading: FieldInputs, sql: str, view: str, own_alias: str) -> None:
+    def read_sql(self, inputs: FieldInputs, sql: str, view: str, own_alias: str) -> None:
         """Add an expression, which is left with the bare columns of `view` and a null for all else."""
 
         def reference(found: re.Match[str]) -> str:
-            reading.add_names([found[1]])
+            inputs.add_names([found[1]])
             return "null"
 
         def qualified(found: re.Match[str]) -> str:
@@ -117,19 +118,19 @@ class Views:
                 return found[0][len(own_alias) + 1 :]
             if found[1] not in self.aliases:
                 return found[0]
-            reading.names.append((found[1], found[2]))
+            inputs.names.append((found[1], found[2]))
             return "null"
 
-        versions, doubt = self._render(sql, view, reading.tables)
-        reading.doubt = reading.doubt or doubt
+        versions, doubt = self._render(sql, view, inputs.tables)
+        inputs.doubt = inputs.doubt or doubt
         for version in versions:
             version = _REFERENCE.sub(reference, version)
             if not _SUBQUERY.search(version):
                 version = _QUALIFIED.sub(qualified, version)
-            reading.sql.append(_OWN_TABLE.sub(lambda found: "" if found[1] else "null", version))
+            inputs.sql.append(_OWN_TABLE.sub(lambda found: "" if found[1] else "null", version))
 
     def field(self, view: str, name: str) -> BiField:
-        reading = self.reading(view, name)
+        inputs = self.inputs_of(view, name)
         block = self.fields[view][name][1]
 
         def refs(names: list[tuple[str, str]]) -> list[Ref]:
@@ -140,13 +141,13 @@ class Views:
                 for ref in self.refs(other, each)
             ]
 
-        filtered = Counter(
-            each.rpartition(".")[::2] for each in (*block.filtered(), *block.all("order_by_field"))
-        )
-        values = refs([*(Counter(reading.names) - filtered)])
-        reads = [*refs(reading.names), *[Ref(self.key(view))] * (block.get("type") == "count")]
+        filtered = Counter(map(split_name, [*block.filtered(), *block.all("order_by_field")]))
+        values = refs([*(Counter(inputs.names) - filtered)])
+        reads = refs(inputs.names)
+        if block.get("type") == "count":
+            reads.append(Ref(self.key(view)))
         whole = replace(
-            field_of(name, reading, reads), filters=[ref for ref in reads if ref.field and ref not in values]
+            field_of(name, inputs, reads), filters=[ref for ref in reads if ref.field and ref not in values]
         )
         if block.get("type") == "count_distinct":
             return replace(whole, sql=whole.sql and f"count(distinct {whole.sql})", counts=values)
@@ -207,14 +208,14 @@ class Views:
         return f"{self.key(view)} table {number + 1}"
 
 
-def field_of(name: str, reading: FieldInputs, reads: list[Ref]) -> BiField:
-    sqls = unique(sql for sql in reading.sql if sql != "null")
-    whole = BiField(name, reads=unique(reads), doubt=reading.doubt)
-    if reading.tables:
+def field_of(name: str, inputs: FieldInputs, reads: list[Ref]) -> BiField:
+    sqls = unique(sql for sql in inputs.sql if sql != "null")
+    whole = BiField(name, reads=unique(reads), doubt=inputs.doubt)
+    if inputs.tables:
         # A field's SQL cannot name other datasets, so their rows and columns stand in for the subquery.
         return replace(
             whole,
-            reads=[*whole.reads, *(Ref(key, "*") for key in reading.tables.values())],
+            reads=[*whole.reads, *(Ref(key, ALL) for key in inputs.tables.values())],
             doubt="its SQL selects from another view",
         )
     if len(sqls) > 1:

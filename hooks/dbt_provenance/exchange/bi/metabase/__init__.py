@@ -5,8 +5,7 @@ from contextlib import closing
 from functools import cache
 
 from dbt_provenance.exchange.bi.content import Content, Dashboard
-from dbt_provenance.exchange.bi.documents import mapping, mappings, text
-from dbt_provenance.exchange.bi.metabase.mbql import Json
+from dbt_provenance.exchange.bi.documents import Json, mapping, mappings, text
 from dbt_provenance.exchange.bi.metabase.questions import Questions
 from dbt_provenance.exchange.bi.reader import Reader
 from dbt_provenance.exchange.bi.server import Server, credential
@@ -64,10 +63,8 @@ def _dashboards(server: Server) -> Iterator[Json]:
     if (listed := server.get("/api/dashboard", (404,))) is not None:
         yield from _listed(listed, "/api/dashboard")
         return
-    for collection in (
-        "root",
-        *(one["id"] for one in _listed(server.get("/api/collection"), "/api/collection")),
-    ):
+    collections = _listed(server.get("/api/collection"), "/api/collection")
+    for collection in ("root", *(one["id"] for one in collections)):
         path, found = f"/api/collection/{collection}/items", dict[int, Json]()
         while page := server.get(path, _HIDDEN, models="dashboard", limit=_PAGE_SIZE, offset=len(found)):
             fresh = {one["id"]: one for one in _listed(page, path) if one["id"] not in found}

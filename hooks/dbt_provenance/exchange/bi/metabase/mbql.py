@@ -5,9 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from dbt_provenance.exchange.bi.content import ALL, Ref
-from dbt_provenance.exchange.bi.documents import mapping, mappings, text
-
-Json = dict[str, Any]
+from dbt_provenance.exchange.bi.documents import Json, mapping, mappings, text
 
 
 @dataclass

@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from dbt_provenance.exchange.bi.content import BiDataset, BiField, Chart, Ref, Sql, Table
-from dbt_provenance.exchange.bi.documents import mapping, mappings, text, unique
+from dbt_provenance.exchange.bi.documents import Json, mapping, mappings, text
 from dbt_provenance.exchange.bi.metabase.mbql import (
-    Json,
     MbqlStage,
     clauses_in,
     items,
@@ -17,6 +16,7 @@ from dbt_provenance.exchange.bi.metabase.mbql import (
     stages_of,
     target_of,
 )
+from dbt_provenance.graph.unique import unique
 
 _TAG = re.compile(r"\{\{\s*(.*?)\s*\}\}")
 _COUNTING = ("count", "distinct", "cum-count", "count-where", "distinct-where", "share")
@@ -58,12 +58,9 @@ class Questions:
             self._results[card_id] = MbqlStage(
                 doubts=["it builds on a question that is hidden, gone or itself"]
             )
-            if query := mapping(
-                self._cards.get(card_id) or self._look_up(f"card/{card_id}"), "dataset_query"
-            ):
-                database = self._database(
-                    query.get("database") or self._cards.get(card_id, {}).get("database_id")
-                )
+            listed = self._cards.get(card_id, {})
+            if query := mapping(listed or self._look_up(f"card/{card_id}"), "dataset_query"):
+                database = self._database(query.get("database") or listed.get("database_id"))
                 is_own = database.get("is_sample") or database.get("is_audit")
                 self._results[card_id] = MbqlStage() if is_own else self._query(stages_of(query), database)
         return self._results[card_id]
@@ -75,16 +72,11 @@ class Questions:
             database = self._databases[database_id] = self._look_up(f"database/{database_id}/metadata")
             for table in mappings(database.get("tables")):
                 self._tables[table.get("id")] = table, database
-                self._fields.update(
-                    {
-                        one.get("id"): {**one, "table_id": table.get("id")}
-                        for one in mappings(table.get("fields"))
-                    }
-                )
+                for one in mappings(table.get("fields")):
+                    self._fields[one.get("id")] = {**one, "table_id": table.get("id")}
                 for kind in ("segment", "measure", "metric"):
-                    self._saved.update(
-                        {(kind, one.get("id")): one for one in mappings(table.get(f"{kind}s"))}
-                    )
+                    for one in mappings(table.get(f"{kind}s")):
+                        self._saved[kind, one.get("id")] = one
         return self._databases[database_id]
 
     def _query(self, stages: Sequence[Json], database: Json) -> MbqlStage:
@@ -146,8 +138,9 @@ class Questions:
         }
         # One may use another that comes after it.
         scope.columns.update({name: [] for name in expressions if name not in scope.columns})
-        for name, clause in [*expressions.items()] * len(expressions):
-            scope.columns[name] = unique(refs(clause))
+        for _ in range(len(expressions)):
+            for name, clause in expressions.items():
+                scope.columns[name] = list(unique(refs(clause)))
         for alias, join in joins.items():
             result.filters += [*sides[alias].filters, *refs([join.get("conditions"), join.get("condition")])]
             result.doubts += sides[alias].doubts
@@ -157,17 +150,14 @@ class Questions:
             result.filters += refs(stage.get("breakout"))
             for clause in items(stage.get("aggregation")):
                 name = result.add(name_of(clause), refs([clause]))
-                result.counts.update([name] if operator_of([clause]) in _COUNTING else ())
+                if operator_of([clause]) in _COUNTING:
+                    result.counts.add(name)
             return result
         if stage.get("fields"):
             add(stage["fields"])
         else:
-            result.columns, result.whole, result.is_native = (
-                dict(scope.columns),
-                list(source.whole),
-                source.is_native,
-            )
-            result.counts = set(source.counts)
+            result.columns, result.counts = dict(scope.columns), set(source.counts)
+            result.whole, result.is_native = list(source.whole), source.is_native
         for alias, join in joins.items():
             add(join.get("fields"))
             if join.get("fields") == "all":
@@ -254,9 +244,8 @@ class Questions:
                 return f"(select * from {alias})" if card else alias
             if name.startswith("snippet"):
                 content = self._snippet(tag.get("snippet-id")) if depth < _DEEPEST_SNIPPET else ""
-                result.doubts += (
-                    [] if content else ["it uses a snippet that is hidden from this account, or gone"]
-                )
+                if not content:
+                    result.doubts.append("it uses a snippet that is hidden from this account, or gone")
                 return f"{expanded(content, depth + 1)}\n"
             column = [tag.get("dimension"), ["field", tag.get("field-id")]]
             result.filters += self._refs(column, MbqlStage(), {}, result)
@@ -268,11 +257,9 @@ class Questions:
         return result
 
     def _snippet(self, snippet_id: object) -> str:
-        return (
-            text(self._look_up(f"native-query-snippet/{snippet_id}").get("content"))
-            if isinstance(snippet_id, int)
-            else ""
-        )
+        if not isinstance(snippet_id, int):
+            return ""
+        return text(self._look_up(f"native-query-snippet/{snippet_id}").get("content"))
 
     def _as_dataset(self, source: MbqlStage, key: str, name: str, result: MbqlStage) -> str:
         """For SQL to select from."""

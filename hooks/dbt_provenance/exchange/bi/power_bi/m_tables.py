@@ -1,18 +1,19 @@
 """What Power Query's table functions do to the origins of columns."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from dbt_provenance.exchange.bi.content import Ref
-from dbt_provenance.exchange.bi.documents import texts, unique
+from dbt_provenance.exchange.bi.documents import texts
+from dbt_provenance.graph.unique import unique
 
 
 @dataclass(frozen=True)
 class MTable:
     """A table, or any value that is computed from tables. With nothing set it owes nothing to a database."""
 
-    column: Callable[[str], list[Ref]] = lambda _: []
+    column: Callable[[str], Sequence[Ref]] = lambda _: []
     filters: tuple[Ref, ...] = ()
     """What it filters, joins or groups on, including the rows of each source."""
     named: tuple[Ref, ...] = ()
@@ -23,23 +24,23 @@ class MTable:
     listed: tuple[str, ...] | None = None
     """No column has a name that is not among these, if that is known."""
 
-    def columns(self, names: Iterable[str]) -> list[Ref]:
+    def columns(self, names: Iterable[str]) -> Sequence[Ref]:
         return unique(ref for name in names for ref in self.column(name))
 
     def only(self, name: str) -> "MTable":
         """One column as a list, which may be made a table again under any name."""
         refs = self.column(name)
-        return replace(self.decided_by(refs), column=lambda _: refs, is_one_column=True)
+        return replace(self.with_filters(refs), column=lambda _: refs, is_one_column=True)
 
     def naming(self, names: Iterable[str]) -> "MTable":
-        return replace(self, named=(*unique([*self.named, *self.columns(names)]),))
+        return replace(self, named=unique(self.named, self.columns(names)))
 
-    def decided_by(self, refs: Iterable[Ref], doubt: str | None = None) -> "MTable":
-        return replace(self, filters=(*unique([*self.filters, *refs]),), doubt=self.doubt or doubt)
+    def with_filters(self, refs: Iterable[Ref], doubt: str | None = None) -> "MTable":
+        return replace(self, filters=unique(self.filters, refs), doubt=self.doubt or doubt)
 
-    def with_columns(self, new: Mapping[str, list[Ref]], doubt: str | None = None) -> "MTable":
+    def with_columns(self, new: Mapping[str, Sequence[Ref]], doubt: str | None = None) -> "MTable":
         column = self.column
-        named = (*unique([*self.named, *(ref for refs in new.values() for ref in refs)]),)
+        named = unique([*self.named, *(ref for refs in new.values() for ref in refs)])
         return replace(
             self,
             column=lambda name: new[name] if name in new else column(name),
@@ -56,8 +57,8 @@ Reads = Callable[[object, MTable], MTable]
 def combined(frames: list[MTable]) -> MTable:
     return MTable(
         lambda name: unique(ref for frame in frames for ref in frame.column(name)),
-        (*unique(ref for frame in frames for ref in frame.filters),),
-        (*unique(ref for frame in frames for ref in frame.named),),
+        unique(ref for frame in frames for ref in frame.filters),
+        unique(ref for frame in frames for ref in frame.named),
         doubt=next((frame.doubt for frame in frames if frame.doubt), None),
     )
 
@@ -118,19 +119,19 @@ def _apply(function: str, table: MTable, arguments: list[Any], reads: Reads) -> 
             )
         case "RenameColumns":
             pairs = [_names(pair) for pair in ([first] if _rows(first) and texts(first) else _rows(first))]
-            gone: dict[str, list[Ref]] = {old: [] for old, _ in pairs}
+            gone: dict[str, Sequence[Ref]] = {old: [] for old, _ in pairs}
             renamed = table.with_columns(gone | {new: table.column(old) for old, new in pairs})
             moved = {new: table.nested[old] for old, new in pairs if old in table.nested}
             return replace(renamed, nested={**table.nested, **moved})
         case "SelectRows" | "FirstN" | "LastN" | "Skip" | "RemoveFirstN" | "RemoveLastN" | "Range":
             read = reads(first, table)
-            return table.decided_by(read.filters, read.doubt)
+            return table.with_filters(read.filters, read.doubt)
         case "Sort" | "Distinct" | "RemoveRowsWithErrors" if first is not None:
-            return table.decided_by(table.columns(_names(first)))
+            return table.with_filters(table.columns(_names(first)))
         case "Distinct" | "RemoveRowsWithErrors":
             is_known = table.listed or not table.filters
             doubt = None if is_known else f"Table.{function} looks at every column"
-            return table.decided_by(table.columns(table.listed or ()), doubt)
+            return table.with_filters(table.columns(table.listed or ()), doubt)
         case "FillDown" | "FillUp":
             return table.naming(_names(first))
         case "AddColumn":
@@ -157,20 +158,20 @@ def _apply(function: str, table: MTable, arguments: list[Any], reads: Reads) -> 
             made = {
                 name: reads(row[1], table) for name, row in zip(_names(second), _rows(second), strict=True)
             }
-            grouped = table.decided_by(table.columns(_names(first)), combined([*made.values()]).doubt)
+            grouped = table.with_filters(table.columns(_names(first)), combined([*made.values()]).doubt)
             return grouped.with_columns({name: [*read.filters] for name, read in made.items()})
         case "NestedJoin" | "Join" if isinstance(second, MTable):
             keys = [*table.columns(_names(first)), *second.columns(_names(third))]
-            both = combined([table, second]).decided_by(keys)
+            both = combined([table, second]).with_filters(keys)
             if function == "Join":
                 return both
             nested = {**table.nested, _names(fourth)[0]: second}
             return replace(both, column=table.column, nested=nested).with_columns({_names(fourth)[0]: []})
         case "ExpandTableColumn" if _names(first)[0] in table.nested:
             inner = table.nested[_names(first)[0]]
-            pairs = list(map(list, zip(_names(second), _names(third or second), strict=True)))
-            return table.with_columns({new: inner.column(old) for old, new in pairs})
+            expanded = zip(_names(second), _names(third or second), strict=True)
+            return table.with_columns({new: inner.column(old) for old, new in expanded})
         case "Unpivot":
             origins = table.columns(_names(first))
-            return table.with_columns(dict.fromkeys(_names([second, third]), origins)).decided_by(origins)
+            return table.with_columns(dict.fromkeys(_names([second, third]), origins)).with_filters(origins)
     return None

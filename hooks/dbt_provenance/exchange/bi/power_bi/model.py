@@ -1,16 +1,16 @@
 """A semantic model's tables, columns and measures, and what a query on them reads."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any
 
 from dbt_provenance.exchange.bi.content import BiDataset, BiField, Ref, Sql
-from dbt_provenance.exchange.bi.documents import mapping, mappings, text, texts, unique
+from dbt_provenance.exchange.bi.documents import Json, mapping, mappings, text, texts
 from dbt_provenance.exchange.bi.power_bi import dax
 from dbt_provenance.exchange.bi.power_bi.m_tables import MTable, combined
 from dbt_provenance.exchange.bi.power_bi.power_query import PowerQuery
 from dbt_provenance.exchange.bi.power_bi.relationships import Relationships
+from dbt_provenance.graph.unique import unique
 from dbt_provenance.iterables import reachable
 
 MEASURES = "[measures]"
@@ -25,12 +25,12 @@ def code_of(value: object) -> str:
     return "\n".join(texts(value.get("expression") if isinstance(value, dict) else value))
 
 
-def _by_name(items: object) -> dict[str, dict[str, Any]]:
+def _by_name(items: object) -> dict[str, Json]:
     return {text(each.get("name")): each for each in mappings(items)}
 
 
 class TabularModel:
-    def __init__(self, name: str, document: dict[str, Any] | None) -> None:
+    def __init__(self, name: str, document: Json | None) -> None:
         self.name, self.is_known = name, document is not None
         document = document or {}
         self.tables = {
@@ -75,7 +75,7 @@ class TabularModel:
         ]
         """What row-level security filters by."""
 
-    def add_measures(self, measures: list[tuple[str, dict[str, Any]]], report: str = "") -> dict[str, Ref]:
+    def add_measures(self, measures: list[tuple[str, Json]], report: str = "") -> dict[str, Ref]:
         """A report's own measures are named after it, since two reports may use one name."""
         names = {text(each.get("name")): (table, each) for table, each in measures}
         labels = {name: f"{name} ({report})" if report else name for name in names}
@@ -107,14 +107,14 @@ class TabularModel:
             return Ref(MEASURES, measure[0])
         return Ref(table, name)
 
-    def levels(self, table: str, hierarchy: str, level: str | None) -> list[Ref]:
+    def levels(self, table: str, hierarchy: str, level: str | None) -> Sequence[Ref]:
         found = _by_name(self.tables.get(table, {}).get("hierarchies")).get(hierarchy, {})
         levels = [each for name, each in _by_name(found.get("levels")).items() if level in (name, None)]
         return [self.ref(table, text(each.get("column"))) for each in levels] or [self.ref(table, hierarchy)]
 
     def _named_in(
         self, tokens: list[dax.DaxToken], home: str, around: Iterable[dax.DaxToken] = ()
-    ) -> list[Ref]:
+    ) -> Sequence[Ref]:
         """`around` is the rest of the expression, whose tables an unqualified column may belong to."""
         everything = [*tokens, *around]
         written = (
@@ -131,7 +131,8 @@ class TabularModel:
                 refs.append(self.ref(token.table, token.value))
             elif token.kind in ("field", "call") and folded in self._measures:
                 is_function = not self._measures[folded][1]
-                refs += [Ref(MEASURES, self._measures[folded][0])] * (is_function == (token.kind == "call"))
+                if is_function == (token.kind == "call"):
+                    refs.append(Ref(MEASURES, self._measures[folded][0]))
                 if token.kind == "field" and (home, folded) in self._column_names:
                     refs.append(Ref(home, self._column_names[home, folded]))
             elif token.kind == "field":
@@ -142,7 +143,8 @@ class TabularModel:
                 is_local = (
                     folded in made or re.fullmatch(r"value\d*|date", folded) or _lists_the_model(everything)
                 )
-                refs += [Ref(home or MEASURES, token.value)] * (not owners and not is_local)
+                if not (owners or is_local):
+                    refs.append(Ref(home or MEASURES, token.value))
             elif token.kind in ("table", "bare") and (folded in self._table_names or token.kind == "table"):
                 table = self._table_names.get(folded, token.value)
                 refs.append(Ref(table))
@@ -184,7 +186,7 @@ class TabularModel:
         if unloaded := [ref for ref in frame.named if ref.field and ref not in loaded]:
             self.fields[Ref(table, "(Power Query steps)")] = BiField("(Power Query steps)", reads=unloaded)
 
-    def _frame(self, source: dict[str, Any]) -> MTable:
+    def _frame(self, source: Json) -> MTable:
         match source.get("type"):
             case "m":
                 return self._queries.frame(code_of(source))
@@ -197,7 +199,7 @@ class TabularModel:
                 return MTable()
         return MTable(doubt="its source is not a database that can be followed")
 
-    def _calculated(self, origin: str, tokens: list[dax.DaxToken], everything: list[Ref]) -> list[Ref]:
+    def _calculated(self, origin: str, tokens: list[dax.DaxToken], everything: list[Ref]) -> Sequence[Ref]:
         """A calculated table's column keeps a column of another table, or is named in the expression."""
         if any(each.kind == "call" and each.value.upper() in _BY_POSITION for each in tokens):
             return everything
@@ -215,7 +217,7 @@ class TabularModel:
         kept = (Ref(ref.dataset, found.value) for ref in everything if ref.dataset in self.tables)
         return [*everything, *(ref for ref in kept if ref.field in self.columns[ref.dataset])]
 
-    def behind(self, refs: Iterable[Ref], *, is_through_measures: bool = True) -> list[Ref]:
+    def behind(self, refs: Iterable[Ref], *, is_through_measures: bool = True) -> Sequence[Ref]:
         """These, and all that they read through measures, field parameters and calculation groups."""
 
         def reads(ref: Ref) -> Iterable[Ref]:
@@ -224,13 +226,13 @@ class TabularModel:
 
         return reachable(refs, reads)
 
-    def joins(self, refs: Iterable[Ref]) -> list[Ref]:
+    def joins(self, refs: Iterable[Ref]) -> Sequence[Ref]:
         named = self.behind(refs)
         tables = unique(ref.dataset for ref in named if ref.dataset in self.tables)
         return self.relationships.keys(tables, tables, set(named)) if len(tables) > 1 else []
 
-    def deciders(self, own: list[Ref], around: list[Ref]) -> list[Ref]:
-        """What else decides a visual's values: the filters `around` it that reach it, and their keys."""
+    def indirect_inputs(self, own: Sequence[Ref], around: Sequence[Ref]) -> Sequence[Ref]:
+        """A visual's indirect dependencies: the filters `around` it that reach it, and their keys."""
         tables = {ref.dataset for ref in self.behind(own) if ref.dataset in self.tables}
         reach = {table: self.relationships.filtered_by(table) for table in sorted(tables)}
         if len(tables) > 1 and not any(tables.intersection(each[1:]) for each in reach.values()):
@@ -238,18 +240,18 @@ class TabularModel:
             is_measured = any(ref.dataset == MEASURES for ref in own)
             shared = set() if is_measured else set.intersection(*map(set, reach.values()))
             own, tables = [*own, *map(Ref, sorted(shared))], tables | shared
-        felt = [
+        reaching = [
             ref
             for ref in around
             if ref.dataset == MEASURES
             or "calculationGroup" in self.tables.get(ref.dataset, ())
             or tables.intersection(self.relationships.filtered_by(ref.dataset))
         ]
-        named = self.behind([*own, *felt])
+        named = self.behind([*own, *reaching])
         # What filters inside a measure is that measure's own affair.
-        grouping = self.behind([*own, *felt], is_through_measures=False)
+        grouping = self.behind([*own, *reaching], is_through_measures=False)
         starts = unique(ref.dataset for ref in grouping if ref.dataset in self.tables)
-        return unique([*felt, *self.relationships.keys(starts, sorted(tables), set(named))])
+        return unique([*reaching, *self.relationships.keys(starts, sorted(tables), set(named))])
 
     def datasets(self) -> list[BiDataset]:
         if not self.is_known:
@@ -259,17 +261,10 @@ class TabularModel:
             joins = self.joins([ref, *field.reads]) if not self._is_loaded(ref) else []
             keys = [key for key in joins if key != ref and key not in field.reads]
             fields[ref.dataset].append(replace(field, reads=[*field.reads, *keys], filters=keys))
-        tables = [
-            BiDataset(
-                table,
-                table,
-                None,
-                fields[table],
-                unique([*filters, *self.joins(filters)]),
-                doubt=self._doubts[table],
-            )
-            for table, filters in self._filters.items()
-        ]
+        tables = []
+        for table, own in self._filters.items():
+            filters = unique(own, self.joins(own))
+            tables.append(BiDataset(table, table, None, fields[table], filters, doubt=self._doubts[table]))
         return [
             *tables,
             BiDataset(MEASURES, self.name, None, fields[MEASURES]),

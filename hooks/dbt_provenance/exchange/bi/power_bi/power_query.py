@@ -4,6 +4,7 @@ import re
 from collections import ChainMap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import Any
 
 from dbt_provenance.exchange.bi.content import BiDataset, Ref, Sql, Table
@@ -49,12 +50,12 @@ class PowerQuery:
         self._steps = 0
         self._scope: _Scope = ChainMap()
         for name, source in queries.items():
-            self._scope[name] = _once(lambda source=source: self._value(tokens_of(source), self._scope))
+            self._scope[name] = cache(partial(self._evaluated, source))
 
     def frame(self, source: str) -> MTable:
         self._steps = 0
         try:
-            return self._frame(self._value(tokens_of(source), self._scope))
+            return self._frame(self._evaluated(source))
         except ValueError:
             return MTable(doubt="its Power Query is not valid")
         except RecursionError:
@@ -77,6 +78,9 @@ class PowerQuery:
         key = self.sources.setdefault(identity, dataset).key
         return MTable(lambda column: [Ref(key, column)], (Ref(key),))
 
+    def _evaluated(self, source: str) -> Any:
+        return self._value(tokens_of(source), self._scope)
+
     def _frame(self, value: object) -> MTable:
         if isinstance(value, MTable):
             return value
@@ -97,7 +101,7 @@ class PowerQuery:
         if first.kind == "let":
             inner = scope.new_child()
             for name, step in bindings(first.items).items():
-                inner[name] = _once(lambda step=step: self._value(step, inner))
+                inner[name] = cache(partial(self._value, step, inner))
             # From the top down, so that a long chain of steps needs no deep recursion.
             for step_value in inner.maps[0].values():
                 step_value()
@@ -105,9 +109,7 @@ class PowerQuery:
         if first == MToken("name", "each"):
             return _Function(["_"], tokens[1:], scope)
         if first.kind == "(" and arrow in tokens[:5]:
-            parameters = [
-                part[part[0].value == "optional" and len(part) > 1].value for part in split(first.items)
-            ]
+            parameters = list(map(_parameter_name, split(first.items)))
             return _Function(parameters, tokens[tokens.index(arrow) + 1 :], scope)
         if len(tokens) > 2 and tokens[-2] == MToken("name", "meta"):
             return self._value(tokens[:-2], scope)
@@ -148,7 +150,7 @@ class PowerQuery:
         for token in rest:
             if isinstance(value, _Function) and token.kind == "(":
                 given = zip(value.parameters, self._list(token, scope), strict=False)
-                inner = value.scope.new_child({name: _once(lambda each=each: each) for name, each in given})
+                inner = value.scope.new_child({name: partial(lambda one: one, each) for name, each in given})
                 value = self._value(value.body, inner)
             elif isinstance(value, dict) and token.kind == "field":
                 value = value.get(token.value)
@@ -245,16 +247,10 @@ def _navigated(place: _Place, key: object) -> _Place:
     return _Place(place.dialect, (*names, name), is_table)
 
 
+def _parameter_name(written: Sequence[MToken]) -> str:
+    is_optional = written[0].value == "optional" and len(written) > 1
+    return written[1].value if is_optional else written[0].value
+
+
 def _known(value: object) -> str | None:
     return value if isinstance(value, str) and _UNKNOWN not in value else None
-
-
-def _once(compute: Callable[..., Any]) -> Callable[[], Any]:
-    kept: list[Any] = []
-
-    def value() -> Any:
-        if not kept:
-            kept.append(compute())
-        return kept[0]
-
-    return value

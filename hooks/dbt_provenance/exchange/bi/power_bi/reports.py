@@ -1,15 +1,14 @@
 """A report's pages and visuals, from PBIR's folders or from the older report.json."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from dbt_provenance.exchange.bi.content import Chart, Dashboard, Ref
-from dbt_provenance.exchange.bi.documents import json_of, mapping, mappings, text, unique
+from dbt_provenance.exchange.bi.documents import Json, json_of, mapping, mappings, noting, text
 from dbt_provenance.exchange.bi.power_bi.model import MEASURES, TabularModel
-from dbt_provenance.exchange.ingest.refusals import BadEntryError
+from dbt_provenance.graph.unique import unique
 
 _LEFT_OVERS = (
     "selector",
@@ -30,16 +29,16 @@ class _Page:
     key: str
     name: str
     filters: object
-    interactions: list[dict[str, Any]]
-    visuals: list[dict[str, Any]] = field(default_factory=list)
+    interactions: list[Json]
+    visuals: list[Json] = field(default_factory=list)
     """Each in PBIR's shape: a `name`, a `visual`, and filters under any other key."""
 
 
 class PowerBiReport:
     def __init__(self, folder: Path, name: str, model: TabularModel, problems: list[str]) -> None:
         self.folder, self.model, self.problems = folder, model, problems
-        is_older = not (folder / "definition").is_dir()
-        filters, extensions, pages = self._older() if is_older else self._newer()
+        is_pbir = (folder / "definition").is_dir()
+        filters, extensions, pages = self._from_pbir() if is_pbir else self._from_report_json()
         entities = (entity for each in extensions for entity in mappings(each.get("entities")))
         measures = [(text(each.get("name")), m) for each in entities for m in mappings(each.get("measures"))]
         self._own = model.add_measures(measures, name)
@@ -49,17 +48,15 @@ class PowerBiReport:
         ]
         controls = [*everywhere, *(ref for page in pages for ref in self._refs(page.filters))]
         self.dashboard = Dashboard(
-            name, name, [each.key for each in self.charts], unique(controls) * model.is_known
+            name, name, [each.key for each in self.charts], unique(controls) if model.is_known else ()
         )
 
-    def _read(self, file: Path) -> dict[str, Any]:
-        try:
+    def _read(self, file: Path) -> Json:
+        with noting(self.problems, file.relative_to(self.folder.parent).as_posix()):
             return json_of(file)
-        except BadEntryError as error:
-            self.problems.append(f"{file.relative_to(self.folder.parent).as_posix()}: {error}")
-            return {}
+        return {}
 
-    def _newer(self) -> tuple[object, list[dict[str, Any]], list[_Page]]:
+    def _from_pbir(self) -> tuple[object, list[Json], list[_Page]]:
         top = self.folder / "definition"
         pages = []
         for file in sorted(top.glob("pages/*/page.json")):
@@ -74,7 +71,7 @@ class PowerBiReport:
         extensions = [self._read(file) for file in top.glob("reportExtensions.json")]
         return self._read(top / "report.json").get("filterConfig"), extensions, pages
 
-    def _older(self) -> tuple[object, list[dict[str, Any]], list[_Page]]:
+    def _from_report_json(self) -> tuple[object, list[Json], list[_Page]]:
         report = self._read(self.folder / "report.json")
         pages = []
         for number, section in enumerate(mappings(report.get("sections"))):
@@ -83,13 +80,8 @@ class PowerBiReport:
                 config = self._embedded(container, "config")
                 single = mapping(config, "singleVisual")
                 visual = {**single, "visualContainerObjects": single.get("vcObjects")}
-                visuals.append(
-                    {
-                        "name": mapping(config).get("name"),
-                        "visual": visual,
-                        "filters": self._embedded(container, "filters"),
-                    }
-                )
+                filters = self._embedded(container, "filters")
+                visuals.append({"name": mapping(config).get("name"), "visual": visual, "filters": filters})
             key = text(section.get("name")) or str(number)
             interactions = mappings(mapping(self._embedded(section, "config")).get("relationships"))
             ignored = [each for each in interactions if each.get("type") == 3]
@@ -98,7 +90,7 @@ class PowerBiReport:
         extensions = mappings(mapping(self._embedded(report, "config")).get("modelExtensions"))
         return self._embedded(report, "filters"), extensions, pages
 
-    def _embedded(self, parent: dict[str, Any], key: str) -> object:
+    def _embedded(self, parent: Json, key: str) -> object:
         """The older format holds JSON inside its texts."""
         if not isinstance(value := parent.get(key), str):
             return value
@@ -108,7 +100,7 @@ class PowerBiReport:
             self.problems.append(f"{self.folder.name}/report.json: a `{key}` in it is not valid JSON")
             return None
 
-    def _charts(self, key: str, page: _Page, everywhere: list[Ref]) -> Iterator[Chart]:
+    def _charts(self, key: str, page: _Page, everywhere: Sequence[Ref]) -> Iterator[Chart]:
         named = {text(each.get("name")) or str(number): each for number, each in enumerate(page.visuals)}
         kinds = {name: text(mapping(each, "visual").get("visualType")) for name, each in named.items()}
         shown = {name: self._refs(each, only_queries=True) for name, each in named.items()}
@@ -121,11 +113,11 @@ class PowerBiReport:
             slicers = [
                 each for each in named if "slicer" in kinds[each].lower() and each not in (name, *ignored)
             ]
-            deciders = self.model.deciders(
+            indirect = self.model.indirect_inputs(
                 everything, [*around, *(r for each in slicers for r in shown[each])]
             )
             shows = shown[name] or everything
-            filters = [ref for ref in unique([*everything, *deciders]) if ref not in shows]
+            filters = [ref for ref in unique(everything, indirect) if ref not in shows]
             title = _title(visual) or f"{kinds[name] or 'visual'} of {shows[0].field} on {page.name}"
             if self.model.is_known:
                 seen = self._refs(visual, only_queries=True, with_counts=False) if shown[name] else shows
@@ -133,7 +125,9 @@ class PowerBiReport:
             else:
                 yield Chart(f"{key}/{name}", title, [Ref(MEASURES)])
 
-    def _refs(self, document: object, *, only_queries: bool = False, with_counts: bool = True) -> list[Ref]:
+    def _refs(
+        self, document: object, *, only_queries: bool = False, with_counts: bool = True
+    ) -> Sequence[Ref]:
         refs: list[Ref] = []
         stack: list[tuple[object, Mapping[str, str], bool]] = [(document, {}, not only_queries)]
         while stack:
@@ -146,7 +140,7 @@ class PowerBiReport:
                 }
                 aliases = {**aliases, **tables} if tables else aliases
                 if found := self._field(value, aliases):
-                    refs += found * is_wanted
+                    refs += found if is_wanted else []
                     continue
                 for key, each in reversed(value.items()):
                     is_skipped = key in _LEFT_OVERS or (only_queries and key in ("filters", "filterConfig"))
@@ -154,7 +148,7 @@ class PowerBiReport:
                         stack.append((each, aliases, is_wanted or key in _QUERIES))
         return unique(refs)
 
-    def _field(self, value: dict[str, Any], aliases: Mapping[str, str]) -> list[Ref]:
+    def _field(self, value: Json, aliases: Mapping[str, str]) -> Sequence[Ref]:
         """A column, a measure, or a hierarchy or its level. A date's automatic hierarchy is its column."""
         level = value.get("Level")
         if isinstance(level, str):
@@ -170,7 +164,7 @@ class PowerBiReport:
         return [self._own.get(name, ref) if ref not in self.model.fields else ref]
 
 
-def _title(visual: dict[str, Any]) -> str:
+def _title(visual: Json) -> str:
     for title in mappings(mapping(visual, "visual", "visualContainerObjects").get("title")):
         literal = text(mapping(title, "properties", "text", "expr", "Literal").get("Value"))
         if literal[1:-1].strip():

@@ -2,9 +2,8 @@
 
 import re
 from pathlib import Path
-from typing import Any
 
-from dbt_provenance.exchange.bi.documents import json_of, mapping, text_of
+from dbt_provenance.exchange.bi.documents import Json, json_of, mapping, noting, text_of
 from dbt_provenance.exchange.ingest.refusals import BadEntryError
 
 _NAME = r"'(?:[^']|'')*'|[^\s=:'.]+"
@@ -15,7 +14,7 @@ _REFERENCES = ("column", "sortByColumn", "groupByColumn", "expressionSource")
 _NOT_READ = ("cultures", "perspectives", "TMDLScripts", "DAXQueries")
 
 
-def model_in(path: Path, problems: list[str]) -> dict[str, Any]:
+def model_in(path: Path, problems: list[str]) -> Json:
     if path.is_file():
         return _bim(path)
     if (path / "model.bim").is_file():
@@ -24,24 +23,22 @@ def model_in(path: Path, problems: list[str]) -> dict[str, Any]:
         except BadEntryError as error:
             raise BadEntryError(f"model.bim: {error}") from None
     folder = path / "definition" if (path / "definition").is_dir() else path
-    model: dict[str, Any] = {}
+    model: Json = {}
     for file in sorted(folder.rglob("*.tmdl")):
         if not {*file.relative_to(folder).parts} & {*_NOT_READ}:
-            try:
+            with noting(problems, file.relative_to(path).as_posix()):
                 parse(text_of(file), model)
-            except BadEntryError as error:
-                problems.append(f"{file.relative_to(path).as_posix()}: {error}")
     return model
 
 
-def _bim(file: Path) -> dict[str, Any]:
+def _bim(file: Path) -> Json:
     document = json_of(file)
     if "model" not in document:
         raise BadEntryError("it holds no semantic model")
     return mapping(document, "model")
 
 
-def parse(source: str, model: dict[str, Any]) -> dict[str, Any]:
+def parse(source: str, model: Json) -> Json:
     """Add a file's objects to `model`. One object may be declared in several files.
 
     >>> parse("table Sales\\n\\tmeasure 'All' = 1\\n\\t\\tisHidden", {})["tables"]
@@ -106,16 +103,16 @@ def _expression(
     return "\n".join([first, *lines[start:end]]).strip(), end
 
 
-def _child(parent: dict[str, Any], key: str, name: str) -> dict[str, Any]:
+def _child(parent: Json, key: str, name: str) -> Json:
     if not isinstance(parent.get(key), list):
         parent[key] = []
-    siblings: list[dict[str, Any]] = parent[key]
+    siblings: list[Json] = parent[key]
     if not (found := next((each for each in siblings if each["name"] == name), None)):
         siblings.append(found := {"name": name})
     return found
 
 
-def _set(parent: dict[str, Any], key: str, value: str) -> None:
+def _set(parent: Json, key: str, value: str) -> None:
     if key in ("fromColumn", "toColumn") and (found := re.fullmatch(rf"({_NAME})\.({_NAME})", value)):
         parent[key.replace("Column", "Table")], parent[key] = map(_unquoted, found.groups())
     else:

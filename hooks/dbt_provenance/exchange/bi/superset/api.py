@@ -8,9 +8,9 @@ from typing import Any
 from urllib.parse import quote
 
 from dbt_provenance.exchange.bi.content import Content, Dashboard
-from dbt_provenance.exchange.bi.documents import mapping, mappings, text
+from dbt_provenance.exchange.bi.documents import Json, mapping, mappings, text
 from dbt_provenance.exchange.bi.server import Server, credential
-from dbt_provenance.exchange.bi.superset.assets import Json, SupersetDataset, chart_of, native_filters, parsed
+from dbt_provenance.exchange.bi.superset.assets import SupersetDataset, chart_of, native_filters, parsed
 from dbt_provenance.exchange.ingest.refusals import BadEntryError
 
 CHARTS = "/api/v1/chart/"
@@ -35,18 +35,11 @@ def fetch(url: str) -> Iterator[Content]:
             for one in datasets
             if str(one["id"]) in used or one.get("sql")
         }
-    charts = [
-        chart_of(
-            _key(one),
-            one,
-            sources.get(str(one.get("datasource_id")))
-            if one.get("datasource_type", "table") == "table"
-            else None,
-            url=f"{url}/explore/?slice_id={one['id']}",
-            owners=_owners(one),
-        )
-        for one in listed
-    ]
+    charts = []
+    for one in listed:
+        is_on_dataset = one.get("datasource_type", "table") == "table"
+        source = sources.get(str(one.get("datasource_id"))) if is_on_dataset else None
+        charts.append(chart_of(_key(one), one, source, f"{url}/explore/?slice_id={one['id']}", _owners(one)))
     placed = [(board.get("id"), _key(one)) for one in listed for board in mappings(one.get("dashboards"))]
     dashboards = []
     for board, its_settings in zip(boards, settings, strict=True):
@@ -108,6 +101,6 @@ def _key(asset: Json) -> str:
     return str(asset.get("uuid") or asset["id"])
 
 
-def _owners(asset: Json) -> list[Any]:
+def _owners(asset: Json) -> list[str]:
     people = mappings(asset.get("owners"))
     return [f"{text(one.get('first_name'))} {text(one.get('last_name'))}".strip() for one in people]

@@ -2,15 +2,23 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from dbt_provenance.exchange.bi.content import ALL, BiDataset, BiField, Chart, Ref, Sql, Table
-from dbt_provenance.exchange.bi.documents import mapping, mappings, text, texts
+from dbt_provenance.exchange.bi.content import (
+    ALL,
+    OWN_SOURCE,
+    BiDataset,
+    BiField,
+    Chart,
+    Ref,
+    Sql,
+    Table,
+    expression_as_query,
+)
+from dbt_provenance.exchange.bi.documents import Json, mapping, mappings, text, texts
 from dbt_provenance.exchange.bi.placeholders import VALUE, filled
-
-Json = dict[str, Any]
 
 _METRICS = {
     *("metric", "metrics", "metric_2", "percent_metrics", "secondary_metric", "tooltip_metrics"),
@@ -74,12 +82,12 @@ class SupersetDataset:
 
 
 def chart_of(
-    key: str, asset: Json, source: SupersetDataset | None, **facts: Any
+    key: str, asset: Json, source: SupersetDataset | None, url: str | None = None, owners: Sequence[str] = ()
 ) -> tuple[Chart, list[BiDataset]]:
     """A chart, and a dataset for each piece of SQL that it has of its own."""
     name, params = text(asset.get("slice_name")), parsed(asset.get("params"))
     if source is None:
-        return Chart(key, name, doubt="its dataset was not found", **facts), []
+        return Chart(key, name, url=url, owners=owners, doubt="its dataset was not found"), []
     controls = _Controls(key, source)
     unused = _UNUSED_IN_MODE.get(text(params.get("query_mode")), ())
     for control, value in params.items():
@@ -88,7 +96,7 @@ def chart_of(
     if not (controls.shows or controls.counts or controls.filters):
         controls.doubt = controls.doubt or "its settings name no column or metric"
     shows = [Ref(source.dataset.key), *controls.shows]
-    chart = Chart(key, name, shows, controls.filters, doubt=controls.doubt, counts=controls.counts, **facts)
+    chart = Chart(key, name, shows, controls.filters, url, owners, controls.doubt, controls.counts)
     return chart, controls.datasets
 
 
@@ -147,10 +155,9 @@ class _Controls:
 
     def _expression(self, written: str) -> Ref:
         dataset, (sql, doubt) = self._source.dataset, _without_jinja(written)
-        is_qualified = re.fullmatch(r"\w+", dataset.name) and f"{dataset.name}.".lower() in sql.lower()
-        query = f"select {sql}\nfrom virtual_table{f' as {dataset.name}' if is_qualified else ''}"
+        query = expression_as_query(sql, dataset.name)
         assert dataset.source
-        source = Sql(query, dataset.source.schema, dataset.source.database, {"virtual_table": dataset.key})
+        source = Sql(query, dataset.source.schema, dataset.source.database, {OWN_SOURCE: dataset.key})
         key = f"{self._key}/{len(self.datasets)}"
         self.datasets.append(replace(dataset, key=key, source=source, fields=(), filters=(), doubt=doubt))
         return Ref(key, ALL)

@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from xml.etree.ElementTree import Element
 
 from dbt_provenance.exchange.bi.content import BiDataset, BiField, Ref
-from dbt_provenance.exchange.bi.documents import unique
-from dbt_provenance.exchange.bi.tableau.formulas import names_in, parts_of
+from dbt_provenance.exchange.bi.tableau.formulas import name_of, names_in, parts_of
 from dbt_provenance.exchange.bi.tableau.relations import SourceRelations
+from dbt_provenance.graph.unique import unique
 from dbt_provenance.iterables import reachable
 
 ROWS = "__tableau_internal_object_id__"
@@ -16,6 +16,7 @@ _GENERATED = re.compile(r":Measure Names|Multiple Values|\w+ \(generated\)")
 _COUNTED = re.compile(r"\bCOUNTD?\s*\(\s*\[[^\]]*\]\s*\)", re.IGNORECASE)
 _USER = "{http://www.tableausoftware.com/xml/user}"
 _Path = tuple[str, ...]
+FieldUse = tuple["DataSource", _Path]
 
 
 class DataSource:
@@ -32,14 +33,12 @@ class DataSource:
         self._instances: dict[str, str] = {}
         self._filters: list[Element] = []
         for record in source.iterfind("connection/metadata-records/metadata-record[@class='column']"):
-            alias = parts_of(record.findtext("parent-name", ""))[-1]
-            self.columns[parts_of(record.findtext("local-name", ""))[-1]] = (
-                alias,
-                record.findtext("remote-name", ""),
-            )
+            alias = name_of(record.findtext("parent-name", ""))
+            field = name_of(record.findtext("local-name", ""))
+            self.columns[field] = alias, record.findtext("remote-name", "")
         for entry in source.iterfind("connection/cols/map"):
             *_, alias, column = "", *parts_of(entry.get("value", ""))
-            self.columns.setdefault(parts_of(entry.get("key", ""))[-1], (alias, column))
+            self.columns.setdefault(name_of(entry.get("key", "")), (alias, column))
         self.add(source)
 
     def add(self, source: Element) -> None:
@@ -56,7 +55,7 @@ class DataSource:
             elif len(self.relations.members) == 1 and not _GENERATED.fullmatch(name):
                 self.columns.setdefault(name, (next(iter(self.relations.members)), name))
         for instance in source.iterfind("column-instance"):
-            self._instances[parts_of(instance.get("name", ""))[-1]] = parts_of(instance.get("column", ""))[-1]
+            self._instances[name_of(instance.get("name", ""))] = name_of(instance.get("column", ""))
         self._filters += [*source.iterfind("filter"), *source.iterfind("extract/filter")]
         self._labels: dict[str, str] = {}
 
@@ -77,7 +76,7 @@ class DataSource:
         ]
         return next(filter(self._has, spans), parts[-2])
 
-    def resolve(self, path: _Path) -> list[tuple["DataSource", _Path]]:
+    def resolve(self, path: _Path) -> list[FieldUse]:
         """A name as its data source, with a field's name or with `ROWS` and a logical table."""
         source = self
         if len(path) > 1 and path[0] in self.others:
@@ -88,7 +87,7 @@ class DataSource:
         is_parameter = len(path) > 1 and path[0] == "Parameters"
         return [] if is_parameter or _GENERATED.fullmatch(name) else [(source, (name,))]
 
-    def named_in(self, element: Element) -> list[tuple["DataSource", _Path]]:
+    def named_in(self, element: Element) -> Sequence[FieldUse]:
         """What a calculation, a set or a filter names. Members are values, and are never looked at."""
         paths: list[_Path] = []
         for each in element.iter():
@@ -97,11 +96,11 @@ class DataSource:
                 paths += [*names, *((word,) for word in words if self._has(word))]
         return unique(found for path in paths for found in self.resolve(path))
 
-    def reads(self, path: _Path) -> list[tuple["DataSource", _Path]]:
+    def reads(self, path: _Path) -> Sequence[FieldUse]:
         element = self.calculations.get(path[0])
         return [] if element is None else self.named_in(element)
 
-    def refs(self, path: _Path) -> list[Ref]:
+    def refs(self, path: _Path) -> Sequence[Ref]:
         return self.relations.rows(path[1]) if path[0] == ROWS else [Ref(self.key, self._label(path[0]))]
 
     def _label(self, name: str) -> str:
@@ -114,7 +113,7 @@ class DataSource:
             }
         return self._labels.get(name, name)
 
-    def filtered(self) -> list[tuple["DataSource", _Path]]:
+    def filtered(self) -> list[FieldUse]:
         return [found for each in self._filters for found in self.named_in(each)]
 
     def joins(self, paths: Iterable[_Path]) -> tuple[list[Ref], list[str]]:
@@ -130,7 +129,7 @@ class DataSource:
             [*names, *(name for each in tables for name in relations.conditions[each])], tables
         )
 
-    def _operands(self, names: list[_Path], tables: list[str]) -> tuple[list[Ref], list[str]]:
+    def _operands(self, names: list[_Path], tables: Sequence[str]) -> tuple[list[Ref], list[str]]:
         refs = [ref for table in tables for ref in self.relations.rows(table)]
         fields = []
         for *owner, name in names:
@@ -151,7 +150,7 @@ class DataSource:
         # An action leaves a hidden set behind, which matters only to a sheet that uses it.
         made = [name for name, each in self.calculations.items() if f"{_USER}auto-column" not in each.attrib]
         starts = [(self, (name,)) for name in (*wanted, *made, *fields)]
-        found = reachable([*starts, *self.filtered()], lambda item: item[0].reads(item[1]))
+        found = with_inputs([*starts, *self.filtered()])
         names = [path[0] for source, path in found if source is self and self._has(path[0])]
         own = [self._field(name) for name in names]
         if keys:
@@ -171,11 +170,12 @@ class DataSource:
             reads += [Ref(key) for key in self.relations.datasets]
             return BiField(self._label(name), reads=unique(reads), doubt="its formula has raw SQL")
         paths, words = names_in(_COUNTED.sub("", formula))
-        seen = {
-            ref
-            for path in (*paths, *zip(words))
-            for source, each in self.resolve(path)
-            for ref in source.refs(each)
-        }
+        paths += ((word,) for word in words)
+        seen = {ref for path in paths for source, each in self.resolve(path) for ref in source.refs(each)}
         counts = [ref for ref in reads if ref.field and ref not in seen] if _COUNTED.search(formula) else []
         return BiField(self._label(name), reads=unique(reads), counts=counts)
+
+
+def with_inputs(uses: Iterable[FieldUse]) -> list[FieldUse]:
+    """The fields, and all that their calculations read."""
+    return reachable(uses, lambda use: use[0].reads(use[1]))

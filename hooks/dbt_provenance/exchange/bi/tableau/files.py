@@ -1,16 +1,13 @@
 """Tableau's XML, out of a file or a package, and the file that holds a published data source."""
 
 import re
-import zipfile
-import zlib
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import BinaryIO, cast
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 from xml.parsers import expat
 
-from dbt_provenance.exchange.bi.documents import text_in, text_of
+from dbt_provenance.exchange.bi.documents import open_zip, text_in_zip, text_of
 from dbt_provenance.exchange.ingest.refusals import BadEntryError
 
 SUFFIXES = (".twb", ".twbx", ".tds", ".tdsx")
@@ -43,17 +40,11 @@ def root_of(path: Path) -> Element:
 
 def _unpacked(path: Path) -> str:
     """Only the XML is read, and never the extracts beside it."""
-    try:
-        with zipfile.ZipFile(path) as package:
-            names = [name for name in package.namelist() if name.lower().endswith(path.suffix.lower()[:-1])]
-            if not names:
-                raise BadEntryError(f"the package holds no {path.suffix[:-1]} file")
-            with package.open(min(names, key=lambda name: name.count("/"))) as stream:
-                return text_in(cast(BinaryIO, stream))
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError):
-        raise BadEntryError("it is not a zip archive, or is damaged or encrypted") from None
-    except OSError as error:
-        raise BadEntryError(f"it cannot be read: {error.strerror}") from None
+    with open_zip(path) as package:
+        names = [name for name in package.namelist() if name.lower().endswith(path.suffix.lower()[:-1])]
+        if not names:
+            raise BadEntryError(f"the package holds no {path.suffix[:-1]} file")
+        return text_in_zip(package, min(names, key=lambda name: name.count("/")))
 
 
 class PublishedSources:

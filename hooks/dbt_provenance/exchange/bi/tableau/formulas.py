@@ -18,6 +18,10 @@ def parts_of(path: str) -> tuple[str, ...]:
     return tuple(part[1:-1].replace("]]", "]") for part in re.findall(_NAME, path)) or (path,)
 
 
+def name_of(path: str) -> str:
+    return parts_of(path)[-1]
+
+
 def paths_in(text: str) -> list[tuple[str, ...]]:
     return [parts_of(path) for path in _PATH.findall(text)]
 

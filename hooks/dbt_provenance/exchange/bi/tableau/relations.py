@@ -2,12 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from xml.etree.ElementTree import Element
 
 from dbt_provenance.exchange.bi.content import BiDataset, Ref, Sql, Table
-from dbt_provenance.exchange.bi.documents import unique
 from dbt_provenance.exchange.bi.tableau.formulas import names_in, parts_of
+from dbt_provenance.graph.unique import unique
 from dbt_provenance.iterables import reachable
 
 _NO_DATABASE = re.compile(
@@ -87,11 +87,11 @@ class SourceRelations:
     def column(self, alias: str, name: str) -> list[Ref]:
         return [Ref(key, name) for key in self.members.get(alias, [f"{self.key}/{alias}"])]
 
-    def rows(self, logical: str) -> list[Ref]:
+    def rows(self, logical: str) -> Sequence[Ref]:
         aliases = (alias for alias, each in self.logical_of.items() if each == logical)
         return unique(Ref(key) for alias in aliases for key in self.members[alias])
 
-    def between(self, used: Iterable[str]) -> tuple[list[str], list[tuple[str, ...]]]:
+    def between(self, used: Iterable[str]) -> tuple[Sequence[str], list[tuple[str, ...]]]:
         """The logical tables on the shortest ways between those used, and the names that relate them."""
         used = unique(used)
         neighbours = defaultdict(list)

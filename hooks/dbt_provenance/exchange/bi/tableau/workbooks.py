@@ -2,18 +2,17 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 from xml.etree.ElementTree import Element
 
 from dbt_provenance.exchange.bi.content import Chart, Content, Dashboard, Ref
-from dbt_provenance.exchange.bi.documents import unique
-from dbt_provenance.exchange.bi.tableau.data_sources import DataSource
+from dbt_provenance.exchange.bi.tableau.data_sources import DataSource, FieldUse, with_inputs
 from dbt_provenance.exchange.bi.tableau.files import PublishedSources
 from dbt_provenance.exchange.bi.tableau.formulas import parts_of, paths_in
+from dbt_provenance.graph.unique import unique
 from dbt_provenance.iterables import reachable
 
-_Use = tuple[DataSource, tuple[str, ...]]
 _SERVER = "{http://www.w3.org/XML/1998/namespace}base"
 _COUNTED = re.compile(r"(?<!__\])\.\[(?:cnt|ctd):[^\]]*\]")
 _SHELVES = ("table/rows", "table/cols", "table/pages", "table/panes/pane/encodings")
@@ -49,11 +48,11 @@ class Workbook:
         datasets = [each for source in self.sources.values() for each in source.datasets(self.used[source])]
         return Content(name, datasets, charts, dashboards)
 
-    def _uses(self, text: str) -> list[_Use]:
+    def _uses(self, text: str) -> list[FieldUse]:
         paths = (path for path in paths_in(text) if len(path) > 1 and path[0] in self.sources)
         return [use for path in paths for use in self.sources[path[0]].resolve(path)]
 
-    def _refs(self, uses: list[_Use]) -> list[Ref]:
+    def _refs(self, uses: list[FieldUse]) -> Sequence[Ref]:
         for source, path in uses:
             self.used[source].append(path[0])
         return unique(ref for source, path in uses for ref in source.refs(path))
@@ -79,11 +78,11 @@ class Workbook:
             if source := self.sources.get(copy.get("datasource", "")):
                 listed = [parts_of(column.get("name", "")) for column in copy.iterfind("column")]
                 filtered += [use for path in listed for use in source.resolve(path)]
-        through_shown = set(_closure(shown))
+        through_shown = set(with_inputs(shown))
         filtered = [use for use in filtered if use not in through_shown]
-        filtered += self._links(_closure([*shown, *filtered]))
-        sources = unique(source for source, _ in _closure([*shown, *filtered]))
-        needed = _closure([*shown, *filtered, *(use for source in sources for use in source.filtered())])
+        filtered += self._links(with_inputs([*shown, *filtered]))
+        sources = unique(source for source, _ in with_inputs([*shown, *filtered]))
+        needed = with_inputs([*shown, *filtered, *(use for source in sources for use in source.filtered())])
         joins: list[Ref] = []
         for source in sources:
             refs, fields = source.joins(path for owner, path in needed if owner is source)
@@ -93,10 +92,10 @@ class Workbook:
         doubt = "its data source is not in the workbook" if missing else None
         seen = self._refs(self._uses(_COUNTED.sub("", shelves)))
         counts = [ref for ref in self._refs(shown) if ref not in seen]
-        filters = unique([*self._refs(filtered), *joins])
+        filters = unique(self._refs(filtered), joins)
         return Chart(name, name, seen, filters, self._url(sheet), doubt=doubt, counts=counts)
 
-    def _links(self, uses: list[_Use]) -> list[_Use]:
+    def _links(self, uses: list[FieldUse]) -> list[FieldUse]:
         """A blend joins on each pair of linked fields of which the sheet has one."""
         sources = {source for source, _ in uses}
         entries = self.root.iterfind("datasource-relationships/datasource-relationship/column-mapping/map")
@@ -136,10 +135,6 @@ def _data_source(element: Element, published: PublishedSources) -> DataSource:
 def _texts_under(parent: Element, *places: str) -> list[str]:
     elements = (each for place in places for top in parent.iterfind(place) for each in top.iter())
     return [text for each in elements for text in (each.text or "", *each.attrib.values())]
-
-
-def _closure(uses: list[_Use]) -> list[_Use]:
-    return reachable(uses, lambda use: use[0].reads(use[1]))
 
 
 def _views_in(view: Element) -> Iterator[str]:
