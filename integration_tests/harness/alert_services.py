@@ -86,9 +86,11 @@ class AlertServices(ThreadingHTTPServer):
             return self._create(is_cloud, body["fields"])
         method, number, part = re.fullmatch(r"(\w+) issue/DATA-(\d+)/(\w+)", call).groups()
         issue = self.issues[int(number) - 1]
+        if (method, part) == ("GET", "comment"):
+            return 200, {"comments": [{"body": one} for one in issue["comments"]]}
         if part == "comment":
             issue["comments"].append(body["body"])
-            return 201, {"id": "1"}
+            return (504, "") if self.lose_answers else (201, {"id": "1"})
         if method == "GET":
             return 200, {"transitions": _TRANSITIONS}
         [issue["status"]] = [

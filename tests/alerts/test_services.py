@@ -114,6 +114,16 @@ def test_a_lost_answer_makes_no_second_issue(services):
     assert (issue["labels"][0], issue["priority"]) == ("data", {"name": "High"})
 
 
+@pytest.mark.parametrize("options", [{"user": JIRA_USER}, {}], ids=["cloud", "data center"])
+def test_a_lost_answer_makes_no_second_comment(services, options):
+    to = jira(services, **options)
+    send(to)
+    services.lose_answers = True
+    assert [send(to, "closed").verdict, send(to, "closed").verdict] == ["unavailable", "delivered"]
+    [issue] = services.issues
+    assert (len(issue["comments"]), issue["status"]) == (1, "Done")
+
+
 @pytest.mark.parametrize("labels", ["${TEAM}", ["${TEAM}"]])
 def test_jira_labels_may_be_one_or_a_list_and_hold_variables(services, monkeypatch, labels):
     monkeypatch.setenv("TEAM", "data")

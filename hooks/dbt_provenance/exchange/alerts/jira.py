@@ -43,9 +43,7 @@ class Jira(Service):
             self._created[label] = self._create(alert, label)
         elif alert["event"] != "opened":
             issue = f"issue/{quote(key, safe='')}"
-            self._call(
-                "POST", f"{issue}/comment", json={"body": self._document([alert["title"], *alert["lines"]])}
-            )
+            self._comment_once(issue, self._document([alert["title"], *alert["lines"]]))
             if alert["event"] == "closed":
                 self._resolve(issue)
 
@@ -78,6 +76,12 @@ class Jira(Service):
         if key := self._call("POST", "issue", json={"fields": fields}).get("key"):
             return str(key)
         raise misconfigured("the answer named no issue, so the url may not be Jira's")
+
+    def _comment_once(self, issue: str, body: Any) -> None:
+        """An earlier attempt may have been taken, and its answer lost."""
+        found = self._call("GET", f"{issue}/comment", (403, 404), params={"orderBy": "-created"})
+        if all(_text_of(one.get("body")) != _text_of(body) for one in found.get("comments", ())):
+            self._call("POST", f"{issue}/comment", json={"body": body})
 
     def _resolve(self, issue: str) -> None:
         """Workflows differ, and the comment has told of the recovery, so this is only an attempt."""
@@ -125,3 +129,10 @@ class Jira(Service):
             "Authorization": f"{'Basic' if self._is_cloud else 'Bearer'} {token}",
             "Accept": "application/json",
         }
+
+
+def _text_of(document: Any) -> str:
+    """Jira Cloud may give a document back with attributes of its own."""
+    if isinstance(document, dict):
+        return document.get("text") or "".join(map(_text_of, document.get("content", ())))
+    return str(document)
