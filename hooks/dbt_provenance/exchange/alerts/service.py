@@ -15,7 +15,7 @@ from dbt_provenance.exchange.alerts.alert import Alert
 from dbt_provenance.exchange.alerts.config import Channel
 from dbt_provenance.exchange.delivery.credentials import find_credentials
 from dbt_provenance.exchange.delivery.http_client import (
-    Session,
+    HttpSession,
     describe_failure,
     describe_response,
     retry_after,
@@ -43,7 +43,7 @@ class Service(Sender, ABC):
 
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
-        self._session = Session()
+        self._session = HttpSession()
         self._secrets: list[str] = []
 
     @abstractmethod

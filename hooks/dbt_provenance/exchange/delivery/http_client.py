@@ -12,7 +12,7 @@ from dbt_provenance.exchange.delivery.credentials import as_reason
 _LONGEST_ANSWER = 20_000
 
 
-class Session(requests.Session):
+class HttpSession(requests.Session):
     """The library's own would replace our Authorization header with an entry of ~/.netrc."""
 
     def prepare_request(self, request: requests.Request) -> requests.PreparedRequest:

@@ -10,7 +10,7 @@ from requests.adapters import HTTPAdapter
 
 from dbt_provenance.exchange.delivery.credentials import as_reason
 from dbt_provenance.exchange.delivery.http_client import (
-    Session,
+    HttpSession,
     describe_failure,
     describe_response,
     retry_after,
@@ -41,7 +41,7 @@ class HttpSender(Sender):
         self._certificate = getattr(transport, "cert", None)
         self._verify = transport.verify
         self._timeout = float(transport.timeout)
-        self._session = Session()
+        self._session = HttpSession()
         for scheme in ("http://", "https://"):
             self._session.mount(scheme, HTTPAdapter(pool_maxsize=self.concurrency))
 
