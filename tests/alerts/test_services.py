@@ -114,6 +114,16 @@ def test_a_lost_answer_makes_no_second_issue(services):
     assert (issue["labels"][0], issue["priority"]) == ("data", {"name": "High"})
 
 
+@pytest.mark.parametrize("options", [{"user": JIRA_USER}, {}], ids=["cloud", "data center"])
+def test_a_lost_answer_makes_no_second_comment(services, options):
+    to = jira(services, **options)
+    send(to)
+    services.lose_answers = True
+    assert [send(to, "closed").verdict, send(to, "closed").verdict] == ["unavailable", "delivered"]
+    [issue] = services.issues
+    assert (len(issue["comments"]), issue["status"]) == (1, "Done")
+
+
 @pytest.mark.parametrize("labels", ["${TEAM}", ["${TEAM}"]])
 def test_jira_labels_may_be_one_or_a_list_and_hold_variables(services, monkeypatch, labels):
     monkeypatch.setenv("TEAM", "data")
@@ -167,3 +177,12 @@ def test_a_secret_is_read_when_the_alert_is_sent(services, monkeypatch):
     [(_, headers, body)] = services.hooks
     assert (headers["Authorization"], headers["Idempotency-Key"]) == ("Bearer s3cret", "abc123:opened")
     assert (body["incident"]["reason"], body["owners"]) == (MARKUP, ["finance"])
+
+
+def test_netrc_does_not_replace_a_channels_token(services, monkeypatch, tmp_path):
+    (tmp_path / "netrc").write_text("default login ann password other")
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    assert send(jira(services)).verdict == "delivered"
+    send(sender(type="webhook", url=f"{services.url}/hook", headers={"authorization": "Bearer s3cret"}))
+    [(_, headers, _)] = services.hooks
+    assert {name.lower(): value for name, value in headers.items()}["authorization"] == "Bearer s3cret"
