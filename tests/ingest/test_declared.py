@@ -2,7 +2,9 @@
 
 import pytest
 
-from tests.ingest.bench import Taken
+from dbt_provenance.exchange.ingest.intake import Intake
+from dbt_provenance.exchange.ingest.sources import Options, Sources
+from tests.ingest.bench import HOME, Taken
 
 
 def test_a_bad_declaration_has_its_line_and_field():
@@ -69,3 +71,17 @@ def test_a_key_without_a_value_says_nothing_and_text_stays_text():
 def test_a_file_that_would_be_misread_is_refused(content, said):
     taken = Taken(content, "yaml")
     assert (taken.refusals[0][: len(said)], taken.rows) == (said, {})
+
+
+def test_a_file_does_not_replace_another_of_its_name(tmp_path):
+    taken = Taken("")
+    intake = Intake(HOME, taken)
+    sources = Sources(intake, Options())
+    for team in ("sales", "finance"):
+        (tmp_path / team).mkdir()
+        (tmp_path / team / "lineage.yml").write_text(f"datasets: [{{name: public.{team}}}]")
+        sources.take_file(tmp_path / team / "lineage.yml")
+    intake.flush()
+    assert taken.column("report_datasets", "dataset_fqn") == ["db.public.sales"]
+    [refusal] = map(str, intake.tally.refusals)
+    assert "finance" in refusal and "would replace what" in refusal

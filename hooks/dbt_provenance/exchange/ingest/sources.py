@@ -47,6 +47,7 @@ class Sources:
         self._intake = intake
         self._options = options
         self._home = intake.home
+        self._declaring: dict[str, Path] = {}
         search_path = intake.statements.default_path
         self._search_path = search_path._replace(
             dialect=options.dialect or search_path.dialect,
@@ -58,7 +59,13 @@ class Sources:
             with path.open("rb") as stream:
                 saved_at = datetime.fromtimestamp(path.stat().st_mtime, timezone.utc)
                 kind = self._options.kind or kind_of(path)
-                self._take(str(path), stream, kind, saved_at, self._job_name(path))
+                name = self._job_name(path)
+                first = self._declaring.setdefault(name, path) if kind == "yaml" else path
+                if first.samefile(path):
+                    self._take(str(path), stream, kind, saved_at, name)
+                else:
+                    reason = f"it would replace what {first} declares. Rename it, or move it into the project"
+                    self._intake.refuse(str(path), BadEntryError(reason))
         except OSError as error:
             self._intake.refuse(str(path), unreadable(error))
 
