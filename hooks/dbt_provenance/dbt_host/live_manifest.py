@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime, timezone
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from typing import Any
 
 from dbt_common.invocation import get_invocation_id
@@ -10,6 +10,7 @@ from dbt_common.invocation import get_invocation_id
 from dbt_provenance.dbt_host.configuration import target_dir_of
 from dbt_provenance.dbt_host.manifest_details import Entry
 from dbt_provenance.dbt_host.microbatch import batch_sql
+from dbt_provenance.iterables import LazyMapping
 
 _SECTIONS = (
     "nodes",
@@ -27,9 +28,9 @@ def live_manifest(manifest: Any, config: Any) -> dict[str, Any]:
     """Jinja's `graph` has the nodes as mappings: before 1.12 as they were parsed, and without unit tests."""
     sql_of = partial(batch_sql, target_dir=target_dir_of(config), parsed_at=manifest.metadata.generated_at)
 
-    def section(name: str) -> _Section:
+    def section(name: str) -> Mapping[str, Entry]:
         nodes, parsed = getattr(manifest, name, {}), manifest.flat_graph.get(name)
-        return _Section(nodes, lambda node_id: _Entry(nodes[node_id], parsed, sql_of))
+        return LazyMapping(nodes, lambda node_id: _Entry(nodes[node_id], parsed, sql_of))
 
     return {
         **{name: section(name) for name in _SECTIONS},
@@ -39,27 +40,9 @@ def live_manifest(manifest: Any, config: Any) -> dict[str, Any]:
             "invocation_id": get_invocation_id(),
             "generated_at": datetime.now(timezone.utc).isoformat(),
         },
-        "macros": _Section(manifest.macros, lambda macro: {"macro_sql": manifest.macros[macro].macro_sql}),
+        "macros": LazyMapping(manifest.macros, lambda macro: {"macro_sql": manifest.macros[macro].macro_sql}),
         "config": config,
     }
-
-
-class _Section(Mapping[str, Entry]):
-    def __init__(self, keys: Mapping[str, Any], convert: Callable[[str], Entry]) -> None:
-        self._keys = keys
-        self._convert = cache(convert)
-
-    def __getitem__(self, node_id: str) -> Entry:
-        return self._convert(node_id)
-
-    def __contains__(self, node_id: object) -> bool:
-        return node_id in self._keys
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._keys)
-
-    def __len__(self) -> int:
-        return len(self._keys)
 
 
 class _Entry(Mapping[str, Any]):

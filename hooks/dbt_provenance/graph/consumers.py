@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from dbt_provenance.graph.lineage import STAR, EdgeType, Subtype
-from dbt_provenance.graph.project import DISPLAY_KINDS, Node
+from dbt_provenance.graph.project import DISPLAY_KINDS, ColumnDoc, Node
 
 _ELEMENTS = ("entities", "dimensions", "measures")
 _OTHER_SIDE = ("to", "field", "to_condition")
@@ -65,9 +65,9 @@ def readings_of(consumer: Node, parent: Node) -> Sequence[ChartRead] | None:
     return None if columns is None else [ChartRead(one, "DIRECT", "IDENTITY") for one in columns]
 
 
-def own_meta(node: Node) -> Mapping[str, Any]:
-    """What a node's `meta` holds under `provenance`."""
-    settings = node.meta.get("provenance")
+def own_meta(owner: Node | ColumnDoc) -> Mapping[str, Any]:
+    """What its `meta` holds under `provenance`."""
+    settings = owner.meta.get("provenance")
     return settings if isinstance(settings, Mapping) else {}
 
 

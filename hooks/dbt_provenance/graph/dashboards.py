@@ -16,6 +16,7 @@ from dbt_provenance.graph.graph import Edge, Graph
 from dbt_provenance.graph.lineage import STAR
 from dbt_provenance.graph.project import DISPLAY_KINDS, Node
 from dbt_provenance.graph.reports import Display
+from dbt_provenance.iterables import reachable
 from dbt_provenance.words import listed
 
 _ONLY_IN_YAML = "only its exposure names this dataset, and not all of its charts are traced"
@@ -54,27 +55,17 @@ def connected(
     for child, its_parents in parents.items():
         for parent in its_parents:
             children[parent].append(child)
-    found = set(also)
-    pending = [*roots, *found]
-    while pending:
-        fresh = set(children.pop(pending.pop(), ())) - found
-        found |= fresh
-        pending += fresh
-    return found
+    below_roots = (child for root in roots for child in children.get(root, ()))
+    return set(reachable([*also, *below_roots], lambda node_id: children.get(node_id, ())))
 
 
 def behind(nodes: Mapping[str, Node], node_id: str) -> list[str]:
     """A dashboard or a chart, its charts and fields, and the datasets that any of them reads."""
-    found = {node_id: None}
-    pending = [node_id]
-    while pending:
-        node = nodes.get(pending.pop())
-        fresh = (
-            [one for one in node.parents if one not in found] if node and node.kind in DISPLAY_KINDS else []
-        )
-        found.update(dict.fromkeys(fresh))
-        pending += fresh
-    return list(found)
+
+    def parents_of(one: str) -> Sequence[str]:
+        return nodes[one].parents if one in nodes and nodes[one].kind in DISPLAY_KINDS else ()
+
+    return reachable([node_id], parents_of)
 
 
 def caption(node: Node) -> str:

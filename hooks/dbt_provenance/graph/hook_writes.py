@@ -1,12 +1,11 @@
 """Gives a table that some node's hook writes the edges of that hook."""
 
-from collections import ChainMap
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any, cast
 
 from dbt_provenance.graph.graph import Edge, Graph, spelling_in
 from dbt_provenance.graph.lineage import Lineage
+from dbt_provenance.graph.neighbours import layered
 from dbt_provenance.graph.project import Node, relation_named
 from dbt_provenance.graph.unique import unique
 
@@ -29,7 +28,7 @@ def with_hook_writes(graph: Graph, writes: Iterable[Lineage]) -> Graph:
         changed[target] = _together(held, write) if held else replace(write, target=None)
     if not changed:
         return graph
-    lineage = ChainMap(changed, cast(Any, graph.lineage))
+    lineage = layered(changed, graph.lineage)
     return Graph({**graph.nodes, **outside}, [*graph.edges, *edges], graph.schemas, lineage)
 
 

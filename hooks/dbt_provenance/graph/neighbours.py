@@ -1,12 +1,13 @@
 """Makes one graph of several dbt projects. A source that another project builds then leads to its builder."""
 
 from collections import ChainMap
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 from dbt_provenance.graph.graph import Edge, Graph
 from dbt_provenance.graph.project import BUILT_KINDS, Node
+from dbt_provenance.iterables import LazyMapping
 
 T = TypeVar("T")
 
@@ -20,8 +21,9 @@ def with_project(graph: Graph, project: str, other: Graph) -> Graph:
     nodes = {ids[node.id]: _adopted(node, project, ids) for node in other.nodes.values()}
     nodes.update(graph.nodes)
     edges = [*graph.edges, *(Edge(ids[parent], ids[child], origin) for parent, child, origin in other.edges)]
-    schemas, lineage = layered(graph.schemas, _Renamed(other.schemas, ids)), _Renamed(other.lineage, ids)
-    return without_stand_ins(Graph(nodes, edges, schemas, layered(graph.lineage, lineage)))
+    schemas = layered(graph.schemas, _renamed(other.schemas, ids))
+    lineage = layered(graph.lineage, _renamed(other.lineage, ids))
+    return without_stand_ins(Graph(nodes, edges, schemas, lineage))
 
 
 def without_stand_ins(graph: Graph) -> Graph:
@@ -50,19 +52,6 @@ def _adopted(node: Node, project: str, ids: Mapping[str, str]) -> Node:
     return replace(node, id=ids[node.id], parents=parents, project=project)
 
 
-class _Renamed(Mapping[str, T], Generic[T]):
-    def __init__(self, entries: Mapping[str, T], ids: Mapping[str, str]) -> None:
-        self._entries = entries
-        self._old_ids = {ids[old]: old for old in entries if old in ids}
-
-    def __getitem__(self, node_id: str) -> T:
-        return self._entries[self._old_ids[node_id]]
-
-    def __contains__(self, node_id: object) -> bool:
-        return node_id in self._old_ids
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._old_ids)
-
-    def __len__(self) -> int:
-        return len(self._old_ids)
+def _renamed(entries: Mapping[str, T], ids: Mapping[str, str]) -> Mapping[str, T]:
+    old_ids = {ids[old]: old for old in entries if old in ids}
+    return LazyMapping(old_ids, lambda node_id: entries[old_ids[node_id]])

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from dbt_provenance.graph.graph import CONSUMER_KINDS, Graph, Place
 from dbt_provenance.graph.steps import steps_up
 from dbt_provenance.graph.tags import Tags, carries, documented_columns, is_personal
+from dbt_provenance.iterables import reachable
 
 _PERSON = (
     "customer|client|user|member|patient|employee|person|people|contact|student|subscriber|applicant|candidate"
@@ -103,11 +104,9 @@ def _words(name: str) -> str:
 
 
 def _descends(graph: Graph, place: Place, others: set[Place]) -> bool:
-    seen, pending = {place}, [place]
-    while pending:
-        parents = {step.parent for step in steps_up(graph, pending.pop()) if carries(graph, step)} - seen
-        if not parents.isdisjoint(others):
-            return True
-        seen |= parents
-        pending += parents
-    return False
+    def parents_of(here: Place) -> list[Place]:
+        if here in others and here != place:
+            return []
+        return [step.parent for step in steps_up(graph, here) if carries(graph, step)]
+
+    return not others.isdisjoint(reachable([place], parents_of)[1:])

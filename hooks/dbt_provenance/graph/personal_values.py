@@ -1,6 +1,6 @@
 """Which columns may hold personal data. Where lineage cannot say, a column may."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from dbt_provenance.graph.graph import Graph, Place
@@ -8,6 +8,7 @@ from dbt_provenance.graph.placeholders import PLACEHOLDER, is_secret_name
 from dbt_provenance.graph.project import Node
 from dbt_provenance.graph.steps import steps_up
 from dbt_provenance.graph.tags import Tags, is_personal, tags_on
+from dbt_provenance.iterables import reachable
 
 VALUE_FIELDS = ("min_value", "max_value", "mean_value", "min_time", "max_time", "mean_time")
 """The columns of a profile that hold values of the data."""
@@ -23,41 +24,28 @@ class PersonalColumns:
 
     def may_hold(self, place: Place) -> bool:
         """It has a personal tag or a secret, or comes from a tagged dataset or through a gap below a tag."""
-        if _folded(place) in self._tagged:
-            return True
-        met = {place}
-        pending = [place]
-        while pending:
-            here = pending.pop()
-            node, traced = self._graph.nodes[here.node], self._graph.traced(here)
-            if _is_personal_as_a_whole(node) or _is_hinted_at(node, here.column):
-                return True
-            if traced and _has_secret(traced.expression):
-                return True
-            is_traced = traced is not None and traced.status == "resolved"
-            if not is_traced and not self._graph.builder_of(node.id) and self.is_below_a_tag(node.id):
-                return True
-            parents = {step.parent for step in steps_up(self._graph, here) if step.effect == "value"}
-            pending.extend(parents - met)
-            met |= parents
-        return False
+        return _folded(place) in self._tagged or any(map(self._is_suspect, reachable([place], self._inputs)))
 
     def is_below_a_tag(self, node_id: str) -> bool:
         """Whether anything upstream of a dataset has a personal tag."""
+        graph = self._graph
         if node_id not in self._below_a_tag:
-            self._below_a_tag[node_id] = any(map(_has_personal_data, self._ancestors(node_id)))
+            ancestors = reachable([node_id], lambda one: [*graph.parents(one), *graph.declared_parents(one)])
+            self._below_a_tag[node_id] = any(_has_personal_data(graph.nodes[one]) for one in ancestors[1:])
         return self._below_a_tag[node_id]
 
-    def _ancestors(self, node_id: str) -> Iterator[Node]:
-        graph = self._graph
-        met = {node_id}
-        pending = [node_id]
-        while pending:
-            here = pending.pop()
-            parents = {*graph.parents(here), *graph.declared_parents(here)} - met
-            yield from (graph.nodes[parent] for parent in parents)
-            pending.extend(parents)
-            met |= parents
+    def _inputs(self, place: Place) -> list[Place]:
+        return [step.parent for step in steps_up(self._graph, place) if step.effect == "value"]
+
+    def _is_suspect(self, place: Place) -> bool:
+        """Whether personal values may enter here, other than by a tag that spreads."""
+        node, traced = self._graph.nodes[place.node], self._graph.traced(place)
+        if _is_personal_as_a_whole(node) or _is_hinted_at(node, place.column):
+            return True
+        if traced and _has_secret(traced.expression):
+            return True
+        is_traced = traced is not None and traced.status == "resolved"
+        return not is_traced and not self._graph.builder_of(node.id) and self.is_below_a_tag(node.id)
 
 
 def _is_personal_as_a_whole(node: Node) -> bool:

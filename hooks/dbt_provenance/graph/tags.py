@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from dbt_provenance.graph.consumers import own_meta
 from dbt_provenance.graph.dashboards import charts_among, shown
 from dbt_provenance.graph.graph import CONSUMER_KINDS, Graph, Place, spelling
 from dbt_provenance.graph.project import DISPLAY_KINDS, ColumnDoc, Node
@@ -132,14 +133,14 @@ def tags_on(column: ColumnDoc) -> list[str]:
     """The tags and terms written on a column, in lower case."""
     flags = (_FLAG.fullmatch(str(key)) for key, value in column.meta.items() if value is True)
     written = [*column.tags, *(flag[1] for flag in flags if flag)]
-    for value in (_settings(column).get("terms"), *(column.meta.get(key) for key in _TERM_KEYS)):
+    for value in (own_meta(column).get("terms"), *(column.meta.get(key) for key in _TERM_KEYS)):
         written.extend(_texts(value))
     return list(dict.fromkeys(tag.strip().lower() for tag in written if tag.strip()))
 
 
 def clearings_on(column: ColumnDoc) -> dict[str, str]:
     """The tags that a column clears, each with its reason. One whose reason is empty clears nothing."""
-    written = _settings(column).get("clear_tags")
+    written = own_meta(column).get("clear_tags")
     reasons = written if isinstance(written, Mapping) else dict.fromkeys(_texts(written))
     return {
         str(tag).strip().lower(): reason.strip() if isinstance(reason, str) else ""
@@ -280,11 +281,6 @@ def carries(graph: Graph, step: Step) -> bool:
         return True
     data_type = graph.schemas.get(step.child.node, {}).get(step.child.column or "")
     return any(word in (data_type or "").lower() for word in _TYPES_OF_DIGESTS)
-
-
-def _settings(column: ColumnDoc) -> Mapping[str, Any]:
-    settings = column.meta.get("provenance")
-    return settings if isinstance(settings, Mapping) else {}
 
 
 def _texts(value: Any) -> list[str]:

@@ -1,7 +1,7 @@
 """Loads the stored graph as it is, or as it was."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
 from typing import Any, cast
@@ -17,6 +17,7 @@ from dbt_provenance.graph.lineage import Lineage
 from dbt_provenance.graph.neighbours import with_project
 from dbt_provenance.graph.project import BUILT_KINDS, Kind, Node, Schema, relation_named
 from dbt_provenance.graph.reports import project_of
+from dbt_provenance.iterables import LazyMapping
 from dbt_provenance.store.derivations import STEP_FIELDS
 from dbt_provenance.store.graph_facets import (
     COLUMN_EDGE_FIELDS,
@@ -154,7 +155,7 @@ class Versions:
         ]
 
 
-class StoredLineage(Mapping[str, Lineage]):
+class StoredLineage(LazyMapping[str, Lineage]):
     """Lineage by node id. Most questions touch few nodes, so each is put together on first use."""
 
     def __init__(self, versions: Versions, *, with_steps: bool = False) -> None:
@@ -163,7 +164,7 @@ class StoredLineage(Mapping[str, Lineage]):
         self._edges = versions.by_node(*_COLUMN_EDGES)
         with_steps = with_steps and any(has_steps(trace["details"]) for trace in self._traces.values())
         self._steps = versions.by_node("step_versions", STEP_FIELDS) if with_steps else {}
-        self._assembled: dict[str, Lineage] = {}
+        super().__init__(self._traces, self._assemble)
 
     def writes(self) -> list[Lineage]:
         return [write for trace in self._traces.values() for write in writes_from_row(trace)]
@@ -172,20 +173,9 @@ class StoredLineage(Mapping[str, Lineage]):
         """The code that a node's lineage was traced from."""
         return self._traces[node_id]["transformation_id"] if node_id in self._traces else None
 
-    def __getitem__(self, node_id: str) -> Lineage:
-        if node_id not in self._assembled:
-            rows = (table.get(node_id, ()) for table in (self._columns, self._edges, self._steps))
-            self._assembled[node_id] = lineage_from_rows(self._traces[node_id], *rows)
-        return self._assembled[node_id]
-
-    def __contains__(self, node_id: object) -> bool:
-        return node_id in self._traces
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._traces)
-
-    def __len__(self) -> int:
-        return len(self._traces)
+    def _assemble(self, node_id: str) -> Lineage:
+        rows = (table.get(node_id, ()) for table in (self._columns, self._edges, self._steps))
+        return lineage_from_rows(self._traces[node_id], *rows)
 
 
 def _edges(versions: Versions, nodes: dict[str, Node]) -> list[Edge]:

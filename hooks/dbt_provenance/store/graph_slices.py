@@ -11,6 +11,7 @@ from dbt_provenance.graph.hook_writes import with_hook_writes
 from dbt_provenance.graph.lineage import Lineage
 from dbt_provenance.graph.names import Names
 from dbt_provenance.graph.walks import Direction, walk_down, walk_up
+from dbt_provenance.iterables import reachable
 from dbt_provenance.store.graph_facets import writes_from_row
 from dbt_provenance.store.graph_reader import StoredLineage, Surroundings, Versions, load_outline
 from dbt_provenance.store.reports.dashboards import read_dashboards
@@ -88,10 +89,5 @@ def _names_fed_by(columns: list[str], pairs: Iterable[tuple[str, str | None]]) -
         if child is not None:
             spellings[child.casefold()].add(child)
             feeds[parent.casefold()].add(child.casefold())
-    pending = [column.casefold() for column in columns]
-    reached = set(pending)
-    while pending:
-        new = feeds[pending.pop()] - reached
-        reached |= new
-        pending += new
+    reached = reachable(map(str.casefold, columns), lambda name: feeds[name])
     return {spelled for name in reached for spelled in spellings[name]}

@@ -13,7 +13,7 @@ from sqlglot import exp
 
 from dbt_provenance.errors import StoreError, WarehouseError
 from dbt_provenance.graph.project import Relation, Schema
-from dbt_provenance.iterables import batched
+from dbt_provenance.iterables import batched, batched_by_size
 from dbt_provenance.store.live_columns import columns_from_catalog
 from dbt_provenance.store.locks import Lock
 from dbt_provenance.store.long_text import packed, unpacked
@@ -191,28 +191,22 @@ class Store:
             time.sleep(random.random() * attempt)
 
     def _inserts(self, table: str, rows: Iterable[Mapping[str, Any]]) -> Iterator[str]:
+        remaining = iter(rows)
+        if (first := next(remaining, None)) is None:
+            return
+        columns = list(first)
+        if self.engine.inserts_every_column:
+            columns = list(self.warehouse.call_macro("table_definitions")[table]["columns"] | dict(first))
         literal, longest = self.engine.literal, self.engine.longest_text
-        room = min(self.engine.declared["statement_bytes"], _MOST_BYTES) - 5000
-        columns: list[str] = []
-        batch: list[exp.Expr] = []
-        size = 0
-        for row in rows:
-            if not columns:
-                columns = list(row)
-                if self.engine.inserts_every_column:
-                    columns = list(
-                        self.warehouse.call_macro("table_definitions")[table]["columns"] | dict(row)
-                    )
+
+        def as_sql(row: Mapping[str, Any]) -> str:
             values = map(row.get, columns)
-            text = ", ".join(map(literal, (packed(one, longest) for one in values) if longest else values))
-            its_size = len(text.encode()) + 4
-            if batch and (len(batch) == _MOST_ROWS or size + its_size > room):
-                yield self._insert(table, columns, batch)
-                batch, size = [], 0
-            batch.append(exp.Tuple(expressions=[verbatim(text)]))
-            size += its_size
-        if batch:
-            yield self._insert(table, columns, batch)
+            return ", ".join(map(literal, (packed(one, longest) for one in values) if longest else values))
+
+        room = min(self.engine.declared["statement_bytes"], _MOST_BYTES) - 5000
+        texts = map(as_sql, chain([first], remaining))
+        for batch in batched_by_size(texts, lambda text: len(text.encode()) + 4, room, _MOST_ROWS):
+            yield self._insert(table, columns, [exp.Tuple(expressions=[verbatim(text)]) for text in batch])
 
     def _insert(self, table: str, columns: list[str], rows: list[exp.Expr]) -> str:
         into = exp.Schema(

@@ -16,6 +16,7 @@ from dbt_provenance.analysis.verdict import troubles
 from dbt_provenance.errors import ProvenanceError
 from dbt_provenance.graph.graph import Graph, Place
 from dbt_provenance.graph.unique import unique
+from dbt_provenance.iterables import batched_by_size
 from dbt_provenance.store.build_summaries import latest_builds
 from dbt_provenance.store.store import Store
 from dbt_provenance.web.documents import Document, to_json
@@ -41,9 +42,7 @@ _PACK_CHARACTERS = 400_000
 
 def render_site(viewer: Viewer, most_runs: int) -> str:
     about = overview(viewer, most_runs)
-    versions = list(
-        dict.fromkeys([about["version"], *filter(None, (run["version"] for run in about["runs"]))])
-    )
+    versions = unique([about["version"]], filter(None, (run["version"] for run in about["runs"])))
     versions = versions[:MOST_VERSIONS]
     about["runs"] = [run for run in about["runs"] if run["version"] in (None, *versions)]
     shelves = _Shelves()
@@ -72,12 +71,11 @@ class _Shelves:
 
     def add(self, kind: str, document: object, **query: str | None) -> None:
         key = _key(kind, **query)
-        self._shelves[query.get("node") or (kind if kind == "changes" else key)][to_json(document)].append(
-            key
-        )
+        shelf = query.get("node") or (kind if kind == "changes" else key)
+        self._shelves[shelf][to_json(document)].append(key)
 
     def to_html(self, plain: Document) -> str:
-        packs = list(self._packs())
+        packs = list(batched_by_size(self._shelves, self._size_of, _PACK_CHARACTERS))
         numbers = {shelf: number for number, shelves in enumerate(packs) for shelf in shelves}
         # With no `<` in it, no text of the user's can end the element.
         index = to_json({"plain": plain, "shelves": numbers}).replace("<", r"\u003c")
@@ -86,15 +84,8 @@ class _Shelves:
             elements.append(f'<script type="text/plain" id="pack-{number}">{self._packed(shelves)}</script>')
         return "\n".join(elements)
 
-    def _packs(self) -> Iterator[list[str]]:
-        shelves, size = list[str](), 0
-        for shelf, documents in self._shelves.items():
-            shelves.append(shelf)
-            size += sum(map(len, documents))
-            if size >= _PACK_CHARACTERS:
-                yield shelves
-                shelves, size = [], 0
-        yield shelves
+    def _size_of(self, shelf: str) -> int:
+        return sum(map(len, self._shelves[shelf]))
 
     def _packed(self, shelves: list[str]) -> str:
         entries = [entry for shelf in shelves for entry in self._shelves[shelf].items()]
@@ -192,7 +183,7 @@ def _add_past_explanations(shelves: _Shelves, viewer: Viewer, runs: Sequence[Doc
     """Of what failed in each earlier run, as of that run, the latest first."""
     found = failures(viewer, [one for one in viewer.runs() if any(one.id == run["id"] for run in runs)])
     asked = ((run, one["node"]) for run, own in found.items() for one in own if one["status"] != "skipped")
-    for run_id, node_id in list(dict.fromkeys(asked))[:_MOST_PAST_EXPLANATIONS]:
+    for run_id, node_id in unique(asked)[:_MOST_PAST_EXPLANATIONS]:
         moment = viewer.moment(run_id)
         with suppress(ProvenanceError):
             if node_id in viewer.edition(viewer.version_at(moment)).graph.nodes:

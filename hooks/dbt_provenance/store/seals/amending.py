@@ -8,6 +8,7 @@ from itertools import chain
 
 from sqlglot import exp
 
+from dbt_provenance.iterables import batched_by_size
 from dbt_provenance.store.long_text import packed
 from dbt_provenance.store.seals.chain import AMENDMENTS, seal_action
 from dbt_provenance.store.seals.contents import RUN_TABLES, VERSION_TABLES, member_hash, rows_by_subject
@@ -58,7 +59,7 @@ def amend(
             seal_action(store, _record(store, counts), {AMENDMENTS: amendments} if amendments else {})
             for table, its_changes in changes.items():
                 for batch in _batches(store, its_changes):
-                    store.execute(_update(store, table, batch))
+                    store.execute(_update(store, table, {key: its_changes[key] for key in batch}))
     return counts
 
 
@@ -99,20 +100,11 @@ def _record(store: Store, counts: Mapping[str, int]) -> Row:
     return action
 
 
-def _batches(store: Store, changes: Mapping[Key, Row]) -> Iterator[dict[Key, Row]]:
-    batch: dict[Key, Row] = {}
-    size = 0
-    for key, values in changes.items():
-        its_size = len(ascii(key)) * (len(values) + 1) + len(ascii(values))
-        if batch and (
-            len(batch) == _ROWS_A_STATEMENT or size + its_size > store.engine.declared["statement_bytes"] // 2
-        ):
-            yield batch
-            batch, size = {}, 0
-        batch[key] = values
-        size += its_size
-    if batch:
-        yield batch
+def _batches(store: Store, changes: Mapping[Key, Row]) -> Iterator[list[Key]]:
+    def size_of(key: Key) -> int:
+        return len(ascii(key)) * (len(changes[key]) + 1) + len(ascii(changes[key]))
+
+    return batched_by_size(changes, size_of, store.engine.declared["statement_bytes"] // 2, _ROWS_A_STATEMENT)
 
 
 def _update(store: Store, table: str, changes: Mapping[Key, Row]) -> exp.Expr:
