@@ -12,10 +12,10 @@ from dbt_provenance.dbt_host.macros import Macros
 from dbt_provenance.dbt_host.secrets import Secrets
 from dbt_provenance.errors import WarehouseError
 from dbt_provenance.graph.project import Relation, Schema
-from dbt_provenance.store.cursors import CursorWarehouse
+from dbt_provenance.store.warehouse import Warehouse
 
 
-class AdapterWarehouse(CursorWarehouse):
+class AdapterWarehouse(Warehouse):
     """It uses the connection that the calling thread has acquired from the adapter."""
 
     def __init__(self, adapter: Any, macros: Macros, secrets: Secrets) -> None:
@@ -23,7 +23,6 @@ class AdapterWarehouse(CursorWarehouse):
         self.adapter = adapter
         self.macros = macros
         self.secrets = secrets
-        self._depth = 0
 
     @classmethod
     def of_running_dbt(cls, adapter: Any, secrets: Secrets) -> "AdapterWarehouse":

@@ -7,16 +7,14 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import yaml
-
 from dbt_provenance.dbt_host.artifacts import read_run_results
+from dbt_provenance.dbt_host.location import project_config, vars_in
 from dbt_provenance.dbt_host.manifest_details import Entry
 from dbt_provenance.dbt_host.volatile import Volatile
-from dbt_provenance.errors import ArtifactError
+from dbt_provenance.errors import ArtifactError, ProjectError
 from dbt_provenance.graph.project import Definitions, Node
 
 _Variables = Mapping[str, Any]
-_SAFE_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _TARGET_KEYS = ("name", "target_name", "profile_name", "schema", "database", "threads")
 """The rest of a profile may be secret."""
 
@@ -145,15 +143,7 @@ def _scoped(variables: _Variables, package: str) -> _Variables:
 
 def _variables_in(folder: Path, name: str | None) -> _Variables | None:
     """None unless the folder holds the project of that name."""
-    project = _yaml(folder / "dbt_project.yml")
-    if project.get("name") != name:
-        return None
-    variables = project.get("vars") or _yaml(folder / "vars.yml").get("vars") or {}
-    return variables if isinstance(variables, Mapping) else None
-
-
-def _yaml(path: Path) -> Mapping[str, Any]:
-    with suppress(OSError, ValueError, yaml.YAMLError):
-        if isinstance(content := yaml.load(path.read_bytes(), _SAFE_LOADER), Mapping):
-            return content
-    return {}
+    with suppress(ProjectError):
+        if project_config(folder).get("name") == name:
+            return vars_in(folder)
+    return None

@@ -10,6 +10,8 @@ import yaml
 from dbt_provenance.errors import ProjectError
 from dbt_provenance.settings import Settings
 
+_SAFE_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
 
 @dataclass(frozen=True)
 class Location:
@@ -47,7 +49,7 @@ class Location:
 
     def _folder(self, key: str, default: str) -> str:
         """Only dbt can render a path such as `{{ env_var('PACKAGES') }}`."""
-        written = str(yaml_in(self.project() / "dbt_project.yml").get(key) or default)
+        written = str(project_config(self.project()).get(key) or default)
         if "{{" not in written and "{%" not in written:
             return written
         try:
@@ -92,15 +94,27 @@ class Location:
     def settings_as_written(self) -> Settings:
         """The settings where there may be no profile, and so no `target` to render their Jinja with."""
         project = self.find_project()
-        config = yaml_in(project / "dbt_project.yml") if project else {}
-        written = (project and yaml_in(project / "vars.yml").get("vars")) or config.get("vars")
-        layers = [written, written.get(config.get("name"))] if isinstance(written, dict) else []
-        return Settings.from_vars([*(one for one in layers if isinstance(one, dict)), self.variables()])
+        written = vars_in(project) if project else {}
+        scoped = written.get(project_config(project).get("name", "")) if project else None
+        return Settings.from_vars([written, scoped if isinstance(scoped, dict) else {}, self.variables()])
+
+
+def project_config(folder: Path) -> dict[str, Any]:
+    return yaml_in(folder / "dbt_project.yml")
+
+
+def vars_in(folder: Path) -> dict[str, Any]:
+    """A project's variables. dbt refuses one that has them in both files."""
+    written = project_config(folder).get("vars") or yaml_in(folder / "vars.yml").get("vars")
+    return written if isinstance(written, dict) else {}
 
 
 def yaml_in(file: Path) -> dict[str, Any]:
+    """Empty if there is no such file."""
     try:
-        config = yaml.safe_load(file.read_bytes()) if file.exists() else None
-    except yaml.YAMLError as error:
+        config = yaml.load(file.read_bytes(), _SAFE_LOADER) if file.exists() else None
+    except OSError as error:
+        raise ProjectError(f"{file} cannot be read: {error.strerror}.") from error
+    except (yaml.YAMLError, ValueError) as error:
         raise ProjectError(f"{file} is not valid YAML: {error}") from error
     return config if isinstance(config, dict) else {}

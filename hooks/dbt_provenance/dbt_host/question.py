@@ -13,9 +13,8 @@ from dbt_provenance.dbt_host.secrets import Secrets
 from dbt_provenance.dbt_host.session import LOCK_WAIT_SECONDS, open_session, warn
 from dbt_provenance.errors import ProjectError, WarehouseBusyError, WarehouseError
 from dbt_provenance.settings import Settings
-from dbt_provenance.store.cursors import DirectWarehouse
+from dbt_provenance.store.direct import DirectWarehouse
 from dbt_provenance.store.snapshot.folder import SnapshotFolder
-from dbt_provenance.store.snapshot.spool import Spool
 from dbt_provenance.store.store import FORMAT_VERSION, Store
 from dbt_provenance.store.unrecorded import outdated_lineage
 from dbt_provenance.store.warehouse import Warehouse
@@ -100,8 +99,8 @@ def _settings_of(config: PlainConfig) -> Settings | None:
     except ProjectError:
         return None
     is_elsewhere = settings.database not in (None, config.credentials.database)
-    spools = (Spool(SnapshotFolder(file, settings.schema)) for file in files_of(config).values())
-    return None if is_elsewhere or any(spool.waiting() for spool in spools) else settings
+    folders = (SnapshotFolder(file, settings.schema) for file in files_of(config).values())
+    return None if is_elsewhere or any(folder.spooled() for folder in folders) else settings
 
 
 def _has_opened(connection: Connection) -> bool:

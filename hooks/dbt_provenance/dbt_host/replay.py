@@ -108,7 +108,7 @@ def _require_facts_for_log(finished: FinishedRun, session: Session, *, is_starte
     if finished.is_void:
         raise ArtifactError(
             "dbt stopped with an error before it wrote this run's results, so there are none to record. "
-            "Mend that error, and run dbt again."
+            "Fix that error, and run dbt again."
         )
     if not is_started and session.location.target is None:
         raise ArtifactError(

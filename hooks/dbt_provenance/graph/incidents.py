@@ -1,4 +1,4 @@
-"""A spell in which one dataset breaches its policies."""
+"""A period in which one dataset breaches its policies."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field

@@ -83,7 +83,7 @@ class TracedColumn:
 
 @dataclass(frozen=True, slots=True)
 class Lineage:
-    """Where each column of a result comes from, and what decides its rows.
+    """Where each column of a result comes from, and what filters, joins or groups its rows.
 
     Every input listed is proven. A status other than `resolved` means that some may be missing,
     and `reason` says why.
@@ -118,7 +118,7 @@ class Lineage:
     unknown_functions: tuple[str, ...] = ()
     """Those that it calls, and that are neither the warehouse's own nor among the definitions given."""
     steps: tuple[DerivationStep, ...] = ()
-    """The clauses that decide which rows there are, and how often each."""
+    """The filters, joins and groupings of the result as a whole."""
     writes: tuple["Lineage", ...] = ()
     """What a node's hooks put into other tables, each of which is a `target`."""
     is_dated: bool = False

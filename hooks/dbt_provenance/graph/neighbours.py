@@ -23,10 +23,10 @@ def with_project(graph: Graph, project: str, other: Graph) -> Graph:
     edges = [*graph.edges, *(Edge(ids[parent], ids[child], origin) for parent, child, origin in other.edges)]
     schemas = layered(graph.schemas, _renamed(other.schemas, ids))
     lineage = layered(graph.lineage, _renamed(other.lineage, ids))
-    return without_stand_ins(Graph(nodes, edges, schemas, lineage))
+    return _without_stand_ins(Graph(nodes, edges, schemas, lineage))
 
 
-def without_stand_ins(graph: Graph) -> Graph:
+def _without_stand_ins(graph: Graph) -> Graph:
     """A table that was known by name only gives way to the node that builds or describes it."""
     described = (node for node in graph.nodes.values() if node.fqn and node.kind != "external")
     at = {node.fqn: node.id for node in sorted(described, key=lambda one: one.kind in BUILT_KINDS)}

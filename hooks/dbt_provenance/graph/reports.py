@@ -26,7 +26,7 @@ class Dataset(NamedTuple):
 
 
 class ReportedEdge(NamedTuple):
-    """No `parent_column` makes it a table edge, no `column` one that decides rows, no `parent` a constant."""
+    """No `parent_column` makes it a table edge, no `column` an indirect one, no `parent` a constant."""
 
     parent: str | None
     parent_column: str | None = None

@@ -87,7 +87,7 @@ class Transformation:
     sql: str | None = None
     """As compiled for its first successful full build."""
     config: Mapping[str, Any] = field(default_factory=dict)
-    """The settings outside its file that decide its rows."""
+    """The settings outside its file that affect its rows."""
     uses: Mapping[str, str] = field(default_factory=dict)
     """The source of each macro and ephemeral model that it reaches, by id."""
     variables: Mapping[str, Any] | None = None

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from dbt_provenance.graph.runs import Run, ScheduledRun
 
-_GRAVEST_FIRST = ("running", "interrupted", "error", "success")
+_WORST_FIRST = ("running", "interrupted", "error", "success")
 
 
 def join_scheduled(invocations: Iterable[Run]) -> list[Run]:
@@ -36,7 +36,7 @@ def _joined(parts: Sequence[Run]) -> Run:
         part.id if "--vars" in part.command_line else part.command_line: part.status for part in parts
     }
     last = max(parts, key=lambda part: part.ended_at or part.started_at)
-    status = next((one for one in _GRAVEST_FIRST if one in statuses.values()), last.status)
+    status = next((one for one in _WORST_FIRST if one in statuses.values()), last.status)
     return replace(
         last,
         command=", ".join(dict.fromkeys(part.command for part in parts)),

@@ -13,7 +13,7 @@ Effect = Literal["value", "rows", "dataset", "named", "unresolved"]
 """How a child depends on a parent.
 
 - `value`: a column is computed from a column.
-- `rows`: a column decides which rows the child has.
+- `rows`: an indirect dependency: the child filters, joins or groups on the column.
 - `dataset`: the child reads the parent as a whole, or is a test, exposure or chart that uses the column.
 - `named`: the child's SQL names the column, which reaches no output. Only removing it matters.
 - `unresolved`: the child's lineage has gaps, so it may depend on the column.
@@ -137,7 +137,7 @@ class StepsDown:
 
 
 def steps_up(graph: Graph, place: Place, rows: bool = False) -> Iterator[Step]:
-    """The steps from a place to what it reads. With `rows`, also to the columns that decide its rows."""
+    """The steps from a place to what it reads. With `rows`, also to its indirect dependencies."""
     if place.column is None:
         for parent, origin in graph.parents(place.node).items():
             yield _whole_step(graph, parent, place.node, origin)

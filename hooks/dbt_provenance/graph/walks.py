@@ -58,7 +58,7 @@ class Walk:
 def walk_down(
     graph: Graph, starts: Iterable[Place], depth: int | None = None, steps: StepsDown | None = None
 ) -> Walk:
-    """What the places feed. A column leads to columns, and to whole nodes where it decides rows.
+    """What the places feed. A column leads to columns, and to whole nodes that filter, join or group on it.
 
     A whole node leads to whole nodes only, which loads no column lineage. Many walks of one graph
     may share `steps`, and its index.
@@ -67,7 +67,7 @@ def walk_down(
 
 
 def walk_up(graph: Graph, starts: Iterable[Place], depth: int | None = None, rows: bool = False) -> Walk:
-    """What feeds the places. With `rows`, also the columns that decide the rows of each node on the way."""
+    """What feeds the places. With `rows`, also the indirect dependencies of each node on the way."""
     return _walk("upstream", starts, partial(steps_up, graph, rows=rows), depth)
 
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from dbt_provenance.bundle import PACKAGE
+from dbt_provenance.dbt_host.location import project_config
 from dbt_provenance.errors import ProjectError
 from dbt_provenance.onboarding.yaml_file import YamlFile
 
-PACKAGE_NAME = "provenance"
 LOCK_FILE = "package-lock.yml"
 
 _SOURCE_KEYS = ("local", "git", "private", "package", "tarball")
@@ -39,9 +40,9 @@ def packages_file(project: Path) -> YamlFile:
 def find_declaration(project: Path) -> Declaration | None:
     # The lock file knows a fork by its project name, whatever its address.
     locked = _declarations(YamlFile.read(project / LOCK_FILE))
-    named = [found for found, entry in locked if entry.get("name") == PACKAGE_NAME]
+    named = [found for found, entry in locked if entry.get("name") == PACKAGE]
     for found, entry in _declarations(packages_file(project)):
-        if found in named or entry.get("name") == PACKAGE_NAME or _is_ours(found, project):
+        if found in named or entry.get("name") == PACKAGE or _is_ours(found, project):
             return found
     return None
 
@@ -50,14 +51,10 @@ def position_in(file: YamlFile, declaration: Declaration) -> int | None:
     """Where a list of packages, or a lock file, has that entry."""
     for position, entry in enumerate(file.items("packages")):
         if isinstance(entry, dict) and (
-            entry.get("name") == PACKAGE_NAME or str(entry.get(declaration.kind)) == declaration.address
+            entry.get("name") == PACKAGE or str(entry.get(declaration.kind)) == declaration.address
         ):
             return position
     return None
-
-
-def project_config(folder: Path) -> dict[str, Any]:
-    return YamlFile.read(folder / "dbt_project.yml").data
 
 
 def _declarations(file: YamlFile) -> list[tuple[Declaration, dict[str, Any]]]:
@@ -72,5 +69,5 @@ def _declarations(file: YamlFile) -> list[tuple[Declaration, dict[str, Any]]]:
 
 def _is_ours(declaration: Declaration, project: Path) -> bool:
     if declaration.kind == "local" and (config := project_config(project / declaration.address)):
-        return config.get("name") == PACKAGE_NAME
+        return config.get("name") == PACKAGE
     return bool(_OUR_ADDRESS.search(declaration.address))

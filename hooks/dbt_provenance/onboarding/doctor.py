@@ -9,13 +9,14 @@ from typing import Literal, NamedTuple
 
 from packaging.specifiers import SpecifierSet
 
+from dbt_provenance.bundle import PACKAGE
 from dbt_provenance.dbt_host.library import has_dbt_library, other_dbt, own_dbt, users_v2
-from dbt_provenance.dbt_host.location import Location
+from dbt_provenance.dbt_host.location import Location, project_config
 from dbt_provenance.dbt_host.session import Session, open_session
 from dbt_provenance.errors import ProjectError, ProvenanceError, StoreError
 from dbt_provenance.exchange.delivery.config import find_routes
 from dbt_provenance.exchange.delivery.routes import SendOptions
-from dbt_provenance.onboarding.declaration import PACKAGE_NAME, find_declaration, project_config
+from dbt_provenance.onboarding.declaration import find_declaration
 from dbt_provenance.onboarding.installed import installed_version
 from dbt_provenance.store.outbox import Outbox
 from dbt_provenance.store.run_reader import read_runs
@@ -71,7 +72,7 @@ def _package(location: Location) -> Diagnosis:
         packages = location.packages()
     except ProjectError as error:
         return Diagnosis("macros", "fail", str(error))
-    version = project_config(packages / PACKAGE_NAME).get("version")
+    version = project_config(packages / PACKAGE).get("version")
     if version is None:
         remedy = "dbt deps" if find_declaration(project) else "dbt-provenance init && dbt deps"
         return Diagnosis(

@@ -13,17 +13,12 @@ from pathlib import Path
 
 from packaging.version import Version
 
+from dbt_provenance.bundle import PACKAGE
+from dbt_provenance.dbt_host.location import project_config
 from dbt_provenance.dbt_host.package_lock import lock_hash
 from dbt_provenance.errors import ProjectError
 from dbt_provenance.files import writing
-from dbt_provenance.onboarding.declaration import (
-    LOCK_FILE,
-    PACKAGE_NAME,
-    Declaration,
-    find_declaration,
-    packages_file,
-    project_config,
-)
+from dbt_provenance.onboarding.declaration import LOCK_FILE, Declaration, find_declaration, packages_file
 from dbt_provenance.onboarding.package_copy import PackageCopy
 from dbt_provenance.onboarding.yaml_file import YamlFile
 from dbt_provenance.version import __version__
@@ -74,10 +69,8 @@ def _delete(path: Path) -> None:
 
 
 def plan_install(project: Path, into: str, force: bool) -> Plan:
-    if project_config(project).get("name") == PACKAGE_NAME:
-        raise ProjectError(
-            f"This project is itself named `{PACKAGE_NAME}`, so dbt cannot add the package to it."
-        )
+    if project_config(project).get("name") == PACKAGE:
+        raise ProjectError(f"This project is itself named `{PACKAGE}`, so dbt cannot add the package to it.")
 
     plan = Plan()
     declared = find_declaration(project)
@@ -191,5 +184,5 @@ def _with_our_entry(lock: YamlFile, after: YamlFile) -> YamlFile:
     entry = after.items("packages")[-1]
     # Follow the dbt that wrote the file: only newer releases name each package.
     if all("name" in locked for locked in lock.items("packages")):
-        entry = {**entry, "name": PACKAGE_NAME}
+        entry = {**entry, "name": PACKAGE}
     return lock.with_item("packages", entry)

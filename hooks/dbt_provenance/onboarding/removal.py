@@ -4,16 +4,15 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from dbt_provenance.dbt_host.location import Location
+from dbt_provenance.bundle import PACKAGE
+from dbt_provenance.dbt_host.location import Location, project_config
 from dbt_provenance.errors import ProjectError
 from dbt_provenance.onboarding.declaration import (
     LOCK_FILE,
-    PACKAGE_NAME,
     Declaration,
     find_declaration,
     packages_file,
     position_in,
-    project_config,
 )
 from dbt_provenance.onboarding.install import DEFAULT_FOLDER, STALE_LOCK, Plan, rehashed
 from dbt_provenance.onboarding.package_copy import PackageCopy
@@ -21,7 +20,7 @@ from dbt_provenance.onboarding.yaml_file import YamlFile
 from dbt_provenance.words import first_of
 
 _uses_the_package = re.compile(
-    rf"""(?<![\w.]){PACKAGE_NAME}\.\w+\s*\(|\b(source|ref)\(\s*["']{PACKAGE_NAME}(_\w+)?["']"""
+    rf"""(?<![\w.]){PACKAGE}\.\w+\s*\(|\b(source|ref)\(\s*["']{PACKAGE}(_\w+)?["']"""
 ).search
 _CODE_FOLDERS = {"model": "models", "macro": "macros", "snapshot": "snapshots", "test": "tests"}
 
@@ -36,7 +35,7 @@ def plan_removal(location: Location, force: bool) -> Plan:
         )
     declared = find_declaration(project) or Declaration("local", DEFAULT_FOLDER)
     _plan_lists(plan, project, declared)
-    installed = location.packages() / PACKAGE_NAME
+    installed = location.packages() / PACKAGE
     if installed.is_symlink() or installed.exists():
         plan.deletions.append(installed)
         plan.changes.append(f"{installed.parent.name}/{installed.name}: delete what `dbt deps` installed")

@@ -12,13 +12,13 @@ EVERY_ROW = 0
 """The ordinal that stands for the node's own steps."""
 
 
-def step_rows(lineage: Lineage, lasting: Callable[[str], str]) -> list[tuple[Any, ...]]:
-    """The values of `STEP_FIELDS`. `lasting` gives the SQL to store for a step's."""
+def step_rows(lineage: Lineage, stable_sql: Callable[[str], str]) -> list[tuple[Any, ...]]:
+    """The values of `STEP_FIELDS`. `stable_sql` gives the SQL to store for a step's."""
     places = defaultdict(list)
     for ordinal, steps in enumerate([lineage.steps, *(column.steps for column in lineage.columns)]):
         for position, step in enumerate(steps, start=1):
             places[step].append(f"{ordinal}:{position}")
-    return [(*step._replace(sql=lasting(step.sql)), " ".join(found)) for step, found in places.items()]
+    return [(*step._replace(sql=stable_sql(step.sql)), " ".join(found)) for step, found in places.items()]
 
 
 def steps_from_rows(rows: Iterable[Sequence[Any]]) -> Mapping[int, tuple[DerivationStep, ...]]:

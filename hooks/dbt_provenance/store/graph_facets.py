@@ -112,11 +112,11 @@ def lineage_facet(
     details: dict[str, Any] = {**{name: getattr(lineage, name) for name in lists}, _HAS_STEPS: True}
     if lineage.writes:
         details["writes"] = list(map(derivations.write_as_json, lineage.writes))
-    lasting = _lasting(lineage, node)
-    steps = derivations.step_rows(lineage, lasting)
+    stable_sql = _stable_sql(lineage, node)
+    steps = derivations.step_rows(lineage, stable_sql)
     trace = {"transformation_id": transformation_id, "status": lineage.status, "reason": lineage.reason}
     columns = [
-        (ordinal, one.name, one.status, one.expression and lasting(one.expression), one.reason, one.logic)
+        (ordinal, one.name, one.status, one.expression and stable_sql(one.expression), one.reason, one.logic)
         for ordinal, one in enumerate(lineage.columns, start=1)
     ]
     column_edges = _column_edges(lineage)
@@ -156,7 +156,7 @@ def _into(write: Lineage, edges: Iterable[Row]) -> list[Row]:
     return [{**edge, "node_id": node_id, "dataset_fqn": write.target} for edge in edges]
 
 
-def _lasting(lineage: Lineage, node: Node) -> Callable[[str], str]:
+def _stable_sql(lineage: Lineage, node: Node) -> Callable[[str], str]:
     """Gives SQL without the ids, dates and times that Jinja put into it.
 
     They may be the run's own, or be worked out from it, and then differ in every run of the same project.

@@ -4,21 +4,23 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from operator import itemgetter
+from typing import Any
 
 from sqlglot import exp
 
 from dbt_provenance.errors import WarehouseError
 from dbt_provenance.graph.project import Relation, Schema
-from dbt_provenance.store.warehouse import Row
 
 _is_out_of_reach = re.compile(r"not.found|not.exist|not authorized|denied|permission|privilege", re.I).search
 
 
 def columns_from_catalog(
-    select: Callable[[exp.Query], list[Row]], queries: Iterable[exp.Query], relations: Collection[Relation]
+    select: Callable[[exp.Query], list[dict[str, Any]]],
+    queries: Iterable[exp.Query],
+    relations: Collection[Relation],
 ) -> dict[str, Schema]:
     """`queries` are the engine's `columns_queries`. A database that we cannot see costs only its own."""
-    rows: list[Row] = []
+    rows: list[dict[str, Any]] = []
     for query in queries:
         try:
             rows += select(query)
@@ -28,7 +30,7 @@ def columns_from_catalog(
     return schemas_in(rows, relations)
 
 
-def schemas_in(rows: Iterable[Row], relations: Collection[Relation]) -> dict[str, Schema]:
+def schemas_in(rows: Iterable[dict[str, Any]], relations: Collection[Relation]) -> dict[str, Schema]:
     """By fqn, the columns of those relations that some rows of the catalog tell of."""
     found: dict[str, dict[str, str]] = defaultdict(dict)
     for row in sorted(rows, key=itemgetter("ordinal")):

@@ -28,7 +28,7 @@ def neighbours_of(store: Store, as_of: datetime | None = None) -> list[Store]:
         for other, _ in sorted(links[environment].items(), key=lambda link: preference(*link)):
             if project_of(other) not in map(project_of, chosen):
                 chosen.append(other)
-    return [Store(store.warehouse, one, store.database, store.schema) for one in chosen[1:]]
+    return [store.in_environment(one) for one in chosen[1:]]
 
 
 def _links(store: Store, as_of: datetime | None) -> dict[str, Counter[str]]:

@@ -15,8 +15,6 @@ from dbt_provenance.store.graph_facets import has_steps
 from dbt_provenance.store.store import Store
 from dbt_provenance.store.warehouse import Row
 
-_version_of = itemgetter("version_id")
-
 
 class ColumnEdge(NamedTuple):
     """With no `column`, the parent filters, joins or groups."""
@@ -73,13 +71,8 @@ def read_states(store: Store, node_id: str) -> list[NodeState]:
         "and facet in ('schema', 'lineage', 'edges') order by valid_from, version_id",
         node_id=node_id,
     )
-    content = (
-        "select * from :content where environment = :environment and node_id = :node_id "
-        "and version_id in (:ids)"
-    )
-    ids = [one["version_id"] for one in versions]
     columns, edges, column_edges = (
-        grouped(store.select(content, content=store.relation(table), node_id=node_id, ids=ids), _version_of)
+        _by_version(store, table, node_id)
         for table in ("column_versions", "edge_versions", "column_edge_versions")
     )
     steps = _steps(store, node_id)
@@ -129,15 +122,20 @@ def resolve_with_former(store: Store, graph: Graph, name: str) -> Place:
         raise
 
 
+def _by_version(store: Store, table: str, node_id: str) -> Mapping[str, list[Row]]:
+    query = "select * from :content where environment = :environment and node_id = :node_id"
+    return grouped(
+        store.select(query, content=store.relation(table), node_id=node_id), itemgetter("version_id")
+    )
+
+
 def _steps(store: Store, node_id: str) -> dict[str, dict[str, tuple[DerivationStep, ...]]]:
     """By version and column."""
-
-    def read(table: str) -> Mapping[str, list[Row]]:
-        query = "select * from :content where environment = :environment and node_id = :node_id"
-        return grouped(store.select(query, content=store.relation(table), node_id=node_id), _version_of)
-
-    stepped = [version for version, rows in read("trace_versions").items() if has_steps(rows[0]["details"])]
-    columns, steps = (read(table) if stepped else {} for table in ("column_trace_versions", "step_versions"))
+    traces = _by_version(store, "trace_versions", node_id)
+    if not (stepped := [version for version, rows in traces.items() if has_steps(rows[0]["details"])]):
+        return {}
+    columns = _by_version(store, "column_trace_versions", node_id)
+    steps = _by_version(store, "step_versions", node_id)
     by_column = {}
     for version in stepped:
         found = steps_from_rows([row[field] for field in STEP_FIELDS.split(", ")] for row in steps[version])

@@ -1,7 +1,6 @@
 """What a command did to another environment is recorded in that one's own chain."""
 
 from collections.abc import Collection, Iterable
-from copy import copy
 
 from dbt_provenance.store.seals.chain import read_chain, seal_actions
 from dbt_provenance.store.seals.keys import Keys
@@ -15,7 +14,6 @@ def seal_everywhere(
     seal_actions(store, retention_days, witnessed)
     keys = Keys.from_environment()
     for name in sorted(set(others) - {store.environment}):
-        other = copy(store)
-        other.environment = name
+        other = store.in_environment(name)
         if all(keys.sign(head.seal_hash) == head.signature for head in read_chain(other)[-1:]):
             seal_actions(other, retention_days, witnessed)

@@ -42,6 +42,9 @@ class Store:
         self.schema = schema
         self._ahead = ReadAhead(warehouse)
 
+    def in_environment(self, environment: str) -> "Store":
+        return Store(self.warehouse, environment, self.database, self.schema)
+
     def relation(self, name: str) -> exp.Table:
         """One of the lineage schema's tables or views."""
         database, schema = (

@@ -19,6 +19,7 @@ _COLUMNS = """
 
 
 class BigQuery(Engine):
+    catalog = _COLUMNS
     create_scratch = (
         "create table {table} "
         "options (expiration_timestamp = timestamp_add(current_timestamp(), interval 1 day)) as {query}"
@@ -32,7 +33,6 @@ class BigQuery(Engine):
         """A dataset has its own information schema, in which pseudocolumns have no position."""
         return [
             self._catalog_query(
-                _COLUMNS,
                 [relation for relation in relations if relation[:2] == (project, dataset)],
                 listing=verbatim(self.quote(".".join([project, dataset, "INFORMATION_SCHEMA.COLUMNS"]))),
             )

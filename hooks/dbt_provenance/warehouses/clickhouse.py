@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from dbt_provenance.warehouses.default import Engine, HeldName, Relations
+from dbt_provenance.warehouses.default import Engine
 from dbt_provenance.warehouses.templates import verbatim
 
 if TYPE_CHECKING:
@@ -17,6 +17,7 @@ _COLUMNS = """
 
 
 class ClickHouse(Engine):
+    catalog = _COLUMNS
     name_quote = "`"
     conflict = "TOO_MANY_PARTS|TOO_MANY_SIMULTANEOUS_QUERIES"
 
@@ -25,9 +26,6 @@ class ClickHouse(Engine):
         changes = ", ".join(map(self.sql, assignments))
         words = ["alter table", self.sql(table), "update", changes, "where", self.sql(where)]
         return verbatim(" ".join([*words, "settings mutations_sync = 2"]))
-
-    def columns_queries(self, relations: Relations, held_name: HeldName) -> list[exp.Query]:
-        return [self._catalog_query(_COLUMNS, relations)]
 
 
 ENGINE = ClickHouse

@@ -18,6 +18,7 @@ _COLUMNS = """
 
 
 class Databricks(Spark):
+    catalog = _COLUMNS
     # Without the mapping, Delta refuses a column with a space or a comma in its name.
     create_scratch = (
         "create table {table} using delta tblproperties ('delta.columnMapping.mode' = 'name') as {query}"
@@ -34,7 +35,7 @@ class Databricks(Spark):
         """Only Unity Catalog has an information schema."""
         if any(database in (None, "hive_metastore") for database, _, _ in relations):
             return None
-        return self._catalog_queries(_COLUMNS, relations, held_name)
+        return super().columns_queries(relations, held_name)
 
 
 ENGINE = Databricks

@@ -55,6 +55,11 @@ class Engine:
     """Whether the adapter sends one on each new connection, so that it pays to keep that of the hooks."""
     has_cursors = False
     """Whether the adapter's `add_query` gives one. If not, rows come whole, through `adapter.execute`."""
+    catalog = ""
+    """A query for the columns of `:schemas` and `:tables`, as `columns_queries` describes.
+
+    One that reads `:listing` is asked of each database's `information_schema.columns`.
+    """
     catalog_joins_tables = True
     """Whether `columns_queries` can be one side of a union with our tables."""
     conflict = ""
@@ -185,7 +190,15 @@ class Engine:
 
         Each gives `database_name`, `schema_name`, `table_name`, `column_name`, `data_type` and `ordinal`.
         """
-        return None
+        if ":listing" not in self.catalog:
+            return [self._catalog_query(relations)] if self.catalog else None
+        return [
+            self._catalog_query(
+                [relation for relation in relations if relation[0] == database],
+                listing=verbatim(self.quote(held_name(database, "database")) + ".information_schema.columns"),
+            )
+            for database in sorted({database for database, _, _ in relations if database})
+        ]
 
     def update(self, table: exp.Table, assignments: list[exp.EQ], where: exp.Expr) -> exp.Expr:
         from sqlglot import exp
@@ -277,22 +290,11 @@ class Engine:
     def close_files(self, connections: Any) -> None:
         """Make the adapter's connection manager let go of them."""
 
-    def _catalog_query(self, template: str, relations: Relations, /, **parts: Any) -> exp.Query:
-        """A template that looks for `:schemas` and `:tables`, in each case that they may be held in."""
+    def _catalog_query(self, relations: Relations, **parts: Any) -> exp.Query:
+        """The `catalog`, which looks for names in each case that they may be held in."""
         tables = _spellings(name for _, _, name in relations) if len(relations) <= _MOST_NAMED else None
         schemas = _spellings(schema for _, schema, _ in relations)
-        return cast("exp.Query", self.tree(template, schemas=schemas, tables=or_any(tables), **parts))
-
-    def _catalog_queries(self, template: str, relations: Relations, held_name: HeldName) -> list[exp.Query]:
-        """A `_catalog_query` for each database, of its `information_schema.columns` as `:listing`."""
-        return [
-            self._catalog_query(
-                template,
-                [relation for relation in relations if relation[0] == database],
-                listing=verbatim(self.quote(held_name(database, "database")) + ".information_schema.columns"),
-            )
-            for database in sorted({database for database, _, _ in relations if database})
-        ]
+        return cast("exp.Query", self.tree(self.catalog, schemas=schemas, tables=or_any(tables), **parts))
 
 
 def _spellings(names: Iterable[str]) -> list[str]:

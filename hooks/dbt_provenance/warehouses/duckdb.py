@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
-from dbt_provenance.warehouses.default import ROWS_A_FETCH, Driver, Engine, HeldName, Relations
+from dbt_provenance.warehouses.default import ROWS_A_FETCH, Driver, Engine
 
 if TYPE_CHECKING:
     from sqlglot import exp
@@ -25,6 +25,7 @@ _is_no_file = re.compile(r"$|:|\w\w+:").match
 
 
 class DuckDB(Engine):
+    catalog = _COLUMNS
     row_as_json = "cast(to_json({}) as text)"
     star_excludes = True
     is_remote = False
@@ -44,9 +45,6 @@ class DuckDB(Engine):
         with closing(cursor):
             while rows := cursor.fetchmany(ROWS_A_FETCH):
                 yield cursor, rows
-
-    def columns_queries(self, relations: Relations, held_name: HeldName) -> list[exp.Query]:
-        return [self._catalog_query(_COLUMNS, relations)]
 
     def attach_read_only(self, file: Path, database: str) -> str:
         return " ".join(["attach", self.literal(str(file)), "as", self.quote(database), "(read_only)"])

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from dbt_provenance.warehouses.default import ROWS_A_FETCH, Driver, Engine, HeldName, NativeLock, Relations
+from dbt_provenance.warehouses.default import ROWS_A_FETCH, Driver, Engine, NativeLock
 
 if TYPE_CHECKING:
     from sqlglot import exp
@@ -33,6 +33,7 @@ _cursor_numbers = itertools.count()
 
 
 class Postgres(Engine):
+    catalog = _COLUMNS
     # With no statistics on CTEs it picks nested loops that take hours, and compiling so many expressions
     # takes longer than running them.
     read_only_statement = "set transaction read only; set local enable_nestloop = off; set local jit = off"
@@ -97,9 +98,6 @@ class Postgres(Engine):
             cursor = driver.run(fetch)
         driver.run(f"close {name}")
         yield cursor, rows
-
-    def columns_queries(self, relations: Relations, held_name: HeldName) -> list[exp.Query]:
-        return [self._catalog_query(_COLUMNS, relations)]
 
     def among_many(self, condition: exp.Expr) -> exp.Expr:
         """The planner expects few rows, and would loop over them all for each. This makes it hash them."""

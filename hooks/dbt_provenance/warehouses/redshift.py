@@ -1,13 +1,8 @@
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from dbt_provenance.warehouses.default import Engine, HeldName, Relations
-
-if TYPE_CHECKING:
-    from sqlglot import exp
+from dbt_provenance.warehouses.default import Engine
 
 # Unlike information_schema, it has late-binding views and external tables.
 _COLUMNS = """
@@ -19,6 +14,7 @@ _COLUMNS = """
 
 
 class Redshift(Engine):
+    catalog = _COLUMNS
     create_scratch = "create temporary table {table} as {query}"
     scratch_name = "{name}"
     usual_schema = "public"
@@ -28,9 +24,6 @@ class Redshift(Engine):
     connecting_costs_a_query = True
     # Only the leader node has the catalog.
     catalog_joins_tables = False
-
-    def columns_queries(self, relations: Relations, held_name: HeldName) -> list[exp.Query]:
-        return [self._catalog_query(_COLUMNS, relations)]
 
     def namespace(self, target: Mapping[str, Any]) -> str:
         """The cluster or workgroup, and its region. Behind another address, only the profile tells them."""

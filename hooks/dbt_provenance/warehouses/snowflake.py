@@ -1,13 +1,8 @@
-from __future__ import annotations
-
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from dbt_provenance.warehouses.default import Engine, HeldName, Relations
-
-if TYPE_CHECKING:
-    from sqlglot import exp
+from dbt_provenance.warehouses.default import Engine
 
 _COLUMNS = """
     select
@@ -22,15 +17,13 @@ _COLUMNS = """
 
 
 class Snowflake(Engine):
+    catalog = _COLUMNS
     create_scratch = "create temporary table {table} as {query}"
     scratch_name = "{schema}.{name}"
     row_id = "row_number() over (order by null)"
     star_excludes = True
     use_names_a_database = True
     has_cursors = True
-
-    def columns_queries(self, relations: Relations, held_name: HeldName) -> list[exp.Query]:
-        return self._catalog_queries(_COLUMNS, relations, held_name)
 
     def namespace(self, target: Mapping[str, Any]) -> str:
         return _namespace(_plain(str(target.get("account"))))

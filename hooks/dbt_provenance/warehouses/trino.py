@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from dbt_provenance.warehouses.default import Engine, HeldName, Relations
+from dbt_provenance.warehouses.default import Engine
 
 if TYPE_CHECKING:
     from sqlglot import exp
@@ -16,6 +16,7 @@ _COLUMNS = """
 
 
 class Trino(Engine):
+    catalog = _COLUMNS
     create_scratch = "create table {table} as {query}"
     has_cursors = True
     # The adapter skips a statement whose every line holds `--`, even in a string.
@@ -23,9 +24,6 @@ class Trino(Engine):
     conflict = (
         "TRANSACTION_CONFLICT|is not same as table metadata location|Commit failed:|Failed to commit to Glue"
     )
-
-    def columns_queries(self, relations: Relations, held_name: HeldName) -> list[exp.Query]:
-        return self._catalog_queries(_COLUMNS, relations, held_name)
 
     def as_text(self, value: exp.Expr, data_type: str) -> exp.Expr:
         if data_type.lower().startswith(("array", "map", "row", "json", "varbinary")):

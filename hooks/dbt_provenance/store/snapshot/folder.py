@@ -68,6 +68,10 @@ class SnapshotFolder:
         if self._index.exists():
             write_json(self.path / f"{event['run_id']}.started", {"run_events": [event]})
 
+    def spooled(self) -> list[Path]:
+        """The batches that wait, oldest first."""
+        return sorted(self.spool.glob("*.json"))
+
     def starts(self) -> list[Path]:
         return sorted(self.path.glob("*.started"))
 

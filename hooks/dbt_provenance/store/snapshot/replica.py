@@ -9,9 +9,9 @@ from sqlglot import exp
 
 from dbt_provenance.errors import StoreError, WarehouseError
 from dbt_provenance.files import writing
-from dbt_provenance.store.cursors import DirectWarehouse
+from dbt_provenance.store.direct import DirectWarehouse
 from dbt_provenance.store.snapshot.folder import Contents, SnapshotFolder
-from dbt_provenance.store.snapshot.spool import Batch, Spool, arrived
+from dbt_provenance.store.snapshot.spool import Batch, arrived, put
 from dbt_provenance.store.store import Store
 from dbt_provenance.warehouses import embedded, verbatim
 
@@ -22,7 +22,6 @@ class Replica:
     def __init__(self, folder: SnapshotFolder, environment: str, database: str, schema: str) -> None:
         self.environment = environment
         self._folder = folder
-        self._spool = Spool(folder)
         self._overflow = tempfile.TemporaryDirectory(prefix="dbt-provenance-")
         self._warehouse = MemoryWarehouse(self._overflow.name)
         self._store = Store(self._warehouse, environment, database, schema)
@@ -46,7 +45,7 @@ class Replica:
 
     def append(self, batch: Batch) -> None:
         with writing(self._folder.spool, WarehouseError):
-            self._spool.put(batch)
+            put(self._folder, batch)
 
     def close(self) -> None:
         self._warehouse.close()
@@ -54,7 +53,7 @@ class Replica:
 
     def _catch_up(self) -> None:
         # A batch leaves the spool only once the snapshot has it, so in this order none is missed.
-        waiting = [*self._spool.waiting(), *self._folder.starts()]
+        waiting = [*self._folder.spooled(), *self._folder.starts()]
         contents = self._folder.read()
         if contents is None:
             # That is how a run knows to write one.

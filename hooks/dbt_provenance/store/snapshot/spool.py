@@ -17,19 +17,11 @@ Batch = Mapping[str, Sequence[Row]]
 """Rows by table. They arrive together or not at all."""
 
 
-class Spool:
-    def __init__(self, folder: SnapshotFolder) -> None:
-        self._folder = folder
-
-    def put(self, batch: Batch) -> None:
-        self._folder.create()
-        self._folder.spool.mkdir(exist_ok=True)
-        plain = {table: [_plain(row) for row in rows] for table, rows in batch.items()}
-        write_json(self._folder.spool / f"{time.time_ns()}-{uuid.uuid4().hex}.json", plain)
-
-    def waiting(self) -> list[Path]:
-        """Oldest first."""
-        return sorted(self._folder.spool.glob("*.json"))
+def put(folder: SnapshotFolder, batch: Batch) -> None:
+    folder.create()
+    folder.spool.mkdir(exist_ok=True)
+    plain = {table: [_plain(row) for row in rows] for table, rows in batch.items()}
+    write_json(folder.spool / f"{time.time_ns()}-{uuid.uuid4().hex}.json", plain)
 
 
 def arrived(store: Store, files: Sequence[Path]) -> set[str]:

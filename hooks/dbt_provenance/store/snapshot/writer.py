@@ -9,7 +9,7 @@ from sqlglot import exp
 
 from dbt_provenance.errors import WarehouseError
 from dbt_provenance.store.snapshot.folder import Contents, SnapshotFolder, TableCopy
-from dbt_provenance.store.snapshot.spool import Spool, take_in
+from dbt_provenance.store.snapshot.spool import take_in
 from dbt_provenance.store.store import Store
 from dbt_provenance.store.warehouse import Row
 from dbt_provenance.warehouses import embedded, union_all
@@ -25,7 +25,7 @@ def publish(store: Store) -> str | None:
     folder = None
     try:
         if (folder := _folder_of(store)) and folder.path.is_dir():
-            waiting = Spool(folder).waiting()
+            waiting = folder.spooled()
             take_in(store, waiting)
             _update(store, folder)
             for file in (*waiting, *folder.starts()):
@@ -51,7 +51,7 @@ def discard(store: Store) -> None:
 
 def has_spooled_rows(store: Store) -> bool:
     folder = _folder_of(store)
-    return folder is not None and bool(Spool(folder).waiting())
+    return folder is not None and bool(folder.spooled())
 
 
 def queries(store: Store) -> list[exp.Query]:

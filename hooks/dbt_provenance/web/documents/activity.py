@@ -12,6 +12,7 @@ from dbt_provenance.graph.project import BUILT_KINDS
 from dbt_provenance.graph.runs import REPORTED_CHECK, Build, Transformation
 from dbt_provenance.iterables import grouped
 from dbt_provenance.store.anomalies import read_anomalies
+from dbt_provenance.store.build_summaries import latest_builds
 from dbt_provenance.store.held_builds import read_held_builds
 from dbt_provenance.store.measurements import read_measurements
 from dbt_provenance.store.node_history import SourceRead
@@ -94,9 +95,7 @@ def held_builds(store: Store, node_ids: Collection[str], until: datetime | None)
     """The build whose rows each dataset holds, or held."""
     if until is None:
         return {node_id: held.build for node_id, held in read_held_builds(store, node_ids).items()}
-    return {
-        row["node_id"]: build_from_row(row) for row in Latest(store, node_ids, until).whole_builds("success")
-    }
+    return latest_builds(store, successful=True, until=until, node_ids=node_ids)
 
 
 def read_code(viewer: Viewer, ids: Iterable[str]) -> Mapping[str, Transformation]:
