@@ -169,6 +169,7 @@ def test_graphql_walks_the_same_graph(shop, server):
         columns(offset: 1, limit: 1) { upstream(depth: 1) { columns steps { subtype } dataset { stage } } }
       }
       then: dataset(name: "leftover", asOf: $run) { name }
+      earlier: dataset(name: "revenue", asOf: $run) { builds { runId } }
       column(name: "stg_people.contact") { tags inputs { parentColumn } }
       incidents { node }
       search(text: "board") { node }
@@ -186,6 +187,7 @@ def test_graphql_walks_the_same_graph(shop, server):
     assert {"sql", "schema"} <= {one["kind"] for one in data["now"]["changes"]}
     assert data["search"][0] == {"node": "exposure.shop.board"}
     assert data["then"] == {"name": "leftover"}
+    assert data["earlier"] == {"builds": [{"runId": shop.runs[0]}]}
     assert data["column"] == {"tags": ["pii"], "inputs": [{"parentColumn": "email"}]}
     assert data["incidents"] == [{"node": "model.shop.stg_payments"}]
 

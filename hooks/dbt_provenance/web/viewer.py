@@ -75,8 +75,7 @@ class Viewer:
         found = self.revision.ask(lambda store: read_incidents(store, closed_too))
         return [self._screened_incident(incident) for incident in reversed(found)]
 
-    def history(self, name: str, as_of: str | None = None) -> History:
-        moment = self.moment(as_of)
+    def history(self, name: str, moment: datetime | None = None) -> History:
         edition = self.edition(self.version_at(moment))
         try:
             place = edition.names.place(name)

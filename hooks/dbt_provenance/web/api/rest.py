@@ -146,7 +146,7 @@ def sql(name: Name, viewer: Viewing, as_of: AsOf = None) -> Json:
 @router.get("/history/{name:path}", response_model=shapes.History, summary="Builds and changes")
 def history(name: NameOrColumn, viewer: Viewing, page: Paged, as_of: AsOf = None) -> Json:
     """What `dbt-provenance history` prints: builds, and changes of SQL, schema and edges, newest first."""
-    return _paged(viewer.history(name, as_of).to_dict(), page, "builds", "changes")
+    return _paged(viewer.history(name, viewer.moment(as_of)).to_dict(), page, "builds", "changes")
 
 
 @router.get("/why/{name:path}", response_model=shapes.Explanation, summary="Why it looks wrong")

@@ -229,7 +229,8 @@ class Dataset(Walkable):
 
     def _history(self, part: str, limit: int, offset: int) -> Sequence[Document]:
         context = self.view.context
-        return context.page(context.asking().history(self.node).to_dict()[part], limit, offset)
+        history = context.asking().history(self.node, self.view.moment)
+        return context.page(history.to_dict()[part], limit, offset)
 
 
 @strawberry.type
