@@ -42,6 +42,13 @@ class Graph:
     schemas: Mapping[str, Schema]
     lineage: Mapping[str, Lineage]
 
+    def with_columns(self, schemas: Mapping[str, Schema], lineage: Mapping[str, Lineage]) -> "Graph":
+        """The same nodes and edges, with the indexes of them that are built already."""
+        graph = Graph(self.nodes, self.edges, schemas, lineage)
+        built = vars(self).keys() & {"_parents", "_children", "_by_fqn"}
+        vars(graph).update({name: vars(self)[name] for name in built})
+        return graph
+
     def parents(self, node_id: str) -> Mapping[str, Origin]:
         """The nodes that a node reads, each with the origin of that edge. No node is its own parent."""
         return self._parents.get(node_id, {})

@@ -13,7 +13,7 @@ from dbt_provenance.graph.dashboards import with_dashboards
 from dbt_provenance.graph.graph import Edge, Graph
 from dbt_provenance.graph.hook_writes import with_hook_writes
 from dbt_provenance.graph.joining import with_claims
-from dbt_provenance.graph.lineage import Lineage
+from dbt_provenance.graph.lineage import Lineage, Origin
 from dbt_provenance.graph.neighbours import with_project
 from dbt_provenance.graph.project import BUILT_KINDS, Kind, Node, Schema, relation_named
 from dbt_provenance.graph.reports import project_of
@@ -31,6 +31,7 @@ from dbt_provenance.store.moments import in_force
 from dbt_provenance.store.neighbours import neighbours_of
 from dbt_provenance.store.reports.dashboards import read_dashboards
 from dbt_provenance.store.reports.reader import read_claims
+from dbt_provenance.store.sql import template
 from dbt_provenance.store.store import Store
 from dbt_provenance.warehouses import all_of, fields, or_any
 from dbt_provenance.words import first_of, utc
@@ -54,18 +55,22 @@ def load_project(store: Store, as_of: datetime | None = None) -> Graph:
     """What dbt itself has recorded in the environment, which may be nothing."""
     versions = Versions(store, as_of)
     lineage = StoredLineage(versions, with_steps=True)
-    graph = replace(load_outline(store, as_of), schemas=versions.schemas(), lineage=lineage)
+    graph = load_outline(store, as_of).with_columns(versions.schemas(), lineage)
     return with_hook_writes(graph, lineage.writes())
 
 
 def load_outline(store: Store, as_of: datetime | None = None) -> Graph:
     """The project's nodes and table edges alone, which are a small part of the whole."""
-    versions = Versions(store, as_of)
-    nodes = {row["node_id"]: node_from_row(row) for row in versions.rows("node_versions")}
-    for row in store.select(versions.query("graph_versions", "node_id, dataset_fqn").distinct()):
-        if row["node_id"] not in nodes:
-            nodes[row["node_id"]] = _undescribed(row["node_id"], row["dataset_fqn"])
-    return Graph(nodes, _edges(versions, nodes), {}, {})
+    described = store.records(Versions(store, as_of).query("node_versions"))
+    nodes = {row["node_id"]: node_from_row(row) for row in described}
+    edges = []
+    rows = store.stream(template("table_edges"), in_force=in_force(store, as_of))
+    for node_id, fqn, parent_id, parent_fqn, origin in rows:
+        if node_id not in nodes:
+            nodes[node_id] = _undescribed(node_id, fqn)
+        if parent_id or parent_fqn:
+            edges.append((node_id, parent_id, parent_fqn, origin))
+    return Graph(nodes, _edges(edges, nodes), {}, {})
 
 
 class Surroundings:
@@ -178,19 +183,12 @@ class StoredLineage(LazyMapping[str, Lineage]):
         return lineage_from_rows(self._traces[node_id], *rows)
 
 
-def _edges(versions: Versions, nodes: dict[str, Node]) -> list[Edge]:
-    """The table edges of nodes. Parents that the store knows by name only are added to `nodes`."""
-    by_child = versions.by_node("edge_versions", "parent_node_id, parent_dataset, origin")
-    rows = sorted(
-        (not parent_id, child, parent_id, fqn, origin)
-        for child, parents in by_child.items()
-        if child in nodes
-        for parent_id, fqn, origin in parents
-    )
+def _edges(rows: Iterable[tuple[str, str | None, str, Origin]], nodes: dict[str, Node]) -> list[Edge]:
+    """Parents that the store knows by name only are added to `nodes`."""
     # Where a source describes a relation that the project builds, the builder comes last and wins.
     at = {node.fqn: node.id for node in sorted(nodes.values(), key=lambda one: one.kind in BUILT_KINDS)}
     edges = []
-    for _, child, parent_id, fqn, origin in rows:
+    for child, parent_id, fqn, origin in sorted(rows, key=lambda row: (not row[1], row)):
         parent_id = parent_id or at.get(fqn) or fqn
         if parent_id not in nodes:
             nodes[parent_id] = _undescribed(parent_id, fqn)

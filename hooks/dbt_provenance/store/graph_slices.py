@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from dataclasses import replace
 from datetime import datetime
 
 from dbt_provenance.graph.dashboards import with_dashboards
@@ -37,7 +36,7 @@ def load_slice(store: Store, name: str, direction: Direction, as_of: datetime | 
     if direction == "downstream" and len(columns) == len(readings) and surroundings.are_empty and not writes:
         _narrow_to_columns(store, versions, starts, columns)
     lineage = StoredLineage(versions, with_steps=direction == "upstream")
-    graph = replace(own, schemas=versions.schemas(), lineage=lineage)
+    graph = own.with_columns(versions.schemas(), lineage)
     return with_dashboards(surroundings.around(with_hook_writes(graph, writes)), displays)
 
 
@@ -49,7 +48,7 @@ def load_ancestry(store: Store, node_ids: Collection[str]) -> Graph:
     starts = (Place(node_id) for node_id in node_ids if node_id in outline.nodes)
     nodes = {*node_ids, *walk_up(outline, starts).by_node}
     versions = Versions(store, node_ids=nodes if len(nodes) <= _LONGEST_LIST else None)
-    graph = replace(own, schemas=versions.schemas(), lineage=StoredLineage(versions))
+    graph = own.with_columns(versions.schemas(), StoredLineage(versions, with_steps=True))
     return surroundings.around(with_hook_writes(graph, writes))
 
 
