@@ -85,6 +85,11 @@ FILES = {
         {{ config(materialized='table') }}
         select {{ env_var('HASH_SALT') }} as shifted
     """,
+    "models/moved_in_steps.sql": """
+        {{ config(materialized='table') }}
+        with moved as (select 1 + {{ env_var('HASH_SALT') }} as shifted)
+        select shifted - 1 as again from moved
+    """,
     "models/untaken.sql": """
         select {{ var('scoped') }} as n
         {% if var('scoped') > 5 %}from ({{ var('gone') }}){% endif %}

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from dbt_provenance.graph.graph import Graph, Place
+from dbt_provenance.graph.lineage import TracedColumn
 from dbt_provenance.graph.placeholders import PLACEHOLDER, is_secret_name
 from dbt_provenance.graph.project import Node
 from dbt_provenance.graph.steps import steps_up
@@ -42,7 +43,7 @@ class PersonalColumns:
         node, traced = self._graph.nodes[place.node], self._graph.traced(place)
         if _is_personal_as_a_whole(node) or _is_hinted_at(node, place.column):
             return True
-        if traced and _has_secret(traced.expression):
+        if traced and _has_secret(traced):
             return True
         is_traced = traced is not None and traced.status == "resolved"
         return not is_traced and not self._graph.builder_of(node.id) and self.is_below_a_tag(node.id)
@@ -67,9 +68,10 @@ def _is_hinted_at(node: Node, column: str | None) -> bool:
     )
 
 
-def _has_secret(sql: str | None) -> bool:
-    """The range of `id + salt` gives the salt away."""
-    return any(is_secret_name(found["names"]) for found in PLACEHOLDER.finditer(sql or ""))
+def _has_secret(column: TracedColumn) -> bool:
+    """The range of `id + salt` gives the salt away, and so does that of what is computed from it."""
+    sql = " ".join([column.expression or "", *(step.sql for step in column.steps if step.kind == "value")])
+    return any(is_secret_name(found["names"]) for found in PLACEHOLDER.finditer(sql))
 
 
 def _flags(meta: Mapping[str, Any]) -> list[str]:
