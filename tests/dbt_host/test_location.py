@@ -4,6 +4,7 @@ from click.testing import CliRunner
 from dbt_provenance.cli.main import main
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.errors import ProjectError
+from dbt_provenance.onboarding.yaml_file import YamlFile
 
 PROJECT = """
 name: shop
@@ -69,3 +70,17 @@ def test_the_profiles_in_the_home_folder_come_before_those_beside_another_folder
     monkeypatch.setenv("ARTIFACTS", "built")
     monkeypatch.chdir(home)
     assert Location(project).artifacts() == project / "built/mine"
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        lambda folder: Location(vars="{day: 2025-02-30}").variables(),
+        lambda folder: Location(folder).artifacts(),
+        lambda folder: YamlFile.read(folder / "dbt_project.yml").data,
+    ],
+)
+def test_a_date_that_does_not_exist_is_refused_as_bad_yaml(tmp_path, read):
+    (tmp_path / "dbt_project.yml").write_text("vars: {day: 2025-02-30}")
+    with pytest.raises(ProjectError, match="is not valid YAML"):
+        read(tmp_path)

@@ -85,7 +85,7 @@ class Location:
     def variables(self) -> dict[str, Any]:
         try:
             variables = yaml.safe_load(self.vars or "") or {}
-        except yaml.YAMLError as error:
+        except (yaml.YAMLError, ValueError) as error:
             raise ProjectError("--vars is not valid YAML.") from error
         if not isinstance(variables, dict):
             raise ProjectError("--vars must be a mapping, such as '{provenance: {schema: audit}}'.")

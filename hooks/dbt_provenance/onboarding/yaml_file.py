@@ -39,7 +39,7 @@ class YamlFile:
     def data(self) -> dict[str, Any]:
         try:
             data = yaml.safe_load(self.text)
-        except yaml.YAMLError as error:
+        except (yaml.YAMLError, ValueError) as error:
             raise ProjectError(f"{self.path} is not valid YAML: {error}") from error
         if not isinstance(data, dict | None):
             raise ProjectError(f"{self.path} must hold `key: value` pairs at its top level.")
