@@ -23,8 +23,7 @@ export function Lines({ drawing }: { drawing: Drawing }) {
     const detour = drawing.detours.get(linkKey({ parent, child })) ?? [];
     return [[start.x + start.width, start.y + from], ...detour, [end.x - 5, end.y + to]];
   };
-  const port = ({ node, column }: Place, decidesRows = false) =>
-    portOf(cards.get(node)!, column, decidesRows);
+  const port = ({ node, column }: Place, isIndirect = false) => portOf(cards.get(node)!, column, isIndirect);
   const tableStyle = (origin: Origin) => (origin === "parsed" ? "table" : "declared");
   const links = drawing.links.filter((link) => link.emphasis !== "wired");
   // The wires to columns that a card does not list fall together. Values are drawn on top.

@@ -42,8 +42,8 @@ export function heightOf(card: Card): number {
 }
 
 /** How far down a card a wire ends: at the line for filters and joins, the header, a column or the rest. */
-export function portOf(card: Card, column: string | null, decidesRows: boolean): number {
-  if (decidesRows) return HEADER_HEIGHT + LIST_PADDING + ROW_HEIGHT / 2;
+export function portOf(card: Card, column: string | null, isIndirect: boolean): number {
+  if (isIndirect) return HEADER_HEIGHT + LIST_PADDING + ROW_HEIGHT / 2;
   const index = card.rows.findIndex((row) => row.column[0] === column);
   return column === null
     ? HEADER_HEIGHT / 2

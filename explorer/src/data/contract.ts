@@ -159,7 +159,7 @@ export interface Trail {
   upstream: Reach;
   downstream: Reach;
   /** The filters, joins and groupings of the datasets that the value passes through. */
-  deciding: Step[];
+  indirect: Step[];
   derivations: (Place & { steps: DerivationStep[] })[];
 }
 
@@ -168,7 +168,7 @@ export interface Moves {
   /** The dataset and its tests. */
   nodes: Record<string, Pick<Reached, "name" | "kind" | "owners"> & { level: number }>;
   places: { column: string | null; upstream: Step[]; downstream: Step[]; steps: DerivationStep[] }[];
-  deciding: Step[];
+  indirect: Step[];
 }
 
 export interface TaggedDataset {

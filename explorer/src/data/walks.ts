@@ -17,10 +17,10 @@ export async function trailOf(start: Place, movesOf: MovesOf): Promise<Trail> {
     ...upstream.nodes.filter(({ columns }) => columns.length),
     { node: start.node, columns: [start.column] },
   ];
-  const trail: Trail = { upstream, downstream, deciding: [], derivations: [] };
+  const trail: Trail = { upstream, downstream, indirect: [], derivations: [] };
   for (const { node, columns } of onTheWay) {
     const moves = await movesOf(node);
-    trail.deciding.push(...moves.deciding);
+    trail.indirect.push(...moves.indirect);
     for (const column of columns) {
       const steps = movesAt(moves, column)?.steps ?? [];
       if (steps.length) trail.derivations.push({ node, column, steps });

@@ -7,7 +7,7 @@ const MOST_HIGHLIGHTED = 6;
 
 export interface Row {
   column: ColumnOutline;
-  /** Whether its value is on the path, or it only decides rows there. */
+  /** Whether its value is on the path, or it only filters, joins or groups there. */
   lit?: "value" | "rows";
   expression?: string;
   change?: string;

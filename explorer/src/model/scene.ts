@@ -22,7 +22,7 @@ export interface Card {
   spare: number;
   /** Whether it lists more than a card usually does. */
   isLong: boolean;
-  /** The ways in which columns on the path decide this dataset's rows. */
+  /** How this dataset filters, joins or groups on columns of the path. */
   rowRules: string[];
   dim: boolean;
   mark?: Fate | "changed";
@@ -124,20 +124,20 @@ export function compose(catalog: Catalog, route: Route, highlights: Highlights):
 }
 
 /** Without filters and joins, the path is what is computed from the column, and what reads that. */
-function wiresOf({ upstream, downstream, deciding }: Trail, route: Route): Step[] {
-  if (route.rows !== "off") return [...upstream.steps, ...deciding, ...downstream.steps];
+function wiresOf({ upstream, downstream, indirect }: Trail, route: Route): Step[] {
+  if (route.rows !== "off") return [...upstream.steps, ...indirect, ...downstream.steps];
   const carries = ({ effect, parent }: Step) => effect !== "rows" && parent.column !== null;
   return [...upstream.steps, ...downstream.steps.filter(carries)];
 }
 
 /** The part of a path that can be read at once. Values come first, then what is nearest. */
-function nearestOf({ upstream, downstream, deciding }: Trail, lit: Set<string>, start: string): Set<string> {
+function nearestOf({ upstream, downstream, indirect }: Trail, lit: Set<string>, start: string): Set<string> {
   const rank = ({ columns, depth }: Reached) => depth + (columns.length ? 0 : lit.size);
   const [above, below] = [upstream, downstream].map(({ nodes }) =>
     nodes.toSorted((one, other) => rank(one) - rank(other)).map(({ node }) => node),
   );
   const first = (ids: string[]) => [...new Set(ids)].filter((id) => lit.has(id)).slice(0, MOST_ON_A_SIDE);
-  const beside = deciding.toReversed().map(({ parent }) => parent.node);
+  const beside = indirect.toReversed().map(({ parent }) => parent.node);
   return new Set([start, ...first([...above!, ...beside]), ...first(below!)]);
 }
 

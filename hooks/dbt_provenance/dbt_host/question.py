@@ -31,13 +31,13 @@ class Question(NamedTuple):
 
 
 @contextmanager
-def open_question(location: Location, lock_wait: float = LOCK_WAIT_SECONDS) -> Iterator[Question]:
+def open_question(location: Location) -> Iterator[Question]:
     """Print the answer only once this has ended: then we know that dbt did not change what was read."""
-    with open_directly(location, lock_wait) as question:
+    with open_directly(location, LOCK_WAIT_SECONDS) as question:
         if question:
             yield question
             return
-    with open_session(location, read_only=True, lock_wait=lock_wait) as session:
+    with open_session(location, read_only=True) as session:
         yield Question(session.store, session.settings, session.connection)
 
 

@@ -136,9 +136,8 @@ def _placed(chart: Node, boards: Sequence[Node]) -> Node:
         {"node": one.id, "name": one.name, "owners": list(one.owners), "url": one.details["url"]}
         for one in sorted(boards, key=lambda one: (one.name, one.id))
     ]
-    url = next(
-        filter(None, [*map(link, [chart, *boards]), *(one.details["url"] for one in (chart, *boards))]), None
-    )
+    urls = [*map(link, [chart, *boards]), *(one.details["url"] for one in (chart, *boards))]
+    url = next(filter(None, urls), None)
     owners = chart.owners or tuple(dict.fromkeys(owner for one in boards for owner in one.owners))
     return replace(chart, owners=owners, details={**chart.details, "dashboards": listing, "url": url})
 

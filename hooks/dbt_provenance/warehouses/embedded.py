@@ -1,13 +1,10 @@
 """The warehouse that needs no server, on which the demo runs and the server keeps its copy of a store."""
 
-from __future__ import annotations
-
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from sqlglot import exp
+from sqlglot import exp
 
 ADAPTER = "duckdb"
 _MEMORY_LIMIT = "300MB"
@@ -28,15 +25,11 @@ def connect_to_memory(overflow_folder: str) -> Any:
 
 
 def attach_memory(database: str) -> exp.Expr:
-    from sqlglot import exp
-
     named = exp.Literal.string(":memory:").as_(exp.to_identifier(database, quoted=True))
     return exp.Attach(this=named, exists=True)
 
 
 def read_parquet(files: list[str]) -> exp.Expr:
-    from sqlglot import exp
-
     paths = exp.Array(expressions=[exp.Literal.string(file) for file in files])
     plainly = exp.column("hive_partitioning").eq(False)
     return exp.select("*").from_(
@@ -46,6 +39,4 @@ def read_parquet(files: list[str]) -> exp.Expr:
 
 def write_parquet(query: exp.Expr, file: str) -> exp.Expr:
     """The file's extension gives its format."""
-    from sqlglot import exp
-
     return exp.Copy(this=exp.Subquery(this=query), kind=False, files=[exp.Literal.string(file)])

@@ -7,13 +7,13 @@ from datetime import datetime
 from dbt_provenance.analysis.health import Health, read_health
 from dbt_provenance.analysis.history import History, HistoryChange, read_history
 from dbt_provenance.analysis.why import Cause, Explanation, why, why_at
-from dbt_provenance.errors import ProvenanceError, UnknownNameError
+from dbt_provenance.errors import ProvenanceError
 from dbt_provenance.graph.graph import Place
 from dbt_provenance.graph.incidents import Incident
 from dbt_provenance.graph.runs import Run
 from dbt_provenance.store.incidents import read_incidents
 from dbt_provenance.store.moments import parse_time, resolve_moment
-from dbt_provenance.store.node_history import last_built_as
+from dbt_provenance.store.node_history import resolve_with_former
 from dbt_provenance.store.run_reader import read_scheduled_runs
 from dbt_provenance.web.edition import WITHHELD, Edition
 from dbt_provenance.web.revision import Revision
@@ -77,12 +77,7 @@ class Viewer:
 
     def history(self, name: str, moment: datetime | None = None) -> History:
         edition = self.edition(self.version_at(moment))
-        try:
-            place = edition.names.place(name)
-        except UnknownNameError:
-            if not (gone := self.revision.ask(lambda store: last_built_as(store, name))):
-                raise
-            place = Place(gone)
+        place = self.revision.ask(lambda store: resolve_with_former(store, edition.graph, name))
         history = self.revision.ask(lambda store: read_history(store, place, moment))
         if not self.restricted:
             return history

@@ -20,7 +20,7 @@ def trail(edition: Edition, start: Place) -> Document:
     return {
         "upstream": _reach(up),
         "downstream": _reach(impact(graph, start)),
-        "deciding": [step for node_id in on_the_way for step in _deciding(graph, node_id)],
+        "indirect": [step for node_id in on_the_way for step in _indirect_steps(graph, node_id)],
         "derivations": [
             {**place._asdict(), "steps": [step._asdict() for step in traced.steps]}
             for place, traced in up.derivations
@@ -45,7 +45,7 @@ def moves(edition: Edition, node_id: str) -> Document:
             }
             for place in places
         ],
-        "deciding": _deciding(graph, node_id),
+        "indirect": _indirect_steps(graph, node_id),
     }
 
 
@@ -77,7 +77,7 @@ def _about(node: Node) -> Document:
     return {"node": node.id, "name": node.name, "kind": node.kind, "owners": node.owners}
 
 
-def _deciding(graph: Graph, node_id: str) -> list[Document]:
+def _indirect_steps(graph: Graph, node_id: str) -> list[Document]:
     return _listed(step for step in steps_up(graph, Place(node_id), rows=True) if step.effect == "rows")
 
 
