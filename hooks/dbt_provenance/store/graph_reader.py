@@ -1,7 +1,7 @@
 """Loads the stored graph as it is, or as it was."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
 from typing import Any, cast
@@ -13,10 +13,11 @@ from dbt_provenance.graph.dashboards import with_dashboards
 from dbt_provenance.graph.graph import Edge, Graph
 from dbt_provenance.graph.hook_writes import with_hook_writes
 from dbt_provenance.graph.joining import with_claims
-from dbt_provenance.graph.lineage import Lineage
+from dbt_provenance.graph.lineage import Lineage, Origin
 from dbt_provenance.graph.neighbours import with_project
 from dbt_provenance.graph.project import BUILT_KINDS, Kind, Node, Schema, relation_named
 from dbt_provenance.graph.reports import project_of
+from dbt_provenance.iterables import LazyMapping
 from dbt_provenance.store.derivations import STEP_FIELDS
 from dbt_provenance.store.graph_facets import (
     COLUMN_EDGE_FIELDS,
@@ -30,6 +31,7 @@ from dbt_provenance.store.moments import in_force
 from dbt_provenance.store.neighbours import neighbours_of
 from dbt_provenance.store.reports.dashboards import read_dashboards
 from dbt_provenance.store.reports.reader import read_claims
+from dbt_provenance.store.sql import template
 from dbt_provenance.store.store import Store
 from dbt_provenance.warehouses import all_of, fields, or_any
 from dbt_provenance.words import first_of, utc
@@ -53,18 +55,22 @@ def load_project(store: Store, as_of: datetime | None = None) -> Graph:
     """What dbt itself has recorded in the environment, which may be nothing."""
     versions = Versions(store, as_of)
     lineage = StoredLineage(versions, with_steps=True)
-    graph = replace(load_outline(store, as_of), schemas=versions.schemas(), lineage=lineage)
+    graph = load_outline(store, as_of).with_columns(versions.schemas(), lineage)
     return with_hook_writes(graph, lineage.writes())
 
 
 def load_outline(store: Store, as_of: datetime | None = None) -> Graph:
     """The project's nodes and table edges alone, which are a small part of the whole."""
-    versions = Versions(store, as_of)
-    nodes = {row["node_id"]: node_from_row(row) for row in versions.rows("node_versions")}
-    for row in store.select(versions.query("graph_versions", "node_id, dataset_fqn").distinct()):
-        if row["node_id"] not in nodes:
-            nodes[row["node_id"]] = _undescribed(row["node_id"], row["dataset_fqn"])
-    return Graph(nodes, _edges(versions, nodes), {}, {})
+    described = store.records(Versions(store, as_of).query("node_versions"))
+    nodes = {row["node_id"]: node_from_row(row) for row in described}
+    edges = []
+    rows = store.stream(template("table_edges"), in_force=in_force(store, as_of))
+    for node_id, fqn, parent_id, parent_fqn, origin in rows:
+        if node_id not in nodes:
+            nodes[node_id] = _undescribed(node_id, fqn)
+        if parent_id or parent_fqn:
+            edges.append((node_id, parent_id, parent_fqn, origin))
+    return Graph(nodes, _edges(edges, nodes), {}, {})
 
 
 class Surroundings:
@@ -154,7 +160,7 @@ class Versions:
         ]
 
 
-class StoredLineage(Mapping[str, Lineage]):
+class StoredLineage(LazyMapping[str, Lineage]):
     """Lineage by node id. Most questions touch few nodes, so each is put together on first use."""
 
     def __init__(self, versions: Versions, *, with_steps: bool = False) -> None:
@@ -163,7 +169,7 @@ class StoredLineage(Mapping[str, Lineage]):
         self._edges = versions.by_node(*_COLUMN_EDGES)
         with_steps = with_steps and any(has_steps(trace["details"]) for trace in self._traces.values())
         self._steps = versions.by_node("step_versions", STEP_FIELDS) if with_steps else {}
-        self._assembled: dict[str, Lineage] = {}
+        super().__init__(self._traces, self._assemble)
 
     def writes(self) -> list[Lineage]:
         return [write for trace in self._traces.values() for write in writes_from_row(trace)]
@@ -172,35 +178,17 @@ class StoredLineage(Mapping[str, Lineage]):
         """The code that a node's lineage was traced from."""
         return self._traces[node_id]["transformation_id"] if node_id in self._traces else None
 
-    def __getitem__(self, node_id: str) -> Lineage:
-        if node_id not in self._assembled:
-            rows = (table.get(node_id, ()) for table in (self._columns, self._edges, self._steps))
-            self._assembled[node_id] = lineage_from_rows(self._traces[node_id], *rows)
-        return self._assembled[node_id]
-
-    def __contains__(self, node_id: object) -> bool:
-        return node_id in self._traces
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._traces)
-
-    def __len__(self) -> int:
-        return len(self._traces)
+    def _assemble(self, node_id: str) -> Lineage:
+        rows = (table.get(node_id, ()) for table in (self._columns, self._edges, self._steps))
+        return lineage_from_rows(self._traces[node_id], *rows)
 
 
-def _edges(versions: Versions, nodes: dict[str, Node]) -> list[Edge]:
-    """The table edges of nodes. Parents that the store knows by name only are added to `nodes`."""
-    by_child = versions.by_node("edge_versions", "parent_node_id, parent_dataset, origin")
-    rows = sorted(
-        (not parent_id, child, parent_id, fqn, origin)
-        for child, parents in by_child.items()
-        if child in nodes
-        for parent_id, fqn, origin in parents
-    )
+def _edges(rows: Iterable[tuple[str, str | None, str, Origin]], nodes: dict[str, Node]) -> list[Edge]:
+    """Parents that the store knows by name only are added to `nodes`."""
     # Where a source describes a relation that the project builds, the builder comes last and wins.
     at = {node.fqn: node.id for node in sorted(nodes.values(), key=lambda one: one.kind in BUILT_KINDS)}
     edges = []
-    for _, child, parent_id, fqn, origin in rows:
+    for child, parent_id, fqn, origin in sorted(rows, key=lambda row: (not row[1], row)):
         parent_id = parent_id or at.get(fqn) or fqn
         if parent_id not in nodes:
             nodes[parent_id] = _undescribed(parent_id, fqn)

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from dataclasses import replace
 from datetime import datetime
 
 from dbt_provenance.graph.dashboards import with_dashboards
@@ -11,6 +10,7 @@ from dbt_provenance.graph.hook_writes import with_hook_writes
 from dbt_provenance.graph.lineage import Lineage
 from dbt_provenance.graph.names import Names
 from dbt_provenance.graph.walks import Direction, walk_down, walk_up
+from dbt_provenance.iterables import reachable
 from dbt_provenance.store.graph_facets import writes_from_row
 from dbt_provenance.store.graph_reader import StoredLineage, Surroundings, Versions, load_outline
 from dbt_provenance.store.reports.dashboards import read_dashboards
@@ -36,7 +36,7 @@ def load_slice(store: Store, name: str, direction: Direction, as_of: datetime | 
     if direction == "downstream" and len(columns) == len(readings) and surroundings.are_empty and not writes:
         _narrow_to_columns(store, versions, starts, columns)
     lineage = StoredLineage(versions, with_steps=direction == "upstream")
-    graph = replace(own, schemas=versions.schemas(), lineage=lineage)
+    graph = own.with_columns(versions.schemas(), lineage)
     return with_dashboards(surroundings.around(with_hook_writes(graph, writes)), displays)
 
 
@@ -48,7 +48,7 @@ def load_ancestry(store: Store, node_ids: Collection[str]) -> Graph:
     starts = (Place(node_id) for node_id in node_ids if node_id in outline.nodes)
     nodes = {*node_ids, *walk_up(outline, starts).by_node}
     versions = Versions(store, node_ids=nodes if len(nodes) <= _LONGEST_LIST else None)
-    graph = replace(own, schemas=versions.schemas(), lineage=StoredLineage(versions))
+    graph = own.with_columns(versions.schemas(), StoredLineage(versions, with_steps=True))
     return surroundings.around(with_hook_writes(graph, writes))
 
 
@@ -88,10 +88,5 @@ def _names_fed_by(columns: list[str], pairs: Iterable[tuple[str, str | None]]) -
         if child is not None:
             spellings[child.casefold()].add(child)
             feeds[parent.casefold()].add(child.casefold())
-    pending = [column.casefold() for column in columns]
-    reached = set(pending)
-    while pending:
-        new = feeds[pending.pop()] - reached
-        reached |= new
-        pending += new
+    reached = reachable(map(str.casefold, columns), lambda name: feeds[name])
     return {spelled for name in reached for spelled in spellings[name]}
