@@ -86,17 +86,56 @@ def inputs(answer):
     return [source["column"] for source in answer[0]["models"]["model.shop.m"]["columns"][0]["inputs"]]
 
 
-def test_a_second_run_renders_nothing(extract, monkeypatch):
-    answer, _ = extract(branching("id"))
+FIRST_COLUMN = "{{ adapter.get_columns_in_relation(source('raw', 'orders'))[0].name }}"
+
+
+@pytest.mark.parametrize("code", ["id", FIRST_COLUMN])
+def test_a_second_run_renders_nothing(extract, monkeypatch, code):
+    answer, _ = extract(branching(code))
     monkeypatch.setattr(Renderer, "render", lambda *_: pytest.fail("rendered again"))
-    assert extract(branching("id")) == (answer, [])
+    assert extract(branching(code)) == (answer, [])
+
+
+def test_the_time_of_the_run_does_not_have_a_model_or_its_child_rendered_again(extract, monkeypatch):
+    def run_at(time):
+        target = Target().source("orders", id="INTEGER")
+        stamp = f"'{target.day} {time}'"
+        code = (
+            "select '{{ run_started_at }}' as at from @a {% if is_incremental() %} where id > 0 {% endif %}"
+        )
+        config = {"materialized": "incremental", "incremental_predicates": [f"at < {stamp}"]}
+        compiled = f'select {stamp} as at from "db"."analytics"."a" where id > 0'
+        target.model("a", "select 1 as id, '{{ run_started_at }}'", compiled_code=f"select 1 as id, {stamp}")
+        return extract(target.model("m", code, config=config, compiled_code=compiled))
+
+    answer, _ = run_at("09:59:58")
+    monkeypatch.setattr(Renderer, "render", lambda *_: pytest.fail("rendered again"))
+    assert run_at("09:59:59") == (answer, [])
+
+
+def test_columns_in_a_new_order_are_rendered(extract):
+    for names in (["id", "amount"], ["amount", "id"]):
+        target = branching(FIRST_COLUMN).source("orders", **dict.fromkeys(names, "INTEGER"))
+        assert inputs(extract(target)) == names[:1]
+
+
+def test_a_name_is_hidden_or_shown_by_todays_code_though_the_sql_is_the_same(extract):
+    def reason(code):
+        compiled = 'select canary as a from "db"."raw"."people"'
+        answer, _ = extract(shop().model("b", f"select {code} as a from @raw.people", compiled_code=compiled))
+        return answer["models"]["model.shop.b"]["reason"]
+
+    hidden = reason("{{ env_var('KEY') }}")
+    assert "<env_var:KEY#" in hidden and "canary" not in hidden
+    assert "canary" in reason("canary")
+    assert reason("{{ env_var('KEY') }}") == hidden
 
 
 def test_a_new_macro_variable_or_column_is_rendered(extract, tmp_path_factory):
     for name in ("id", "amount"):
         assert inputs(extract(branching("{{ pick() }}").macro("pick", "", name))) == [name]
     for name in ("id", "amount"):
-        target = branching("{{ adapter.get_columns_in_relation(source('raw', 'orders'))[0].name }}")
+        target = branching(FIRST_COLUMN)
         assert inputs(extract(target.source("orders", **{name: "INTEGER"}))) == [name]
     project = tmp_path_factory.mktemp("project")
     folder = branching("{{ var('pick') }}").write(project / "target")

@@ -26,32 +26,30 @@ class BatchTracer:
         self.node_ids.update(statement.node_id for statement in statements)
         keys = [_key(statement) for statement in statements]
         pending = {key: each for key, each in zip(keys, statements, strict=True) if not self._recall(key)}
-        entries = []
         for key, encoded in self._workers.trace(pending):
             if encoded is None:
                 self._known[key] = Lineage("unresolved", "the process that was tracing it ended abruptly")
             else:
-                entries += self._keep(key, pending[key], decode(encoded), encoded)
+                self._keep(key, pending[key], decode(encoded), encoded)
         for key, statement in pending.items():
             if key not in self._known:
-                entries += self._keep(key, statement, trace(statement))
-        if self.cache and entries:
-            self.cache.put(entries)
-        return [self._known[key] for key in keys]
+                self._keep(key, statement, trace(statement))
+        return [self._safe(each, self._known[key]) for key, each in zip(keys, statements, strict=True)]
 
     def close(self) -> None:
         self._workers.close()
         if self.cache:
             self.cache.close()
 
-    def _keep(
-        self, key: str, statement: Statement, lineage: Lineage, encoded: bytes | None = None
-    ) -> list[tuple[str, str, bytes]]:
-        """Gives what the cache is to hold."""
-        if safer := without_stray_names(statement, lineage):
-            lineage, encoded = trace(safer), None
+    def _keep(self, key: str, statement: Statement, lineage: Lineage, encoded: bytes | None = None) -> None:
         self._known[key] = lineage
-        return [(key, statement.node_id, encoded or encode(lineage))] if self.cache else []
+        if self.cache and not without_stray_names(statement, lineage):
+            self.cache.put(key, statement.node_id, encoded or encode(lineage))
+
+    def _safe(self, statement: Statement, lineage: Lineage) -> Lineage:
+        """Which names may be shown depends on the node's code, which is no part of the key."""
+        safer = without_stray_names(statement, lineage)
+        return self.trace_many([safer])[0] if safer else lineage
 
     def _recall(self, key: str) -> bool:
         if key not in self._known and self.cache and (lineage := self.cache.get(key)):

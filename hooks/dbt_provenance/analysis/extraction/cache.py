@@ -2,7 +2,7 @@
 
 import sqlite3
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
@@ -38,7 +38,7 @@ class Cache:
         self._version = f"{__version__} {TRACER_VERSION} {_parser_release()} "
         self._connection: sqlite3.Connection | None = None
         self._attempts_left = 2
-        self._renderings: list[tuple[str, str, bytes]] = []
+        self._unwritten: list[tuple[str, str, bytes]] = []
 
     def get(self, key: str) -> Lineage | None:
         return self._get(key, decode)
@@ -46,23 +46,21 @@ class Cache:
     def rendering(self, key: str) -> Rendered | None:
         return self._get(key, decode_rendering)
 
-    def put_rendering(self, key: str, node_id: str, rendered: Rendered) -> None:
-        """Written on closing. It is counted apart from the node's statements, and so evicts none."""
-        self._renderings.append((key, f"{node_id} rendered", encode_rendering(rendered)))
+    def put(self, key: str, node_id: str, encoded: bytes) -> None:
+        """All entries are written on closing."""
+        self._unwritten.append((self._version + key, node_id, encoded))
 
-    def put(self, entries: Sequence[tuple[str, str, bytes]]) -> None:
-        """Keep each (key, node id, encoded answer)."""
-        rows = [(self._version + key, node_id, encoded) for key, node_id, encoded in entries]
-        with self._tolerating_faults():
-            if connection := self._open():
-                with connection:
-                    connection.executemany("insert or replace into traced values (?, ?, ?)", rows)
-                    connection.executemany(_EVICT, {(node_id,) for _, node_id, _ in entries})
+    def put_rendering(self, key: str, node_id: str, rendered: Rendered) -> None:
+        """It is counted apart from the node's statements, and so evicts none."""
+        self.put(key, f"{node_id} rendered", encode_rendering(rendered))
 
     def close(self) -> None:
-        renderings, self._renderings = self._renderings, []
-        if renderings:
-            self.put(renderings)
+        rows, self._unwritten = self._unwritten, []
+        with self._tolerating_faults():
+            if rows and (connection := self._open()):
+                with connection:
+                    connection.executemany("insert or replace into traced values (?, ?, ?)", rows)
+                    connection.executemany(_EVICT, {(node_id,) for _, node_id, _ in rows})
         self._disconnect()
 
     def _disconnect(self) -> None:

@@ -106,7 +106,7 @@ class ProjectCode:
         varies = node.materialization == "incremental" and self._macros.mention(ASKS_FOR_THE_RUN, code)
         runs: list[list[str | None]] = []
         for is_incremental in (False, True) if varies else (False,):
-            text, sent, skipped = self._render(node, code, is_incremental)
+            text, sent, skipped, _ = self._render(node, code, is_incremental)
             scripts = [*sent, text] if is_sent else [one for one in sent if _MOVES_DATA.search(one)]
             found = [one for script in scripts for one in statements_in(traceable(script), self._dialect)]
             if skipped or sent:
@@ -117,16 +117,16 @@ class ProjectCode:
         listed = [*runs[0], *(sql for sql in runs[-1] if sql not in runs[0])]
         return [Hook(phase, sql, all(sql in run for run in runs)) for sql in listed]
 
-    def _columns(self, node: Node) -> Schema | None:
+    def _columns(self, node: Node) -> Schema:
         known = self._datasets.columns(node)
-        return self._datasets.real(node.relation) or (known.schema if known.is_complete else None)
+        return self._datasets.real(node.relation) or (known.schema if known.is_complete else {})
 
     def _defined_by(self, node: Node, codes: Iterable[str]) -> Iterator[Function]:
         for code in codes:
             if self._macros.mention(_DEFINES, code):
                 from dbt_provenance.tracing.scripts import functions_in
 
-                text, sent, _ = self._render(node, code)
+                text, sent, *_ = self._render(node, code)
                 text = node.compiled if node.compiled and code == node.code else text
                 for script in (*sent, text):
                     yield from map(_if_rendered, functions_in(traceable(script), self._dialect))

@@ -21,4 +21,5 @@ def without_stray_names(statement: Statement, lineage: Lineage) -> Statement | N
     ]
     sql = statement.hide_names(statement.sql, words_of(" ".join(real)))
     stray = words_of(statement.sql) - words_of(sql)
-    return replace(statement, sql=sql) if stray & words_of(" ".join(filter(None, reasons))) else None
+    is_shown = stray & words_of(" ".join(filter(None, reasons)))
+    return replace(statement, sql=sql, hide_names=None) if is_shown else None

@@ -2,15 +2,14 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from functools import cached_property, partial
 from typing import Any, NoReturn
 
 from dbt_provenance.bundle import PACKAGE
 from dbt_provenance.graph.placeholders import is_secret_name, texts_to_hide
-from dbt_provenance.graph.project import Node, Project, Schema, relation_named
-from dbt_provenance.tracing.project.compiled import name_in, written_name
+from dbt_provenance.graph.project import Node, Project, Schema
 from dbt_provenance.tracing.project.jinja import objects, sandbox
 from dbt_provenance.tracing.project.jinja.holes import NeedsDbt, PartialObject, Unknown
 from dbt_provenance.tracing.project.jinja.macros import ASKS_FOR_THE_RUN, ProjectMacros
@@ -63,7 +62,7 @@ class _Package(PartialObject):
 
 
 class Renderer:
-    """`columns_of` gives a dataset's columns, if all are known.
+    """`parents` has how the SQL names each one. `columns_of` gives a dataset's columns, if all are known.
 
     Anything else that it reads must be part of the key in `Renderings`.
     """
@@ -71,13 +70,15 @@ class Renderer:
     def __init__(
         self,
         node: Node,
+        parents: Sequence[tuple[Node, str]],
         project: Project,
         macros: ProjectMacros,
-        columns_of: Callable[[Node], Schema | None],
+        columns_of: Callable[[Node], Schema],
         *,
         is_incremental: bool = False,
     ) -> None:
         self._node = node
+        self._parents = parents
         self._project = project
         self._macros = macros
         self._columns_of = columns_of
@@ -86,13 +87,12 @@ class Renderer:
         self._code = ""
         self._sent: list[str] = []
         self._skipped: list[str] = []
-        self._has_read_columns = False
+        self._schemas: dict[str, Schema] = {}
 
     @property
     def may_be_cached(self) -> bool:
-        """Columns are no part of a cache key, and a setting may hold text from the environment."""
-        has_read_settings = "model" in self._names.keys() or self._builtins["config"].is_read  # noqa: SIM118
-        return not self._has_read_columns and not has_read_settings
+        """A setting may hold text from the environment."""
+        return "model" not in self._names.keys() and not self._builtins["config"].is_read  # noqa: SIM118
 
     def render(self, code: str) -> Rendered:
         for in_parts in (False, True):
@@ -100,7 +100,7 @@ class Renderer:
             text = self._attempt(code, partial(self._text, code, in_parts=in_parts), code)
             if not isinstance(text, Unknown):
                 break
-        return Rendered(str(text), tuple(self._sent), tuple(self._skipped))
+        return Rendered(str(text), self._sent, self._skipped, self._schemas)
 
     def _text(self, code: str, *, in_parts: bool = False) -> str:
         if "{" not in code:
@@ -219,22 +219,16 @@ class Renderer:
     def _ref(self, *names: str, v: object = None, version: object = None) -> PartialObject:
         if (v or version) is not None:
             return self._parent(f"{names[-1]}_v{v or version}")
-        latest = (f"{names[-1]}_v{one.details.get('latest_version')}" for one in self._parents)
+        latest = (f"{names[-1]}_v{one.details.get('latest_version')}" for one, _ in self._parents)
         return self._parent(names[-1], *latest)
 
     def _parent(self, *names: str) -> PartialObject:
-        [parent] = [one for one in self._parents if one.name in names and one.kind != "function"]
-        return objects.RelationFacts(parent, name_in(self._node.compiled or parent.quoted or "", parent))
-
-    @property
-    def _parents(self) -> list[Node]:
-        return [self._project.nodes[parent] for parent in self._node.parents]
+        [parent] = [(one, sql) for one, sql in self._parents if one.name in names and one.kind != "function"]
+        return objects.RelationFacts(*parent)
 
     def _function(self, *names: str) -> str:
-        [fqn] = [
-            one.details["fqn"] for one in self._parents if (one.kind, one.name) == ("function", names[-1])
-        ]
-        return written_name(self._node.compiled or "", relation_named(fqn)) or str(fqn)
+        [name] = [sql for one, sql in self._parents if (one.kind, one.name) == ("function", names[-1])]
+        return name
 
     def _var(self, name: str, default: Any = _NO_DEFAULT) -> Any:
         variables = self._project.definitions.variables(self._node.package)
@@ -260,9 +254,8 @@ class Renderer:
         return relation if self._is_incremental else None
 
     def _columns(self, relation: object) -> Any:
-        self._has_read_columns = True
         node = objects.node_of(relation)
-        schema = self._columns_of(node) if node and node.relation else None
+        schema = self._schemas.setdefault(node.id, self._columns_of(node)) if node and node.relation else None
         if not schema:
             return Unknown("columns", relation)
         return [objects.column_facts(name, kind, self._quote(name)) for name, kind in schema.items()]
