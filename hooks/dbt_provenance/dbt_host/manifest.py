@@ -1,11 +1,11 @@
 """Turns a manifest, as manifest.json spells it, into a `Project`. Each node is converted on first use."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
 from dbt_provenance.dbt_host.definitions import ManifestDefinitions
-from dbt_provenance.dbt_host.manifest_details import Entry, details_of
+from dbt_provenance.dbt_host.manifest_details import Entry, dependencies_of, details_of
 from dbt_provenance.dbt_host.outside_text import OutsideText
 from dbt_provenance.errors import ArtifactError
 from dbt_provenance.graph.project import BUILT_KINDS, ColumnDoc, Kind, Node, Project, Relation
@@ -76,22 +76,18 @@ class _Nodes(Mapping[str, Node]):
                 ) from error
         return self._converted[node_id]
 
-    def parents_of(self, node_id: str) -> tuple[str, ...]:
-        return unique(parent for parent in self.dependencies_of(node_id) if parent in self)
-
-    def dependencies_of(self, node_id: str) -> Iterable[str]:
-        """As dbt lists them: some twice, and some that are no nodes of ours."""
-        entry = self._sections[_HOMES[node_id.partition(".")[0]][0]][node_id]
-        return (entry.get("depends_on") or {}).get("nodes") or ()
+    def entry(self, node_id: str) -> Entry:
+        section, _ = _HOMES[node_id.partition(".")[0]]
+        return self._sections[section][node_id]
 
     def _convert(self, node_id: str) -> Node:
-        section, kind = _HOMES[node_id.partition(".")[0]]
-        entry = self._sections[section][node_id]
+        _, kind = _HOMES[node_id.partition(".")[0]]
+        entry = self.entry(node_id)
         config = entry.get("config") or {}
         materialization = config.get("materialized") if kind in BUILT_KINDS else None
         is_dataset = kind == "source" or (kind in BUILT_KINDS and materialization != "ephemeral")
         meta = {**(entry.get("source_meta") or {}), **_meta(entry)}
-        parents = self.parents_of(node_id)
+        parents = unique(parent for parent in dependencies_of(entry) if parent in self)
         node = Node(
             id=node_id,
             kind=kind,
@@ -136,7 +132,7 @@ class _Children(Mapping[str, tuple[str, ...]]):
     def _by_parent(self) -> dict[str, tuple[str, ...]]:
         children: dict[str, list[str]] = {node_id: [] for node_id in self._nodes}
         for node_id in children:
-            for parent in children.keys() & self._nodes.dependencies_of(node_id):
+            for parent in children.keys() & dependencies_of(self._nodes.entry(node_id)):
                 children[parent].append(node_id)
         return {parent: tuple(ids) for parent, ids in children.items()}
 

@@ -25,13 +25,14 @@ _KEY_SETTINGS = (
 )
 
 
+def dependencies_of(entry: Entry) -> Sequence[str]:
+    """As dbt lists them: some twice, and some that are no nodes of ours."""
+    return (entry.get("depends_on") or {}).get("nodes") or ()
+
+
 def details_of(kind: Kind, entry: Entry, parents: Sequence[str]) -> dict[str, Any]:
-    facts = _test(entry, parents) if kind == "test" else _READERS.get(kind, _nothing)(entry)
+    facts = _test(entry, parents) if kind == "test" else _READERS[kind](entry) if kind in _READERS else {}
     return {key: value for key, value in facts.items() if value}
-
-
-def _nothing(entry: Entry) -> dict[str, Any]:
-    return {}
 
 
 def _model(entry: Entry) -> dict[str, Any]:
@@ -43,9 +44,8 @@ def _model(entry: Entry) -> dict[str, Any]:
 
 
 def _build_keys(entry: Entry) -> dict[str, Any]:
-    return {
-        "build_keys": [value for value in _pick(entry.get("config") or {}, *_KEY_SETTINGS).values() if value]
-    }
+    config = entry.get("config") or {}
+    return {"build_keys": [config[key] for key in _KEY_SETTINGS if config.get(key)]}
 
 
 def _source(entry: Entry) -> dict[str, Any]:
@@ -108,11 +108,11 @@ def _semantic_model(entry: Entry) -> dict[str, Any]:
         for part in ("entities", "dimensions", "measures")
     }
     default_time = (entry.get("defaults") or {}).get("agg_time_dimension")
-    reads = {measure["name"]: _steering(measure, default_time) for measure in entry.get("measures") or ()}
+    reads = {measure["name"]: _required_by(measure, default_time) for measure in entry.get("measures") or ()}
     return {**elements, "measure_reads": reads, "label": entry.get("label")}
 
 
-def _steering(measure: Entry, default_time: str | None) -> list[str]:
+def _required_by(measure: Entry, default_time: str | None) -> list[str]:
     """The dimensions and entities that a measure cannot be computed without."""
     window = measure.get("non_additive_dimension") or {}
     names = [measure.get("agg_time_dimension") or default_time, window.get("name")]

@@ -6,15 +6,16 @@ All that is traced, cached, stored, sent or shown comes from those nodes, so non
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property, partial
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 from dbt_provenance.bundle import PACKAGE
 from dbt_provenance.dbt_host.definitions import ManifestDefinitions
-from dbt_provenance.dbt_host.manifest_details import Entry
+from dbt_provenance.dbt_host.manifest_details import Entry, dependencies_of
 from dbt_provenance.graph.placeholders import (
     ADDRESS_WITH_SECRET,
     Hiding,
@@ -27,6 +28,7 @@ from dbt_provenance.graph.placeholders import (
     words_of,
 )
 from dbt_provenance.graph.project import Node
+from dbt_provenance.iterables import reachable
 from dbt_provenance.warehouses import engine_for
 from dbt_provenance.warehouses.declarations import declaration_of
 
@@ -41,7 +43,7 @@ class _Scan(NamedTuple):
 
     variables: list[str]
     queries: list[str]
-    macro_ids: set[str]
+    macro_ids: list[str]
 
 
 class OutsideText:
@@ -49,7 +51,7 @@ class OutsideText:
         self._manifest = manifest
         self._definitions = definitions
         self._metadata = manifest.get("metadata") or {}
-        self._names_in_files: dict[str, list[str]] = {}
+        self._in_file = cache(self._variables_in_file)
         self._scanned = cache(self._scan)
 
     def removed_from(self, node: Node, entry: Entry) -> Node:
@@ -81,7 +83,7 @@ class OutsideText:
         named = [*self._read_by(code, entry), *(name for one in addresses for name in self._in_yaml_of(one))]
         given = [f"var:{key}" for key in self._definitions.command_line if key != PACKAGE]
         named += given if "var:?" in named else []
-        others = [*given, *self._in_project_file, *self._in_yaml_of(entry)]
+        others = [*given, *self._in_file("dbt_project.yml"), *self._in_yaml_of(entry)]
         if not (named or others or queries):
             return Hiding({}, [], "")
 
@@ -137,18 +139,17 @@ class OutsideText:
 
     def _parents(self, entry: Entry) -> tuple[list[Entry], list[Entry]]:
         """The ephemeral models that a node inlines, and the datasets that it reads."""
-        inlined: list[Entry] = []
-        inputs: list[Entry] = []
-        met = list((entry.get("depends_on") or {}).get("nodes") or ())
-        for node_id in met:
+
+        def entry_of(node_id: str) -> Entry:
             section = self._manifest.get("sources" if node_id.startswith("source.") else "nodes") or {}
-            parent = section.get(node_id, {})
-            if (parent.get("config") or {}).get("materialized") == "ephemeral":
-                inlined.append(parent)
-                met.extend(one for one in parent["depends_on"]["nodes"] if one not in met)
-            else:
-                inputs.append(parent)
-        return inlined, inputs
+            found: Entry = section.get(node_id, {})
+            return found
+
+        def inlined_by(node_id: str) -> Iterable[str]:
+            return dependencies_of(entry_of(node_id)) if _is_ephemeral(entry_of(node_id)) else ()
+
+        parents = list(map(entry_of, reachable(dependencies_of(entry), inlined_by)))
+        return list(filter(_is_ephemeral, parents)), list(filterfalse(_is_ephemeral, parents))
 
     def _names_of(self, entry: Entry, inputs: list[Entry]) -> Iterator[str]:
         yield from texts_in(self._definitions.target)
@@ -158,17 +159,16 @@ class OutsideText:
 
     def _with_macros(self, code: str) -> list[str]:
         """With each macro that it may call: any of that name, apart from dbt's and ours."""
-        met = sorted(self._scanned(code).macro_ids)
-        for macro_id in met:
-            met.extend(sorted(self._scanned(self._definitions.macros[macro_id]).macro_ids.difference(met)))
-        return [code, *(self._definitions.macros[macro_id] for macro_id in met)]
+        macros = self._definitions.macros
+        called = reachable(self._scanned(code).macro_ids, lambda one: self._scanned(macros[one]).macro_ids)
+        return [code, *(macros[macro_id] for macro_id in called)]
 
     def _scan(self, code: str) -> _Scan:
         called = names_called(code)
         return _Scan(
             [*variables_named(code), *(f"target:{key}" for key in _TARGET.findall(code))],
             queries_among(called),
-            {macro_id for name in called for macro_id in self._macro_ids.get(name, ())},
+            sorted({macro_id for name in called for macro_id in self._macro_ids.get(name, ())}),
         )
 
     @cached_property
@@ -191,10 +191,6 @@ class OutsideText:
     def _text_pattern(self) -> str:
         return str(declaration_of(self._metadata.get("adapter_type") or "")["text_pattern"])
 
-    @cached_property
-    def _in_project_file(self) -> list[str]:
-        return self._in_file("dbt_project.yml")
-
     def _in_yaml_of(self, entry: Entry) -> list[str]:
         """dbt renders descriptions, `meta` and a source's location as it reads their file."""
         path = (entry.get("patch_path") or entry.get("original_file_path") or "").rpartition("://")[2]
@@ -202,13 +198,11 @@ class OutsideText:
         folder = "" if is_root else f"dbt_packages/{entry.get('package_name')}/"
         return self._in_file(folder + path) if path.endswith((".yml", ".yaml")) else []
 
-    def _in_file(self, path: str) -> list[str]:
-        if path not in self._names_in_files:
-            text, folder = "", self._definitions.project_dir
+    def _variables_in_file(self, path: str) -> list[str]:
+        if folder := self._definitions.project_dir:
             with suppress(OSError):
-                text = (folder / path).read_text(encoding="utf-8", errors="replace") if folder else ""
-            self._names_in_files[path] = variables_named(text)
-        return self._names_in_files[path]
+                return variables_named((folder / path).read_text(encoding="utf-8", errors="replace"))
+        return []
 
 
 def _with_settings_hidden(node: Node, hide: Callable[[Any], Any]) -> Node:
@@ -224,6 +218,10 @@ def _with_settings_hidden(node: Node, hide: Callable[[Any], Any]) -> Node:
         },
         config={**node.config, **{key: hide(node.config[key]) for key in _HOOKS if key in node.config}},
     )
+
+
+def _is_ephemeral(entry: Entry) -> bool:
+    return (entry.get("config") or {}).get("materialized") == "ephemeral"
 
 
 def _is_address(entry: Entry) -> bool:

@@ -18,12 +18,12 @@ def value_of(flag: str) -> str | None:
 
 def load_env_file() -> None:
     """From 1.12 on, dbt adds the variables of the nearest `.env` file to those that are set."""
-    if not any(os.access(folder / ".env", os.F_OK) for folder in (Path.cwd(), *Path.cwd().parents)):
-        return
-    # Most projects have no such file, and these imports are slow.
-    from dotenv import find_dotenv, load_dotenv
+    places = (folder / ".env" for folder in (Path.cwd(), *Path.cwd().parents))
+    file = next((one for one in places if os.access(one, os.F_OK) and not one.is_dir()), None)
+    if file and not is_dbt_before("1.12"):
+        # Most projects have no such file, and this import is slow.
+        from dotenv import load_dotenv
 
-    if (file := find_dotenv(usecwd=True)) and not is_dbt_before("1.12"):
         try:
             load_dotenv(file)
         except (OSError, UnicodeError) as error:

@@ -5,7 +5,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from sqlglot import exp
 
-from dbt_provenance.tracing.relations import RowSet, UnknownColumns
+from dbt_provenance.tracing.relations import RowSet, untraceable
 from dbt_provenance.tracing.scopes import Cte, Scope
 from dbt_provenance.tracing.sources import as_table
 from dbt_provenance.tracing.steps import Block
@@ -27,7 +27,7 @@ def with_ctes(node: exp.Expr, outer: Scope) -> Scope:
         if may_recurse and isinstance(definition.this.unnest(), exp.Union):
             cte = _define_recursively(definition, scope)
             if clause.args.get("search") or clause.args.get("cycle"):
-                added = UnknownColumns.opaque("search and cycle clauses are not supported").as_field()
+                added = untraceable("search and cycle clauses are not supported")
                 cte.relation = cte.relation.with_fields([*cte.relation.fields, added])
         else:
             _define(definition, _body(definition, scope), scope)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlglot import exp
 
 from dbt_provenance.tracing.functions import function_name, words
-from dbt_provenance.tracing.relations import Field, Name, RowSet, UnknownColumns
+from dbt_provenance.tracing.relations import Field, Name, RowSet, untraceable
 from dbt_provenance.tracing.scopes import Scope
 from dbt_provenance.tracing.shapes import either, element_of, fields_in, members_of
 from dbt_provenance.tracing.values import ONE_ROW, Value, constant, derived
@@ -40,7 +40,7 @@ def _spark_generator(call: exp.Expr, aliases: int, scope: Scope) -> Sequence[Fie
         source = scope.value(first)
         return [_named(f"c{n}", derived(name, [source, scope.value(key)])) for n, key in enumerate(others)]
     if others:
-        return [UnknownColumns.opaque(f"{name} is not supported with several arguments").as_field()]
+        return [untraceable(f"{name} is not supported with several arguments")]
     source = scope.unnest(first)
     element = element_of(source)._replace(sql=call)
     if name.startswith("inline"):

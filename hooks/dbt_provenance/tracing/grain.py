@@ -1,6 +1,7 @@
 """Which values tell a relation's rows apart. Nothing is assumed of a base table's keys."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cache
 
 from sqlglot import exp
 
@@ -21,12 +22,7 @@ class Grains:
 
     def __init__(self, numbered: Mapping[str, frozenset[str]]) -> None:
         self._numbered = numbered
-        self._known: dict[Rows, Grain] = {}
-
-    def of(self, rows: Rows) -> Grain:
-        if rows not in self._known:
-            self._known[rows] = self._find(rows)
-        return self._known[rows]
+        self.of: Callable[[Rows], Grain] = cache(self._find)
 
     def _find(self, rows: Rows) -> Grain:
         clause = rows.clause
@@ -35,7 +31,7 @@ class Grains:
         if rows.step in ("aggregate", "one row"):
             return frozenset()
         if clause and rows.step in _SET_THE_GRAIN:
-            return None if any(map(_is_in_doubt, clause.values)) else _logic_of(*clause.values)
+            return None if any(value.doubt for value in clause.values) else _logic_of(*clause.values)
         if rows.step in _KEEP_THE_GRAIN:
             first = self._first_of_each(clause) if clause else None
             return self.of(rows.before[0]) if first is None else first
@@ -75,10 +71,6 @@ class Grains:
 def _is_within_one_table(test: exp.Expr) -> bool:
     tables = [column.table.lower() for column in test.find_all(exp.Column)]
     return len(tables) > 1 and len(set(tables)) == 1 and all(tables)
-
-
-def _is_in_doubt(value: Value) -> bool:
-    return bool(value.doubt)
 
 
 def _logic_of(*values: Value) -> frozenset[str]:

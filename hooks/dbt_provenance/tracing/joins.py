@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from dbt_provenance.tracing import names
 from dbt_provenance.tracing.dialects import Aliases
-from dbt_provenance.tracing.relations import Field, Name, RowSet, Source, UnknownColumns
+from dbt_provenance.tracing.relations import Field, Name, RowSet, Source, UnknownColumns, untraceable
 from dbt_provenance.tracing.repairs import USING_ALIAS
 from dbt_provenance.tracing.scopes import NO_TABLES, Frame, Scope
 from dbt_provenance.tracing.stars import without_in_gaps
@@ -202,7 +202,7 @@ def _maybe_keys(
     yielding.extend(right.fields if left.gaps and side != "RIGHT" else ())
     in_doubt = {id(field) for field in yielding}
     return [
-        (UnknownColumns.opaque(reason).as_field() if field.gap else Field(field.name, unknown(reason)))
+        (untraceable(reason) if field.gap else Field(field.name, unknown(reason)))
         if id(field) in in_doubt
         else field
         for field in fields

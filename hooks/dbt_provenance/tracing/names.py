@@ -70,11 +70,9 @@ def unlisted_in(node: exp.Expr, scope: Scope) -> set[str]:
 
 
 def source_named(qualifier: Sequence[Name], scope: Scope) -> Source | None:
-    level: Scope | None = scope
-    while level:
-        if level.frame.sources and (sources := level.frame.sources_named(qualifier)):
+    for level in scope.outwards():
+        if sources := level.frame.sources_named(qualifier):
             return sources[0]
-        level = level.outer
     return None
 
 
@@ -159,13 +157,9 @@ def _is_group_key(node: exp.Expr) -> bool:
 
 
 def _may_be_outside(name: Name, level: Scope) -> bool:
-    outer = level
-    while outer.outer:
-        outer = outer.outer
-        relation = outer.frame.relation
-        if relation.fields and not outer.is_last_resort and (relation.named(name) or relation.gaps_for(name)):
-            return True
-    return False
+    around = level.outer.outwards() if level.outer else ()
+    relations = (outer.frame.relation for outer in around if not outer.is_last_resort)
+    return any(relation.named(name) or relation.gaps_for(name) for relation in relations)
 
 
 def _alias(name: Name, level: Scope) -> Field | None:

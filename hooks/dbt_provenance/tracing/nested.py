@@ -47,10 +47,8 @@ def _struct(node: exp.Expr, scope: Scope) -> Value:
 def _object(node: exp.Expr, scope: Scope) -> Value | None:
     keys, values = node.expressions[::2], node.expressions[1::2]
     if isinstance(node, exp.JSONObject):
-        keys, values = (
-            [each.this for each in node.expressions],
-            [each.expression for each in node.expressions],
-        )
+        keys = [each.this for each in node.expressions]
+        values = [each.expression for each in node.expressions]
     if len(keys) != len(values) or not all(key.is_string for key in keys):
         return None
     fields = [Field(Name.loose(key.name), scope.value(each)) for key, each in zip(keys, values, strict=True)]

@@ -13,6 +13,7 @@ from sqlglot.tokenizer_core import Token, TokenType
 from dbt_provenance.tracing.arguments import parse_keeping_columns
 from dbt_provenance.tracing.repairs import repaired
 from dbt_provenance.tracing.respellings import respelled
+from dbt_provenance.tracing.tokens import CLOSING, OPENING
 
 MAX_CHARACTERS = 5_000_000
 MAX_DEPTH = 200
@@ -20,8 +21,8 @@ MAX_DEPTH = 200
 _STEPS_PER_TOKEN = 20
 _SPARE_STEPS = 50_000
 
-_OPENING = frozenset({TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE, TokenType.CASE})
-_CLOSING = frozenset({TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.R_BRACE, TokenType.END})
+_OPENING = OPENING | {TokenType.CASE}
+_CLOSING = CLOSING | {TokenType.END}
 _PREFIXES = frozenset({TokenType.NOT, TokenType.DASH, TokenType.PLUS, TokenType.TILDE})
 _NESTING = _OPENING | _CLOSING | _PREFIXES
 

@@ -8,6 +8,7 @@ The parser folds several operators into one `select`, which changes what their n
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import count
 
 from sqlglot.errors import ParseError
@@ -37,6 +38,15 @@ _ORDER_WORDS = words("asc desc nulls first last")
 _Tokens = Sequence[Token]
 
 
+@dataclass
+class _Level:
+    """An open bracket: where its content starts, and whether that has pipes of its own or inner ones."""
+
+    start: int
+    has_own: bool = False
+    has_inner: bool = False
+
+
 def keeps_aliases(cte: str) -> bool:
     """Whether this CTE stands for an operator after which the tables' aliases can still be named."""
     return cte.startswith(_PREFIX) and cte.rpartition(" ")[2] in _KEEP_ALIASES
@@ -44,24 +54,23 @@ def keeps_aliases(cte: str) -> bool:
 
 def innermost_pipes(sql: str, tokens: _Tokens, family: str) -> Iterator[Edit]:
     """Respells each pipeline that holds no other."""
-    # For each open bracket: where its content starts, and whether it has pipes of its own, and inner ones.
-    levels = [[0, False, False]]
+    levels = [_Level(0)]
     for index, token in enumerate([*tokens, None]):
-        kind = token.token_type if token else TokenType.SEMICOLON
+        kind, level = token.token_type if token else TokenType.SEMICOLON, levels[-1]
         if kind in OPENING:
-            levels.append([index + 1, False, False])
-        elif kind is TokenType.PIPE_GT and index > levels[-1][0]:
+            levels.append(_Level(index + 1))
+        elif kind is TokenType.PIPE_GT and index > level.start:
             # One that starts with an operator is a part of the pipeline around it.
-            levels[-1][1] = tokens[levels[-1][0]].token_type is not TokenType.PIPE_GT
+            level.has_own = tokens[level.start].token_type is not TokenType.PIPE_GT
         elif kind in CLOSING or kind is TokenType.SEMICOLON:
-            start, has_own, has_inner = levels.pop()
-            if has_own and not has_inner:
-                query = tokens[start + _query_start(tokens[start:index]) : index]
+            levels.pop()
+            if level.has_own and not level.has_inner:
+                query = tokens[level.start + _query_start(tokens[level.start : index]) : index]
                 yield replaced(query[0], _Pipeline(sql, family).respelled(query), query[-1])
             if levels:
-                levels[-1][2] |= has_own or has_inner
+                levels[-1].has_inner |= level.has_own or level.has_inner
             else:
-                levels.append([index + 1, False, False])
+                levels.append(_Level(index + 1))
 
 
 def flows(sql: str, tokens: _Tokens) -> Iterator[Edit]:
@@ -125,14 +134,10 @@ class _Pipeline:
     def _start(self, tokens: _Tokens) -> None:
         first = word(tokens[0])
         is_whole = not any(tokens[index].token_type in _SET_OPERATORS for index in outermost(tokens))
-        if first in ("from", "table", "values") and is_whole:
-            self._add("from", f"select * from {self._text(tokens[first != 'values' :])}")
-        elif (
-            first == "("
-            and is_whole
-            and 0 < len(tokens) - 1 - partner(tokens, 0) <= 2
-            and tokens[-1].text.isidentifier()
-        ):
+        is_aliased = first == "(" and 0 < len(tokens) - 1 - partner(tokens, 0) <= 2
+        if is_whole and first in ("from", "table"):
+            self._add("from", f"select * from {self._text(tokens[1:])}")
+        elif is_whole and (first == "values" or (is_aliased and tokens[-1].text.isidentifier())):
             self._add("from", f"select * from {self._text(tokens)}")
         else:
             self._add("query", self._text(tokens))
@@ -222,10 +227,9 @@ class _Pipeline:
             for position, (item, value) in enumerate(zip(items, plain, strict=True), 1)
             if len(value) < len(item) or (orders_all and position <= len(keys))
         ]
-        clauses = (f" group by {grouping}" if keys else "") + (
-            f" order by {', '.join(order)}" if order else ""
-        )
-        return f"select {', '.join(map(self._text, plain))} from {self._input}{clauses}"
+        group_by = f" group by {grouping}" if keys else ""
+        order_by = f" order by {', '.join(order)}" if order else ""
+        return f"select {', '.join(map(self._text, plain))} from {self._input}{group_by}{order_by}"
 
     def _grouping(self, tokens: _Tokens, keys: list[_Tokens]) -> str:
         """A grouping item with a position for each key in it, which is added to `keys`."""
@@ -249,9 +253,8 @@ class _Pipeline:
 def _before_windows(tokens: _Tokens) -> tuple[_Tokens, _Tokens]:
     """A select list, and the `window w as (...)` after it."""
     for index in outermost(tokens):
-        if tokens[index].token_type is TokenType.WINDOW and [
-            word(each) for each in tokens[index + 2 : index + 3]
-        ] == ["as"]:
+        is_defined = [word(each) for each in tokens[index + 2 : index + 3]] == ["as"]
+        if tokens[index].token_type is TokenType.WINDOW and is_defined:
             return tokens[:index], tokens[index:]
     return tokens, ()
 

@@ -8,7 +8,7 @@ from sqlglot import exp
 from dbt_provenance.tracing import references, stars
 from dbt_provenance.tracing.feeds import TIME_WINDOWS
 from dbt_provenance.tracing.generators import generated_by
-from dbt_provenance.tracing.relations import Field, Name, UnknownColumns
+from dbt_provenance.tracing.relations import Field, Name, untraceable
 from dbt_provenance.tracing.scopes import Scope
 
 _POSTGRES_NAMES = {exp.Case: "case", exp.Array: "array", exp.Exists: "exists", exp.Tuple: "row"}
@@ -28,7 +28,7 @@ def project(item: exp.Expr, scope: Scope) -> Sequence[Field]:
         scope.starred.extend(columns.starred)
         return columns.fields
     if isinstance(node, exp.QueryTransform):
-        return [UnknownColumns.opaque("a transform script is not supported").as_field()]
+        return [untraceable("a transform script is not supported")]
     if generated := generated_by(node, aliases, scope):
         return [each if each.gap else scope.named(each.name, each.value, node) for each in generated]
     scope.matched = None
@@ -60,7 +60,7 @@ def _for_each_match(
     fields = []
     for match in matched:
         if match.gap:
-            fields.append(UnknownColumns.opaque(match.gap.reason).as_field())
+            fields.append(untraceable(match.gap.reason))
             continue
         scope.current_match = match
         name = _from_template(aliases[0].text, node, match.name.text) if aliases else match.name

@@ -21,14 +21,12 @@ def relation_of(node: exp.Expr, outer: Scope) -> RowSet:
     scope = with_ctes(node, outer)
     if isinstance(node, exp.Select):
         relation = select_relation(node, scope)
+    elif isinstance(node, exp.Table):
+        # Its sample is read with it, and it has no order or limit.
+        relation = sources.joined_item(node, scope.inner()).relation
     else:
-        relation = _body(node, scope)
-        # A table's sample is read with the table.
-        relation = (
-            relation
-            if isinstance(node, exp.Table)
-            else ordered(relation, node, scope.inner(Frame.of(relation)))
-        )
+        body = _body(node, scope)
+        relation = ordered(body, node, scope.inner(Frame.of(body)))
     reason = unknown_in_query(node)
     return RowSet.opaque(reason, relation.rows) if reason else relation
 
@@ -42,8 +40,6 @@ def _body(node: exp.Expr, scope: Scope) -> RowSet:
         return _values(node, scope)
     if isinstance(node, exp.Pivot) and node.this:
         return pivots.pivoted(sources.joined_item(node.this, scope.inner()), node, scope)
-    if isinstance(node, exp.Table):
-        return sources.joined_item(node, scope.inner()).relation
     return RowSet.opaque(f"{node.key} is not supported as a query")
 
 

@@ -70,6 +70,11 @@ class Field(NamedTuple):
         return gap._replace(column=lambda name: gap.column(name).mapped(change)).as_field()
 
 
+def untraceable(reason: str) -> Field:
+    """Stands for any number of columns, none of which can be traced."""
+    return UnknownColumns.opaque(reason).as_field()
+
+
 class _Index(NamedTuple):
     """What is among the first `size` fields of a relation. Relations share one, so it is never changed."""
 
@@ -102,7 +107,7 @@ class RowSet:
     @staticmethod
     def opaque(reason: str, rows: Rows | None = None) -> RowSet:
         """A relation of which nothing can be proven."""
-        return RowSet([UnknownColumns.opaque(reason).as_field()], (rows or Rows("unknown")).doubted(reason))
+        return RowSet([untraceable(reason)], (rows or Rows("unknown")).doubted(reason))
 
     @property
     def gaps(self) -> list[UnknownColumns]:
@@ -208,7 +213,7 @@ class RowSet:
         fields = [Field(name, self.at(position)) for position, name in enumerate(names, 1)]
         if any(field.gap for field in self.fields[: len(names)]):
             # Any column from the gap onwards may be among those that were renamed.
-            return RowSet([*fields, UnknownColumns.opaque(self.gaps[0].reason).as_field()], self.rows)
+            return RowSet([*fields, untraceable(self.gaps[0].reason)], self.rows)
         return RowSet([*fields, *self.fields[len(names) :]], self.rows)
 
 

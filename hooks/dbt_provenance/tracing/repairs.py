@@ -109,11 +109,8 @@ def _time_windows(tokens: Sequence[Token]) -> Iterator[Edit]:
 def _watermarks(tokens: Sequence[Token]) -> Iterator[Edit]:
     """`watermark ts delay of interval 10 seconds` says only how long a stream waits."""
     for index, token in enumerate(tokens):
-        if word(token) == "watermark" and list(map(word, tokens[index + 2 : index + 5])) == [
-            "delay",
-            "of",
-            "interval",
-        ]:
+        following = tuple(map(word, tokens[index + 2 : index + 5]))
+        if word(token) == "watermark" and following == ("delay", "of", "interval"):
             has_unit = " " not in tokens[index + 5].text
             yield replaced(token, "", tokens[index + 5 + has_unit])
 

@@ -57,9 +57,8 @@ def _row_inputs(deciders: Iterable[Value], columns: Iterable[TracedColumn]) -> t
     }
     others = {edge for edge in edges if edge[2] is not Role.DISTINCT}
     selected = {source[:2] for column in columns for source in column.inputs}
-    return _inputs(frozenset(others | keys)), _inputs(
-        frozenset(key for key in keys - others if key[:2] in selected)
-    )
+    only_distinct = frozenset(key for key in keys - others if key[:2] in selected)
+    return _inputs(frozenset(others | keys)), _inputs(only_distinct)
 
 
 def _status(columns: Sequence[TracedColumn], doubts: Sequence[str]) -> Status:

@@ -172,10 +172,10 @@ def _unaggregated(node: exp.Select, items: _Items, scope: Scope) -> Iterator[Val
 
 def _group_text(group: exp.Expr) -> Text:
     """Keys that are bare columns, as most are, are written faster one by one."""
-    is_plain = all(type(key) is exp.Column for key in group.iter_expressions()) and not group.args.get(
-        "totals"
-    )
-    return ["GROUP BY", *listed(group.expressions)] if is_plain and group.expressions else [group]
+    is_plain = all(type(key) is exp.Column for key in group.iter_expressions())
+    if is_plain and group.expressions and not group.args.get("totals"):
+        return ["GROUP BY", *listed(group.expressions)]
+    return [group]
 
 
 def _group_parts(node: exp.Expr) -> Iterator[exp.Expr]:

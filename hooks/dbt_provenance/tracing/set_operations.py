@@ -6,7 +6,7 @@ from itertools import groupby
 from sqlglot import exp
 
 from dbt_provenance.tracing.functions import words
-from dbt_provenance.tracing.relations import Field, Name, RowSet, UnknownColumns
+from dbt_provenance.tracing.relations import Field, Name, RowSet, UnknownColumns, untraceable
 from dbt_provenance.tracing.scopes import Scope
 from dbt_provenance.tracing.shapes import either
 from dbt_provenance.tracing.steps import Block
@@ -108,7 +108,7 @@ def _by_name(operation: exp.Expr, branches: Sequence[RowSet], scope: Scope) -> l
         return Field(name, values[0]), values
 
     columns = [column(name) for name in _output_names(operation, branches, scope)]
-    gaps = [UnknownColumns.opaque(gap.reason).as_field() for branch in branches for gap in branch.gaps]
+    gaps = [untraceable(gap.reason) for branch in branches for gap in branch.gaps]
     return [*columns, *((gap, [gap.value]) for gap in gaps[:1])]
 
 

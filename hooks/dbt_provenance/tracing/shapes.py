@@ -109,15 +109,8 @@ class Carried:
         choices = [(member_of(value, name, position), role, masks) for value, role, masks in self._choices]
         uses = [*choices, *self._steering]
         logic = digest(value.logic for value, _, _ in uses)
-        return Field(
-            name,
-            combine(
-                uses,
-                logic,
-                Carried(choices, self._steering, is_document=self._is_document),
-                choices[0][0].sql,
-            ),
-        )
+        shape = Carried(choices, self._steering, is_document=self._is_document)
+        return Field(name, combine(uses, logic, shape, choices[0][0].sql))
 
 
 def members_of(value: Value) -> RowSet | None:
@@ -127,19 +120,24 @@ def members_of(value: Value) -> RowSet | None:
 
 def member_of(value: Value, name: Name, position: int | None = None) -> Value:
     """A field of a struct or document, by name or by position. An unknown one maps to the whole."""
-    if value.shape and (members := members_of(value)):
-        is_in_place = position and [
-            field.name.folded for field in members.fields[position - 1 : position]
-        ] == [name.folded]
-        if position and value.shape.by_position and not (is_in_place and members.gaps):
-            return members.at(position).with_step(value.steps, value.clauses)
-        if found := members.named(name):
-            return found[0].value.with_step(value.steps, value.clauses)
-        if len(gaps := members.gaps_for(name)) == 1:
-            return gaps[0].column(name).value.with_step(value.steps, value.clauses)
-        if position and position <= len(members.fields):
-            return members.at(position).with_step(value.steps, value.clauses)
+    if found := _listed_member(value.shape, name, position):
+        return found.with_step(value.steps, value.clauses)
     return derived(f".{name.folded}", [value])
+
+
+def _listed_member(shape: Shape | None, name: Name, position: int | None) -> Value | None:
+    if not shape or not shape.members:
+        return None
+    members: RowSet = shape.members
+    if position and shape.by_position:
+        is_in_place = any(each.name.folded == name.folded for each in members.fields[position - 1 : position])
+        if not (is_in_place and members.gaps):
+            return members.at(position)
+    if found := members.named(name):
+        return found[0].value
+    if len(gaps := members.gaps_for(name)) == 1:
+        return gaps[0].column(name).value
+    return members.at(position) if position and position <= len(members.fields) else None
 
 
 def fields_in(struct: Value, label: str) -> RowSet:

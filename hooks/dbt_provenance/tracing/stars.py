@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from dbt_provenance.tracing import names
 from dbt_provenance.tracing.patterns import name_test
-from dbt_provenance.tracing.relations import Field, Name, RowSet, UnknownColumns
+from dbt_provenance.tracing.relations import Field, Name, RowSet, UnknownColumns, untraceable
 from dbt_provenance.tracing.scopes import Readers, Scope
 from dbt_provenance.tracing.shapes import fields_in, members_of, record_of
 from dbt_provenance.tracing.syntax import unknown_part
@@ -17,9 +17,13 @@ _NAME_FILTERS = (exp.Like, exp.ILike, exp.Glob, exp.SimilarTo, exp.RegexpFullMat
 
 def is_star(node: exp.Expr) -> bool:
     """Whether it is `*`, `t.*`, `(expression).*` or `* like 'pattern'`."""
+    return isinstance(_star_in(_unfiltered(node)), exp.Star)
+
+
+def _unfiltered(node: exp.Expr) -> exp.Expr:
     while isinstance(node, _NAME_FILTERS):
         node = node.this
-    return isinstance(_star_in(node), exp.Star)
+    return node
 
 
 def _star_in(node: exp.Expr) -> exp.Expr:
@@ -36,19 +40,14 @@ def qualifier_of(node: exp.Expr, scope: Scope) -> list[Name]:
 def expand(node: exp.Expr, scope: Scope) -> RowSet:
     """The columns that a star stands for."""
     if isinstance(node, _NAME_FILTERS):
-        star = node
-        while isinstance(star, _NAME_FILTERS):
-            star = star.this
-        return _filtered(expand(star, scope), node, scope)
+        return _filtered(expand(_unfiltered(node), scope), node, scope)
     relation = _everything(node, scope)
     modifiers = _star_in(node).args
     changes = [*(modifiers.get("replace") or ()), *(modifiers.get("rename") or ())]
     if reason := unknown_part(_star_in(node)):
-        return relation.with_fields([UnknownColumns.opaque(reason).as_field()])
+        return relation.with_fields([untraceable(reason)])
     if not all(isinstance(change, exp.Alias) for change in changes):
-        return relation.with_fields(
-            [UnknownColumns.opaque("a star's replace or rename lacks a name").as_field()]
-        )
+        return relation.with_fields([untraceable("a star's replace or rename lacks a name")])
     if pattern := modifiers.get("ilike"):
         relation = _filtered(relation, exp.ILike(this=exp.Star(), expression=pattern.copy()), scope)
     if excluded := modifiers.get("except_"):
@@ -155,7 +154,7 @@ def _filtered(relation: RowSet, condition: exp.Expr, scope: Scope) -> RowSet:
     test = name_test(condition)
     if test is None:
         reason = f"cannot tell which columns match {scope.sql(condition)}"
-        return relation.with_fields([UnknownColumns.opaque(reason).as_field()])
+        return relation.with_fields([untraceable(reason)])
     return relation.with_fields([field for field in relation.fields if field.gap or test(field.name.text)])
 
 

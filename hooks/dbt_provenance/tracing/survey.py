@@ -1,13 +1,15 @@
 """Gathers a statement's `Structure` from the steps that its rows went through."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from sqlglot import exp
 
+from dbt_provenance.graph.unique import unique
+from dbt_provenance.iterables import grouped
 from dbt_provenance.tracing import conditions
 from dbt_provenance.tracing.functions import is_aggregate
-from dbt_provenance.tracing.grain import Grains
+from dbt_provenance.tracing.grain import Grain, Grains
 from dbt_provenance.tracing.relations import RowSet
 from dbt_provenance.tracing.results import sql_writer
 from dbt_provenance.tracing.scopes import Clause, Context, Scope
@@ -52,15 +54,7 @@ class Survey:
                 clauses.setdefault(id(rows.clause.node), rows.clause)
         in_order = [clauses[id(node)] for node in statement.dfs() if id(node) in clauses]
         equalities = [conditions.equalities(clause) for clause in in_order]
-        predicates: dict[str, tuple[str, ...]] = {}
-        for table, sql in dict.fromkeys(
-            each for clause in in_order for each in conditions.predicates(clause)
-        ):
-            predicates[table] = (*predicates.get(table, ()), sql)
         grain = Grains(self._numbered).of(result.rows)
-        names = {field.value.logic: field.name.text for field in reversed(result.fields) if not field.gap}
-        is_selected = isinstance(grain, frozenset) and grain <= names.keys()
-        keys = {names[logic] for logic in grain} if grain and is_selected else set()
         summarises = any(is_aggregate(node) or isinstance(node, exp.Window) for node in statement.walk())
         sql_of = sql_writer(self.context)
         return Structure(
@@ -74,10 +68,8 @@ class Survey:
                 if isinstance(clause.node, exp.Join)
             ),
             equalities=tuple(each for found in equalities for each in found),
-            predicates=predicates,
-            grain=tuple(each.name.text for each in result.fields if each.name.text in keys)
-            if is_selected
-            else None,
+            predicates=_predicates(in_order),
+            grain=_columns_for(grain, result),
             grain_table=grain if isinstance(grain, str) else None,
             summarises=summarises,
         )
@@ -119,6 +111,21 @@ class Survey:
             for node in inside
             if isinstance(node, exp.Column)
         )
+
+
+def _columns_for(grain: Grain, result: RowSet) -> tuple[str, ...] | None:
+    """The output columns that hold a grain's values, if all of those are selected."""
+    names = {field.value.logic: field.name.text for field in reversed(result.fields) if not field.gap}
+    if not isinstance(grain, frozenset) or not grain <= names.keys():
+        return None
+    keys = {names[logic] for logic in grain}
+    return tuple(field.name.text for field in result.fields if field.name.text in keys)
+
+
+def _predicates(clauses: Sequence[Clause]) -> dict[str, tuple[str, ...]]:
+    found = unique(*map(conditions.predicates, clauses))
+    by_table = grouped(found, lambda predicate: predicate[0])
+    return {table: tuple(sql for _, sql in own) for table, own in by_table.items()}
 
 
 def _bare(node: exp.Expr) -> exp.Expr:

@@ -10,7 +10,7 @@ from dbt_provenance.tracing.functions import function_name, words
 from dbt_provenance.tracing.generators import entries_of, generated_by
 from dbt_provenance.tracing.known_functions import may_read_tables
 from dbt_provenance.tracing.references import path_of
-from dbt_provenance.tracing.relations import Field, Name, RowSet, UnknownColumns
+from dbt_provenance.tracing.relations import Field, Name, RowSet, UnknownColumns, untraceable
 from dbt_provenance.tracing.scopes import Frame, Readers, Scope
 from dbt_provenance.tracing.shapes import either, element_of, fields_in, record_of
 from dbt_provenance.tracing.stars import qualifier_of
@@ -174,22 +174,17 @@ def _unnest(call: exp.Expr, own: Name, listed: Sequence[Name], scope: Scope) -> 
     spare = len(listed) - sum(len(fields) for fields in spreads if fields)
     unknowns = spreads.count(None)
     if listed and unknowns > 1 and spare > unknowns:
-        return [
-            UnknownColumns.opaque(
-                "cannot tell which unnested array gives which column: their types are not known"
-            ).as_field()
-        ]
+        return [untraceable("cannot tell which unnested array gives which column: their types are not known")]
     width = max(1, spare) if unknowns == 1 else 1
-    return [
-        field
-        for array, fields in zip(arrays, spreads, strict=True)
-        for field in fields
-        or (
-            _all_from(element_of(array), [f"column {n}" for n in range(width)])
-            if width > 1
-            else [Field(own, element_of(array))]
-        )
-    ]
+    columns: list[Field] = []
+    for array, fields in zip(arrays, spreads, strict=True):
+        if fields:
+            columns += fields
+        elif width > 1:
+            columns += _all_from(element_of(array), [f"column {n}" for n in range(width)])
+        else:
+            columns.append(Field(own, element_of(array)))
+    return columns
 
 
 def _spread(argument: exp.Expr, array: Value, own: Name, scope: Scope) -> Sequence[Field] | None:
@@ -219,9 +214,9 @@ def _arguments(call: exp.Expr) -> list[exp.Expr]:
 def _unnested(call: exp.Expr, scope: Scope) -> Value:
     name, arguments = function_name(call), _arguments(call)
     options = {each.this.name.lower(): each.expression for each in arguments if isinstance(each, exp.Kwarg)}
-    plain = [each for each in arguments if not isinstance(each, exp.Kwarg)] + list(
-        filter(None, [options.pop("input", None)])
-    )
+    plain = [each for each in arguments if not isinstance(each, exp.Kwarg)]
+    if "input" in options:
+        plain.append(options.pop("input"))
     is_direct = all(key in ("outer", "mode") and not each.find(exp.Column) for key, each in options.items())
     if len(plain) == 1 and is_direct and (isinstance(call, exp.Explode) or "array_elements" in name):
         # No option looks inside the elements.

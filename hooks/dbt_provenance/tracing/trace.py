@@ -59,10 +59,9 @@ def trace_sql(
             return lineage
         return replace(lineage, target=target, action=action, dropped=writes.dropped_by(statement))
 
+    defaults = (default_database, default_schema)
     try:
-        lineage = _read(
-            trace, sql, dialect, tables, open_tables, (default_database, default_schema), functions
-        )
+        lineage = _read(trace, sql, dialect, tables, open_tables, defaults, functions)
     except DeclinedError as error:
         lineage = Lineage("unresolved", str(error))
     is_doubtful = not lineage.columns or (lineage.action != "query" and lineage.status == "unresolved")
@@ -93,10 +92,9 @@ def describe_sql(
         scope = Scope(survey.context)
         return survey.structure(statement, _relation(statement, writes.target_of(statement, scope), scope))
 
+    defaults = (default_database, default_schema)
     try:
-        return _read(
-            describe, sql, dialect, tables, open_tables, (default_database, default_schema), functions
-        )
+        return _read(describe, sql, dialect, tables, open_tables, defaults, functions)
     except DeclinedError:
         return None
 

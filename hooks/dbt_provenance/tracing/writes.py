@@ -86,10 +86,10 @@ def written_by(node: exp.Expr, target: str | None, outer: Scope) -> RowSet:
         relation = _alter(node, scope)
     elif isinstance(node, exp.Insert):
         relation = _insert(node, target, scope)
+    elif isinstance(node, exp.Merge):
+        relation = _merge(node, target, scope)
     else:
-        relation = (
-            _merge(node, target, scope) if isinstance(node, exp.Merge) else _update_or_delete(node, scope)
-        )
+        relation = _update_or_delete(node, scope)
     return relation.with_fields(_each_once(relation.fields, target, scope))
 
 
@@ -245,14 +245,11 @@ def _merge_action(
         return ()
     if isinstance(action.expression, exp.Tuple):
         cells = action.expression.expressions
-        values = [Field(Name.loose(""), scope.value(each)) for each in cells]
         places = action.this.expressions if action.this else []
-        if len(places) == len(values):
-            pairs = zip(places, values, strict=True)
-            return [
-                _assigned(place, field.value, cell, scope, into)
-                for (place, field), cell in zip(pairs, cells, strict=True)
-            ]
+        if len(places) == len(cells):
+            pairs = zip(places, cells, strict=True)
+            return [_assigned(place, scope.value(cell), cell, scope, into) for place, cell in pairs]
+        values = [Field(Name.loose(""), scope.value(cell)) for cell in cells]
         listed = _listed(action.this, scope) if action.this else []
         return _into_columns(source.with_fields(values), listed, target, scope).fields
     if not action.find(exp.Star):
@@ -271,13 +268,9 @@ def _assignments(items: Iterable[exp.Expr], scope: Scope) -> Iterator[Field]:
             continue
         whole = None if isinstance(right, exp.Tuple) else scope.query_in(None, right)
         for position, column in enumerate(left.expressions):
-            if whole:
-                value = whole.at(position + 1)._replace(rows=whole.rows)
-            else:
-                value = scope.value(right.expressions[position])
-            yield _assigned(
-                column, value, right if whole else right.expressions[position], scope, scope.frame
-            )
+            written = right if whole else right.expressions[position]
+            value = whole.at(position + 1)._replace(rows=whole.rows) if whole else scope.value(written)
+            yield _assigned(column, value, written, scope, scope.frame)
 
 
 def _assigned(place: exp.Expr, value: Value, written: exp.Expr, scope: Scope, tables: Frame) -> Field:

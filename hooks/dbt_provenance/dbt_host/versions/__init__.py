@@ -4,7 +4,6 @@ They may come from different targets, days and dbt commands. Each dataset is the
 that it has in the earlier folder, and each model its SQL, if there is any way to know it.
 """
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
@@ -16,7 +15,7 @@ from dbt_provenance.dbt_host.volatile import Volatile
 from dbt_provenance.errors import ArtifactError
 from dbt_provenance.graph.project import Node, Project, Relation, Schema
 from dbt_provenance.tracing.project.code import ProjectCode
-from dbt_provenance.tracing.project.compiled import without_limits
+from dbt_provenance.tracing.project.compiled import inlined, with_names_replaced, without_limits
 from dbt_provenance.tracing.project.datasets import Datasets
 from dbt_provenance.tracing.project.query import dialect_of
 
@@ -25,21 +24,9 @@ _SETTINGS = (
     *("strategy", "updated_at", "check_cols"),
 )
 _WRITE_SETTINGS = (
-    *(
-        "incremental_predicates",
-        "merge_update_columns",
-        "merge_exclude_columns",
-        "on_schema_change",
-        "column_types",
-    ),
-    *(
-        "event_time",
-        "batch_size",
-        "lookback",
-        "hard_deletes",
-        "invalidate_hard_deletes",
-        "dbt_valid_to_current",
-    ),
+    *("incremental_predicates", "merge_update_columns", "merge_exclude_columns", "on_schema_change"),
+    *("column_types", "event_time", "batch_size", "lookback"),
+    *("hard_deletes", "invalidate_hard_deletes", "dbt_valid_to_current"),
 )
 """One that is set in the model's file is part of its code, and dbt may have rendered a time into it."""
 
@@ -88,27 +75,20 @@ class _Folder:
         names: dict[str, tuple[str, str]] = {}
         for node in project.nodes.values():
             old = earlier.get(node.id)
-            if (
-                old
-                and old.relation
-                and node.relation not in (None, old.relation)
-                and old.relation not in taken
-            ):
+            if not (old and old.relation and node.relation):
+                continue
+            if old.relation != node.relation and old.relation not in taken:
                 self.nodes[node.id] = replace(self.nodes[node.id], relation=old.relation, quoted=old.quoted)
-                self._real_relations[old.relation.fqn] = node.relation or old.relation
+                self._real_relations[old.relation.fqn] = node.relation
                 names[node.id] = (node.quoted or "", old.quoted or "")
         for node in list(self.nodes.values()) if names else ():
             if node.compiled:
                 read = (names.get(one.id) for one in (node, *project.inputs_of(node.id)))
-                self.set_sql(node.id, _renamed(node.compiled, dict(filter(None, read))))
+                self.set_sql(node.id, with_names_replaced(node.compiled, dict(filter(None, read))))
 
     def code_behind(self, node_id: str) -> list[tuple[Node, Entry]]:
         """A node and the ephemeral models that it inlines."""
-        found = [node_id]
-        for each in found:
-            parents = self.nodes[each].parents
-            found += [one for one in parents if self.nodes[one].is_ephemeral and one not in found]
-        return [(self.nodes[each], self.entry(each)) for each in found]
+        return [(node, self.entry(node.id)) for node in inlined(self.nodes[node_id], self.nodes)]
 
     def version(self, edited: set[str]) -> Version:
         project, catalog = self._folder.project, self._folder.catalog
@@ -138,12 +118,9 @@ def _has_same_code(before: _Folder, after: _Folder, node_id: str) -> bool:
     if [_code(*each) for each in old] != [_code(*each) for each in new]:
         return False
     # A manifest lists more of the macros once it is compiled, so each side's list is looked up in both.
-    called = {
-        macro
-        for side, code in ((before, old), (after, new))
-        for _, e in code
-        for macro in side.macros.behind(e)
-    }
+    called: set[str] = set()
+    for side, code in ((before, old), (after, new)):
+        called.update(macro for _, entry in code for macro in side.macros.behind(entry))
     return all(before.macros.code_of(macro) == after.macros.code_of(macro) for macro in called)
 
 
@@ -170,13 +147,6 @@ def code_of(project: Project) -> ProjectCode:
 
 def reads_itself(node: Node) -> bool:
     return (node.quoted or "") in (node.compiled or "")
-
-
-def _renamed(sql: str, names: Mapping[str, str]) -> str:
-    if not names:
-        return sql
-    pattern = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-    return re.sub(rf"(?<![\w.])(?:{pattern})(?!\w)", lambda name: names[name[0]], sql)
 
 
 def _settings(entry: Entry) -> dict[str, object]:

@@ -4,22 +4,16 @@ from collections.abc import Mapping
 
 from dbt_provenance.dbt_host.artifacts import Artifact
 from dbt_provenance.dbt_host.manifest_details import Entry
+from dbt_provenance.iterables import reachable
 
 
 class MacroSources:
     def __init__(self, manifest: Artifact) -> None:
         self._entries: Mapping[str, Entry] = manifest.get("macros") or {}
 
-    def behind(self, entry: Entry) -> dict[str, str]:
-        """The code of each macro that a node calls, directly or not, by id."""
-        found: dict[str, str] = {}
-        pending = _called_by(entry)
-        while pending:
-            if (macro_id := pending.pop()) not in found:
-                macro = self._entries.get(macro_id, {})
-                found[macro_id] = macro.get("macro_sql", "")
-                pending += _called_by(macro)
-        return found
+    def behind(self, entry: Entry) -> list[str]:
+        """The id of each macro that a node calls, directly or not."""
+        return reachable(_called_by(entry), lambda macro_id: _called_by(self._entries.get(macro_id, {})))
 
     def code_of(self, macro_id: str) -> str:
         return str(self._entries.get(macro_id, {}).get("macro_sql", ""))

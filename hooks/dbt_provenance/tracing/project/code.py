@@ -9,6 +9,7 @@ from typing import NamedTuple
 from dbt_provenance.graph.lineage import Function
 from dbt_provenance.graph.project import BUILT_KINDS, Node, Schema
 from dbt_provenance.graph.unique import unique
+from dbt_provenance.iterables import reachable
 from dbt_provenance.tracing.project import compiled
 from dbt_provenance.tracing.project.datasets import Datasets
 from dbt_provenance.tracing.project.jinja.branches import Branches, branches_of, with_ctes
@@ -146,10 +147,7 @@ class ProjectCode:
         return found
 
     def _function_nodes(self, node: Node) -> Iterator[Function]:
-        nodes = [node]
-        for reader in nodes:
-            parents = (self._project.nodes[parent] for parent in reader.parents)
-            nodes += [parent for parent in parents if parent.is_ephemeral and parent not in nodes]
+        nodes = compiled.inlined(node, self._project.nodes)
         return (function for each in nodes if each.kind == "function" for function in self._overloads(each))
 
     def _overloads(self, node: Node) -> Iterator[Function]:
@@ -180,13 +178,8 @@ def _if_rendered(function: Function) -> Function:
 
 
 def _called(sql: str, functions: Collection[Function]) -> tuple[Function, ...]:
-    found: tuple[Function, ...] = ()
-    pending = [sql] if functions else []
-    while pending:
-        words = set(_WORD.findall(pending.pop().casefold()))
-        fresh = [
-            one for one in functions if one.name.rpartition(".")[2].casefold() in words and one not in found
-        ]
-        found = unique(found, fresh)
-        pending += (one.body for one in fresh if one.body)
-    return found
+    def named_in(code: str | None) -> list[Function]:
+        words = set(_WORD.findall(code.casefold())) if code and functions else set()
+        return [one for one in functions if one.name.rpartition(".")[2].casefold() in words]
+
+    return tuple(reachable(named_in(sql), lambda function: named_in(function.body)))

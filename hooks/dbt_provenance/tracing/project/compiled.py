@@ -1,9 +1,10 @@
 """Takes out of compiled SQL what depends on how dbt was called, so that lineage follows the code alone."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 from dbt_provenance.graph.project import Node, Project, Relation
+from dbt_provenance.iterables import reachable
 
 _BEFORE_TABLE = r"(?P<before>(?:\b(?i:from|join)\s|,)\s*)"
 # A dotted name, one call or a quoted path: never a subquery.
@@ -44,7 +45,7 @@ def with_batch_filters(sql: str, node: Node, project: Project) -> str:
     """A microbatch model reads each parent through a filter on its `event_time`, but only while it runs."""
     if node.config.get("incremental_strategy") != "microbatch":
         return sql
-    for parent in _parents(node, project):
+    for parent in (project.nodes[each] for each in node.parents):
         event_time = parent.config.get("event_time")
         opts_out = re.search(rf"""{re.escape(parent.name.split(".")[-1])}['"]\s*\)\s*\.render\(""", node.code)
         if event_time and not opts_out:
@@ -81,8 +82,23 @@ def is_read_from_file(node: Node) -> bool:
     return node.kind == "source" and _FILE_LOCATION.match(node.quoted or "") is not None
 
 
-def _parents(node: Node, project: Project) -> Sequence[Node]:
-    return [project.nodes[parent] for parent in node.parents]
+def inlined(node: Node, nodes: Mapping[str, Node]) -> list[Node]:
+    """A node, and the ephemeral models and functions that its SQL takes in."""
+
+    def ephemeral_parents(reader: Node) -> list[str]:
+        return [parent for parent in reader.parents if nodes[parent].is_ephemeral]
+
+    found = reachable(ephemeral_parents(node), lambda node_id: ephemeral_parents(nodes[node_id]))
+    return [node, *(nodes[node_id] for node_id in found)]
+
+
+def with_names_replaced(sql: str, names: Mapping[str, str]) -> str:
+    """Each relation's name, where it is no part of a longer one, gives way to another."""
+    found = sorted((name for name in names if name in sql), key=len, reverse=True)
+    if not found:
+        return sql
+    pattern = "|".join(map(re.escape, found))
+    return re.sub(rf"(?<![\w.])(?:{pattern})(?!\w)", lambda name: names[name[0]], sql)
 
 
 def _unwrapped(sql: str, condition: str) -> str:

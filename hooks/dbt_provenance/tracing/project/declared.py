@@ -9,6 +9,7 @@ from dbt_provenance.graph.graph import spelling_in
 from dbt_provenance.graph.lineage import Input, Lineage, TracedColumn
 from dbt_provenance.graph.project import Node
 from dbt_provenance.graph.unique import unique
+from dbt_provenance.iterables import reachable
 from dbt_provenance.tracing.project.calls import CALL, called_name
 from dbt_provenance.tracing.project.datasets import Datasets
 
@@ -135,12 +136,8 @@ class _Declarations:
 
     def _reaches(self, source: _Source) -> bool:
         nodes = self._datasets.project.nodes
-        seen, pending = set(), list(self._node.parents)
-        while pending:
-            if (node_id := pending.pop()) not in seen:
-                seen.add(node_id)
-                pending.extend(nodes[node_id].parents)
-        return source.node is not None and source.node.id in seen
+        upstream = reachable(self._node.parents, lambda node_id: nodes[node_id].parents)
+        return source.node is not None and source.node.id in upstream
 
     def _find(self, written: str, *, expects_column: bool) -> _Source:
         name = _REFERENCE.sub(called_name, written)

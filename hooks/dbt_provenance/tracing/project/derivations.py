@@ -1,10 +1,8 @@
 """Words a node's steps as its author would: by the names of models, and without SQL that only we wrote."""
 
-import re
-
 from dbt_provenance.graph.lineage import DerivationStep, Lineage
 from dbt_provenance.graph.project import Node, Project
-from dbt_provenance.tracing.project.compiled import CTE_PREFIX, name_in
+from dbt_provenance.tracing.project.compiled import CTE_PREFIX, name_in, with_names_replaced
 from dbt_provenance.tracing.project.edits import with_steps_replaced
 
 
@@ -12,12 +10,9 @@ def with_node_names(lineage: Lineage, node: Node, project: Project) -> Lineage:
     """Steps then read the same in every environment, and under `--defer`."""
     read = [node, *project.inputs_of(node.id)]
     names = {name_in(node.compiled or "", one): one.name for one in read if one.quoted}
-    relations = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
 
     def worded(step: DerivationStep) -> DerivationStep:
-        sql = step.sql.replace(CTE_PREFIX, "")
-        if any(map(sql.__contains__, names)):
-            sql = re.sub(rf"(?<![\w.])(?:{relations})(?!\w)", lambda found: names[found[0]], sql)
+        sql = with_names_replaced(step.sql.replace(CTE_PREFIX, ""), names)
         # An item with no alias goes by its own text.
         name = None if (step.name or "").casefold() == step.sql.casefold() else step.name
         return DerivationStep(

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Set
 from dataclasses import replace
+from functools import partial
 
 from dbt_provenance.graph.lineage import Function, Lineage, TracedColumn
 from dbt_provenance.graph.placeholders import words_of
-from dbt_provenance.graph.project import Node, Schema, relation_named
+from dbt_provenance.graph.project import HideNames, Node, Schema, relation_named
 from dbt_provenance.graph.unique import unique
 from dbt_provenance.tracing.project import audit, compiled, incremental, outputs, snapshots
 from dbt_provenance.tracing.project.code import POST_HOOK, PRE_HOOK, Hook, ProjectCode
@@ -183,14 +184,14 @@ class ModelQuery:
             default_database=self._node.relation.database if self._node.relation else None,
             default_schema=_DEFAULT_SCHEMAS.get(dialect),
             functions=unique(self._code.functions(self._node, sql), self._functions),
-            hide_names=self._hide_names if self._node.hide_names else None,
+            hide_names=self._node.hide_names and partial(self._hide_names, self._node.hide_names),
         )
 
-    def _hide_names(self, sql: str, known: Set[str]) -> str:
+    def _hide_names(self, hide: HideNames, sql: str, known: Set[str]) -> str:
         """A column that a parent's code has dropped is still a name, as long as its table has it."""
         nodes = (self._node, *self._project.inputs_of(self._node.id))
         built = " ".join(name for node in nodes for name in self._datasets.real(node.relation) or ())
-        return self._node.hide_names(sql, known | words_of(built)) if self._node.hide_names else sql
+        return hide(sql, known | words_of(built))
 
 
 def _is_qualified_in(sql: str, table: str) -> bool:

@@ -100,12 +100,8 @@ class ProjectTracer:
             for node in nodes
             if _has_sql(node) and all(map(self._datasets.has_all_columns, self._project.inputs_of(node.id)))
         )
-        self._trace_many(
-            [
-                next(ModelQuery(node, self._datasets, self._code, None, self._columns).steps())
-                for node in ready
-            ]
-        )
+        queries = (ModelQuery(node, self._datasets, self._code, None, self._columns) for node in ready)
+        self._trace_many([next(query.steps()) for query in queries])
 
     def _steps(self, node: Node) -> Steps:
         if _has_sql(node) or _is_python(node) or (node.kind == "seed" and self._code.hooks(node, POST_HOOK)):

@@ -8,6 +8,7 @@ from dbt_provenance.graph.graph import spelling_in
 from dbt_provenance.graph.lineage import STAR, DerivationStep, Input, Lineage, TracedColumn
 from dbt_provenance.graph.unique import unique
 from dbt_provenance.tracing.project.edits import chained, digest, doubted, doubted_column, either
+from dbt_provenance.tracing.project.outputs import lists_every_column
 
 _TEMPORARY = re.compile(r"(?i)\bcreate\s+(?:\w+\s+){0,3}(?:temp|temporary|volatile)\s")
 _DROPPED = re.compile(r"(?i)\s*drop\s+(?:table|view)\s+(?:if\s+exists\s+)?([^\s;]+)")
@@ -133,8 +134,8 @@ def after(held: Lineage, statement: Lineage, *, is_always_run: bool = True) -> L
         lineage = _with_rows_of(lineage, statement)
     if not statement.reason:
         return lineage
-    is_listed = statement.columns and all(column.name != STAR for column in statement.columns)
-    return doubted(lineage, statement.reason, every_column=not is_listed and statement.action != "delete")
+    may_write_any = statement.action != "delete" and not lists_every_column(statement)
+    return doubted(lineage, statement.reason, every_column=may_write_any)
 
 
 def _overwritten(old: TracedColumn, new: TracedColumn) -> TracedColumn:

@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Sequence
+from functools import cache, cached_property
 
 from dbt_provenance.bundle import PACKAGE
 from dbt_provenance.graph.placeholders import names_called
 from dbt_provenance.graph.project import Project
+from dbt_provenance.iterables import reachable
 
 ASKS_FOR_THE_RUN = re.compile(
     r"\bis_incremental\b|should_full_refresh|flags\.FULL_REFRESH|(?:load|get)_relation\s*\(\s*(?:\w+\s*=\s*)?this\b"
@@ -21,8 +22,8 @@ _OF_AN_ADAPTER = re.compile(r"macro\.dbt_(\w+)\.\1__")
 class ProjectMacros:
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._called: dict[str, set[str]] = {}
-        self._matching: dict[tuple[re.Pattern[str], str], bool] = {}
+        self._calls_in = cache(self._find_calls)
+        self._matches = cache(self._search)
 
     def code(self, macro_id: str) -> str:
         return self._project.definitions.macros[macro_id]
@@ -48,27 +49,15 @@ class ProjectMacros:
         """Whether the code matches, or a macro that it may call. dbt's macros and ours are left out."""
         if pattern.search(code):
             return True
-        return any(self._matches(pattern, macro_id) for macro_id in self._reached(code))
+        called = reachable(self._calls_in(code), lambda macro_id: self._calls_in(self.code(macro_id)))
+        return any(self._matches(pattern, macro_id) for macro_id in called)
 
-    def _matches(self, pattern: re.Pattern[str], macro_id: str) -> bool:
-        if (pattern, macro_id) not in self._matching:
-            self._matching[pattern, macro_id] = pattern.search(self.code(macro_id)) is not None
-        return self._matching[pattern, macro_id]
+    def _search(self, pattern: re.Pattern[str], macro_id: str) -> bool:
+        return pattern.search(self.code(macro_id)) is not None
 
-    def _reached(self, code: str) -> Iterator[str]:
-        seen = set(self._calls_in(code))
-        pending = list(seen)
-        while pending:
-            yield (macro_id := pending.pop())
-            called = self._calls_in(self.code(macro_id))
-            pending += called - seen
-            seen |= called
-
-    def _calls_in(self, code: str) -> set[str]:
-        if code not in self._called:
-            names = names_called(" ".join(_TAG.findall(code)))
-            self._called[code] = {macro_id for name in names for macro_id in self._by_name.get(name, ())}
-        return self._called[code]
+    def _find_calls(self, code: str) -> set[str]:
+        names = names_called(" ".join(_TAG.findall(code)))
+        return {macro_id for name in names for macro_id in self._by_name.get(name, ())}
 
     def _implementations(self, name: str) -> list[str]:
         return [f"{adapter}__{name}" for adapter in (*self._adapters, "default")]
