@@ -1,8 +1,8 @@
 """SQL and schemas in, column lineage out. Pure: no dbt, no I/O.
 
-A statement is parsed once, and each query in it is then turned into a `Relation`, whose columns are
+A statement is parsed once, and each query in it is then turned into a `RowSet`, whose columns are
 `Value`s: the base columns behind them. The syntax tree is never rewritten. Read `trace` first, then
-`queries`, `selects` and `expressions`. `syntax` lists what the tracer knows, and `respellings`, `pipes` and
+`queries`, `selects` and `expressions`. `syntax` lists what the tracer knows, and `rewrites`, `pipes` and
 `repairs` mend the text where the parser would misread or reject it.
 """
 

@@ -19,7 +19,7 @@ from dbt_provenance.tracing.functions import DOCUMENTS, effect_of, function_name
 from dbt_provenance.tracing.scopes import Readers, Scope
 from dbt_provenance.tracing.shapes import Carried
 from dbt_provenance.tracing.syntax import PLAIN_NODES
-from dbt_provenance.tracing.values import Role, Shape, Use, Value, chained, combine, digest, unknown
+from dbt_provenance.tracing.values import Operand, Role, Shape, Value, chained, combine, digest, unknown
 
 _READERS: Readers = {
     **references.READERS,
@@ -96,8 +96,8 @@ class _Walk:
         self._scope = scope
         self._pending: list[_Step] = []
         self._logic: list[str] = []
-        self._carried: list[Use] = []
-        self._others: list[Use] = []
+        self._carried: list[Operand] = []
+        self._others: list[Operand] = []
         self._wraps = 0
         self._has_shape = True
         self._is_document = False
@@ -133,7 +133,7 @@ class _Walk:
         return combine(self._carried + self._others, digest(logic), shape, root)
 
     def _expand(self, node: exp.Expr, role: Role, masked: bool, wraps: int | None) -> None:
-        flowing, steering, carried, added_wraps, masks = effect_of(node)
+        flowing, indirect, carried, added_wraps, masks = effect_of(node)
         masked = masked or masks
         if flowing is _AGGREGATION and not is_windowed(node):
             self._scope.aggregates = True
@@ -150,7 +150,7 @@ class _Walk:
             if not argument:
                 continue
             logic.append(key)
-            inner = chained(role, steering[key]) if key in steering else usual
+            inner = chained(role, indirect[key]) if key in indirect else usual
             if isinstance(argument, exp.Expr):
                 pending.append((argument, inner, masked, inside if key in carried else None))
             elif type(argument) is not list:
@@ -161,7 +161,7 @@ class _Walk:
                     if not isinstance(child, exp.Expr):
                         logic.append(str(child).lower())
                         continue
-                    own = chained(role, steering[position]) if position in steering else inner
+                    own = chained(role, indirect[position]) if position in indirect else inner
                     is_carried = key in carried or position in carried
                     pending.append((child, own, masked, inside if is_carried else None))
 

@@ -74,18 +74,18 @@ def _windowed(table: RowSet, arguments: Sequence[exp.Expr], scope: Scope) -> Row
 
 
 def _gaps_filled(table: RowSet, arguments: Sequence[exp.Expr], scope: Scope) -> RowSet | None:
-    """BigQuery's `gap_fill` gives the time and the partition's columns, which decide rows, and the values."""
+    """BigQuery's `gap_fill` gives the time and the partition's columns (row inputs), and the values."""
     time = _named(arguments, "ts_column") or arguments[0]
     keys, values = (_named(arguments, key) for key in ("partitioning_columns", "value_columns"))
     listed = (
         [each.expressions[0] if each.expressions else each for each in values.expressions] if values else []
     )
     listed = [each.this if isinstance(each, exp.Alias) else each for each in listed]
-    steering = [time, *(keys.expressions if keys else ())]
+    indirect = [time, *(keys.expressions if keys else ())]
     is_positional = sum(not isinstance(each.parent, exp.Kwarg) for each in arguments) > 2
-    if is_positional or not all(each.is_string for each in (*steering, *listed)):
+    if is_positional or not all(each.is_string for each in (*indirect, *listed)):
         return None
-    grid = [_column(table, each, scope) for each in steering]
+    grid = [_column(table, each, scope) for each in indirect]
     rest = [field for field in table.fields if not any(field is key for key in grid)]
     filled = [_column(table, each, scope) for each in listed] if values else rest
     fields = [

@@ -13,8 +13,8 @@ Argument = str | int
 
 class FunctionEffect(NamedTuple):
     role: Role = Role.TRANSFORMATION
-    """The role of each argument that does not steer."""
-    steering: Mapping[Argument, Role] = {}
+    """The role of each argument that is direct."""
+    indirect: Mapping[Argument, Role] = {}
     carried: tuple[Argument, ...] = ()
     """The arguments that come out with their fields intact."""
     wraps: int = 0
@@ -53,12 +53,12 @@ _BY_NAMES: Mapping[str, FunctionEffect] = {
     "filter": FunctionEffect(Role.IDENTITY, {"expression": _IF}, ("this",)),
     "havingmax": FunctionEffect(Role.IDENTITY, {"expression": _SORT}, ("this",)),
     "window": FunctionEffect(
-        steering={"partition_by": _WINDOW, "order": _WINDOW, "spec": _WINDOW}, carried=("this",)
+        indirect={"partition_by": _WINDOW, "order": _WINDOW, "spec": _WINDOW}, carried=("this",)
     ),
     # Choices.
-    "case": FunctionEffect(steering={"this": _IF}, carried=("ifs", "default")),
-    "if nvl2": FunctionEffect(steering={"this": _IF}, carried=("true", "false")),
-    "nullif": FunctionEffect(steering={"expression": _IF}, carried=("this",)),
+    "case": FunctionEffect(indirect={"this": _IF}, carried=("ifs", "default")),
+    "if nvl2": FunctionEffect(indirect={"this": _IF}, carried=("true", "false")),
+    "nullif": FunctionEffect(indirect={"expression": _IF}, carried=("this",)),
     "coalesce": FunctionEffect(carried=("this", "expressions")),
     "lag lead": FunctionEffect(carried=("this", "default")),
     "firstvalue lastvalue nthvalue": FunctionEffect(carried=("this",)),
@@ -129,7 +129,7 @@ def effect_of(node: exp.Expr) -> FunctionEffect:
     if kind is exp.DecodeCase:
         # decode(x, search, result, ..., default)
         searches = range(1, len(node.expressions) - 1, 2)
-        return FunctionEffect(steering=dict.fromkeys([0, *searches], _IF))
+        return FunctionEffect(indirect=dict.fromkeys([0, *searches], _IF))
     if kind is exp.Order and _orders_its_own_values(node):
         return _AGGREGATES
     return _EFFECTS.get(node.key, _TRANSFORMS)

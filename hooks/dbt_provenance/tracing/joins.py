@@ -25,7 +25,7 @@ def crossed(left: Frame, right: Frame) -> Frame:
     return Frame(one.followed_by(other, Rows("cross", [one.rows, other.rows])), sources)
 
 
-def told_apart(right: Frame, seen: set[str], position: int) -> Frame:
+def disambiguated(right: Frame, seen: set[str], position: int) -> Frame:
     """In a self-join `a.x` and `b.x` have the same inputs, yet swapping them changes the logic."""
     repeated = seen & right.relation.logics
     seen |= right.relation.logics
@@ -60,7 +60,7 @@ def joined(left: Frame, right: Frame, join: exp.Join, earlier: Frame, scope: Sco
         offer_aliases(clauses, inside)
         conditions.extend(inside.value(clause) for clause in clauses)
     rows = both.relation.rows.then(f"{join.method} {join.side} {kind} join", conditions, Role.JOIN)
-    rows = inside.noted(rows, "join", join, conditions, text)
+    rows = inside.recorded(rows, "join", join, conditions, text)
     if side in ("LEFT", "RIGHT"):
         preserved = (left if side == "LEFT" else right).relation.rows
         rows.clauses, rows.outer_joins = preserved.clauses, preserved.outer_joins | step

@@ -1,4 +1,4 @@
-"""`order by` and `limit`. An order decides rows only where some are then left out."""
+"""`order by` and `limit`. An order is a row input only where some rows are then left out."""
 
 from sqlglot import exp
 
@@ -33,10 +33,10 @@ def ordered(result: RowSet, node: exp.Expr, scope: Scope) -> RowSet:
     if order and (cuts or (isinstance(distinct, exp.Distinct) and distinct.args.get("on"))):
         rows = rows.then("order by", [order], Role.SORT)
         if clause:
-            rows = scope.noted(rows, "limit", clause, [order])
+            rows = scope.recorded(rows, "limit", clause, [order])
     if sample := node.args.get("sample"):
         cuts.append(scope.value(sample))
     if cuts:
         text = [cut for key in ("sample", "limit", "offset") if (cut := node.args.get(key))]
-        rows = scope.noted(rows.then("limit", cuts), "limit", text[0], cuts, text)
+        rows = scope.recorded(rows.then("limit", cuts), "limit", text[0], cuts, text)
     return RowSet(result.fields, rows, result.starred, order)

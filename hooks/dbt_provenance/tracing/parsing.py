@@ -12,7 +12,7 @@ from sqlglot.tokenizer_core import Token, TokenType
 
 from dbt_provenance.tracing.arguments import parse_keeping_columns
 from dbt_provenance.tracing.repairs import repaired
-from dbt_provenance.tracing.respellings import respelled
+from dbt_provenance.tracing.rewrites import rewritten
 from dbt_provenance.tracing.tokens import CLOSING, OPENING
 
 MAX_CHARACTERS = 5_000_000
@@ -60,13 +60,13 @@ def _trees(
     tokens = dialect.tokenize(sql)
     _check_depth(tokens)
     if may_repair:
-        sql, tokens = respelled(sql, tokens, dialect, family)
+        sql, tokens = rewritten(sql, tokens, dialect, family)
     parser = dialect.parser(max_nodes=_SPARE_STEPS + _STEPS_PER_TOKEN * len(tokens))
     try:
         return parse_keeping_columns(parser, tokens, sql, family, own)
     except ParseError as error:
         if isinstance(error.__cause__, RecursionError):
-            # Newer parsers wrap it, and `with_room` must see it to try again.
+            # Newer parsers wrap it, and `with_deep_stack` must see it to try again.
             raise error.__cause__ from None
         if "AST nodes" in str(error):
             raise DeclinedError("the statement takes more than the limit of steps to parse") from None

@@ -1,4 +1,4 @@
-"""Pipe syntax, respelled as a chain of CTEs with one for each operator.
+"""Pipe syntax, rewritten as a chain of CTEs with one for each operator.
 
 The parser folds several operators into one `select`, which changes what their names mean.
 
@@ -53,7 +53,7 @@ def keeps_aliases(cte: str) -> bool:
 
 
 def innermost_pipes(sql: str, tokens: _Tokens, family: str) -> Iterator[Edit]:
-    """Respells each pipeline that holds no other."""
+    """Rewrites each pipeline that holds no other."""
     levels = [_Level(0)]
     for index, token in enumerate([*tokens, None]):
         kind, level = token.token_type if token else TokenType.SEMICOLON, levels[-1]
@@ -66,7 +66,7 @@ def innermost_pipes(sql: str, tokens: _Tokens, family: str) -> Iterator[Edit]:
             levels.pop()
             if level.has_own and not level.has_inner:
                 query = tokens[level.start + _query_start(tokens[level.start : index]) : index]
-                yield replaced(query[0], _Pipeline(sql, family).respelled(query), query[-1])
+                yield replaced(query[0], _Pipeline(sql, family).rewritten(query), query[-1])
             if levels:
                 levels[-1].has_inner |= level.has_own or level.has_inner
             else:
@@ -115,7 +115,7 @@ class _Pipeline:
         self._input = first
         self._is_recursive = False
 
-    def respelled(self, tokens: _Tokens) -> str:
+    def rewritten(self, tokens: _Tokens) -> str:
         parts = split(tokens, TokenType.PIPE_GT)
         if not self._input:
             self._start(parts.pop(0))
@@ -205,7 +205,7 @@ class _Pipeline:
         body = tokens[opening + 1 : closing]
         is_subpipeline = body[0].token_type is TokenType.PIPE_GT
         again = (
-            _Pipeline(self._sql, self._family, self._numbers, name).respelled(body)
+            _Pipeline(self._sql, self._family, self._numbers, name).rewritten(body)
             if is_subpipeline
             else self._text(body)
         )

@@ -21,7 +21,7 @@ def pivoted(frame: Frame, node: exp.Pivot, outer: Scope) -> RowSet:
     scope = outer.inner(frame)
     scope.block = None
     relation = _unpivot(node, scope) if node.args.get("unpivot") else _pivot(node, scope)
-    return relation.with_rows(outer.noted(relation.rows.marked("reshape"), "reshape", node))
+    return relation.with_rows(outer.recorded(relation.rows.marked("reshape"), "reshape", node))
 
 
 def _untouched(relation: RowSet, used: Sequence[exp.Expr], scope: Scope) -> list[Field]:
@@ -48,14 +48,14 @@ def _pivot(node: exp.Pivot, scope: Scope) -> RowSet:
         kept = _untouched(source, [*keys, *aggregates], scope)
     rows = source.rows.then("pivot", [field.value for field in kept], Role.GROUP_BY)
 
-    steering = [(scope.value(key), Role.CONDITIONAL, False) for key in keys]
+    indirect = [(scope.value(key), Role.CONDITIONAL, False) for key in keys]
     measures = [(each, scope.value(each)) for each in aggregates] or [(exp.Star(), constant("count(*)"))]
 
     default = node.args.get("default_on_null")
     defaults = [(scope.value(default), Role.TRANSFORMATION, False)] if default else []
 
     def cell(label: str, measure: Value) -> Value:
-        uses = [(measure, Role.AGGREGATION, False), *steering, *defaults]
+        uses = [(measure, Role.AGGREGATION, False), *indirect, *defaults]
         return combine(uses, digest([label, *(value.logic for value, _, _ in uses)]), sql=measure.sql)
 
     if not all(map(_lists_its_values, spreads)):

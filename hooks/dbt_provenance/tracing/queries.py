@@ -52,7 +52,7 @@ def _values(node: exp.Values, scope: Scope) -> RowSet:
         Field(Name.loose(f"{prefix}{number}"), either([scope.value(cell) for cell in cells]))
         for number, cells in enumerate(zip(*rows, strict=True), first)
     ]
-    return RowSet(fields, scope.noted(Rows(f"{len(rows)} values"), "reshape", node, text=_written(node)))
+    return RowSet(fields, scope.recorded(Rows(f"{len(rows)} values"), "reshape", node, text=_written(node)))
 
 
 def _written(values: exp.Values) -> Text:

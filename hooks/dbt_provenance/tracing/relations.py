@@ -107,7 +107,7 @@ class RowSet:
     @staticmethod
     def opaque(reason: str, rows: Rows | None = None) -> RowSet:
         """A relation of which nothing can be proven."""
-        return RowSet([untraceable(reason)], (rows or Rows("unknown")).doubted(reason))
+        return RowSet([untraceable(reason)], (rows or Rows("unknown")).with_unknown_input(reason))
 
     @property
     def gaps(self) -> list[UnknownColumns]:

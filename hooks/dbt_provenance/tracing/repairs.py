@@ -1,4 +1,4 @@
-"""Valid SQL that the parser rejects, respelled as SQL that means the same and that it accepts."""
+"""Valid SQL that the parser rejects, rewritten as SQL that means the same and that it accepts."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, takewhile
@@ -8,13 +8,13 @@ from sqlglot.tokenizer_core import Token, TokenType
 from dbt_provenance.tracing.tokens import Edit, edited, inserted, outermost, partner, replaced, word
 
 WITH_VARIABLES = "with variables"
-"""The function that BigQuery's `with(...)` is respelled as."""
+"""The function that BigQuery's `with(...)` is rewritten as."""
 USING_ALIAS = "using alias "
 """Starts the name of an extra key, which stands for the alias in Postgres's `using (k) as j`."""
 
 
 def repaired(sql: str, tokens: Sequence[Token], family: str) -> str | None:
-    """None if there is nothing to respell. Line numbers stay as they were."""
+    """None if there is nothing to rewrite. Line numbers stay as they were."""
     finders = {
         "duckdb": [_sorted_pivots],
         "bigquery": [_paths_with_offset, _with_expressions, _table_arguments],

@@ -28,9 +28,9 @@ def lineage_of(relation: RowSet, context: Context) -> Lineage:
             TracedColumn(field.name.text, status, _inputs(edges), expression, doubt, digest([logic]), own)
         )
     subqueries = [value.rows for value in values if value.rows]
-    deciders = Rows("result", [relation.rows, *subqueries]).all_deciders()
-    doubts = list(dict.fromkeys([value.doubt for value in (*values, *deciders) if value.doubt]))
-    rows, distinct = _row_inputs(deciders, columns)
+    inputs = Rows("result", [relation.rows, *subqueries]).all_inputs()
+    doubts = list(dict.fromkeys([value.doubt for value in (*values, *inputs) if value.doubt]))
+    rows, distinct = _row_inputs(inputs, columns)
     return Lineage(
         status=_status(columns, doubts),
         reason=_summary(doubts),
@@ -47,9 +47,9 @@ def lineage_of(relation: RowSet, context: Context) -> Lineage:
     )
 
 
-def _row_inputs(deciders: Iterable[Value], columns: Iterable[TracedColumn]) -> tuple[_Inputs, _Inputs]:
-    """All that decide rows, and those of them that do so only as selected columns of a `select distinct`."""
-    edges = {(table, column, role, False) for value in deciders for table, column, role, _ in value.edges}
+def _row_inputs(inputs: Iterable[Value], columns: Iterable[TracedColumn]) -> tuple[_Inputs, _Inputs]:
+    """All row inputs, and those that are so only as selected columns of a `select distinct`."""
+    edges = {(table, column, role, False) for value in inputs for table, column, role, _ in value.edges}
     if Role.DISTINCT not in {role for _, _, role, _ in edges}:
         return _inputs(frozenset(edges)), ()
     keys = {

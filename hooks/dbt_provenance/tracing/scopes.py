@@ -127,7 +127,7 @@ class Scope:
         )
         return Field(name, value.with_step(step))
 
-    def noted(
+    def recorded(
         self,
         rows: Rows,
         kind: StepKind,
@@ -182,7 +182,7 @@ class Scope:
 
 
 def _written_size(array: exp.Expr) -> int | None:
-    """`[a, b]` has two elements whatever `a` and `b` hold, so they do not decide rows."""
+    """`[a, b]` has two elements whatever `a` and `b` hold, so they are no row inputs."""
     while isinstance(array, (exp.Cast, exp.Paren)):
         array = array.this
     if isinstance(array, exp.VarMap):

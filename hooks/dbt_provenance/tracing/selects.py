@@ -37,12 +37,12 @@ def select_relation(node: exp.Select, outer: Scope) -> RowSet:
     rows = _filtered(rows, node, ("prewhere", "where"), scope.rules.aliases_in_where, scope, first_step)
     if connect := node.args.get("connect"):
         links = [scope.value(connect)]
-        rows = scope.noted(
+        rows = scope.recorded(
             rows.then("connect by", links, Role.JOIN), "join", connect, links, before=first_step
         )
     if group := node.args.get("group"):
         rows, keys = _grouped(rows, node, items, result, scope)
-        rows = scope.noted(rows, "group", group, keys, _group_text(group), first_step)
+        rows = scope.recorded(rows, "group", group, keys, _group_text(group), first_step)
     elif scope.aggregates:
         rows = rows.marked("aggregate")
     if group or scope.aggregates:
@@ -134,7 +134,7 @@ def _filtered(
         if condition := node.args.get(clause):
             tested = [scope.value(condition.this)]
             text = [clause.upper(), condition.this]
-            rows = scope.noted(rows.then(clause, tested), "filter", condition, tested, text, before)
+            rows = scope.recorded(rows.then(clause, tested), "filter", condition, tested, text, before)
     return rows
 
 
@@ -192,6 +192,6 @@ def _distinct(rows: Rows, node: exp.Select, result: RowSet, scope: Scope) -> Row
     if on := distinct.args.get("on"):
         keys = on.expressions if isinstance(on, exp.Tuple) else [on]
         values = [key_value(key, result, scope, outputs_first=True) for key in keys]
-        return scope.noted(rows.then("distinct on", values, Role.GROUP_BY), "distinct", distinct, values)
+        return scope.recorded(rows.then("distinct on", values, Role.GROUP_BY), "distinct", distinct, values)
     values = sorted(result.values, key=lambda value: value.logic)
-    return scope.noted(rows.then("distinct", values, Role.DISTINCT), "distinct", distinct, compared=values)
+    return scope.recorded(rows.then("distinct", values, Role.DISTINCT), "distinct", distinct, compared=values)

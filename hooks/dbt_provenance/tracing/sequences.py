@@ -12,7 +12,7 @@ from dbt_provenance.tracing.values import Role, constant
 
 
 def matched(table: RowSet, node: exp.MatchRecognize, outer: Scope) -> RowSet:
-    """Like a grouping: the partition, order and definitions decide rows, and the measures are aggregates."""
+    """Like a grouping: the partition, order and definitions are row inputs, and measures are aggregates."""
     if reason := unknown_part(node):
         return RowSet.opaque(reason, table.rows)
     scope = outer.inner(_under_each_symbol(table, node))
@@ -28,7 +28,7 @@ def matched(table: RowSet, node: exp.MatchRecognize, outer: Scope) -> RowSet:
     )
     measures = [field for each in node.args.get("measures") or () for field in _measure(each.this, scope)]
     kept = table.fields if node.text("rows").startswith("ALL") else keys
-    return RowSet([*kept, *measures], outer.noted(rows, "reshape", node))
+    return RowSet([*kept, *measures], outer.recorded(rows, "reshape", node))
 
 
 def _under_each_symbol(table: RowSet, node: exp.MatchRecognize) -> Frame:

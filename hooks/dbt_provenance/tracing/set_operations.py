@@ -57,11 +57,11 @@ def _merged(operation: exp.Expr, branches: Sequence[RowSet], scope: Scope) -> Ro
     if not isinstance(operation, exp.Union):
         compared = [value for _, values in columns for value in values]
         word = operation.key if operation.args.get("distinct") else f"{operation.key} all"
-        rows = scope.noted(rows.then("compared", compared), "filter", operation, compared, [word.upper()])
+        rows = scope.recorded(rows.then("compared", compared), "filter", operation, compared, [word.upper()])
     elif operation.args.get("distinct"):
         values = [field.value for field in fields]
         rows = rows.then("distinct", values, Role.GROUP_BY)
-        rows = scope.noted(rows, "distinct", operation, text=["UNION DISTINCT"], compared=values)
+        rows = scope.recorded(rows, "distinct", operation, text=["UNION DISTINCT"], compared=values)
     return RowSet(fields, rows, branches[0].starred)
 
 

@@ -9,7 +9,7 @@ from sqlglot import Dialect, exp
 from sqlglot.errors import SqlglotError
 
 from dbt_provenance.tracing.relations import Field, Name, RowSet, UnknownColumns
-from dbt_provenance.tracing.values import ONE_ROW, Role, Shape, Use, Value, combine, derived, digest
+from dbt_provenance.tracing.values import ONE_ROW, Operand, Role, Shape, Value, combine, derived, digest
 
 
 class Record:
@@ -70,8 +70,8 @@ class Carried:
 
     def __init__(
         self,
-        choices: Sequence[Use],
-        steering: Sequence[Use] = (),
+        choices: Sequence[Operand],
+        indirect: Sequence[Operand] = (),
         wraps: int = 0,
         cast: Shape | None = None,
         *,
@@ -79,7 +79,7 @@ class Carried:
     ) -> None:
         self._is_document = is_document
         self._choices = choices
-        self._steering = steering
+        self._indirect = indirect
         self._wraps = wraps
         self._model = cast or next((value.shape for value, _, _ in choices if value.shape), None)
 
@@ -107,9 +107,9 @@ class Carried:
 
     def _member(self, name: Name, position: int | None = None) -> Field:
         choices = [(member_of(value, name, position), role, masks) for value, role, masks in self._choices]
-        uses = [*choices, *self._steering]
+        uses = [*choices, *self._indirect]
         logic = digest(value.logic for value, _, _ in uses)
-        shape = Carried(choices, self._steering, is_document=self._is_document)
+        shape = Carried(choices, self._indirect, is_document=self._is_document)
         return Field(name, combine(uses, logic, shape, choices[0][0].sql))
 
 

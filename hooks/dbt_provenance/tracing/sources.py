@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from dbt_provenance.tracing import elements, feeds, files, names, pivots, sequences, table_functions
 from dbt_provenance.tracing.functions import function_name
-from dbt_provenance.tracing.joins import crossed, join_text, joined, offer_aliases, told_apart
+from dbt_provenance.tracing.joins import crossed, disambiguated, join_text, joined, offer_aliases
 from dbt_provenance.tracing.relations import Name, RowSet
 from dbt_provenance.tracing.scopes import NO_TABLES, Frame, Scope
 from dbt_provenance.tracing.steps import Block
@@ -67,11 +67,13 @@ def with_joins(frame: Frame, joins: Sequence[exp.Join], scope: Scope, around: Fr
         right = joined_item(join.this, scope, crossed(around, so_far))
         if reason := unknown_part(join):
             right = Frame(RowSet.opaque(reason, right.relation.rows), {})
-        right = told_apart(right, seen, position)
+        right = disambiguated(right, seen, position)
         if any(map(join.args.get, _JOIN_WORDS)):
             frame = joined(frame, right, join, earlier, scope)
         else:
-            rows = scope.noted(right.relation.rows.marked("cross join"), "join", join, text=join_text(join))
+            rows = scope.recorded(
+                right.relation.rows.marked("cross join"), "join", join, text=join_text(join)
+            )
             earlier, frame = so_far, Frame(right.relation.with_rows(rows), right.sources)
         if join.args.get("pivots"):
             earlier, frame = NO_TABLES, _with_pivots(crossed(earlier, frame), join, scope)
@@ -111,7 +113,7 @@ def _function(node: exp.Expr, scope: Scope) -> Frame:
     frame = table_functions.in_from_clause(node, scope)
     if isinstance(node.parent, exp.Join):
         return frame
-    rows = scope.noted(frame.relation.rows.marked("function"), "reshape", node)
+    rows = scope.recorded(frame.relation.rows.marked("function"), "reshape", node)
     return Frame(frame.relation.with_rows(rows), frame.sources)
 
 
@@ -138,7 +140,7 @@ def _table(node: exp.Table | exp.TableFromRows, scope: Scope) -> Frame:
         relation = feeds.with_metadata(relation, feeds.STREAM_COLUMNS)
     if sample := node.args.get("sample"):
         rows = relation.rows.then(scope.sql(sample).lower())
-        relation = relation.with_rows(scope.noted(rows, "limit", sample))
+        relation = relation.with_rows(scope.recorded(rows, "limit", sample))
     return (
         _aliased(relation, node, scope, path) if aliases is None or node.alias else Frame(relation, aliases)
     )

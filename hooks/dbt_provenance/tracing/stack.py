@@ -13,7 +13,7 @@ _lock = threading.Lock()
 T = TypeVar("T")
 
 
-def with_room(work: Callable[[], T]) -> T:
+def with_deep_stack(work: Callable[[], T]) -> T:
     """Run `work`, and if it runs out of stack, once more on a thread that has plenty."""
     try:
         return work()

@@ -17,7 +17,7 @@ def is_used_as_value(query: exp.Expr) -> bool:
 
 
 def _selected(node: exp.Expr, scope: Scope) -> Value:
-    """What it selects. Its predicates decide rows, and its order matters only to an array."""
+    """What it selects. Its predicates are row inputs, and its order matters only to an array."""
     relation = scope.query_in(None, node)
     selected = _as_one_value(node, relation, scope)
     uses = [(selected, Role.IDENTITY, False)]

@@ -91,7 +91,7 @@ class Survey:
         if use.optional and node and type(node) in _CONFINED and rows.step != "cross join":
             use = use._replace(confined=use.confined | {_CONFINED[type(node)]})
         aside = use._replace(collapsed=True, leads=False)
-        yield from ((value.rows, aside) for value in rows.deciders if value.rows)
+        yield from ((value.rows, aside) for value in rows.inputs if value.rows)
         if rows.step in _COLLAPSING or isinstance(node, exp.Group) or self._tests_a_row_number(rows.clause):
             use = use._replace(collapsed=True)
         kind = _kind(node) if isinstance(node, exp.Join) and rows.step != "cross join" else None

@@ -18,7 +18,7 @@ from dbt_provenance.tracing.relations import RowSet
 from dbt_provenance.tracing.results import lineage_of
 from dbt_provenance.tracing.scopes import Context, Scope
 from dbt_provenance.tracing.scripts import moves_no_data
-from dbt_provenance.tracing.stack import with_room
+from dbt_provenance.tracing.stack import with_deep_stack
 from dbt_provenance.tracing.structure import Structure
 from dbt_provenance.tracing.survey import Survey
 
@@ -129,7 +129,7 @@ def _read(
             is_tracing.reset(token)
 
     try:
-        return with_room(attempt)
+        return with_deep_stack(attempt)
     except DeclinedError:
         raise
     except RecursionError:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 class Role(IntEnum):
-    """OpenLineage's subtypes. Through the first three a value flows; the rest only steer."""
+    """OpenLineage's subtypes. The first three are direct, and the rest indirect."""
 
     IDENTITY = 0
     TRANSFORMATION = 1
@@ -29,7 +29,7 @@ class Role(IntEnum):
 
 DIRECT = frozenset({Role.IDENTITY, Role.TRANSFORMATION, Role.AGGREGATION})
 
-_FIRST_STEERING = Role.CONDITIONAL
+_FIRST_INDIRECT = Role.CONDITIONAL
 
 Edge = tuple[str, str, Role, bool]
 """A base table, its column, the role that it plays, and whether it is masked on the way."""
@@ -45,8 +45,8 @@ _new = tuple.__new__
 
 
 def chained(outer: Role, inner: Role) -> Role:
-    """The role of two steps together: the outermost that steers, or else the stronger change."""
-    return inner if inner > outer < _FIRST_STEERING else outer
+    """The role of two steps together: the outermost that is indirect, or else the stronger change."""
+    return inner if inner > outer < _FIRST_INDIRECT else outer
 
 
 class Shape(Protocol):
@@ -58,7 +58,7 @@ class Shape(Protocol):
 
     @property
     def members(self) -> Any:
-        """The fields of the innermost value as a `Relation`, if that is a struct. Else None."""
+        """The fields of the innermost value as a `RowSet`, if that is a struct. Else None."""
 
     @property
     def is_map(self) -> bool: ...
@@ -77,7 +77,7 @@ class Value(NamedTuple):
     doubt: str | None = None
     """Why some edges may be missing."""
     rows: Rows | None = None
-    """What decides the rows of its subqueries. It counts only if the value is used."""
+    """The row inputs of its subqueries. They count only if the value is used."""
     shape: Shape | None = None
     sql: exp.Expr | str | None = None
     """The last expression that did more than pass the value on."""
@@ -99,7 +99,7 @@ class Value(NamedTuple):
         return _new(Value, (edges, logic, doubt, rows, shape, sql, steps, clauses, kept))
 
 
-Use = tuple[Value, Role, bool]
+Operand = tuple[Value, Role, bool]
 """A value, the role that it plays in something larger, and whether that masks it."""
 
 
@@ -122,7 +122,7 @@ def unknown(reason: str) -> Value:
 
 
 def combine(
-    uses: Sequence[Use], logic: str, shape: Shape | None = None, sql: exp.Expr | str | None = None
+    uses: Sequence[Operand], logic: str, shape: Shape | None = None, sql: exp.Expr | str | None = None
 ) -> Value:
     """The value that is computed from others."""
     edges: set[Edge] = set()
@@ -134,7 +134,7 @@ def combine(
         clauses |= value.clauses
         if role or masks:
             for table, column, inner, masked in value.edges:
-                edges.add((table, column, inner if inner > role < _FIRST_STEERING else role, masks or masked))
+                edges.add((table, column, inner if inner > role < _FIRST_INDIRECT else role, masks or masked))
         else:
             edges |= value.edges
         doubt = doubt or value.doubt
@@ -156,19 +156,19 @@ def derived(
 
 
 class Rows:
-    """What decides the rows of a relation: one step, and the steps before it.
+    """What filters, joins and groups a relation: one step with its inputs, and the steps before it.
 
     Steps link to each other and are gathered once at the end, so a long chain of CTEs copies nothing.
     """
 
-    __slots__ = ("before", "clause", "clauses", "deciders", "logic", "outer_joins", "step", "table")
+    __slots__ = ("before", "clause", "clauses", "inputs", "logic", "outer_joins", "step", "table")
 
     def __init__(
-        self, step: str, before: Sequence[Rows] = (), deciders: Sequence[Value] = (), logic: str | None = None
+        self, step: str, before: Sequence[Rows] = (), inputs: Sequence[Value] = (), logic: str | None = None
     ) -> None:
         self.step = step
         self.before = before
-        self.deciders = deciders
+        self.inputs = inputs
         self.table: str | None = None
         """Set for the rows of a base table."""
         self.clause: Any = None
@@ -182,7 +182,7 @@ class Rows:
             self.clauses |= rows.clauses
             self.outer_joins |= rows.outer_joins
             parts.append(rows.logic)
-        for value in deciders:
+        for value in inputs:
             parts.append(value.logic)
         self.logic: str = logic or digest(parts)
 
@@ -193,25 +193,25 @@ class Rows:
         return several[0] if several else None
 
     def then(self, step: str, values: Sequence[Value] = (), role: Role = Role.FILTER) -> Rows:
-        """These rows after a further step, which `values` decide."""
+        """These rows after a further step, whose inputs are `values`."""
         return Rows(step, [self], [derived(step, values, role)] if values else ())
 
     def marked(self, step: str) -> Rows:
         """The same rows and logic, as a step of their own."""
         return Rows(step, [self], logic=self.logic)
 
-    def doubted(self, reason: str) -> Rows:
+    def with_unknown_input(self, reason: str) -> Rows:
         return self.then("unknown", [unknown(reason)])
 
-    def all_deciders(self) -> list[Value]:
+    def all_inputs(self) -> list[Value]:
         found: list[Value] = []
         seen, pending = {self}, [self]
         while pending:
             rows = pending.pop()
             before = rows.before
-            if deciders := rows.deciders:
-                found += deciders
-                before = [*before, *[value.rows for value in deciders if value.rows]]
+            if inputs := rows.inputs:
+                found += inputs
+                before = [*before, *[value.rows for value in inputs if value.rows]]
             for earlier in before:
                 if earlier not in seen:
                     seen.add(earlier)

@@ -81,7 +81,7 @@ def written_by(node: exp.Expr, target: str | None, outer: Scope) -> RowSet:
     if isinstance(node, exp.Create):
         return _create(node, scope)
     if isinstance(node, exp.TruncateTable):
-        return RowSet([], scope.noted(Rows("truncate"), "filter", node, text=["TRUNCATE"]))
+        return RowSet([], scope.recorded(Rows("truncate"), "filter", node, text=["TRUNCATE"]))
     if isinstance(node, exp.Alter):
         relation = _alter(node, scope)
     elif isinstance(node, exp.Insert):
@@ -205,7 +205,7 @@ def _where(rows: Rows, node: exp.Expr, scope: Scope) -> Rows:
     if not where:
         return rows
     tested = [scope.value(where.this)]
-    return scope.noted(rows.then("where", tested), "filter", where, tested, ["WHERE", where.this])
+    return scope.recorded(rows.then("where", tested), "filter", where, tested, ["WHERE", where.this])
 
 
 def _merge(node: exp.Merge, target: str, scope: Scope) -> RowSet:
@@ -217,7 +217,7 @@ def _merge(node: exp.Merge, target: str, scope: Scope) -> RowSet:
         compared.append(both.value(condition))
     rows = both.frame.relation.rows.then("merge", compared, Role.JOIN)
     text = ["ON", condition] if condition else [f"USING ({', '.join(key.text for key in keys)})"]
-    rows = both.noted(rows, "join", node, compared, ["MERGE", node.args["using"].alias_or_name, *text])
+    rows = both.recorded(rows, "join", node, compared, ["MERGE", node.args["using"].alias_or_name, *text])
     fields: list[Field] = []
     for when in node.args["whens"].expressions:
         # Where nothing matched, only one side has a row.
@@ -227,7 +227,7 @@ def _merge(node: exp.Merge, target: str, scope: Scope) -> RowSet:
         if condition := when.args.get("condition"):
             tested = [visible.value(condition)]
             text = ["WHEN MATCHED AND" if when.args.get("matched") else "WHEN NOT MATCHED AND", condition]
-            rows = visible.noted(rows.then("when", tested), "filter", when, tested, text)
+            rows = visible.recorded(rows.then("when", tested), "filter", when, tested, text)
         action = when.args["then"]
         fields.extend(_merge_action(action, source.relation, into, target, visible))
         rows = _where(rows, action, visible)

@@ -11,7 +11,7 @@ from dbt_provenance.analysis.extraction.worker import trace
 from dbt_provenance.analysis.extraction.workers import Workers
 from dbt_provenance.graph.lineage import Lineage
 from dbt_provenance.tracing.project.statement import Statement
-from dbt_provenance.tracing.project.stray_names import without_stray_names
+from dbt_provenance.tracing.project.unknown_names import with_unknown_names_hidden
 
 
 class BatchTracer:
@@ -43,12 +43,12 @@ class BatchTracer:
 
     def _keep(self, key: str, statement: Statement, lineage: Lineage, encoded: bytes | None = None) -> None:
         self._known[key] = lineage
-        if self.cache and not without_stray_names(statement, lineage):
+        if self.cache and not with_unknown_names_hidden(statement, lineage):
             self.cache.put(key, statement.node_id, encoded or encode(lineage))
 
     def _safe(self, statement: Statement, lineage: Lineage) -> Lineage:
         """Which names may be shown depends on the node's code, which is no part of the key."""
-        safer = without_stray_names(statement, lineage)
+        safer = with_unknown_names_hidden(statement, lineage)
         return self.trace_many([safer])[0] if safer else lineage
 
     def _recall(self, key: str) -> bool:

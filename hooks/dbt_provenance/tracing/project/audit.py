@@ -1,7 +1,7 @@
 """What `with_audit_columns` means, without the SQL by which it gets there.
 
 Its hash inspects every column's type, and on later runs it joins the model's own table to keep
-`_created_at`. Traced as written, these would show stamps as inputs and keys as deciding rows, and row
+`_created_at`. Traced as written, these would show stamps as inputs and keys as row inputs, and row
 tracing would decline them. The patterns follow the layout of macros/audit_columns/, and an integration
 test holds the two together.
 """

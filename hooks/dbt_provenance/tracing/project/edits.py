@@ -11,15 +11,15 @@ from dbt_provenance.tracing.project.jinja.holes import NOT_RENDERED
 _DIRECT_ORDER = ("IDENTITY", "TRANSFORMATION", "AGGREGATION")
 
 
-def doubted(lineage: Lineage, reason: str, *, every_column: bool = False) -> Lineage:
+def as_partial(lineage: Lineage, reason: str, *, every_column: bool = False) -> Lineage:
     """The same lineage, no longer claiming to be whole."""
     status: Status = "unresolved" if lineage.status == "unresolved" else "partial"
-    columns = (doubted_column(column, reason) if every_column else column for column in lineage.columns)
+    columns = (as_partial_column(column, reason) if every_column else column for column in lineage.columns)
     reasons = [lineage.reason] if reason in (lineage.reason or "") else [lineage.reason, reason]
     return replace(lineage, status=status, reason="; ".join(filter(None, reasons)), columns=tuple(columns))
 
 
-def doubted_column(column: TracedColumn, reason: str) -> TracedColumn:
+def as_partial_column(column: TracedColumn, reason: str) -> TracedColumn:
     return replace(
         column, status="partial" if column.inputs else "unresolved", reason=column.reason or reason
     )
@@ -29,14 +29,14 @@ def either(one: TracedColumn, other: TracedColumn) -> TracedColumn:
     """A column that gets its values in two ways."""
     logic = one.logic if one.logic == other.logic else digest(one.logic, other.logic)
     column = replace(one, inputs=unique(one.inputs, other.inputs), logic=logic)
-    return doubted_column(column, reason) if (reason := one.reason or other.reason) else column
+    return as_partial_column(column, reason) if (reason := one.reason or other.reason) else column
 
 
 def chained(outer: Input, inner: Input) -> Input:
-    """`inner` feeds a column that is read as `outer`: a steering step wins, and else the stronger change."""
+    """`inner` feeds a column that is read as `outer`: an indirect step wins, and else the stronger change."""
     steps = (outer, inner)
-    steering = [step for step in steps if step.type == "INDIRECT"]
-    decisive = steering[0] if steering else max(steps, key=lambda step: _DIRECT_ORDER.index(step.subtype))
+    indirect = [step for step in steps if step.type == "INDIRECT"]
+    decisive = indirect[0] if indirect else max(steps, key=lambda step: _DIRECT_ORDER.index(step.subtype))
     return inner._replace(
         type=decisive.type, subtype=decisive.subtype, masking=outer.masking or inner.masking
     )
@@ -87,7 +87,7 @@ def without_holes(lineage: Lineage) -> Lineage:
         inputs = tuple(source for source in column.inputs if is_known(*source[:2]))
         if is_placed and inputs == column.inputs and not column.reason:
             return column
-        return doubted_column(replace(column, inputs=inputs, reason=None), reason)
+        return as_partial_column(replace(column, inputs=inputs, reason=None), reason)
 
     return replace(
         lineage,

@@ -10,10 +10,10 @@ from dbt_provenance.graph.unique import unique
 from dbt_provenance.tracing.project import writes
 from dbt_provenance.tracing.project.code import Hook
 from dbt_provenance.tracing.project.datasets import KnownColumns
-from dbt_provenance.tracing.project.edits import doubted, in_phase
+from dbt_provenance.tracing.project.edits import as_partial, in_phase
 from dbt_provenance.tracing.project.jinja.holes import NOT_RENDERED
 from dbt_provenance.tracing.project.outputs import columns_with, lists_every_column
-from dbt_provenance.tracing.project.statement import Statement, Steps
+from dbt_provenance.tracing.project.statement import Statement, TraceTask
 
 _EXPORT = re.compile(r"(?is)(?:unload|export\s+data)\b|copy\s+(?:into\s+['@]|(?:\(.*\)|\S+)\s+to\s)")
 """It writes files, and no table."""
@@ -23,7 +23,7 @@ class Hooks:
     """`tables` is what `trace` knows of each table's columns. It learns of those that hooks create."""
 
     def __init__(
-        self, node: Node, real: Schema, tables: dict[str, KnownColumns], trace: Callable[[str], Steps]
+        self, node: Node, real: Schema, tables: dict[str, KnownColumns], trace: Callable[[str], TraceTask]
     ) -> None:
         self._node = node
         self._own = node.fqn or node.id
@@ -42,7 +42,7 @@ class Hooks:
             if statement and (self._node.materialization == "incremental" or self._node.kind == "snapshot"):
                 self._early.append(statement)
 
-    def after(self, lineage: Lineage, hooks: Iterable[Hook]) -> Steps:
+    def after(self, lineage: Lineage, hooks: Iterable[Hook]) -> TraceTask:
         """`lineage` is that of the node's own code."""
         lineage = self._written.resolve(lineage)
         for early in self._early:
@@ -54,7 +54,7 @@ class Hooks:
                     statement = writes.through(statement, self._own, _values_of(lineage, statement))
                 lineage = writes.after(lineage, statement, is_always_run=hook.is_always_run)
         for doubt in unique(self._doubts):
-            lineage = doubted(lineage, doubt, every_column=True)
+            lineage = as_partial(lineage, doubt, every_column=True)
         # A hook breaks without a column that it names, even if it writes nothing of the node's.
         named = (read for read in self._reads if not self._written.is_created(read[0]))
         return replace(lineage, reads=unique(lineage.reads, named), writes=self._written.lasting())
@@ -92,7 +92,7 @@ class Hooks:
 
 
 def _values_of(lineage: Lineage, statement: Lineage) -> Lineage:
-    """The node's columns as a hook reads them. What decides its rows is known already."""
+    """The node's columns as a hook reads them. Its row inputs are known already."""
     if statement.action == "create":
         return lineage
     return Lineage("resolved", columns=lineage.columns)

@@ -12,7 +12,7 @@ from dbt_provenance.graph.graph import spelling_in
 from dbt_provenance.graph.lineage import STAR, DerivationStep, Input, Lineage, TracedColumn
 from dbt_provenance.graph.unique import unique
 from dbt_provenance.tracing.project import edits
-from dbt_provenance.tracing.project.edits import chained, doubted, doubted_column, with_inputs_replaced
+from dbt_provenance.tracing.project.edits import as_partial, as_partial_column, chained, with_inputs_replaced
 
 FIRST_RUN, LATER_RUNS = "first run", "later runs"
 
@@ -50,7 +50,7 @@ def combined(first: Lineage, later: Lineage, *, is_later_compiled: bool) -> Line
         steps=_merged(first.steps, later.steps),
     )
     for doubt in filter(None, doubts.values()):
-        lineage = doubted(lineage, doubt)
+        lineage = as_partial(lineage, doubt)
     return lineage
 
 
@@ -60,7 +60,7 @@ def _by_name(lineage: Lineage, names: Sequence[str], doubt: str | None) -> Itera
     for name in names:
         column = columns.get(name_of(name) or "")
         if doubt and (column is None or column.reason) and name != STAR:
-            column = doubted_column(replace(column or TracedColumn(name, "resolved"), reason=None), doubt)
+            column = as_partial_column(replace(column or TracedColumn(name, "resolved"), reason=None), doubt)
         column = column or TracedColumn(name, "resolved")
         yield column if column.name == name else replace(column, name=name)
 

@@ -8,7 +8,7 @@ from dbt_provenance.graph.graph import spelling_in
 from dbt_provenance.graph.lineage import STAR, Lineage, TracedColumn
 from dbt_provenance.graph.project import Schema
 from dbt_provenance.tracing.project.datasets import KnownColumns
-from dbt_provenance.tracing.project.edits import doubted
+from dbt_provenance.tracing.project.edits import as_partial
 from dbt_provenance.words import first_of
 
 _POSTGRES_NAME_BYTES = 63
@@ -19,7 +19,7 @@ def lists_every_column(lineage: Lineage) -> bool:
     return bool(lineage.columns) and all(column.name != STAR for column in lineage.columns)
 
 
-def respelled(lineage: Lineage, real: Schema, sql: str) -> Lineage:
+def with_real_names(lineage: Lineage, real: Schema, sql: str) -> Lineage:
     """Name each column as the warehouse does, which may change its case, cut it short or make a name up."""
     spelling = spelling_in(real)
     names: dict[int, str] = {}
@@ -59,9 +59,9 @@ def fitted(lineage: Lineage, real: Schema) -> Lineage:
     columns = tuple(traced.get(name) or TracedColumn(name, "unresolved", reason=unknown) for name in real)
     lineage = replace(lineage, columns=columns)
     if is_listed and (extra := [name for name in real if name not in traced]):
-        lineage = doubted(lineage, f"the relation has {_some(extra)}, which the SQL does not give")
+        lineage = as_partial(lineage, f"the relation has {_some(extra)}, which the SQL does not give")
     if absent := [name for name in reversed(traced) if name not in real and name != STAR]:
-        lineage = doubted(lineage, f"the SQL gives {_some(absent)}, which the relation lacks")
+        lineage = as_partial(lineage, f"the SQL gives {_some(absent)}, which the relation lacks")
     return lineage
 
 

@@ -12,11 +12,11 @@ from dbt_provenance.tracing.project import audit, compiled, incremental, outputs
 from dbt_provenance.tracing.project.code import POST_HOOK, PRE_HOOK, Hook, ProjectCode
 from dbt_provenance.tracing.project.datasets import Datasets, KnownColumns, deferred_reads
 from dbt_provenance.tracing.project.derivations import with_node_names
-from dbt_provenance.tracing.project.edits import doubted, with_tables_renamed, without_holes
+from dbt_provenance.tracing.project.edits import as_partial, with_tables_renamed, without_holes
 from dbt_provenance.tracing.project.hooks import Hooks
 from dbt_provenance.tracing.project.jinja.holes import NOT_RENDERED, traceable
 from dbt_provenance.tracing.project.python_models import read_python
-from dbt_provenance.tracing.project.statement import Statement, Steps
+from dbt_provenance.tracing.project.statement import Statement, TraceTask
 
 PYTHON = "its Python code may compute any column from any input: declare the sources under meta.lineage"
 _OTHER_BRANCH = "its SQL depends on the kind of run, and that of the other kind could not be rendered"
@@ -50,7 +50,7 @@ class ModelQuery:
         self.tables: dict[str, KnownColumns] = {}
         """Every table that the tracer has been told of."""
 
-    def steps(self) -> Steps:
+    def trace(self) -> TraceTask:
         node = self._node
         sql = compiled.as_written(node, self._project) if node.language == "sql" else ""
         self._add_inputs(sql)
@@ -87,10 +87,10 @@ class ModelQuery:
             if node and node.fqn == table:
                 self.tables[table] = self._columns_of(node)
 
-    def _trace_both_runs(self, sql: str, real: Schema) -> Steps:
+    def _trace_both_runs(self, sql: str, real: Schema) -> TraceTask:
         branches = self._code.branches(self._node, sql)
         if branches is None:
-            return doubted((yield from self._trace(sql)), _OTHER_BRANCH, every_column=True)
+            return as_partial((yield from self._trace(sql)), _OTHER_BRANCH, every_column=True)
         first = yield from self._trace(traceable(branches.first))
         if branches.first == branches.later:
             return first
@@ -99,7 +99,7 @@ class ModelQuery:
         later = yield from self._trace(traceable(branches.later))
         return incremental.combined(first, later, is_later_compiled=branches.is_later_compiled)
 
-    def _trace_python(self, hooks: Hooks) -> Steps:
+    def _trace_python(self, hooks: Hooks) -> TraceTask:
         reading = read_python(self._node, self._project)
         if reading.result:
             yield from hooks.before(Hook("", sql) for sql in reading.statements)
@@ -117,7 +117,7 @@ class ModelQuery:
         columns = self._columns_alike(TracedColumn("", "unresolved", reason=PYTHON))
         return Lineage("unresolved", PYTHON, columns, tables=unique(tables), reads=unique(reads))
 
-    def _trace(self, sql: str) -> Steps:
+    def _trace(self, sql: str) -> TraceTask:
         """The query that gives the node's rows."""
         sql = audit.simplified(compiled.with_batch_filters(sql, self._node, self._project))
         lineage = yield from self._trace_statement(sql)
@@ -125,7 +125,7 @@ class ModelQuery:
             lineage = yield from self._open_star(sql, lineage, self._built)
         return audit.completed(lineage)
 
-    def _trace_statement(self, sql: str) -> Steps:
+    def _trace_statement(self, sql: str) -> TraceTask:
         statement = self._statement(sql)
         lineage = yield statement
         if lineage.unknown_functions:
@@ -163,7 +163,7 @@ class ModelQuery:
             return KnownColumns(real, is_complete=True)
         return self._datasets.columns(stands_for) if stands_for else KnownColumns({}, is_complete=False)
 
-    def _open_star(self, sql: str, lineage: Lineage, built: Schema) -> Steps:
+    def _open_star(self, sql: str, lineage: Lineage, built: Schema) -> TraceTask:
         """If one table alone has unknown columns, such as a file, the built relation shows what they are."""
         unknown = [t for t in lineage.tables if t not in self.tables or not self.tables[t].is_complete]
         schema = outputs.behind_star(lineage, built, unknown[0]) if len(unknown) == 1 else None

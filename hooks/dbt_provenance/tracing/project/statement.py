@@ -31,11 +31,11 @@ class Statement:
 TraceMany = Callable[[Sequence[Statement]], list[Lineage]]
 """Traces statements, in order. The caller decides on caching and worker processes."""
 
-Steps = Generator[Statement, Lineage, Lineage]
+TraceTask = Generator[Statement, Lineage, Lineage]
 """Work that yields each statement it needs traced, so that many nodes' statements go out in one batch."""
 
 
-def run_together(work: Mapping[str, Steps], trace_many: TraceMany) -> dict[str, Lineage]:
+def run_together(work: Mapping[str, TraceTask], trace_many: TraceMany) -> dict[str, Lineage]:
     """Advance every node's steps side by side until each has its answer."""
     finished: dict[str, Lineage] = {}
     answers: Mapping[str, Lineage | None] = dict.fromkeys(work)

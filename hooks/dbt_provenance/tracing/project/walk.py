@@ -14,10 +14,10 @@ from dbt_provenance.tracing.project.datasets import Datasets, KnownColumns, Sche
 from dbt_provenance.tracing.project.declared import with_declarations
 from dbt_provenance.tracing.project.jinja.renderings import RenderingCache
 from dbt_provenance.tracing.project.query import ModelQuery, dialect_of
-from dbt_provenance.tracing.project.statement import Steps, TraceMany, run_together
+from dbt_provenance.tracing.project.statement import TraceMany, TraceTask, run_together
 
 NOT_COMPILED = "the manifest has no compiled SQL for it: run `dbt compile`"
-_MOST_NESTED_DETOURS = 25
+_MOST_NESTED_TRACES = 25
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class ProjectTracer:
         self._datasets = Datasets(project, evidence.schemas)
         self._code = ProjectCode(self._datasets, dialect_of(project.adapter), cache)
         self._traced: dict[str, Lineage] = {}
-        self._detours: list[str] = []
+        self._in_progress: list[str] = []
 
     def trace(self, node_ids: Iterable[str]) -> dict[str, Lineage]:
         """The lineage of those of the nodes that are datasets."""
@@ -55,7 +55,7 @@ class ProjectTracer:
         if len(waves) > 1:
             self._trace_ahead(nodes[node_id] for wave in waves for node_id in wave)
         for wave in waves:
-            work = {node_id: self._steps(nodes[node_id]) for node_id in wave}
+            work = {node_id: self._task(nodes[node_id]) for node_id in wave}
             self._traced.update(run_together(work, self._trace_many))
         return {node.id: self._traced[node.id] for node in wanted}
 
@@ -66,11 +66,11 @@ class ProjectTracer:
 
     def _columns(self, node: Node) -> KnownColumns:
         """A table named without `ref` is found in mid-trace, so its own turn may not have come yet."""
-        can_nest = node.id not in self._detours and len(self._detours) < _MOST_NESTED_DETOURS
+        can_nest = node.id not in self._in_progress and len(self._in_progress) < _MOST_NESTED_TRACES
         if can_nest and self._is_pending(node):
-            self._detours.append(node.id)
+            self._in_progress.append(node.id)
             self.trace([node.id])
-            self._detours.pop()
+            self._in_progress.pop()
         return self._datasets.columns(node)
 
     def _prerequisites(self, wanted: Sequence[Node]) -> dict[str, list[str]]:
@@ -101,25 +101,25 @@ class ProjectTracer:
             if _has_sql(node) and all(map(self._datasets.has_all_columns, self._project.inputs_of(node.id)))
         )
         queries = (ModelQuery(node, self._datasets, self._code, None, self._columns) for node in ready)
-        self._trace_many([next(query.steps()) for query in queries])
+        self._trace_many([next(query.trace()) for query in queries])
 
-    def _steps(self, node: Node) -> Steps:
+    def _task(self, node: Node) -> TraceTask:
         if _has_sql(node) or _is_python(node) or (node.kind == "seed" and self._code.hooks(node, POST_HOOK)):
             lineage = yield from self._from_sql(node)
         else:
             lineage = self._without_sql(node)
         return with_declarations(lineage, node, self._datasets, is_traced=_has_sql(node))
 
-    def _from_sql(self, node: Node) -> Steps:
+    def _from_sql(self, node: Node) -> TraceTask:
         real = self._datasets.real(node.relation)
         query = ModelQuery(
             node, self._datasets, self._code, real if self._evidence.is_current else None, self._columns
         )
-        lineage = yield from query.steps()
+        lineage = yield from query.trace()
         tables = {table: columns.schema for table, columns in query.tables.items()}
         is_listed = outputs.lists_every_column(lineage)
         if real:
-            lineage = outputs.respelled(lineage, real, node.compiled or "")
+            lineage = outputs.with_real_names(lineage, real, node.compiled or "")
         if real and not (is_listed and self._evidence.prefers_code):
             lineage = outputs.fitted(lineage, self._with_new_columns(real, lineage))
         if self._needs_inferring(node) and lineage.columns:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from dbt_provenance.graph.graph import spelling_in
 from dbt_provenance.graph.lineage import STAR, DerivationStep, Input, Lineage, TracedColumn
 from dbt_provenance.graph.unique import unique
-from dbt_provenance.tracing.project.edits import chained, digest, doubted, doubted_column, either
+from dbt_provenance.tracing.project.edits import as_partial, as_partial_column, chained, digest, either
 from dbt_provenance.tracing.project.outputs import lists_every_column
 
 _TEMPORARY = re.compile(r"(?i)\bcreate\s+(?:\w+\s+){0,3}(?:temp|temporary|volatile)\s")
@@ -20,7 +20,7 @@ class HookWrites:
     def __init__(self) -> None:
         self._tables: dict[str, Lineage] = {}
         self._created: set[str] = set()
-        self._passing: set[str] = set()
+        self._temporary: set[str] = set()
 
     def add(self, statement: Lineage, sql: str) -> Lineage:
         """Note a statement that `resolve` has been through, and give all that its target now holds."""
@@ -31,13 +31,13 @@ class HookWrites:
         else:
             self._tables[table] = after(self._tables.get(table, Lineage("resolved", target=table)), statement)
         if _TEMPORARY.search(sql) or "#" in table:
-            self._passing.add(table)
+            self._temporary.add(table)
         return self._tables[table]
 
     def note_drop(self, sql: str) -> None:
         if dropped := _DROPPED.match(sql):
             name = "." + re.sub(r'["`]', "", dropped[1]).casefold()
-            self._passing.update(table for table in self._tables if f".{table}".casefold().endswith(name))
+            self._temporary.update(table for table in self._tables if f".{table}".casefold().endswith(name))
 
     def is_created(self, table: str) -> bool:
         return table in self._created
@@ -53,7 +53,7 @@ class HookWrites:
         return tuple(
             replace(found, columns=tuple(one for one in found.columns if one.inputs or one.reason))
             for table, found in self._tables.items()
-            if table not in self._passing
+            if table not in self._temporary
             and set(found.tables) - {table}
             and (found.status != "resolved" or any(column.inputs for column in found.columns))
         )
@@ -86,7 +86,7 @@ def through(lineage: Lineage, table: str, held: Lineage, *, has_more: bool = Fal
             steps=unique(*(inner.steps for inner in known), () if known else held.steps, column.steps),
         )
         doubts = (inner.reason if inner else held.reason for inner in behind)
-        return doubted_column(column, doubt) if (doubt := next(filter(None, doubts), None)) else column
+        return as_partial_column(column, doubt) if (doubt := next(filter(None, doubts), None)) else column
 
     def elsewhere(places: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
         return [place for place in places if has_more or place[0] != table]
@@ -102,7 +102,7 @@ def through(lineage: Lineage, table: str, held: Lineage, *, has_more: bool = Fal
         missing=unique(elsewhere(lineage.missing), held.missing),
         steps=unique(held.steps, lineage.steps),
     )
-    return doubted(result, held.reason) if held.reason else result
+    return as_partial(result, held.reason) if held.reason else result
 
 
 def after(held: Lineage, statement: Lineage, *, is_always_run: bool = True) -> Lineage:
@@ -135,7 +135,7 @@ def after(held: Lineage, statement: Lineage, *, is_always_run: bool = True) -> L
     if not statement.reason:
         return lineage
     may_write_any = statement.action != "delete" and not lists_every_column(statement)
-    return doubted(lineage, statement.reason, every_column=may_write_any)
+    return as_partial(lineage, statement.reason, every_column=may_write_any)
 
 
 def _overwritten(old: TracedColumn, new: TracedColumn) -> TracedColumn:

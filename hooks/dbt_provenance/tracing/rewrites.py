@@ -1,4 +1,4 @@
-"""Valid SQL that the parser accepts and misreads, respelled before it is parsed."""
+"""Valid SQL that the parser accepts and misreads, rewritten before it is parsed."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -17,7 +17,7 @@ _MAY_CHAIN = re.compile(r"\.\s*(?:\w+\s*\(|[(`/#-])")
 _LITERALS = (TokenType.STRING, TokenType.RAW_STRING, TokenType.BYTE_STRING)
 
 
-def respelled(sql: str, tokens: list[Token], dialect: Dialect, family: str) -> tuple[str, list[Token]]:
+def rewritten(sql: str, tokens: list[Token], dialect: Dialect, family: str) -> tuple[str, list[Token]]:
     def apply(edits: Sequence[Edit]) -> None:
         nonlocal sql, tokens
         if edits:

@@ -8,7 +8,7 @@ from dbt_provenance.tracing.project.jinja.holes import NOT_RENDERED
 from dbt_provenance.tracing.project.statement import Statement
 
 
-def without_stray_names(statement: Statement, lineage: Lineage) -> Statement | None:
+def with_unknown_names_hidden(statement: Statement, lineage: Lineage) -> Statement | None:
     """The statement to trace instead, if its lineage complains of a name that is not in the node's code."""
     reasons = [lineage.reason, *(column.reason for column in lineage.columns), *lineage.unbound]
     if not (statement.hide_names and any(reasons)):
@@ -20,6 +20,6 @@ def without_stray_names(statement: Statement, lineage: Lineage) -> Statement | N
         NOT_RENDERED,
     ]
     sql = statement.hide_names(statement.sql, words_of(" ".join(real)))
-    stray = words_of(statement.sql) - words_of(sql)
-    is_shown = stray & words_of(" ".join(filter(None, reasons)))
+    hidden = words_of(statement.sql) - words_of(sql)
+    is_shown = hidden & words_of(" ".join(filter(None, reasons)))
     return replace(statement, sql=sql, hide_names=None) if is_shown else None
