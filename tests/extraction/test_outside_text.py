@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pytest
 
+from dbt_provenance.dbt_host.target_folder import TargetFolder
 from tests.extraction.targets import Target, edges, run, traced
 
 ORDERS = '"db"."raw"."orders"'
@@ -74,3 +75,16 @@ def test_a_mistake_in_the_code_is_named_and_hides_nothing(tmp_path):
     paid = traced(target, tmp_path)["paid"]
     assert edges(paid) == {"chosen": {"orders.id"}, "typo": set()}
     assert paid.unbound == ("typo",)
+
+
+@pytest.mark.parametrize("installed", ["dbt_packages", "vendor"])
+def test_a_variable_in_a_packages_yaml_is_found_wherever_packages_are_installed(
+    tmp_path, monkeypatch, installed
+):
+    monkeypatch.setenv("KEY", "canary-birdsong")
+    (tmp_path / "dbt_project.yml").write_text(f"name: shop\npackages-install-path: {installed}")
+    (package := tmp_path / installed / "other").mkdir(parents=True)
+    (package / "m.yml").write_text("models: [{name: m, description: \"see {{ env_var('KEY') }}\"}]")
+    fields = {"package_name": "other", "patch_path": "other://m.yml", "description": "see canary-birdsong"}
+    folder = Target().model("m", "select 1 as n", **fields).write(tmp_path / "target")
+    assert TargetFolder(folder).project.nodes["model.shop.m"].description.startswith("see <env_var:KEY#")
