@@ -120,3 +120,19 @@ def test_every_column_is_in_doubt_if_the_other_run_may_differ_anywhere(shop, tmp
     model = incremental(shop, tmp_path, code, f"select id from {PEOPLE} {compiled}")
     assert (model.status, model.columns[0].status) == ("partial", "partial")
     assert edges(model) == {"id": {"people.id"}}
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "only_distinct"),
+    [
+        ("distinct id from @raw.people", "id from @raw.people group by id", []),
+        ("id from @raw.people", "distinct id from @raw.people", ["id"]),
+    ],
+)
+def test_a_row_input_is_under_distinct_only_if_neither_run_groups_on_it(
+    shop, tmp_path, first, later, only_distinct
+):
+    code = f"select {{% if is_incremental() %}} {later} {{% else %}} {first} {{% endif %}}"
+    lineage = incremental(shop, tmp_path, code, f"select {first}".replace("@raw.people", PEOPLE))
+    assert [(source.column, source.subtype) for source in lineage.rows] == [("id", "GROUP_BY")]
+    assert [source.column for source in lineage.distinct] == only_distinct

@@ -32,6 +32,12 @@ def either(one: TracedColumn, other: TracedColumn) -> TracedColumn:
     return as_partial_column(column, reason) if (reason := one.reason or other.reason) else column
 
 
+def distinct_in(*parts: Lineage) -> tuple[Input, ...]:
+    """For rows that come from several statements: the inputs that only a `select distinct` gives."""
+    others = {source for part in parts for source in set(part.rows).difference(part.distinct)}
+    return unique(source for part in parts for source in part.distinct if source not in others)
+
+
 def chained(outer: Input, inner: Input) -> Input:
     """`inner` feeds a column that is read as `outer`: an indirect step wins, and else the stronger change."""
     steps = (outer, inner)

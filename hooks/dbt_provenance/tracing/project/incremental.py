@@ -42,6 +42,7 @@ def combined(first: Lineage, later: Lineage, *, is_later_compiled: bool) -> Line
             replace(edits.either(*pair), steps=_merged(*(one.steps for one in pair))) for pair in pairs
         ),
         rows=unique(first.rows, later.rows),
+        distinct=edits.distinct_in(first, later),
         tables=unique(first.tables, later.tables),
         reads=unique(first.reads, later.reads),
         missing=unique(first.missing, later.missing),

@@ -7,7 +7,14 @@ from dataclasses import replace
 from dbt_provenance.graph.graph import spelling_in
 from dbt_provenance.graph.lineage import STAR, DerivationStep, Input, Lineage, TracedColumn
 from dbt_provenance.graph.unique import unique
-from dbt_provenance.tracing.project.edits import as_partial, as_partial_column, chained, digest, either
+from dbt_provenance.tracing.project.edits import (
+    as_partial,
+    as_partial_column,
+    chained,
+    digest,
+    distinct_in,
+    either,
+)
 from dbt_provenance.tracing.project.outputs import lists_every_column
 
 _TEMPORARY = re.compile(r"(?i)\bcreate\s+(?:\w+\s+){0,3}(?:temp|temporary|volatile)\s")
@@ -149,6 +156,7 @@ def _with_rows_of(lineage: Lineage, statement: Lineage) -> Lineage:
         lineage,
         columns=tuple(replace(column, steps=(*column.steps, *removals)) for column in lineage.columns),
         rows=unique(lineage.rows, statement.rows),
+        distinct=distinct_in(lineage, statement),
         row_logic=digest(lineage.row_logic, statement.row_logic),
         steps=(*lineage.steps, *removals),
     )
