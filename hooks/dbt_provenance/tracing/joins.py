@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from dbt_provenance.tracing import names
 from dbt_provenance.tracing.dialects import Aliases
-from dbt_provenance.tracing.relations import Field, Name, RowSet, Source, UnknownColumns
+from dbt_provenance.tracing.relations import Field, Name, RowSet, Source, UnknownColumns, untraceable
 from dbt_provenance.tracing.repairs import USING_ALIAS
 from dbt_provenance.tracing.scopes import NO_TABLES, Frame, Scope
 from dbt_provenance.tracing.stars import without_in_gaps
@@ -25,7 +25,7 @@ def crossed(left: Frame, right: Frame) -> Frame:
     return Frame(one.followed_by(other, Rows("cross", [one.rows, other.rows])), sources)
 
 
-def told_apart(right: Frame, seen: set[str], position: int) -> Frame:
+def disambiguated(right: Frame, seen: set[str], position: int) -> Frame:
     """In a self-join `a.x` and `b.x` have the same inputs, yet swapping them changes the logic."""
     repeated = seen & right.relation.logics
     seen |= right.relation.logics
@@ -60,7 +60,7 @@ def joined(left: Frame, right: Frame, join: exp.Join, earlier: Frame, scope: Sco
         offer_aliases(clauses, inside)
         conditions.extend(inside.value(clause) for clause in clauses)
     rows = both.relation.rows.then(f"{join.method} {join.side} {kind} join", conditions, Role.JOIN)
-    rows = inside.noted(rows, "join", join, conditions, text)
+    rows = inside.recorded(rows, "join", join, conditions, text)
     if side in ("LEFT", "RIGHT"):
         preserved = (left if side == "LEFT" else right).relation.rows
         rows.clauses, rows.outer_joins = preserved.clauses, preserved.outer_joins | step
@@ -202,7 +202,7 @@ def _maybe_keys(
     yielding.extend(right.fields if left.gaps and side != "RIGHT" else ())
     in_doubt = {id(field) for field in yielding}
     return [
-        (UnknownColumns.opaque(reason).as_field() if field.gap else Field(field.name, unknown(reason)))
+        (untraceable(reason) if field.gap else Field(field.name, unknown(reason)))
         if id(field) in in_doubt
         else field
         for field in fields

@@ -12,7 +12,8 @@ from sqlglot.tokenizer_core import Token, TokenType
 
 from dbt_provenance.tracing.arguments import parse_keeping_columns
 from dbt_provenance.tracing.repairs import repaired
-from dbt_provenance.tracing.respellings import respelled
+from dbt_provenance.tracing.rewrites import rewritten
+from dbt_provenance.tracing.tokens import CLOSING, OPENING
 
 MAX_CHARACTERS = 5_000_000
 MAX_DEPTH = 200
@@ -20,8 +21,8 @@ MAX_DEPTH = 200
 _STEPS_PER_TOKEN = 20
 _SPARE_STEPS = 50_000
 
-_OPENING = frozenset({TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE, TokenType.CASE})
-_CLOSING = frozenset({TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.R_BRACE, TokenType.END})
+_OPENING = OPENING | {TokenType.CASE}
+_CLOSING = CLOSING | {TokenType.END}
 _PREFIXES = frozenset({TokenType.NOT, TokenType.DASH, TokenType.PLUS, TokenType.TILDE})
 _NESTING = _OPENING | _CLOSING | _PREFIXES
 
@@ -59,13 +60,13 @@ def _trees(
     tokens = dialect.tokenize(sql)
     _check_depth(tokens)
     if may_repair:
-        sql, tokens = respelled(sql, tokens, dialect, family)
+        sql, tokens = rewritten(sql, tokens, dialect, family)
     parser = dialect.parser(max_nodes=_SPARE_STEPS + _STEPS_PER_TOKEN * len(tokens))
     try:
         return parse_keeping_columns(parser, tokens, sql, family, own)
     except ParseError as error:
         if isinstance(error.__cause__, RecursionError):
-            # Newer parsers wrap it, and `with_room` must see it to try again.
+            # Newer parsers wrap it, and `with_deep_stack` must see it to try again.
             raise error.__cause__ from None
         if "AST nodes" in str(error):
             raise DeclinedError("the statement takes more than the limit of steps to parse") from None

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from dbt_provenance.graph.lineage import Function
 from dbt_provenance.graph.project import BUILT_KINDS, Node, Schema
 from dbt_provenance.graph.unique import unique
+from dbt_provenance.iterables import reachable
 from dbt_provenance.tracing.project import compiled
 from dbt_provenance.tracing.project.datasets import Datasets
 from dbt_provenance.tracing.project.jinja.branches import Branches, branches_of, with_ctes
@@ -106,7 +107,7 @@ class ProjectCode:
         varies = node.materialization == "incremental" and self._macros.mention(ASKS_FOR_THE_RUN, code)
         runs: list[list[str | None]] = []
         for is_incremental in (False, True) if varies else (False,):
-            text, sent, skipped = self._render(node, code, is_incremental)
+            text, sent, skipped, _ = self._render(node, code, is_incremental)
             scripts = [*sent, text] if is_sent else [one for one in sent if _MOVES_DATA.search(one)]
             found = [one for script in scripts for one in statements_in(traceable(script), self._dialect)]
             if skipped or sent:
@@ -117,16 +118,16 @@ class ProjectCode:
         listed = [*runs[0], *(sql for sql in runs[-1] if sql not in runs[0])]
         return [Hook(phase, sql, all(sql in run for run in runs)) for sql in listed]
 
-    def _columns(self, node: Node) -> Schema | None:
+    def _columns(self, node: Node) -> Schema:
         known = self._datasets.columns(node)
-        return self._datasets.real(node.relation) or (known.schema if known.is_complete else None)
+        return self._datasets.real(node.relation) or (known.schema if known.is_complete else {})
 
     def _defined_by(self, node: Node, codes: Iterable[str]) -> Iterator[Function]:
         for code in codes:
             if self._macros.mention(_DEFINES, code):
                 from dbt_provenance.tracing.scripts import functions_in
 
-                text, sent, _ = self._render(node, code)
+                text, sent, *_ = self._render(node, code)
                 text = node.compiled if node.compiled and code == node.code else text
                 for script in (*sent, text):
                     yield from map(_if_rendered, functions_in(traceable(script), self._dialect))
@@ -146,10 +147,7 @@ class ProjectCode:
         return found
 
     def _function_nodes(self, node: Node) -> Iterator[Function]:
-        nodes = [node]
-        for reader in nodes:
-            parents = (self._project.nodes[parent] for parent in reader.parents)
-            nodes += [parent for parent in parents if parent.is_ephemeral and parent not in nodes]
+        nodes = compiled.inlined(node, self._project.nodes)
         return (function for each in nodes if each.kind == "function" for function in self._overloads(each))
 
     def _overloads(self, node: Node) -> Iterator[Function]:
@@ -180,13 +178,8 @@ def _if_rendered(function: Function) -> Function:
 
 
 def _called(sql: str, functions: Collection[Function]) -> tuple[Function, ...]:
-    found: tuple[Function, ...] = ()
-    pending = [sql] if functions else []
-    while pending:
-        words = set(_WORD.findall(pending.pop().casefold()))
-        fresh = [
-            one for one in functions if one.name.rpartition(".")[2].casefold() in words and one not in found
-        ]
-        found = unique(found, fresh)
-        pending += (one.body for one in fresh if one.body)
-    return found
+    def named_in(code: str | None) -> list[Function]:
+        words = set(_WORD.findall(code.casefold())) if code and functions else set()
+        return [one for one in functions if one.name.rpartition(".")[2].casefold() in words]
+
+    return tuple(reachable(named_in(sql), lambda function: named_in(function.body)))

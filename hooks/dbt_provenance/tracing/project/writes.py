@@ -7,7 +7,15 @@ from dataclasses import replace
 from dbt_provenance.graph.graph import spelling_in
 from dbt_provenance.graph.lineage import STAR, DerivationStep, Input, Lineage, TracedColumn
 from dbt_provenance.graph.unique import unique
-from dbt_provenance.tracing.project.edits import chained, digest, doubted, doubted_column, either
+from dbt_provenance.tracing.project.edits import (
+    as_partial,
+    as_partial_column,
+    chained,
+    digest,
+    distinct_in,
+    either,
+)
+from dbt_provenance.tracing.project.outputs import lists_every_column
 
 _TEMPORARY = re.compile(r"(?i)\bcreate\s+(?:\w+\s+){0,3}(?:temp|temporary|volatile)\s")
 _DROPPED = re.compile(r"(?i)\s*drop\s+(?:table|view)\s+(?:if\s+exists\s+)?([^\s;]+)")
@@ -19,7 +27,7 @@ class HookWrites:
     def __init__(self) -> None:
         self._tables: dict[str, Lineage] = {}
         self._created: set[str] = set()
-        self._passing: set[str] = set()
+        self._temporary: set[str] = set()
 
     def add(self, statement: Lineage, sql: str) -> Lineage:
         """Note a statement that `resolve` has been through, and give all that its target now holds."""
@@ -30,13 +38,13 @@ class HookWrites:
         else:
             self._tables[table] = after(self._tables.get(table, Lineage("resolved", target=table)), statement)
         if _TEMPORARY.search(sql) or "#" in table:
-            self._passing.add(table)
+            self._temporary.add(table)
         return self._tables[table]
 
     def note_drop(self, sql: str) -> None:
         if dropped := _DROPPED.match(sql):
             name = "." + re.sub(r'["`]', "", dropped[1]).casefold()
-            self._passing.update(table for table in self._tables if f".{table}".casefold().endswith(name))
+            self._temporary.update(table for table in self._tables if f".{table}".casefold().endswith(name))
 
     def is_created(self, table: str) -> bool:
         return table in self._created
@@ -52,7 +60,7 @@ class HookWrites:
         return tuple(
             replace(found, columns=tuple(one for one in found.columns if one.inputs or one.reason))
             for table, found in self._tables.items()
-            if table not in self._passing
+            if table not in self._temporary
             and set(found.tables) - {table}
             and (found.status != "resolved" or any(column.inputs for column in found.columns))
         )
@@ -85,7 +93,7 @@ def through(lineage: Lineage, table: str, held: Lineage, *, has_more: bool = Fal
             steps=unique(*(inner.steps for inner in known), () if known else held.steps, column.steps),
         )
         doubts = (inner.reason if inner else held.reason for inner in behind)
-        return doubted_column(column, doubt) if (doubt := next(filter(None, doubts), None)) else column
+        return as_partial_column(column, doubt) if (doubt := next(filter(None, doubts), None)) else column
 
     def elsewhere(places: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
         return [place for place in places if has_more or place[0] != table]
@@ -101,7 +109,7 @@ def through(lineage: Lineage, table: str, held: Lineage, *, has_more: bool = Fal
         missing=unique(elsewhere(lineage.missing), held.missing),
         steps=unique(held.steps, lineage.steps),
     )
-    return doubted(result, held.reason) if held.reason else result
+    return as_partial(result, held.reason) if held.reason else result
 
 
 def after(held: Lineage, statement: Lineage, *, is_always_run: bool = True) -> Lineage:
@@ -133,8 +141,8 @@ def after(held: Lineage, statement: Lineage, *, is_always_run: bool = True) -> L
         lineage = _with_rows_of(lineage, statement)
     if not statement.reason:
         return lineage
-    is_listed = statement.columns and all(column.name != STAR for column in statement.columns)
-    return doubted(lineage, statement.reason, every_column=not is_listed and statement.action != "delete")
+    may_write_any = statement.action != "delete" and not lists_every_column(statement)
+    return as_partial(lineage, statement.reason, every_column=may_write_any)
 
 
 def _overwritten(old: TracedColumn, new: TracedColumn) -> TracedColumn:
@@ -148,6 +156,7 @@ def _with_rows_of(lineage: Lineage, statement: Lineage) -> Lineage:
         lineage,
         columns=tuple(replace(column, steps=(*column.steps, *removals)) for column in lineage.columns),
         rows=unique(lineage.rows, statement.rows),
+        distinct=distinct_in(lineage, statement),
         row_logic=digest(lineage.row_logic, statement.row_logic),
         steps=(*lineage.steps, *removals),
     )
