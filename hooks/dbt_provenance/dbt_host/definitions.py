@@ -67,6 +67,16 @@ class ManifestDefinitions(Definitions):
             return Path(self._config.project_root)
         return self._project_dir if "folder" in self._manifest else None
 
+    @cached_property
+    def packages_dir(self) -> str:
+        """As the project names it."""
+        if self._config:
+            return str(self._config.packages_install_path)
+        written = None
+        with suppress(OSError, ProjectError):
+            written = self.project_dir and project_config(self.project_dir).get("packages-install-path")
+        return str(written or "dbt_packages")
+
     def beside(self, later: "ManifestDefinitions | None") -> "ManifestDefinitions":
         """Saved artifacts may lack their project's files and `--vars`. Those of a later version stand in."""
         if later is None:
@@ -120,7 +130,9 @@ class ManifestDefinitions(Definitions):
         if self._config:
             project = (self._config.dependencies or {}).get(package)
             return project.vars.to_dict() if project else None
-        return _variables_in(self._project_dir / "dbt_packages" / package, package) if self._layers else None
+        return (
+            _variables_in(self._project_dir / self.packages_dir / package, package) if self._layers else None
+        )
 
     def _node(self, node_id: str, entry: Entry) -> Node:
         parents = (entry.get("depends_on") or {}).get("nodes") or ()

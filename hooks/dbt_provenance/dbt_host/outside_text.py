@@ -15,9 +15,7 @@ from typing import Any, NamedTuple
 
 from dbt_provenance.bundle import PACKAGE
 from dbt_provenance.dbt_host.definitions import ManifestDefinitions
-from dbt_provenance.dbt_host.location import yaml_in
 from dbt_provenance.dbt_host.manifest_details import Entry, dependencies_of
-from dbt_provenance.errors import ProjectError
 from dbt_provenance.graph.placeholders import (
     ADDRESS_WITH_SECRET,
     Hiding,
@@ -200,16 +198,7 @@ class OutsideText:
             return []
         package = entry.get("package_name")
         is_root = package == self._metadata.get("project_name")
-        return self._in_file(path if is_root else f"{self._packages_dir}/{package}/{path}")
-
-    @cached_property
-    def _packages_dir(self) -> str:
-        if config := self._manifest.get("config"):
-            return str(config.packages_install_path)
-        folder, written = self._definitions.project_dir, None
-        with suppress(OSError, ProjectError):
-            written = folder and yaml_in(folder / "dbt_project.yml").get("packages-install-path")
-        return str(written or "dbt_packages")
+        return self._in_file(path if is_root else f"{self._definitions.packages_dir}/{package}/{path}")
 
     def _variables_in_file(self, path: str) -> list[str]:
         if folder := self._definitions.project_dir:

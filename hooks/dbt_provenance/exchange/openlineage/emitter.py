@@ -1,6 +1,5 @@
 """What the plugin and `record` call to emit the events of one dbt invocation."""
 
-import functools
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -27,6 +26,7 @@ from dbt_provenance.exchange.openlineage.parents import find_orchestrator, impli
 from dbt_provenance.graph.messages import Message
 from dbt_provenance.graph.project import BUILT_KINDS, Node
 from dbt_provenance.graph.runs import Run, RunRecord
+from dbt_provenance.iterables import LazyMapping
 from dbt_provenance.settings import Settings
 from dbt_provenance.store.outbox import Outbox
 from dbt_provenance.store.run_reader import read_runs
@@ -114,7 +114,8 @@ class Emitter:
         self._started.remove()
         if not self._routes.destinations:
             return Emitted()
-        nodes = _MaskedNodes(record.project.nodes, masked)
+        # Only the nodes that events name are masked.
+        nodes = LazyMapping(record.project.nodes, lambda node_id: masked(record.project.nodes[node_id]))
         try:
             messages = self._messages(replace(record, project=replace(record.project, nodes=nodes)), store)
             reports = self._dispatch.finish(self._run.id, messages, Outbox(store) if store else None, _LIMITS)
@@ -202,23 +203,6 @@ class Emitter:
         elif any(report.waiting for report in reports):
             sentences.append("The next run or `dbt-provenance flush` sends them.")
         return [" ".join(sentences)] if sentences else []
-
-
-class _MaskedNodes(Mapping[str, Node]):
-    """Masks the secrets in what people wrote of a node, and only in the nodes that events name."""
-
-    def __init__(self, nodes: Mapping[str, Node], masked: Callable[[Node], Node]) -> None:
-        self._nodes = nodes
-        self._get = functools.cache(lambda node_id: masked(nodes[node_id]))
-
-    def __getitem__(self, node_id: str) -> Node:
-        return self._get(node_id)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._nodes)
-
-    def __len__(self) -> int:
-        return len(self._nodes)
 
 
 def _shown(file: Path) -> str:
