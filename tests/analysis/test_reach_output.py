@@ -71,10 +71,11 @@ def test_a_long_tree_is_cut_and_the_table_is_whole(capsys):
 
 
 @pytest.mark.parametrize("name", ["raw.id", "n.x"])
-def test_json_in_pieces_is_the_whole_answer(graph, name):
+def test_json_in_pieces_is_the_whole_answer(graph, name, capsys):
     reach = impact(graph, place(name))
+    print_reach(reach, "json")
 
-    assert json.loads("".join(reach.to_json())) == reach.to_dict()
+    assert json.loads(capsys.readouterr().out) == reach.to_dict()
 
 
 def test_a_steps_json_has_each_of_its_fields(graph):

@@ -77,11 +77,11 @@ class Orphans:
 
     def to_dict(self) -> dict[str, Any]:
         return {
-            "models": [asdict(one) for one in self.models],
-            "columns": [asdict(one) for one in self.columns],
+            "models": self.models,
+            "columns": self.columns,
             "exposures": [{"node": one.name, **asdict(one)} for one in self.exposures],
             "owners": [{"owner": one.name, **asdict(one)} for one in self.owners],
-            "readers": [asdict(one) for one in self.readers],
+            "readers": self.readers,
             "untraced_charts": [{**shown(one), "reason": one.details["doubt"]} for one in self.untraced],
         }
 

@@ -1,8 +1,7 @@
 """`upstream` and `impact`: a walk from one place, summed up by node."""
 
-import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
@@ -116,16 +115,10 @@ class Reach:
         return [(place, traced) for place in places if (traced := self.graph.traced(place)) and traced.steps]
 
     def to_dict(self) -> dict[str, Any]:
-        return {**self._summary(), "nodes": [reached.to_dict() for reached in self.nodes]}
+        return {**self.summary(), "nodes": [reached.to_dict() for reached in self.nodes]}
 
-    def to_json(self) -> Iterator[str]:
-        """`to_dict` as JSON in pieces, so that a large answer is never in memory all at once."""
-        yield json.dumps(self._summary()).removesuffix("}") + ', "nodes": ['
-        for index, reached in enumerate(self.nodes):
-            yield (", " if index else "") + json.dumps(reached.to_dict())
-        yield "]}\n"
-
-    def _summary(self) -> dict[str, Any]:
+    def summary(self) -> dict[str, Any]:
+        """All of `to_dict` but the nodes."""
         return {
             **self.start._asdict(),
             "direction": self.walk.direction,

@@ -14,7 +14,7 @@ from dbt_provenance.analysis.data_diff.answer import DataDiff
 from dbt_provenance.analysis.data_diff.request import DEFAULT_BUDGET, DEFAULT_TOLERANCE, Request
 from dbt_provenance.analysis.review.changes import Review
 from dbt_provenance.analysis.review.sides import Sides
-from dbt_provenance.cli.options import FILE, Command
+from dbt_provenance.cli.options import FILE, option_group
 from dbt_provenance.cli.output import warn
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.question import open_warehouse
@@ -23,7 +23,7 @@ from dbt_provenance.dbt_host.versions.base_file import with_base_opened
 from dbt_provenance.dbt_host.versions.built import built_target
 from dbt_provenance.words import printable
 
-_OPTIONS = (
+data_options = option_group(
     click.option("--data", is_flag=True, help="Also compare the relations that the two versions have built."),
     click.option("--key", multiple=True, metavar="[MODEL.]COLUMN,...", help="Pair rows by these columns."),
     click.option(
@@ -60,18 +60,12 @@ _OPTIONS = (
 )
 
 
-def data_options(command: Command) -> Command:
-    for option in reversed(_OPTIONS):
-        option(command)
-    return command
-
-
 def data_request(options: Mapping[str, Any], output_format: str) -> Request | None:
     """None without --data."""
     if not options["data"]:
         source_of = click.get_current_context().get_parameter_source
-        for name in (name for name in options if source_of(name) is not ParameterSource.DEFAULT):
-            raise click.UsageError(f"--{name.replace('_', '-')} needs --data.")
+        if given := [name for name in options if source_of(name) is not ParameterSource.DEFAULT]:
+            raise click.UsageError(f"--{given[0].replace('_', '-')} needs --data.")
         return None
     examples = 0 if output_format == "markdown" else options["examples"]
     if examples != options["examples"]:

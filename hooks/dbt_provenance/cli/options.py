@@ -20,12 +20,17 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
+def option_group(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    """One decorator for several options, which --help lists in this order."""
+    return lambda command: functools.reduce(lambda inner, option: option(inner), reversed(options), command)
+
+
 def dbt_option(flag: str, *aliases: str, **attributes: Any) -> Callable[[Command], Command]:
     """One of dbt's own flags, which dbt's environment variables set too."""
     return click.option(flag, *aliases, envvar=names_of(flag), **attributes)
 
 
-_LOCATION_OPTIONS = (
+_location_flags = option_group(
     dbt_option("--project-dir", type=FOLDER, help="The dbt project's folder."),
     dbt_option("--profiles-dir", type=FOLDER, help="Where profiles.yml is."),
     dbt_option("--profile", help="The profile to use instead of the project's."),
@@ -63,9 +68,7 @@ def location_options(command: Command) -> Command:
         location = Location(**{field.name: options.pop(field.name) for field in fields(Location)})
         return command(location=location, **options)
 
-    for option in reversed(_LOCATION_OPTIONS):
-        option(with_location)
-    return with_location
+    return _location_flags(with_location)
 
 
 def format_option(*others: str) -> Callable[[Command], Command]:

@@ -8,8 +8,7 @@ from pathlib import Path
 from dbt_provenance.analysis.redacting import ProjectToday, redact
 from dbt_provenance.bundle import PACKAGE, bundled_package
 from dbt_provenance.cli.confirming import confirm
-from dbt_provenance.cli.output import print_json
-from dbt_provenance.cli.render import show, table
+from dbt_provenance.cli.render import show_answer, table
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.session import open_session
 from dbt_provenance.exchange.openlineage.emitter import EVENTS_FILE
@@ -21,7 +20,7 @@ _AFTERWARDS = (
 )
 
 
-def redact_history(location: Location, *, dry_run: bool, yes: bool, is_json: bool) -> None:
+def redact_history(location: Location, *, dry_run: bool, yes: bool, output_format: str) -> None:
     def rows_changed(*, dry_run: bool) -> Counter[str]:
         with open_session(location, read_only=dry_run) as session:
             today, folder = _project_today(location), location.artifacts()
@@ -29,17 +28,14 @@ def redact_history(location: Location, *, dry_run: bool, yes: bool, is_json: boo
 
     counts = rows_changed(dry_run=dry_run or not yes)
     total = count(counts.total(), "row")
-    if counts and (not is_json or not (yes or dry_run)):
-        show(table(["Table", "Rows"], counts.items(), right=["Rows"]), "", stderr=is_json)
-    if counts and not (dry_run or yes):
-        confirm(f"Take secrets and values out of {total}, for good?")
-        counts = rows_changed(dry_run=False)
-    if is_json:
-        print_json({"redacted": dict(counts), "dry_run": dry_run})
-    elif not counts:
-        show("There is nothing to redact.")
-    else:
-        show(f"Would redact {total}." if dry_run else f"Redacted {total}. {_AFTERWARDS}")
+    outcome = "There is nothing to redact."
+    if counts:
+        question = None if dry_run or yes else f"Take secrets and values out of {total}, for good?"
+        confirm(question, [table(["Table", "Rows"], counts.items(), right=["Rows"]), ""], output_format)
+        if question:
+            counts = rows_changed(dry_run=False)
+        outcome = f"Would redact {total}." if dry_run else f"Redacted {total}. {_AFTERWARDS}"
+    show_answer(output_format, {"redacted": counts, "dry_run": dry_run}, [outcome])
 
 
 def _project_today(location: Location) -> ProjectToday:

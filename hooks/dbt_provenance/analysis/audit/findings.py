@@ -1,7 +1,7 @@
 """What verification finds."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass
 from typing import Any, Literal
 
 Severity = Literal["failure", "warning", "note"]
@@ -16,8 +16,5 @@ class AuditFinding:
     run_id: str | None = None
     table: str | None = None
     """One of our tables by name, or a dataset by fqn."""
-    rows: Sequence[dict[str, Any]] = field(default_factory=tuple)
+    rows: Sequence[dict[str, Any]] = ()
     """For a changed dataset with audit columns: the keys and stored hashes of the first changed rows."""
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)

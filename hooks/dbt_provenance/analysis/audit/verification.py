@@ -66,7 +66,6 @@ class Verification:
             "passed": self.passes(strict),
             "verdict": self.verdict,
             "head": self.head.model_dump() if self.head else None,
-            "findings": [finding.to_dict() for finding in self.findings],
         }
 
 

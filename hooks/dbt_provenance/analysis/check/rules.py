@@ -1,8 +1,8 @@
 """One function for each rule."""
 
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import asdict, dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from dbt_provenance.analysis.check.facts import CheckInput
 from dbt_provenance.analysis.check.settings import CheckSettings, Forbidden, RuleName, Severity, matches
@@ -21,9 +21,6 @@ class RuleFinding:
     node: str | None
     column: str | None
     message: str
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
 
 
 class _Problem(NamedTuple):

@@ -1,7 +1,7 @@
 """What row tracing is given and what it finds, as plain values."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from dbt_provenance.graph.project import Schema
@@ -48,7 +48,7 @@ class FoundRows:
         return self.total > len(self.rows) + len(self.window_rows)
 
     def to_dict(self) -> dict[str, Any]:
-        return {**asdict(self), "truncated": self.truncated}
+        return {**vars(self), "truncated": self.truncated}
 
 
 @dataclass(frozen=True)
@@ -87,10 +87,4 @@ class RowTrace:
         return any(notice.means_change for notice in self.notices)
 
     def to_dict(self) -> dict[str, Any]:
-        return {
-            "output": self.output.to_dict(),
-            "inputs": [found.to_dict() for found in self.inputs],
-            "unmatched": [asdict(side) for side in self.unmatched],
-            "inputs_changed": self.inputs_changed,
-            "notices": [asdict(notice) for notice in self.notices],
-        }
+        return {**vars(self), "inputs_changed": self.inputs_changed}

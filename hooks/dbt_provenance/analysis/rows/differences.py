@@ -1,7 +1,7 @@
 """`history --rows`: the rows that differ between two builds of a table, compared in the warehouse."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import datetime
 from itertools import chain, islice, repeat
 from typing import Any
@@ -99,11 +99,11 @@ class Differences:
 
     def to_dict(self) -> dict[str, Any]:
         sides = {
-            name: {**asdict(version), "relation": version.relation.fqn}
+            name: {**vars(version), "relation": version.relation.fqn}
             for name, version in (("before", self.before), ("after", self.after))
         }
         is_cut = any(self.totals[kind] > len(getattr(self, kind)) for kind in _KINDS)
-        return {**asdict(self), **sides, "truncated": is_cut}
+        return {**vars(self), **sides, "truncated": is_cut}
 
 
 def pick_versions(

@@ -74,7 +74,7 @@ class Subject:
             **self.start._asdict(),
             "is_clear": self.is_clear,
             "datasets": [_flat(holding) for holding in self.holdings],
-            "clear": [asdict(site) for site in self.clear],
+            "clear": self.clear,
             "cannot_follow": [_flat(gap) for gap in self.gaps],
             "plan": [_flat(step) for step in self.plan],
         }

@@ -78,14 +78,15 @@ def command(
         settings = opened.session.settings if opened.session else request.location.settings_as_written()
         checks = CheckSettings.parse(settings.check or {}, "vars.provenance.check")
         checks = checks.with_flags(min_resolved, [*schemas, *exposures])
-        facts = _facts(opened, live=output_format == "input" or "schema_drift" in checks.rules(rules))
+        checks_drift = "schema_drift" in checks.rules(rules)
+        facts = _facts(opened, live=checks_drift or output_format == "input")
     if output_format == "input":
         print_json(facts.to_dict())
         return
     findings = run_rules(facts, checks, rules)
-    skipped = ["schema_drift"] if facts.live is None and "schema_drift" in checks.rules(rules) else []
+    skipped = ["schema_drift"] if checks_drift and facts.live is None else []
     failed = fail_on != "never" and any(one.severity in ("error", fail_on) for one in findings)
-    answer = {"passed": not failed, "findings": [one.to_dict() for one in findings], "skipped": skipped}
+    answer = {"passed": not failed, "findings": findings, "skipped": skipped}
     show_answer(output_format, answer, _report(facts.graph, findings, skipped))
     sys.exit(1 if failed else 0)
 

@@ -1,9 +1,11 @@
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
+from dbt_provenance.analysis.data_diff.answer import DataDiff
 from dbt_provenance.analysis.review import reviewing
 from dbt_provenance.analysis.review.changes import KINDS, Review
 from dbt_provenance.cli.data_diff import compared, data_options, data_request
@@ -15,9 +17,10 @@ from dbt_provenance.cli.options import (
 )
 from dbt_provenance.cli.output import print_json, remark, warn
 from dbt_provenance.cli.render import show
-from dbt_provenance.cli.render.data_page import data_page
+from dbt_provenance.cli.render.data_outline import DataOutline
 from dbt_provenance.cli.render.review import review_report
 from dbt_provenance.cli.render.review_markdown import markdown
+from dbt_provenance.cli.render.review_outline import headline
 from dbt_provenance.dbt_host.dashboards import with_stored_dashboards
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.target_folder import TargetFolder
@@ -80,23 +83,36 @@ def command(
     else:
         show(review_report(result, data))
     if data and options["output"]:
-        write_file(options["output"], [data_page(result, data).encode()])
-        remark(f"Wrote {options['output']}")
-    is_data_judged = data and {_DATA_CHANGED, "any"}.intersection(fail_on)
-    if any(map(result.fails_on, fail_on)) or (is_data_judged and data and data.differs):
+        _write_page(options["output"], result, data)
+    _judge(fail_on, result, data if {_DATA_CHANGED, "any"}.intersection(fail_on) else None)
+
+
+def _write_page(path: Path, review: Review, data: DataDiff) -> None:
+    # Jinja takes long to import.
+    from dbt_provenance.cli.render.pages import html_pieces
+
+    outline = DataOutline(review, data, is_shared=True)
+    page = "".join(html_pieces("data_diff.html", outline=outline, headline=headline(review)))
+    write_file(path, [page.encode()])
+    remark(f"Wrote {path}")
+
+
+def _judge(fail_on: Sequence[str], review: Review, data: DataDiff | None) -> None:
+    """Exit with 1 if a condition is met, and with 2 if that cannot be told."""
+    if any(map(review.fails_on, fail_on)) or (data and data.differs):
         sys.exit(1)
-    if result.uncompiled and set(fail_on) - {"never"}:
+    if review.uncompiled and set(fail_on) - {"never"}:
         raise ArtifactError(
             "--fail-on cannot be decided: changed models have no compiled SQL, "
-            f"such as {_names(result, result.uncompiled)}. Run `dbt compile`."
+            f"such as {_names(review, review.uncompiled)}. Run `dbt compile`."
         )
-    if is_data_judged and data and data.left_out:
-        names = _names(result, tuple(one.node for one in data.left_out))
+    if data and data.left_out:
+        names = _names(review, [one.node for one in data.left_out])
         raise ProvenanceError(f"--fail-on cannot be decided: some datasets were left out, such as {names}.")
 
 
-def _names(result: Review, node_ids: tuple[str, ...]) -> str:
-    return ", ".join(result.nodes[node_id].name for node_id in node_ids[:5])
+def _names(review: Review, node_ids: Sequence[str]) -> str:
+    return ", ".join(review.nodes[node_id].name for node_id in node_ids[:5])
 
 
 def _folders(state: Path, location: Location, *, use_cache: bool) -> tuple[TargetFolder, TargetFolder]:

@@ -3,8 +3,7 @@ import sys
 import click
 
 from dbt_provenance.cli.options import format_option, location_options
-from dbt_provenance.cli.output import print_json
-from dbt_provenance.cli.render import show, status, table
+from dbt_provenance.cli.render import show_answer, status, table
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.onboarding.doctor import diagnose
 
@@ -25,9 +24,7 @@ def command(location: Location, output_format: str) -> None:
     """
     found = diagnose(location)
     passed = all(one.status != "fail" for one in found)
-    if output_format == "json":
-        print_json({"passed": passed, "checks": [one._asdict() for one in found]})
-    else:
-        rows = ((one.check, status(one.status), one.message) for one in found)
-        show(table(["Check", "Status", "Finding"], rows))
+    answer = {"passed": passed, "checks": [one._asdict() for one in found]}
+    rows = ((one.check, status(one.status), one.message) for one in found)
+    show_answer(output_format, answer, [table(["Check", "Status", "Finding"], rows)])
     sys.exit(0 if passed else 1)

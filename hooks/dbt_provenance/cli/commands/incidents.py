@@ -3,8 +3,8 @@ from dataclasses import replace
 import click
 
 from dbt_provenance.cli.options import format_option, location_options
-from dbt_provenance.cli.output import print_json, warn
-from dbt_provenance.cli.render import show, table, text
+from dbt_provenance.cli.output import warn
+from dbt_provenance.cli.render import show_answer, table, text
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.session import Session, open_session
 from dbt_provenance.exchange.alerts.config import read_alerts
@@ -50,12 +50,9 @@ def command(
             _stop_pagers(session, incidents)
         else:
             incidents = read_incidents(session.store, closed_too)
-    if output_format == "json":
-        print_json({"incidents": [incident.to_dict() for incident in incidents]})
-    elif incidents:
-        show(table(_HEADERS, map(_row, incidents), right=["Runs"]))
-    else:
-        show("There are no incidents." if closed_too else "No incident is open.")
+    none = "There are no incidents." if closed_too else "No incident is open."
+    report = table(_HEADERS, map(_row, incidents), right=["Runs"]) if incidents else none
+    show_answer(output_format, {"incidents": incidents}, [report])
 
 
 def _stop_pagers(session: Session, incidents: list[Incident]) -> None:
@@ -70,12 +67,9 @@ def _stop_pagers(session: Session, incidents: list[Incident]) -> None:
 
 
 def _row(incident: Incident) -> tuple[object, ...]:
-    by = (
-        f" by {incident.acknowledged_by}"
-        if incident.status == "acknowledged" and incident.acknowledged_by
-        else ""
-    )
-    status = text(incident.status + by, _STYLES[incident.status])
+    status = text(incident.status, _STYLES[incident.status])
+    if incident.status == "acknowledged" and incident.acknowledged_by:
+        status.append(text(f" by {incident.acknowledged_by}"))
     reason = one_line(incident.reason or "", 200)
     return (
         incident.incident_id,

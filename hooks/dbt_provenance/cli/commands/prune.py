@@ -6,8 +6,7 @@ from rich.console import RenderableType
 
 from dbt_provenance.cli.confirming import confirm, yes_option
 from dbt_provenance.cli.options import FOLDER, format_option, location_options
-from dbt_provenance.cli.output import print_json
-from dbt_provenance.cli.render import show, table
+from dbt_provenance.cli.render import show_answer, table
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.session import open_session
 from dbt_provenance.store.pruning import PrunePlan, plan_prune, prune
@@ -63,26 +62,22 @@ def command(
             )
         from dbt_provenance.cli.redacting import redact_history
 
-        redact_history(location, dry_run=dry_run, yes=yes, is_json=output_format == "json")
+        redact_history(location, dry_run=dry_run, yes=yes, output_format=output_format)
         return
     with open_session(location, read_only=True) as session:
         days = session.settings.retention_days if retention_days is None else retention_days
         plan = plan_prune(session.store, days, quiet_environments, dry_run)
         environment = session.store.environment
-    is_json, has_work = output_format == "json", bool(plan.rows) and not dry_run
-    if not is_json or (has_work and not yes):
-        show(*_report(plan, environment, dry_run), stderr=is_json)
-    folder = None
+    has_work = bool(plan.rows) and not dry_run
+    question = "Remove them for good?" if has_work and not yes else None
+    confirm(question, _report(plan, environment, dry_run), output_format)
+    folder, outcome = None, []
     if has_work:
-        if not yes:
-            confirm("Remove them for good?")
         with open_session(location) as session:
             folder = prune(session.store, plan, archive)
-    if is_json:
-        print_json({**plan.to_dict(), "dry_run": dry_run, "archive": folder})
-    elif has_work:
         archived = f" They are archived in {folder}." if folder else ""
-        show(f"Removed {count(sum(plan.rows.values()), 'row')}.{archived}")
+        outcome.append(f"Removed {count(sum(plan.rows.values()), 'row')}.{archived}")
+    show_answer(output_format, {**plan.to_dict(), "dry_run": dry_run, "archive": folder}, outcome)
 
 
 def _report(plan: PrunePlan, environment: str, dry_run: bool) -> Iterator[RenderableType]:

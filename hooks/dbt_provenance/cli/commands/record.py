@@ -3,8 +3,8 @@ import sys
 import click
 
 from dbt_provenance.cli.options import format_option, location_options
-from dbt_provenance.cli.output import print_json, warn
-from dbt_provenance.cli.render import show
+from dbt_provenance.cli.output import warn
+from dbt_provenance.cli.render import show_answer
 from dbt_provenance.dbt_host.finished_run import read_finished_run
 from dbt_provenance.dbt_host.library import require_dbt
 from dbt_provenance.dbt_host.location import Location
@@ -36,11 +36,7 @@ def command(location: Location, output_format: str) -> None:
         summary = recording.summary if recording else "already recorded, so nothing was added"
     warnings = recording.warnings if recording else []
     warn(*warnings)
-    if output_format == "json":
-        print_json(
-            {"run_id": finished.id, "added": bool(recording), "summary": summary, "warnings": warnings}
-        )
-    else:
-        show(f"Run {finished.id}: {summary}.")
+    answer = {"run_id": finished.id, "added": bool(recording), "summary": summary, "warnings": warnings}
+    show_answer(output_format, answer, [f"Run {finished.id}: {summary}."])
     if recording and not recording.is_whole:
         sys.exit(2)

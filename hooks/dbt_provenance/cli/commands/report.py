@@ -12,8 +12,8 @@ from dbt_provenance.analysis.audit.report import open_report
 from dbt_provenance.cli.options import PRINTED, head_option, location_options, name_argument
 from dbt_provenance.cli.output import warn
 from dbt_provenance.cli.render import show
-from dbt_provenance.cli.render.audit_report.data import as_csv_pieces, as_json_pieces
-from dbt_provenance.cli.render.audit_report.page import as_html_pieces
+from dbt_provenance.cli.render.audit_data import as_csv_pieces, as_json_pieces
+from dbt_provenance.cli.render.audit_page import as_html_pieces
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.machine import user_name
 from dbt_provenance.dbt_host.session import open_session

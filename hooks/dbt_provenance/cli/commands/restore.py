@@ -2,8 +2,7 @@ import click
 
 from dbt_provenance.cli.confirming import confirm, yes_option
 from dbt_provenance.cli.options import format_option, location_options, name_argument
-from dbt_provenance.cli.output import print_json
-from dbt_provenance.cli.render import show
+from dbt_provenance.cli.render import show_answer
 from dbt_provenance.cli.render.restore import kept_builds_report, restore_preview, restore_report
 from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.dbt_host.session import open_session
@@ -46,23 +45,15 @@ def command(
         graph = load_graph(session.store)
         builds = kept_builds_of(session.store, graph.nodes[resolve_node(graph, name)])
         if only_list:
-            if output_format == "json":
-                print_json(builds.to_dict())
-            else:
-                show(kept_builds_report(builds))
+            show_answer(output_format, builds.to_dict(), kept_builds_report(builds))
             return
         kept = builds.named(run) if run is not None else builds.before(builds.held)
         plan = plan_restore(session.store, builds, kept)
-    is_json = output_format == "json"
-    if not (is_json and yes):
-        show(*restore_preview(plan), stderr=is_json)
-    if not yes:
-        confirm(f"Replace the rows of {builds.relation.fqn}?")
+    question = None if yes else f"Replace the rows of {builds.relation.fqn}?"
+    confirm(question, restore_preview(plan), output_format)
     with open_session(location) as session:
         restore(session.store, plan, reason, session.settings.retention_days)
     stale = tables_downstream(graph, builds.node.id)
-    if is_json:
-        outcome = {"row_count": plan.rows, "not_rebuilt": stale, "environments": list(plan.shared_with)}
-        print_json({"node": builds.node.id, **kept.to_dict(), **outcome})
-    else:
-        show(*restore_report(graph, builds.node.id, kept.build, plan.rows, stale))
+    outcome = {"row_count": plan.rows, "not_rebuilt": stale, "environments": list(plan.shared_with)}
+    report = restore_report(graph, builds.node.id, kept.build, plan.rows, stale)
+    show_answer(output_format, {"node": builds.node.id, **kept.to_dict(), **outcome}, report)

@@ -3,8 +3,8 @@ import click
 from dbt_provenance.analysis.protection import Protection
 from dbt_provenance.cli.graphs import GraphRequest, graph_options
 from dbt_provenance.cli.options import format_option
-from dbt_provenance.cli.output import print_json, remark
-from dbt_provenance.cli.render import show
+from dbt_provenance.cli.output import remark
+from dbt_provenance.cli.render import show_answer
 from dbt_provenance.cli.render.tagged import tagged_report
 from dbt_provenance.errors import UnknownNameError
 from dbt_provenance.graph.personal import suggestions
@@ -44,7 +44,5 @@ def command(tag: str, role: str | None, keep_masked: bool, request: GraphRequest
         click.echo(protection.grants(role) if role else protection.views())
         return
     suggested = suggestions(opened.graph, tags) if is_personal(spread.tag) else []
-    if output_format == "json":
-        print_json({**spread.to_dict(), "suggested": [one.to_dict() for one in suggested]})
-    else:
-        show(*tagged_report(opened.graph, spread, suggested))
+    answer = {**spread.to_dict(), "suggested": suggested}
+    show_answer(output_format, answer, tagged_report(opened.graph, spread, suggested))

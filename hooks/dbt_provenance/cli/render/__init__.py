@@ -3,7 +3,7 @@
 A command's `*_report` function yields the parts that `show` prints. A long one has its own module here.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 
 from rich import box
@@ -13,7 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from dbt_provenance.cli.output import print_json
-from dbt_provenance.words import printable
+from dbt_provenance.words import printable, short_id, utc
 
 _WIDTH_IN_A_PIPE = 10_000
 _MOST_ROWS_TO_LAY_OUT = 200
@@ -42,7 +42,7 @@ def show(*parts: RenderableType, stderr: bool = False) -> None:
     console.file.flush()
 
 
-def show_answer(output_format: str, answer: object, report: Iterable[RenderableType]) -> None:
+def show_answer(output_format: str, answer: Mapping[str, object], report: Iterable[RenderableType]) -> None:
     """The answer as JSON, or else its report, which is read only then."""
     if output_format == "json":
         print_json(answer)
@@ -133,3 +133,7 @@ def seconds(duration: float | None) -> str:
 
 def masked_legend() -> Text:
     return text("masked: only a hash or a count is made from the value, so it cannot be read there.", "dim")
+
+
+def run_label(run_id: str, at: datetime) -> str:
+    return f"run {short_id(run_id)} ({utc(at)})"

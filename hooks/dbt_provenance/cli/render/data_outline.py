@@ -5,14 +5,7 @@ from dataclasses import dataclass
 from dbt_provenance.analysis.data_diff.answer import Causes, ColumnDiff, DataDiff, DatasetDiff
 from dbt_provenance.analysis.review.changes import Review
 from dbt_provenance.analysis.segments import Segment
-from dbt_provenance.cli.render.review_outline import (
-    SAME_DATA,
-    OutlineEntry,
-    Section,
-    by_severity,
-    label_of,
-    sections,
-)
+from dbt_provenance.cli.render.review_outline import OutlineEntry, Section, label_of, sections
 from dbt_provenance.graph.graph import Place
 from dbt_provenance.words import count, figure, percent
 
@@ -34,10 +27,10 @@ class DataOutline:
         if data.differs:
             diff = data.datasets[0]
             column = diff.lead
-            causes = column.causes if column else diff.row_causes
-            moved = (
-                (self._movement(diff, column) or self._changed(diff, column)) if column else _rows_moved(diff)
-            )
+            if column:
+                causes, moved = column.causes, self._movement(diff, column) or self._changed(diff, column)
+            else:
+                causes, moved = diff.row_causes, _rows_moved(diff)
             unexplained = "" if causes.edits else ", which no edit explains"
             return self._label(diff.node, column.name if column else None), f"{moved}{unexplained}"
         compared = [one for one in data.datasets if one.status == "compared"]
@@ -55,25 +48,26 @@ class DataOutline:
         return None, same
 
     def sections(self) -> list[Section]:
-        """With those of the review."""
-        by_title: dict[str, list[OutlineEntry]] = {
-            "Data": [],
-            "Differences that no edit explains": [],
-            SAME_DATA: [],
-        }
-        explained, unexplained, same = by_title.values()
+        """What breaks, what the data shows, the rest of the code's changes, and what proved the same."""
+        explained: list[OutlineEntry] = []
+        unexplained: list[OutlineEntry] = []
+        same: list[OutlineEntry] = []
         for diff in self.data.datasets:
             is_same = diff.status == "compared" and not (diff.differs or diff.moved)
             (same if is_same else explained if diff.is_explained else unexplained).append(self._entry(diff))
         left_out = [
             OutlineEntry(self._label(one.node), one.reason, is_prose=True) for one in self.data.left_out
         ]
-        own = (
-            Section(title, entries, False)
-            for title, entries in (*by_title.items(), ("Left out", left_out))
-            if entries
-        )
-        return by_severity(sections(self.review, self.data), own)
+        of_code = list(sections(self.review, self.data))
+        found = [
+            *(one for one in of_code if one.is_severe),
+            Section("Data", explained),
+            Section("Differences that no edit explains", unexplained),
+            Section("Left out", left_out),
+            *(one for one in of_code if not one.is_severe),
+            Section("Same data", same),
+        ]
+        return [one for one in found if one.entries]
 
     def coverage(self) -> str:
         data = self.data
@@ -93,8 +87,7 @@ class DataOutline:
         parts = [self._column_entry(diff, one) for one in moved[:_MOST_COLUMNS]]
         facts["also changed"] = [one.name for one in moved[_MOST_COLUMNS:]]
         summary = ". ".join([_rows(diff), *(note.rstrip(".") for note in diff.notes)])
-        listed = [(label, names) for label, names in facts.items() if names]
-        return OutlineEntry(self._label(diff.node), summary, facts=listed, parts=parts, is_prose=True)
+        return OutlineEntry(self._label(diff.node), summary, facts=facts, parts=parts, is_prose=True)
 
     def _column_entry(self, diff: DatasetDiff, column: ColumnDiff) -> OutlineEntry:
         said = [self._changed(diff, column) if column.changed else "", self._movement(diff, column)]
@@ -105,9 +98,8 @@ class DataOutline:
                 *(f"{count(n, 'null')} {how}" for how, n in nulls.items() if n),
             ]
         facts = {"confined to": self._segment(column.segment), **self._causes(column.causes)}
-        listed = [(label, names) for label, names in facts.items() if names]
         return OutlineEntry(
-            column.name, "; ".join(filter(None, said)), facts=listed, is_prose=True, bars=column.distribution
+            column.name, "; ".join(filter(None, said)), facts=facts, is_prose=True, bars=column.distribution
         )
 
     def _changed(self, diff: DatasetDiff, column: ColumnDiff) -> str:
@@ -162,7 +154,9 @@ def _rows(diff: DatasetDiff) -> str:
     if not (rows.changed or diff.has_other_rows):
         where = ", in the columns that the edits reach" if diff.skips_columns else ""
         return f"no value changed in {count(rows.after, 'row')}{where}"
-    size = f"{rows.before:,} → " * (rows.before != rows.after) + count(rows.after, "row")
+    size = count(rows.after, "row")
+    if rows.before != rows.after:
+        size = f"{rows.before:,} → {size}"
     counts = {"added": rows.added, "removed": rows.removed, "changed": rows.changed}
     said = ", ".join([size, *(f"{number:,} {how}" for how, number in counts.items() if number)])
     return said if diff.key_from else f"{said}. With no key, a changed row counts as removed and added"

@@ -1,6 +1,5 @@
 """The answers of `upstream` and `impact` for a person: a tree of the paths, then what is concerned."""
 
-import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -11,6 +10,7 @@ from rich.text import Text
 
 from dbt_provenance.analysis.diagrams import dot, mermaid
 from dbt_provenance.analysis.reach import Reach, Reached
+from dbt_provenance.cli.output import print_json
 from dbt_provenance.cli.render import heading, masked_legend, show, table, text
 from dbt_provenance.cli.render.charts import CHART_HEADERS, chart_cells
 from dbt_provenance.graph.derivation import has_alternatives, place_of, says_more, sql_of
@@ -27,11 +27,13 @@ _MOST_DERIVATIONS = 20
 
 def print_reach(reach: Reach, output_format: str) -> None:
     if output_format == "json":
-        sys.stdout.writelines(reach.to_json())
+        print_json({**reach.summary(), "nodes": iter(reach.nodes)})
     elif output_format == "selector":
         click.echo(reach.selector)
-    elif output_format in FORMATS:
-        click.echo(mermaid(reach) if output_format == "mermaid" else dot(reach))
+    elif output_format == "mermaid":
+        click.echo(mermaid(reach))
+    elif output_format == "dot":
+        click.echo(dot(reach))
     elif reach.walk.direction == "upstream":
         show(*_tree(reach), *_derivations(reach), *_origins(reach))
     else:
@@ -59,7 +61,7 @@ def _tree_lines(reach: Reach) -> Iterator[Text]:
         place, steps, twig, indent = pending.pop()
         line = Text.assemble((twig, "dim"), _describe(reach, place, steps))
         if place.column is not None and walk.direction == "upstream":
-            # What decides a dataset's rows hangs under the first of its columns that the tree shows.
+            # A dataset's filters, joins and groupings hang under its first column in the tree.
             for far, leading in branches.pop(Place(place.node), {}).items():
                 branches[place][far] += leading
         if not branches[place] or (steps and all(step.effect == "named" for step in steps)):
@@ -101,13 +103,13 @@ def _describe(reach: Reach, place: Place, steps: Sequence[Step]) -> Text:
 
 
 def _derivations(reach: Reach) -> Iterator[RenderableType]:
-    telling = [(place, traced) for place, traced in reach.derivations if says_more(traced)]
-    if not telling:
+    informative = [(place, traced) for place, traced in reach.derivations if says_more(traced)]
+    if not informative:
         return
     yield heading("Steps, from inputs to output")
-    if len(telling) > _MOST_DERIVATIONS:
-        yield text(f"… {len(telling) - _MOST_DERIVATIONS:,} earlier columns are in --format json.", "dim")
-    for place, traced in telling[-_MOST_DERIVATIONS:]:
+    if len(informative) > _MOST_DERIVATIONS:
+        yield text(f"… {len(informative) - _MOST_DERIVATIONS:,} earlier columns are in --format json.", "dim")
+    for place, traced in informative[-_MOST_DERIVATIONS:]:
         yield text(reach.graph.label(place))
         for step in traced.steps:
             where = place_of(step)

@@ -6,15 +6,15 @@ from collections.abc import Iterator, Sequence
 from rich.console import RenderableType
 
 from dbt_provenance.analysis.reach import selector_for
-from dbt_provenance.cli.render import copyable, table, text
+from dbt_provenance.cli.render import copyable, run_label, table, text
 from dbt_provenance.graph.graph import Graph, Place
 from dbt_provenance.graph.runs import Build
 from dbt_provenance.store.kept_builds import KeptBuilds
 from dbt_provenance.store.restoring import RestorePlan
-from dbt_provenance.words import count, listed, short_id, utc
+from dbt_provenance.words import count, listed, short_id
 
 
-def kept_builds_report(builds: KeptBuilds) -> RenderableType:
+def kept_builds_report(builds: KeptBuilds) -> Iterator[RenderableType]:
     rows = (
         (
             short_id(kept.build.run_id),
@@ -25,12 +25,12 @@ def kept_builds_report(builds: KeptBuilds) -> RenderableType:
         )
         for kept in reversed(builds.builds)
     )
-    return table(["Run", "Built (UTC)", "Rows", "Copy", ""], rows, right=["Rows"])
+    yield table(["Run", "Built (UTC)", "Rows", "Copy", ""], rows, right=["Rows"])
 
 
 def restore_preview(plan: RestorePlan) -> Iterator[RenderableType]:
     build, holder = plan.kept.build, plan.builds.holder
-    run = f"run {short_id(build.run_id)} ({utc(build.executed_at)})"
+    run = run_label(build.run_id, build.executed_at)
     yield f"To restore: {plan.builds.relation.fqn}, to its build of {run}."
     if plan.rows_now != 0:
         rows = "rows" if plan.rows_now is None else count(plan.rows_now, "row")
@@ -48,7 +48,7 @@ def restore_preview(plan: RestorePlan) -> Iterator[RenderableType]:
 def restore_report(
     graph: Graph, node_id: str, build: Build, rows: int | None, stale: Sequence[str]
 ) -> Iterator[RenderableType]:
-    run = f"run {short_id(build.run_id)} ({utc(build.executed_at)})"
+    run = run_label(build.run_id, build.executed_at)
     size = "" if rows is None else f": {count(rows, 'row')}"
     yield f"Restored {graph.nodes[node_id].name} to its build of {run}{size}."
     if stale:

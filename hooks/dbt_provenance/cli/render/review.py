@@ -49,7 +49,7 @@ def _lines(entry: OutlineEntry, is_severe: bool, indent: str = "  ") -> Iterator
         if sql:
             yield text(f"    {sign} {one_line(sql, _LONGEST_SQL)}", style)
     yield from (line for part in entry.parts for line in _lines(part, is_severe, f"{indent}  "))
-    yield from (_listing(f"{indent}{label}", names) for label, names in entry.facts)
+    yield from (_listing(f"{indent}{label}", names) for label, names in entry.known_facts)
 
 
 def _example(row: Example) -> Text:

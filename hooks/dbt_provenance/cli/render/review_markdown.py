@@ -56,7 +56,7 @@ def _entry(entry: OutlineEntry) -> Iterator[str]:
         if sql:
             yield f"  - {label}: {_code(sql)}"
     yield from (f"  {line}" for part in entry.parts for line in _entry(part))
-    yield from (f"  - {label}: {_listing(names)}" for label, names in entry.facts)
+    yield from (f"  - {label}: {_listing(names)}" for label, names in entry.known_facts)
 
 
 def _ending(review: Review, data: DataDiff | None) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """A review arranged for reading. The terminal and the pull-request comment both show this."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from dbt_provenance.analysis.data_diff.answer import Bar, DataDiff
@@ -11,34 +11,32 @@ from dbt_provenance.graph.project import Node
 from dbt_provenance.iterables import grouped
 from dbt_provenance.words import count, first_of
 
-SAME_DATA = "Same data"
 _MOST_COLUMNS = 4
 
 
 class OutlineEntry(NamedTuple):
-    """One change. Each of `facts` is a label and the names that it applies to."""
+    """One change. `facts` has labels, each with the names that it applies to."""
 
     subject: str
     summary: str
     before: str | None = None
     after: str | None = None
-    facts: Sequence[tuple[str, list[str]]] = ()
+    facts: Mapping[str, list[str]] = {}
     parts: Sequence["OutlineEntry"] = ()
     """A dataset's columns."""
     bars: Sequence[Bar] = ()
     is_prose: bool = False
     """Whether `summary` is our own words, with at most some names among them."""
 
+    @property
+    def known_facts(self) -> list[tuple[str, list[str]]]:
+        return [(label, names) for label, names in self.facts.items() if names]
+
 
 class Section(NamedTuple):
     title: str
     entries: list[OutlineEntry]
-    is_severe: bool
-
-
-def by_severity(code: Iterable[Section], data: Iterable[Section]) -> list[Section]:
-    """What breaks, what the data shows, the rest of the code's changes, and what proved the same."""
-    return sorted([*data, *code], key=lambda one: (not one.is_severe, one.title == SAME_DATA))
+    is_severe: bool = False
 
 
 def headline(review: Review) -> str:
@@ -113,8 +111,8 @@ def _followers(review: Review) -> dict[tuple[object, ...], list[Change]]:
 
 
 def _entry(review: Review, change: Change, followers: Sequence[Change]) -> OutlineEntry:
-    told = {*change.breaks, *change.may_break, *(one.place.node for one in followers)}
-    rest = [one for one in change.impact if one.node not in told]
+    mentioned = {*change.breaks, *change.may_break, *(one.place.node for one in followers)}
+    rest = [one for one in change.impact if one.node not in mentioned]
     tests = [one for one in rest if review.nodes[one.node].kind == "test"]
     others = [one for one in rest if review.nodes[one.node].kind != "test"]
     facts = {
@@ -126,8 +124,7 @@ def _entry(review: Review, change: Change, followers: Sequence[Change]) -> Outli
         "tests": [review.nodes[one.node].name for one in tests if one.certain and not change.tag],
     }
     shown = (None, None) if change.kind in ("renamed", "retyped") else (change.before, change.after)
-    listed = [(label, names) for label, names in facts.items() if names]
-    return OutlineEntry(label_of(review, change.place), change.summary, *shown, listed)
+    return OutlineEntry(label_of(review, change.place), change.summary, *shown, facts)
 
 
 def _broken(review: Review, change: Change, node_id: str) -> str:

@@ -9,8 +9,8 @@ from rich.text import Text
 
 from dbt_provenance.analysis.rows.answer import FoundRows, RowTrace
 from dbt_provenance.analysis.rows.differences import Differences, TableVersion
-from dbt_provenance.cli.render import heading, table, text
-from dbt_provenance.words import count, listed, one_line, short_id, utc
+from dbt_provenance.cli.render import heading, run_label, table, text
+from dbt_provenance.words import count, listed, one_line
 
 _WIDEST_VALUE = 80
 
@@ -68,7 +68,7 @@ def differences_report(found: Differences, label: str) -> Iterator[RenderableTyp
 def _version(version: TableVersion) -> str:
     if version.run_id is None or version.built_at is None:
         return "the table as it is now"
-    return f"run {short_id(version.run_id)} ({utc(version.built_at)})"
+    return run_label(version.run_id, version.built_at)
 
 
 def _change(old: Any, new: Any) -> Text:

@@ -47,7 +47,6 @@ class AuditReport:
             "notes": self.notes,
             "verification": {
                 **verified.to_dict(),
-                "verdict": verified.verdict,
                 "head": verified.head.model_dump(include={"ordinal", "seal_hash"}) if verified.head else None,
             },
         }

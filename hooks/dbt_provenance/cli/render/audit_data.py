@@ -1,15 +1,14 @@
-"""The report for programs and spreadsheets. Both formats hold every row."""
+"""The audit report as JSON or CSV. Each holds every row, and comes in pieces to spare memory."""
 
 import csv
 import io
-import json
 import re
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import Any
 
 from dbt_provenance.analysis.audit.report import AuditReport
-from dbt_provenance.cli.output import as_json
+from dbt_provenance.cli.output import json_pieces
 from dbt_provenance.iterables import batched
 
 _ROWS_A_PIECE = 1000
@@ -24,13 +23,8 @@ _FINDING_FIELDS = ("status", "kind", "message", "run_id", "dataset")
 
 
 def as_json_pieces(report: AuditReport) -> Iterator[str]:
-    yield as_json(report.summary()).removesuffix("}")
-    for name, section in report.sections.items():
-        yield f", {json.dumps(name)}: ["
-        for number, piece in enumerate(batched(section.rows, _ROWS_A_PIECE)):
-            yield (", " if number else "") + as_json([row._asdict() for row in piece])[1:-1]
-        yield "]"
-    yield "}\n"
+    sections = {name: (row._asdict() for row in section.rows) for name, section in report.sections.items()}
+    return json_pieces(report.summary() | sections)
 
 
 def as_csv_pieces(report: AuditReport) -> Iterator[str]:
