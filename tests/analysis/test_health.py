@@ -2,7 +2,7 @@ from datetime import datetime, timedelta, timezone
 
 import pytest
 
-from dbt_provenance.analysis.health import Health, Sign, judge
+from dbt_provenance.analysis.health import Health, judge
 from dbt_provenance.analysis.verdict import overdue_at, verdict
 from dbt_provenance.graph.graph import Place
 from dbt_provenance.graph.runs import Run
@@ -25,10 +25,13 @@ def run(status="success", at=MONDAY):
     return Run("id", "shop/s", "shop", "build", "prod", at, at, status)
 
 
+def sign(node, *fields):
+    return node, Health(*fields)
+
+
 def health(*signs):
-    built = (Sign(name, "healthy") for name in ("raw", "orders", "revenue", "people"))
-    found = judge(GRAPH, [*built, *signs])
-    return {node: Health(one.state, one.reason, one.column, one.origin) for node, one in found.items()}
+    built = (sign(name, "healthy") for name in ("raw", "orders", "revenue", "people"))
+    return judge(GRAPH, [*built, *signs])
 
 
 def sentence(*signs, status="success", has_results=True, began=None):
@@ -41,17 +44,17 @@ def sentence(*signs, status="success", has_results=True, began=None):
     ("signs", "expected"),
     [
         ([], {}),
-        ([Sign("orders", "warning")], {"orders": ("warning", None)}),
+        ([sign("orders", "warning")], {"orders": ("warning", None)}),
         (
-            [Sign("orders", "failed"), Sign("revenue", "skipped")],
+            [sign("orders", "failed"), sign("revenue", "skipped")],
             {"orders": ("failed", None), "revenue": ("skipped", "orders"), "board": ("suspect", "orders")},
         ),
         (
-            [Sign("orders", "skipped"), Sign("revenue", "skipped")],
+            [sign("orders", "skipped"), sign("revenue", "skipped")],
             {"orders": ("skipped", None), "revenue": ("skipped", "orders"), "board": ("suspect", "orders")},
         ),
         (
-            [Sign("raw", "unusual", "nulls", "email")],
+            [sign("raw", "unusual", "nulls", "email")],
             {"raw": ("unusual", None), "people": ("suspect", "raw"), "mailing": ("suspect", "raw")},
         ),
     ],
@@ -67,7 +70,7 @@ def test_trouble_marks_what_it_reaches_with_its_origin(signs, expected):
 
 
 def test_the_sentence_tells_of_the_gravest_trouble_only():
-    signs = Sign("people", "warning"), Sign("orders", "failed")
+    signs = sign("people", "warning"), sign("orders", "failed")
 
     assert sentence(*signs, status="error", began=Place("raw", "amount")) == (
         "failed",

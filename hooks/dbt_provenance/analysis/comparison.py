@@ -14,7 +14,7 @@ from dbt_provenance.graph.runs import Build
 from dbt_provenance.store.run_reader import read_transformations
 from dbt_provenance.store.store import Store
 
-Kind = Literal[
+DifferenceKind = Literal[
     "added",
     "removed",
     "retyped",
@@ -36,7 +36,7 @@ class Difference(NamedTuple):
 
     node: str
     column: str | None
-    kind: Kind
+    kind: DifferenceKind
     before: str | None = None
     after: str | None = None
 
@@ -85,7 +85,7 @@ def _edges(before: Graph, after: Graph, node_id: str) -> Iterator[Difference]:
     for parent in sorted(new.keys() - old.keys()):
         yield Difference(node_id, None, "now_reads", after=after.label(Place(parent)))
     earlier, later = before.lineage.get(node_id), after.lineage.get(node_id)
-    if earlier and later and _decides_otherwise(earlier, later):
+    if earlier and later and _row_logic_differs(earlier, later):
         gone, fresh = (
             "\n".join(described(step) for step in clauses) or None
             for clauses in clause_changes(earlier, later)
@@ -114,7 +114,7 @@ def _columns(before: Graph, after: Graph, node_id: str) -> Iterator[Difference]:
             yield Difference(node_id, name, "recomputed", *contrast(earlier, later))
 
 
-def _decides_otherwise(earlier: Lineage, later: Lineage) -> bool:
+def _row_logic_differs(earlier: Lineage, later: Lineage) -> bool:
     """The digests of two releases cannot be compared, and the later may find more edges."""
     if earlier.is_dated != later.is_dated:
         return not {one[:4] for one in earlier.rows} <= {one[:4] for one in later.rows}

@@ -38,9 +38,9 @@ class HistoryEntry:
     run_id: str
     at: datetime
     status: str
-    row_count: int | None
-    row_count_is_estimate: bool
-    row_count_change: int | None
+    row_count: int | None = None
+    row_count_is_estimate: bool = False
+    row_count_change: int | None = None
     """Since the last good full build that was counted."""
     mode: str = "full"
     duration_seconds: float | None = None
@@ -106,9 +106,9 @@ def read_history(
     code = read_transformations(store, filter(None, (one.transformation_id for one in builds)))
     changes = list(code_changes(builds, code))
     for before, after in pairwise(read_states(store, place.node)):
-        changes += filter(
-            None, (compare(before, after, place.column) for compare in (_schema, _edges, _derivation))
-        )
+        for compare in (_schema, _edges, _derivation):
+            if (change := compare(before, after, place.column)).diff:
+                changes.append(change)
     entries = [one for one in reversed(entries) if until is None or one.at <= until]
     changes = [one for one in changes if until is None or one.at <= until]
     changes.sort(key=lambda one: one.at, reverse=True)
@@ -132,34 +132,31 @@ def once_a_run(reads: Sequence[SourceRead], runs: Sequence[Run]) -> list[SourceR
 def entries_of(
     known: Sequence[Build | SourceRead], unfinished: Sequence[UnfinishedRun]
 ) -> Iterator[HistoryEntry]:
+    unknown = (HistoryEntry(run.id, run.started_at, "unknown") for run in unfinished)
     last_count = None
-    events: list[Build | SourceRead | UnfinishedRun] = [*known, *unfinished]
-    for event in sorted(
-        events, key=lambda one: one.started_at if isinstance(one, UnfinishedRun) else one.executed_at
-    ):
-        if isinstance(event, UnfinishedRun):
-            yield HistoryEntry(event.id, event.started_at, "unknown", None, False, None)
+    for entry in sorted([*map(_entry, known), *unknown], key=lambda one: one.at):
+        if entry.row_count is None or entry.mode != "full":
+            yield entry
             continue
-        count, change = event.row_count, None
-        if count is not None and (not isinstance(event, Build) or event.mode == "full"):
-            change = None if last_count is None else count - last_count
-            # A blocked build was counted, but never replaced the table.
-            if not isinstance(event, Build) or event.status == "success":
-                last_count = count
-        entry = HistoryEntry(
-            event.run_id, event.executed_at, "read", count, event.row_count_is_estimate, change
-        )
-        yield _as_built(entry, event) if isinstance(event, Build) else entry
+        yield entry if last_count is None else replace(entry, row_count_change=entry.row_count - last_count)
+        # A blocked build was counted, but never replaced the table.
+        if entry.status in ("success", "read"):
+            last_count = entry.row_count
 
 
-def _as_built(entry: HistoryEntry, build: Build) -> HistoryEntry:
+def _entry(event: Build | SourceRead) -> HistoryEntry:
+    entry = HistoryEntry(
+        event.run_id, event.executed_at, "read", event.row_count, event.row_count_is_estimate
+    )
+    if isinstance(event, SourceRead):
+        return entry
     return replace(
         entry,
-        status=build.status,
-        mode=build.mode,
-        duration_seconds=build.duration_seconds,
-        transformation_id=build.transformation_id,
-        error=build.error,
+        status=event.status,
+        mode=event.mode,
+        duration_seconds=event.duration_seconds,
+        transformation_id=event.transformation_id,
+        error=event.error,
     )
 
 
@@ -178,26 +175,21 @@ def code_changes(builds: Sequence[Build], code: Mapping[str, Transformation]) ->
             yield HistoryChange(build.run_id, build.executed_at, "sql", diff, variables=variables)
 
 
-def _schema(before: NodeState, after: NodeState, column: str | None) -> HistoryChange | None:
-    if before.schema is None or after.schema is None:
-        return None
-    old, new = (
-        {name: kind for name, kind in schema.items() if column in (None, name)}
-        for schema in (before.schema, after.schema)
-    )
+def _schema(before: NodeState, after: NodeState, column: str | None) -> HistoryChange:
+    old, new = {}, {}
+    if before.schema is not None and after.schema is not None:
+        old = {name: kind for name, kind in before.schema.items() if column in (None, name)}
+        new = {name: kind for name, kind in after.schema.items() if column in (None, name)}
     added, removed, retyped = schema_diff(old, new)
     lines = [
         *(f"- {name} {old[name]}" for name in removed),
         *(f"+ {name} {new[name]}" for name in added),
         *(f"~ {name} {old[name]} → {new[name]}" for name in retyped),
     ]
-    diff = "\n".join(lines)
-    return (
-        HistoryChange(after.run_id, after.since, "schema", diff, added, removed, retyped) if lines else None
-    )
+    return HistoryChange(after.run_id, after.since, "schema", "\n".join(lines), added, removed, retyped)
 
 
-def _edges(before: NodeState, after: NodeState, column: str | None) -> HistoryChange | None:
+def _edges(before: NodeState, after: NodeState, column: str | None) -> HistoryChange:
     old, new = (set(state.parents if column is None else ()) for state in (before, after))
     # What a later release finds anew in the same code is no change.
     is_upgrade = before.steps is None and after.steps is not None
@@ -206,10 +198,10 @@ def _edges(before: NodeState, after: NodeState, column: str | None) -> HistoryCh
         new.update(_describe(edge) for edge in after.column_edges if column in (None, edge.column))
     added, removed = tuple(sorted(new - old)), tuple(sorted(old - new))
     diff = "\n".join([*(f"- {edge}" for edge in removed), *(f"+ {edge}" for edge in added)])
-    return HistoryChange(after.run_id, after.since, "edges", diff, added, removed) if diff else None
+    return HistoryChange(after.run_id, after.since, "edges", diff, added, removed)
 
 
-def _derivation(before: NodeState, after: NodeState, column: str | None) -> HistoryChange | None:
+def _derivation(before: NodeState, after: NodeState, column: str | None) -> HistoryChange:
     """For a column, all of its steps. For a dataset, those that differ, with the columns that share them."""
     old, new = before.steps or {}, after.steps or {}
     sharing = defaultdict(list)
@@ -220,17 +212,14 @@ def _derivation(before: NodeState, after: NodeState, column: str | None) -> Hist
     sharing.pop((), None)
     lines = []
     for shown, names in sharing.items():
-        lines += [] if column else [f"@@ {first_of(names, _MOST_NAMES)}"]
+        if column is None:
+            lines.append(f"@@ {first_of(names, _MOST_NAMES)}")
         lines += (f"{mark} {described(step)}" for mark, step in shown)
     added, removed = (
         unique(described(step) for shown in sharing for mark, step in shown if mark == wanted)
         for wanted in "+-"
     )
-    return (
-        HistoryChange(after.run_id, after.since, "derivation", "\n".join(lines), added, removed)
-        if lines
-        else None
-    )
+    return HistoryChange(after.run_id, after.since, "derivation", "\n".join(lines), added, removed)
 
 
 def _describe(edge: ColumnEdge) -> str:

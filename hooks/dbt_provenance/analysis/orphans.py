@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from typing import Any
 
+from dbt_provenance.analysis.owners import by_owner
 from dbt_provenance.graph.consumers import mentions
 from dbt_provenance.graph.dashboards import behind, charts_among, shown
 from dbt_provenance.graph.graph import Graph, Place
@@ -113,10 +114,7 @@ def find_orphans(graph: Graph, times: Mapping[str, BuildTime], reads: Iterable[R
     columns = _unread_columns(graph, [node_id for node_id in built if node_id not in unread], times)
     columns = [one for one in columns if not any(read.uses(one.column) for read in queried.get(one.node, ()))]
     exposures = (node.id for node in graph.nodes.values() if node.kind in ("exposure", "dashboard"))
-    owned = defaultdict(list)
-    for node in graph.nodes.values():
-        for owner in node.owners:
-            owned[owner].append(node.id)
+    owned = by_owner(graph.nodes.values())
     return Orphans(
         sorted(models, key=lambda one: (-(one.total_seconds or 0), one.node)),
         sorted(columns, key=lambda one: (-(one.model_seconds_per_build or 0), one.node)),

@@ -1,11 +1,12 @@
 """`upstream` and `impact`: a walk from one place, summed up by node."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
 
+from dbt_provenance.analysis.owners import by_owner
 from dbt_provenance.graph.dashboards import charts_among, shown
 from dbt_provenance.graph.graph import CONSUMER_KINDS, Graph, Place
 from dbt_provenance.graph.lineage import TracedColumn
@@ -95,10 +96,7 @@ class Reach:
     @property
     def owners(self) -> dict[str, list[str]]:
         """Whom to tell: each owner of the start or of a node reached, with those nodes in build order."""
-        owned = defaultdict(list)
-        for node_id in dict.fromkeys([self.start.node, *self.node_ids]):
-            for owner in self.graph.nodes[node_id].owners:
-                owned[owner].append(node_id)
+        owned = by_owner(self.graph.nodes[one] for one in (self.start.node, *self.node_ids))
         return dict(sorted(owned.items()))
 
     @property

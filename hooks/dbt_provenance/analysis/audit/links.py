@@ -51,7 +51,8 @@ def check_signatures(chain: Sequence[Seal], keys: Keys) -> Iterator[AuditFinding
 
 def _break(before: Seal | None, seal: Seal) -> str:
     place = f"between {before.label} and {seal.label}" if before else f"before {seal.label}"
-    missing = (seal.ordinal or 0) - (before.ordinal or 0 if before else 0) - 1
+    expected = (before.ordinal or 0) + 1 if before else 1
+    missing = (seal.ordinal or 0) - expected
     return (
         f"{count(missing, 'seal')} went missing {place}." if missing > 0 else f"The chain is broken {place}."
     )

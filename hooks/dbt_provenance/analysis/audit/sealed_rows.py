@@ -46,10 +46,10 @@ class SealedRows:
         self._unsealed_actions = unsealed_actions(store)
         self._with_rows: set[str] = set()
         """The subjects without a seal that have rows besides their own events."""
-        self._strays: list[AuditFinding] = []
+        self._unowned: list[AuditFinding] = []
         self._amended_from: dict[str, set[str]] = defaultdict(set)
         # Without a key, whoever could forge a prune could as well recompute the chain.
-        self._doubted = [
+        self._implausible = [
             one for one in self._unsealed_actions if is_signed and not is_plausible(one, retention_days)
         ]
         self.cutoff = self._latest_cutoff()
@@ -62,10 +62,10 @@ class SealedRows:
         # Read last, since without a snapshot a run or an action may have begun meanwhile.
         known = {run["run_id"] for run in _read_runs(self._store)}
         known.update(row["action_id"] for row in self._store.select("select action_id from actions"))
-        yield from (stray for stray in self._strays if stray.run_id not in known)
-        for stray in rows_of_no_environment(self._store):
-            message = f"{stray['name']} has {count(stray['total'], 'row')} of no recorded environment."
-            yield AuditFinding("failure", "rows_inserted", message, table=stray["name"])
+        yield from (one for one in self._unowned if one.run_id not in known)
+        for row in rows_of_no_environment(self._store):
+            message = f"{row['name']} has {count(row['total'], 'row')} of no recorded environment."
+            yield AuditFinding("failure", "rows_inserted", message, table=row["name"])
         yield from self._check_unsealed()
 
     def _check_repeats(self) -> Iterator[AuditFinding]:
@@ -122,12 +122,12 @@ class SealedRows:
         if subject or table.time or self._store.is_atomic:
             owner = f"{subject}, which is no recorded run" if subject else "no run"
             message = f"{table.name} has rows of {owner}: {_keys(members.values())}."
-            self._strays.append(
+            self._unowned.append(
                 AuditFinding("failure", "rows_inserted", message, subject or None, table.name)
             )
         else:
             message = f"{table.name} has rows of a version that was never started. Nothing reads them."
-            self._strays.append(AuditFinding("note", "unfinished", message, table=table.name))
+            self._unowned.append(AuditFinding("note", "unfinished", message, table=table.name))
 
     def _explain(self, table: SealedTable, differing: Mapping[str, Members]) -> Iterator[AuditFinding]:
         """The listing of what was sealed tells rows that `prune` removed from rows that were changed."""
@@ -139,9 +139,9 @@ class SealedRows:
         for subject, found in differing.items():
             sealed = listings.get(subject, set())
             members = {self._as_sealed(member, sealed): key for member, key in found.items()}
-            if strange := [key for member, key in members.items() if member not in sealed]:
+            if unsealed := [key for member, key in members.items() if member not in sealed]:
                 how = "were inserted" if sealed <= members.keys() else "were edited, or some added or removed"
-                yield self._failure("rows_changed", f"{how}: {_keys(strange)}", table, subject)
+                yield self._failure("rows_changed", f"{how}: {_keys(unsealed)}", table, subject)
             elif len(members) < len(found):
                 yield self._failure("rows_changed", f"were inserted: {_keys(found.values())}", table, subject)
             elif len(members) < len(sealed) and not self._is_pruned(subject):
@@ -164,7 +164,7 @@ class SealedRows:
                 )
         for action in self._unsealed_actions:
             label = f"The {action['action']} {action['action_id']} is unsealed"
-            if action in self._doubted:
+            if action in self._implausible:
                 message = f"{label}, and removed more than retention_days allows. It excuses no missing row."
                 yield AuditFinding("failure", "unsealed", message, table="actions")
             else:
@@ -174,7 +174,7 @@ class SealedRows:
 
     def _latest_cutoff(self) -> datetime | None:
         prunes = read_prunes(self._store)
-        cutoffs = (pruned_before(prune) for prune in prunes if prune not in self._doubted)
+        cutoffs = (pruned_before(prune) for prune in prunes if prune not in self._implausible)
         return max(filter(None, cutoffs), default=None)
 
     def _is_pruned(self, subject: str) -> bool:

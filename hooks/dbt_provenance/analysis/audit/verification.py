@@ -9,15 +9,14 @@ from typing import Any, Literal
 from dbt_provenance.analysis.audit.findings import AuditFinding
 from dbt_provenance.analysis.audit.head import Head
 from dbt_provenance.analysis.audit.links import check_links, check_signatures
-from dbt_provenance.analysis.audit.live_tables import allow_for_unfinished, check_datasets
+from dbt_provenance.analysis.audit.live_tables import check_datasets
 from dbt_provenance.analysis.audit.sealed_rows import SealedRows
-from dbt_provenance.analysis.reach import upstream
 from dbt_provenance.errors import DamagedHistoryError, ProvenanceError, StoreError
 from dbt_provenance.graph.graph import Graph, Place
 from dbt_provenance.graph.names import resolve_node
+from dbt_provenance.graph.walks import walk_up
 from dbt_provenance.store.fingerprints import current_fingerprints
 from dbt_provenance.store.graph_reader import load_project
-from dbt_provenance.store.run_reader import read_runs
 from dbt_provenance.store.seals.chain import read_chain
 from dbt_provenance.store.seals.keys import Keys
 from dbt_provenance.store.store import Store
@@ -109,31 +108,12 @@ def verify_datasets(
     """Add the live check of one dataset and all behind it, or of every dataset."""
     wanted: Collection[str] = graph.nodes.keys()
     if node_id is not None:
-        wanted = {node_id, *(reached.node.id for reached in upstream(graph, Place(node_id)).nodes)}
+        wanted = {node_id, *walk_up(graph, [Place(node_id)]).by_node}
     nodes = (graph.nodes[one] for one in graph.in_build_order(wanted))
     by_fqn = {node.fqn: node for node in nodes if node.fqn}
     fingerprints = current_fingerprints(store)
-    datasets = [
-        (node, fingerprints[fqn]) for fqn, node in by_fqn.items() if fqn in fingerprints and node.relation
-    ]
-    findings = list(check_datasets(store, datasets))
-    if any(finding.severity == "failure" for finding in findings):
-        # dbt may have built a table again while we were hashing.
-        latest = current_fingerprints(store)
-        rebuilt = {
-            one.table or ""
-            for one in findings
-            if latest.get(one.table or "") != fingerprints[one.table or ""]
-        }
-        findings = [one for one in findings if one.table not in rebuilt]
-        unfinished = [run for run in read_runs(store) if run.ended_at is None]
-        findings = [allow_for_unfinished(one, fingerprints[one.table or ""], unfinished) for one in findings]
-        findings += (
-            AuditFinding(
-                "warning", "unreadable", f"{fqn} was built again while it was being checked.", table=fqn
-            )
-            for fqn in sorted(rebuilt)
-        )
+    datasets = [(node, fingerprints[fqn]) for fqn, node in by_fqn.items() if fqn in fingerprints]
+    findings = check_datasets(store, datasets)
     if node_id is not None and (named := graph.nodes[node_id]).fqn not in fingerprints:
         message = (
             f"{named.name} has no fingerprint, so its rows were not checked. See the setting `fingerprint`."

@@ -12,6 +12,7 @@ from dbt_provenance.graph.graph import CONSUMER_KINDS, Graph, Place
 from dbt_provenance.graph.project import EXPOSED_KINDS, Node, Schema
 from dbt_provenance.graph.steps import StepsDown
 from dbt_provenance.graph.tags import clearings_on, documented_columns
+from dbt_provenance.iterables import reachable
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +87,8 @@ def _how_to_refer(node: Node | None) -> str:
     if node is None or node.kind == "external":
         return "declare that as a source and use source()"
     if node.kind == "source":
-        return "use source('{}', '{}')".format(*node.name.partition(".")[::2])
+        source, _, table = node.name.partition(".")
+        return f"use source('{source}', '{table}')"
     return f"use ref('{node.id.split('.')[2] if 'version' in node.details else node.name}')"
 
 
@@ -99,13 +101,13 @@ def _resolved_share(facts: CheckInput, settings: CheckSettings) -> Iterator[_Pro
 
 
 def _forbidden_tag(facts: CheckInput, settings: CheckSettings) -> Iterator[_Problem]:
+    steps_down = StepsDown(facts.graph)
     for forbidden in settings.forbid:
         tag = forbidden.tag.strip().lower()
         if tag not in facts.tags.names:
             # A mistyped tag would otherwise pass for ever.
             yield _Problem(None, str(UnknownNameError("tag", tag, facts.tags.names)), "warning")
         spread = facts.tags.spread(tag)
-        steps_down = StepsDown(facts.graph)
         for tagged in spread.columns:
             if not (tagged.masked and forbidden.allow_masked):
                 origin = facts.graph.label(tagged.path[0].parent if tagged.step else tagged.place)
@@ -124,16 +126,20 @@ def _violations(
     relation = graph.nodes[start.node].relation
     if relation and matches(forbidden.schemas, relation.schema, f"{relation.database}.{relation.schema}"):
         yield start, f"is in the schema {relation.schema}"
-    reached = [start] if forbidden.exposures else []
-    for place in reached:
-        for step in steps_down(place):
-            reader = graph.nodes[step.child.node]
-            if reader.kind in CONSUMER_KINDS and step.child not in reached:
-                reached.append(step.child)
-                typed = reader.details.get("exposures", ())
-                names = (reader.name, reader.id, *typed, *(one.split(".", 2)[-1] for one in typed))
-                if reader.kind in EXPOSED_KINDS and matches(forbidden.exposures, *names):
-                    yield step.child, f"reaches this {reader.kind} through {graph.label(start)}"
+    if not forbidden.exposures:
+        return
+
+    def consumers(place: Place) -> Iterator[Place]:
+        return (
+            step.child for step in steps_down(place) if graph.nodes[step.child.node].kind in CONSUMER_KINDS
+        )
+
+    for place in reachable([start], consumers)[1:]:
+        reader = graph.nodes[place.node]
+        exposures = reader.details.get("exposures", ())
+        names = (reader.name, reader.id, *exposures, *(one.split(".", 2)[-1] for one in exposures))
+        if reader.kind in EXPOSED_KINDS and matches(forbidden.exposures, *names):
+            yield place, f"reaches this {reader.kind} through {graph.label(start)}"
 
 
 def _unexplained_clearing(facts: CheckInput, settings: CheckSettings) -> Iterator[_Problem]:

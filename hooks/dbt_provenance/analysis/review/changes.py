@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, get_args
 
+from dbt_provenance.analysis.owners import by_owner
 from dbt_provenance.graph.dashboards import shown
 from dbt_provenance.graph.graph import Place
 from dbt_provenance.graph.project import Node
@@ -92,16 +93,12 @@ class Review:
     @property
     def owners(self) -> dict[str, list[str]]:
         """Whom to tell: the owners of what is affected, each with those nodes. A new column harms nobody."""
-        owned: dict[str, dict[str, None]] = {}
-        for change in self.changes:
-            for affected in change.impact if change.kind != "added" else ():
-                for owner in self.nodes[affected.node].owners:
-                    owned.setdefault(owner, {})[affected.node] = None
-        return {owner: list(owned[owner]) for owner in sorted(owned)}
+        affected = (one for change in self.changes if change.kind != "added" for one in change.impact)
+        return dict(sorted(by_owner(self.nodes[one.node] for one in affected).items()))
 
     @property
     def charts(self) -> list[tuple[Node, str]]:
-        """Each chart that a change reaches, with the worst that befalls it, the worst first."""
+        """Each chart that a change reaches, with the worst effect on it, the worst first."""
         found: dict[str, str] = {}
         changes = [one for one in self.changes if one.kind != "added"]
         for effect, node_ids in {

@@ -13,6 +13,7 @@ from dbt_provenance.analysis.audit.verification import Verification, verify_chai
 from dbt_provenance.graph.project import Node
 from dbt_provenance.store.period_reader import Period
 from dbt_provenance.store.store import Store
+from dbt_provenance.words import utc
 
 
 class ReportSection(NamedTuple):
@@ -62,25 +63,28 @@ def open_report(
     with chain.explaining_damage():
         scope = scope_of(store, name, period)
     verification = verify_datasets(store, scope.graph, chain, scope.node.id)
+    notes, cutoff = list(scope.notes), chain.pruned_before
+    if cutoff and (period.since is None or period.since < cutoff):
+        notes.append(f"History from before {utc(cutoff)} was pruned, and little of it is left.")
     with store.snapshot():
         with chain.explaining_damage():
-            notes, sections = [*scope.notes, *activity.gaps(scope)], _sections(scope)
+            sections = _sections(scope)
         yield AuditReport(scope.node, store.environment, period, generated_at, notes, verification, sections)
 
 
 def _sections(scope: ReportScope) -> dict[str, ReportSection]:
     versions = code.CodeVersions(scope)
     return {
-        "sources": ReportSection(flows.SourceRow._fields, flows.sources(scope)),
+        "sources": ReportSection(flows.SourceEntry._fields, flows.sources(scope)),
         "columns": ReportSection(flows.ColumnOrigin._fields, flows.columns(scope)),
         "transformations": ReportSection(code.CodeVersion._fields, versions.transformations()),
         "runs": ReportSection(activity.RunEntry._fields, activity.runs(scope)),
         "builds": ReportSection(activity.BuildEntry._fields, activity.builds(scope)),
-        "actions": ReportSection(activity.Action._fields, activity.actions(scope)),
+        "actions": ReportSection(activity.ActionEntry._fields, activity.actions(scope)),
         "tests": ReportSection(quality.CheckTotals._fields, quality.tests(scope)),
         "test_failures": ReportSection(quality.CheckFailure._fields, quality.failures(scope)),
         "incidents": ReportSection(quality.IncidentEntry._fields, quality.incidents(scope)),
-        "tagged": ReportSection(flows.Tagged._fields, flows.tagged(scope)),
+        "tagged": ReportSection(flows.TagEntry._fields, flows.tagged(scope)),
         "upstream_builds": ReportSection(activity.BuildEntry._fields, activity.upstream_builds(scope)),
         "shared_code": ReportSection(code.SharedCode._fields, versions.shared_code()),
     }

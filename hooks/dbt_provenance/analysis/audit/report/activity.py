@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
+from operator import itemgetter
 from typing import NamedTuple
 
 from dbt_provenance.analysis.audit.report.scope import ReportScope
 from dbt_provenance.store.run_reader import read_runs
-from dbt_provenance.store.seals.chain import pruned_before, read_chain, read_prunes
+from dbt_provenance.store.seals.chain import read_chain, read_prunes
 from dbt_provenance.store.warehouse import Row
-from dbt_provenance.words import utc
 
 _BUILD_FIELDS = (
     "node_id, run_id, execution_ts, status, build_mode, transformation_id, row_count, "
@@ -46,7 +46,7 @@ class BuildEntry(NamedTuple):
     fingerprint: str | None = None
 
 
-class Action(NamedTuple):
+class ActionEntry(NamedTuple):
     action: str
     at: datetime
     actor: str | None
@@ -95,19 +95,17 @@ def upstream_builds(scope: ReportScope) -> Iterator[BuildEntry]:
     return _entries(scope, reader.rows("provenance_log", _BUILD_FIELDS))
 
 
-def actions(scope: ReportScope) -> list[Action]:
+def actions(scope: ReportScope) -> list[ActionEntry]:
     """What was done to the datasets outside a run, and each prune of the history."""
     prunes = (
         row
         for row in read_prunes(scope.store)
         if scope.period.overlaps(row["occurred_at"], row["occurred_at"])
     )
-    rows = sorted(
-        [*scope.reader().rows("actions"), *prunes], key=lambda row: row["occurred_at"], reverse=True
-    )
+    rows = sorted([*scope.reader().rows("actions"), *prunes], key=itemgetter("occurred_at"), reverse=True)
     seals = _seals(scope)
     return [
-        Action(
+        ActionEntry(
             row["action"],
             row["occurred_at"],
             row["actor"],
@@ -118,12 +116,6 @@ def actions(scope: ReportScope) -> list[Action]:
         )
         for row in rows
     ]
-
-
-def gaps(scope: ReportScope) -> Iterator[str]:
-    cutoff = max(filter(None, map(pruned_before, read_prunes(scope.store))), default=None)
-    if cutoff and (scope.period.since is None or scope.period.since < cutoff):
-        yield f"History from before {utc(cutoff)} was pruned, and little of it is left."
 
 
 def _entries(scope: ReportScope, rows: Iterable[Row]) -> Iterator[BuildEntry]:

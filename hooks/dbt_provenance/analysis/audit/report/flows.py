@@ -13,7 +13,7 @@ from dbt_provenance.store.warehouse import Row
 _SOURCE_KINDS = ("source", "seed", "external")
 
 
-class SourceRow(NamedTuple):
+class SourceEntry(NamedTuple):
     """The count and the fingerprint are the last in the period."""
 
     node: str
@@ -38,7 +38,7 @@ class ColumnOrigin(NamedTuple):
     reason: str | None
 
 
-class Tagged(NamedTuple):
+class TagEntry(NamedTuple):
     tag: str
     node: str
     name: str
@@ -51,7 +51,7 @@ class Tagged(NamedTuple):
     reason: str | None
 
 
-def sources(scope: ReportScope) -> list[SourceRow]:
+def sources(scope: ReportScope) -> list[SourceEntry]:
     nodes = [node for node in scope.nodes.values() if node.kind in _SOURCE_KINDS]
     reader = scope.reader(node.id for node in nodes)
     counted = [
@@ -65,7 +65,7 @@ def sources(scope: ReportScope) -> list[SourceRow]:
         last = counts.get(node.id, {})
         figures = (last.get("last_at"), last.get("row_count"), bool(last.get("row_count_is_estimate")))
         described = (node.id, scope.label(node.id), node.fqn, node.kind, list(node.owners))
-        found.append(SourceRow(*described, *figures, hashes.get(node.id), scope.former.get(node.id)))
+        found.append(SourceEntry(*described, *figures, hashes.get(node.id), scope.former.get(node.id)))
     return found
 
 
@@ -82,19 +82,19 @@ def columns(scope: ReportScope) -> list[ColumnOrigin]:
             for one in arrivals
             if one.certain and one.place.column and graph.nodes[one.place.node].kind in _SOURCE_KINDS
         )
-        doubts = [one.step.reason for one in arrivals if one.step and one.step.effect == "unresolved"]
-        status = (
-            traced.status if traced else "unresolved" if scope.node.kind not in _SOURCE_KINDS else "source"
-        )
-        status = "partial" if doubts and status == "resolved" else status
-        reason = (traced.reason if traced else None) or next(filter(None, doubts), None)
+        gaps = [one.step.reason for one in arrivals if one.step and one.step.effect == "unresolved"]
+        if traced is None:
+            status = "source" if scope.node.kind in _SOURCE_KINDS else "unresolved"
+        else:
+            status = "partial" if gaps and traced.status == "resolved" else traced.status
+        reason = (traced.reason if traced else None) or next(filter(None, gaps), None)
         found.append(
             ColumnOrigin(name, types.get(name), status, traced.expression if traced else None, roots, reason)
         )
     return found
 
 
-def tagged(scope: ReportScope) -> list[Tagged]:
+def tagged(scope: ReportScope) -> list[TagEntry]:
     """The tagged columns of the dataset, of all behind it and of all that it feeds."""
     positions = {
         **dict.fromkeys(walk_down(scope.graph, [Place(scope.node.id)]).by_node, "downstream"),
@@ -103,16 +103,16 @@ def tagged(scope: ReportScope) -> list[Tagged]:
     }
     tags = Tags(scope.graph)
     return [
-        Tagged(
+        TagEntry(
             tag, place.node, scope.label(place.node), place.column, positions[place.node], how, parent, reason
         )
         for tag in tags.names
-        for place, how, parent, reason in _stops(scope, tags.spread(tag))
+        for place, how, parent, reason in _places(scope, tags.spread(tag))
         if place.node in positions
     ]
 
 
-def _stops(scope: ReportScope, spread: Spread) -> Iterator[tuple[Place, str, str | None, str | None]]:
+def _places(scope: ReportScope, spread: Spread) -> Iterator[tuple[Place, str, str | None, str | None]]:
     """Each place that a tag reaches, with how, from which column, and any reason."""
     label = scope.graph.label
     for one in spread.columns:
