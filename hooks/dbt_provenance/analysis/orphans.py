@@ -196,14 +196,19 @@ def _idle_fields(graph: Graph) -> set[str]:
 
 def _is_needed_to_build(graph: Graph, node_id: str, column: str) -> bool:
     """By dbt, by us, by the model's config, or perhaps by its own SQL on a later run."""
-    node, lineage, folded = graph.nodes[node_id], graph.lineage.get(node_id), column.lower()
-    if node.materialization == "incremental" and lineage:
-        # A read of the model's own column is recorded as one of that column's inputs, if it has any.
-        traced = graph.traced(Place(node_id, column))
-        if {one[:2] for one in (traced.inputs if traced else ())} <= {one[:2] for one in lineage.rows}:
-            return True
-    is_bookkeeping = folded in AUDIT_COLUMNS or (node.kind == "snapshot" and folded.startswith("dbt_"))
-    return is_bookkeeping or mentions(node.details.get("build_keys"), column)
+    node, lineage = graph.nodes[node_id], graph.lineage.get(node_id)
+    keys = node.details.get("build_keys")
+    if column.lower() in AUDIT_COLUMNS or mentions(keys, column):
+        return True
+    if lineage is None or (node.kind != "snapshot" and node.materialization != "incremental"):
+        return node.kind == "snapshot"
+    # A read of the model's own column is recorded as one of that column's inputs, if it has any.
+    needed = {one[:2] for one in lineage.rows}
+    if node.kind == "snapshot":
+        # dbt computes its own columns from the keys, and a project may give them any names.
+        needed.update(one[:2] for key in lineage.columns if mentions(keys, key.name) for one in key.inputs)
+    traced = graph.traced(Place(node_id, column))
+    return traced is None or needed.issuperset(one[:2] for one in traced.inputs)
 
 
 def _behind(graph: Graph, node_ids: list[str]) -> list[str]:
