@@ -144,6 +144,20 @@ def test_what_differs_in_every_build_spoils_no_proof(builds, size):
     assert builds.run("--fail-on", "data_changed").stdout.startswith("1 model compared, no value changed")
 
 
+def test_a_load_is_not_put_down_to_a_function_of_uuids_that_is_deterministic(builds):
+    uuid = "'00000000-0000-{}000-8000-000000000000'::uuid"
+    builds.source("things", f"select 1 as id, {uuid.format(4)} as token")
+    sql = "select id, uuid_extract_version(token) as version from @raw.things"
+    builds.model("m", sql, f"select * from ({sql}) as same")
+    builds.build(builds.base)
+    builds.sql(f"update raw.things set token = {uuid.format(7)}")
+    builds.build(builds.branch)
+
+    [cause] = builds.data()["m"]["columns"]["version"]["other_causes"]
+    assert cause["kind"] == "sources_loaded"
+    builds.run("--fail-on", "data_changed", code=1)
+
+
 def test_a_sum_that_reads_the_clock_still_shows_an_edit(shop):
     shop.model("recent", "select sum(case when day < current_date then amount end) as total from @stg")
     edit(shop, STAGING + " where id > 0")

@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from dbt_provenance.analysis.data_diff.answer import Causes, Doubt
 from dbt_provenance.analysis.review.changes import Change
 from dbt_provenance.analysis.review.sides import Sides
+from dbt_provenance.analysis.volatile import is_volatile
 from dbt_provenance.graph.graph import CONSUMER_KINDS, Graph, Place
 from dbt_provenance.graph.lineage import TracedColumn
 from dbt_provenance.graph.walks import walk_down, walk_up
@@ -22,11 +23,10 @@ _OF_PLACE = ("materialized", "database", "schema", "alias")
 _OF_ONE_ROW = frozenset({"IDENTITY", "TRANSFORMATION", "CONDITIONAL"})
 _TEXT = r"'(?:[^']|'')*'|\"[^\"]*\""
 # A review puts these two texts in place of the run's id and time.
-_VARIES = re.compile(
-    r"(?i)(?P<stamp>'(?:0{8}-0{4}-|2000-01-01 00:00:00)[^']*')|" + _TEXT + r"|\b(?P<call>"
-    r"(?:rand(?:om)?|(?:gen_random_|generate_?)?uuid\w*|newid|nextval|now|today|getdate|sysdate"
-    r"|\w+_timestamp(?=\(\)))(?=\s*\()|current_(?:date|time|timestamp|datetime)\b|localtime(?:stamp)?\b)"
-)
+_STAMP = r"'(?:0{8}-0{4}-|2000-01-01 00:00:00)[^']*'"
+_KEYWORD = r"(?:current_(?:date|time|timestamp|datetime)|localtime|localtimestamp)\b"
+_CALL = rf"\b(?P<call>\w+(?=\s*\()|{_KEYWORD})(?P<arguments>\s*\((?!\s*\)))?"
+_STAMP_OR_CALL = re.compile(rf"(?i)(?P<stamp>{_STAMP})|{_TEXT}|{_CALL}")
 _UNORDERED = re.compile(
     rf"(?is){_TEXT}|\b(?P<call>(?:any_value|arbitrary|first|last|array_agg|list|string_agg|listagg|collect_\w+)"
     r"(?=\s*\()(?!.*\border by\b)|row_number|limit)\b"
@@ -157,7 +157,7 @@ class Suspects:
     def guesses(self, place: Place) -> Iterator[Doubt]:
         """For a difference of which no cause is known."""
         graph = self._graph
-        if found := _first_call(_UNORDERED, graph, place):
+        if found := _first_use(_unordered_in, graph, place):
             yield Doubt("not_deterministic", f"{found}, which may depend on the order of rows")
         above = (graph.nodes[one] for one in graph.in_build_order(reachable([place.node], graph.parents)))
         if kept := [one.name for one in above if one.materialization in ("incremental", "snapshot")]:
@@ -188,18 +188,29 @@ def _is_of_one_row(column: TracedColumn | None) -> bool:
 
 
 def _varying(graph: Graph, place: Place) -> Doubt | None:
-    found = _first_call(_VARIES, graph, place) if place.node in graph.nodes else None
+    found = _first_use(_volatile_in, graph, place) if place.node in graph.nodes else None
     return Doubt("not_deterministic", f"{found}, which differs from build to build") if found else None
 
 
-def _first_call(pattern: re.Pattern[str], graph: Graph, place: Place) -> str | None:
-    """Which model calls such a function, on the way to a column's values or to a dataset's rows."""
+def _volatile_in(sql: str) -> Iterator[str]:
+    for found in _STAMP_OR_CALL.finditer(sql):
+        if found["stamp"]:
+            yield "the run's id or time"
+        elif found["call"] and is_volatile(found["call"].lower(), bool(found["arguments"])):
+            yield found["call"].lower()
+
+
+def _unordered_in(sql: str) -> Iterator[str]:
+    return (found["call"].lower() for found in _UNORDERED.finditer(sql) if found["call"])
+
+
+def _first_use(uses_in: Callable[[str], Iterator[str]], graph: Graph, place: Place) -> str | None:
+    """Which model uses such a function, on the way to a column's values or to a dataset's rows."""
     for above in (place, *walk_up(graph, [place]).arrivals):
         if (above.column is None) == (place.column is None):
             for sql in _sql_of(graph, above):
-                if found := next((one for one in pattern.finditer(sql) if one.lastgroup), None):
-                    what = found["call"].lower() if found["call"] else "the run's id or time"
-                    return f"{graph.nodes[above.node].name} uses {what}"
+                if used := next(uses_in(sql), None):
+                    return f"{graph.nodes[above.node].name} uses {used}"
     return None
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from dbt_provenance.analysis.parsing import parse_statement
+from dbt_provenance.analysis.volatile import is_random, is_volatile
 from dbt_provenance.errors import ProvenanceError
 from dbt_provenance.graph.placeholders import PLACEHOLDER
 from dbt_provenance.graph.project import AUDIT_COLUMNS
@@ -25,29 +26,8 @@ _DECLINED_CLAUSES = {
     "match": "MATCH_RECOGNIZE",
     "connect": "CONNECT BY",
 }
-_SEQUENCE_FUNCTIONS = {"nextval", "setval"}
-_RANDOM_FUNCTIONS = {"uuidv4", "uuidv7", "uuid_generate_v1", "uuid_generate_v4"}
-_CLOCK_FUNCTIONS = {
-    "now",
-    "today",
-    "getdate",
-    "sysdate",
-    "clock_timestamp",
-    "statement_timestamp",
-    "transaction_timestamp",
-    "get_current_timestamp",
-    "current_localtimestamp",
-}
 # Jinja writes the run's time and id into the SQL as text.
 _RUN_LITERAL = re.compile(r"\d{4}-\d\d-\d\d|[0-9a-f]{8}-[0-9a-f]{4}-")
-_CLOCKS = (
-    exp.CurrentDate,
-    exp.CurrentDatetime,
-    exp.CurrentTime,
-    exp.CurrentTimestamp,
-    exp.Localtime,
-    exp.Localtimestamp,
-)
 
 
 class UntraceableError(ProvenanceError):
@@ -81,7 +61,7 @@ def parse_condition(text: str, dialect: str) -> exp.Expr:
     if not isinstance(condition, exp.Condition):
         raise ProvenanceError(advice)
     for node in condition.walk():
-        if isinstance(node, (exp.DML, exp.Into, exp.Lock)) or _calls(node, _SEQUENCE_FUNCTIONS):
+        if isinstance(node, (exp.DML, exp.Into, exp.Lock)) or _uses_sequence(node):
             raise ProvenanceError(f"--where may only read, and this writes: {node.sql(dialect)}")
     return condition
 
@@ -99,9 +79,9 @@ def decline_expressions(select: exp.Select) -> None:
             raise UntraceableError(_subquery_name(node))
         if isinstance(node, exp.PositionalColumn):
             raise UntraceableError("a positional column (#n)")
-        if _calls(node, _SEQUENCE_FUNCTIONS):
+        if _uses_sequence(node):
             raise UntraceableError(f"{node.name.lower()}()")
-        if _is_random(node) and _clause_of(node, select) not in ("expressions", "order"):
+        if is_random(*_call_of(node)) and _clause_of(node, select) not in ("expressions", "order"):
             raise UntraceableError("a random value in a filter, join or grouping")
 
 
@@ -150,19 +130,23 @@ def _is_unstable(node: exp.Expr, names: set[str]) -> bool:
         return bool(_RUN_LITERAL.match(node.name) or PLACEHOLDER.search(node.name))
     if isinstance(node, (exp.ArrayAgg, exp.GroupConcat, exp.JSONArrayAgg)):
         return node.find(exp.Order) is None
-    return isinstance(node, _CLOCKS) or _calls(node, _CLOCK_FUNCTIONS) or _is_random(node)
+    return is_volatile(*_call_of(node))
 
 
 def _is_option_name(column: exp.Column) -> bool:
     return isinstance(column.parent, (exp.EQ, exp.PropertyEQ, exp.Kwarg)) and column.arg_key == "this"
 
 
-def _is_random(node: exp.Expr) -> bool:
-    return isinstance(node, (exp.Rand, exp.Uuid)) or _calls(node, _RANDOM_FUNCTIONS)
+def _call_of(node: exp.Expr) -> tuple[str, bool]:
+    """The function that a node calls, if any, in lower case, and whether it is given arguments."""
+    if not isinstance(node, exp.Func):
+        return "", False
+    name = node.name if isinstance(node, exp.Anonymous) else node.sql_name()
+    return name.lower(), bool(list(node.iter_expressions()))
 
 
-def _calls(node: exp.Expr, names: set[str]) -> bool:
-    return isinstance(node, exp.Anonymous) and node.name.lower() in names
+def _uses_sequence(node: exp.Expr) -> bool:
+    return isinstance(node, exp.Anonymous) and node.name.lower() in ("nextval", "setval")
 
 
 def _clause_of(node: exp.Expr, select: exp.Select) -> str | None:
