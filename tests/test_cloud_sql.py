@@ -3,7 +3,7 @@
 import pytest
 from sqlglot import exp
 
-from dbt_provenance.analysis.data_diff.values import Column
+from dbt_provenance.analysis.data_diff.values import PairedColumn
 from dbt_provenance.warehouses import engine_for
 
 
@@ -41,5 +41,5 @@ def test_a_model_that_demands_a_partition_filter_gets_one(partitions, field):
 
 def test_trailing_blanks_are_a_difference():
     engine = engine_for("redshift")
-    column = Column(engine, ("name", "name"), ("character varying",) * 2, 0)
+    column = PairedColumn(engine, ("name", "name"), ("character varying",) * 2, 0)
     assert "(a || '.') = (b || '.')" in engine.sql(column.differs(exp.column("a"), exp.column("b")))

@@ -27,7 +27,7 @@ from dbt_provenance.store.store import Store
 from dbt_provenance.store.unfinished import read_unfinished_runs
 from dbt_provenance.words import first_of
 
-ChangeKind = Literal["sql", "schema", "edges", "derivation"]
+HistoryKind = Literal["sql", "schema", "edges", "derivation"]
 _MOST_NAMES = 8
 
 
@@ -52,7 +52,7 @@ class HistoryEntry:
 class HistoryChange:
     run_id: str
     at: datetime
-    kind: ChangeKind
+    kind: HistoryKind
     diff: str
     """For SQL a unified diff. For the others, a line that begins with `+`, `-` or `~` for each item."""
     added: tuple[str, ...] = ()

@@ -9,7 +9,7 @@ from click.core import ParameterSource
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from dbt_provenance.analysis.data_diff import compare_data
+from dbt_provenance.analysis.data_diff import DataComparison
 from dbt_provenance.analysis.data_diff.answer import DataDiff
 from dbt_provenance.analysis.data_diff.request import DEFAULT_BUDGET, DEFAULT_TOLERANCE, Request
 from dbt_provenance.analysis.review.changes import Review
@@ -102,6 +102,6 @@ def compared(
             )
 
         base = with_base_opened(base, branch, question, location, folders[0].path, base_file)
-        data = compare_data(review, sides, (base, branch), question.store, request, advance)
+        data = DataComparison(review, sides, (base, branch), question.store, request).run(advance)
     warn(*data.errors)
     return data

@@ -9,15 +9,22 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from dbt_provenance.analysis.data_diff import subsets
-from dbt_provenance.analysis.data_diff.answer import Causes, DataDiff, DatasetDiff, Doubt, LeftOut, RowCounts
+from dbt_provenance.analysis.data_diff.answer import (
+    Causes,
+    DataDiff,
+    DatasetDiff,
+    LeftOut,
+    OtherCause,
+    RowCounts,
+)
 from dbt_provenance.analysis.data_diff.attribution import attribute
-from dbt_provenance.analysis.data_diff.causes import Suspects
-from dbt_provenance.analysis.data_diff.dataset import Comparison
-from dbt_provenance.analysis.data_diff.distributions import distribution
+from dbt_provenance.analysis.data_diff.causes import CauseTracker
+from dbt_provenance.analysis.data_diff.dataset import DatasetComparison
+from dbt_provenance.analysis.data_diff.distributions import add_distributions
 from dbt_provenance.analysis.data_diff.incremental import require_tried
-from dbt_provenance.analysis.data_diff.keys import GIVEN, Candidate, Candidates, find_key
+from dbt_provenance.analysis.data_diff.keys import GIVEN, KeyCandidate, KeyCandidates, find_key
 from dbt_provenance.analysis.data_diff.privacy import Privacy
-from dbt_provenance.analysis.data_diff.relations import Relations
+from dbt_provenance.analysis.data_diff.relations import BuiltRelations
 from dbt_provenance.analysis.data_diff.request import LastBuild, NotComparableError, Request, Target
 from dbt_provenance.analysis.data_diff.tables import Tables
 from dbt_provenance.analysis.data_diff.values import AFTER, BEFORE
@@ -33,40 +40,27 @@ from dbt_provenance.store.store import Store
 from dbt_provenance.tracing.project.query import dialect_of
 from dbt_provenance.words import listed
 
-Progress = Callable[[str, int, int], None]
+OnProgress = Callable[[str, int, int], None]
 """It is told the name of the dataset in hand, how many are done, and how many there may be."""
 
-_MOST_CHARTS = 6
-"""Of one dataset."""
-_SAMPLED = Doubt("sample", "the branch was built with --sample, so it lacks rows outside the window")
+_SAMPLED = OtherCause("sample", "the branch was built with --sample, so it lacks rows outside the window")
 
 
-def compare_data(
-    review: Review,
-    sides: Sides,
-    targets: tuple[Target, Target],
-    store: Store,
-    request: Request,
-    progress: Progress,
-) -> DataDiff:
-    return _Walk(review, sides, targets, store, request).run(progress)
-
-
-class _Walk:
+class DataComparison:
     def __init__(
         self, review: Review, sides: Sides, targets: tuple[Target, Target], store: Store, request: Request
     ) -> None:
         self._graph, self._nodes, self._request = sides.after.graph, review.nodes, request
-        self._sides, self._suspects = sides, Suspects(sides, review.changes)
-        self._edited = [one for one, suspicion in self._suspects.by_node.items() if suspicion.is_due]
+        self._sides, self._tracker = sides, CauseTracker(sides, review.changes)
+        self._edited = [one for one, possible in self._tracker.by_node.items() if possible.is_reached]
         self._order = sides.in_build_order(reachable(self._edited, self._graph.children))
         built = [one for one in self._order if self._nodes[one].kind in BUILT_KINDS]
-        self._relations = Relations(store, targets, built)
+        self._relations = BuiltRelations(store, targets, built)
         self._datasets = [
             one for one in built if any(self._relations.node(side, one) for side in (BEFORE, AFTER))
         ]
         self._privacy = Privacy(sides, self._datasets)
-        self._candidates = Candidates(
+        self._candidates = KeyCandidates(
             self._graph, targets[AFTER], dialect_of(sides.after.version.project.adapter)
         )
         self._conditions = [subsets.parsed_condition(one, store.engine) for one in request.conditions]
@@ -74,17 +68,17 @@ class _Walk:
         self._rows_read = 0
         self._errors: list[str] = []
 
-    def run(self, progress: Progress) -> DataDiff:
+    def run(self, progress: OnProgress) -> DataDiff:
         self._require_known_columns()
         found, left_out, spared = [], [], []
         positions = {node_id: position for position, node_id in enumerate(self._datasets)}
         for node_id in self._order:
             if node_id not in positions:
                 if self._nodes[node_id].kind in ("source", "external"):
-                    self._suspects.pass_through(node_id)
+                    self._tracker.pass_through(node_id)
                 continue
             progress(self._nodes[node_id].name, positions[node_id], len(self._datasets))
-            if not self._suspects.by_node[node_id].is_due:
+            if not self._tracker.by_node[node_id].is_reached:
                 with suppress(NotComparableError):
                     self._require_comparable(node_id)
                     spared.append(node_id)
@@ -94,12 +88,12 @@ class _Walk:
                     found.append(self._compare(node_id))
             except NotComparableError as reason:
                 left_out.append(LeftOut(node_id, str(reason)))
-                self._suspects.pass_through(node_id)
+                self._tracker.pass_through(node_id)
         for diff in found:
-            places = [
-                Place(diff.node, one.name) for one in diff.moved if one.changed and not one.always_differs
-            ]
-            diff.reaches = self._suspects.consumers_of([*places, *[Place(diff.node)] * diff.has_other_rows])
+            places = [Place(diff.node, one.name) for one in diff.changed_columns]
+            if diff.has_other_rows:
+                places.append(Place(diff.node))
+            diff.reaches = self._tracker.consumers_of(places)
         # Of two that moved alike, the one further downstream is nearer to what people look at.
         ranked = sorted(found, key=lambda one: (one.differs, one.weight(one.lead)))[::-1]
         return DataDiff(
@@ -117,28 +111,29 @@ class _Walk:
 
     def _compare(self, node_id: str) -> DatasetDiff:
         self._require_comparable(node_id)
-        suspicion = self._suspects.by_node[node_id]
-        tables = self._relations.tables(node_id, suspicion.renames, self._request.tolerance)
+        possible = self._tracker.by_node[node_id]
+        tables = self._relations.tables(node_id, possible.renames, self._request.tolerance)
         sides = [side for side in (BEFORE, AFTER) if self._relations.node(side, node_id)]
-        if len(sides) == 1:
-            [rows] = self._counted(tables, sides)
-            self._suspects.pass_through(node_id)
-            if sides == [AFTER]:
-                return DatasetDiff(
-                    node_id, RowCounts(0, rows, added=rows), "added", row_causes=suspicion.rows
-                )
-            return DatasetDiff(
-                node_id, RowCounts(rows, 0, removed=rows), "removed", row_causes=suspicion.rows
-            )
+        if len(sides) == 2:
+            return self._compare_both(node_id, tables)
+        [rows] = self._counted(tables, sides)
+        self._tracker.pass_through(node_id)
+        if sides == [AFTER]:
+            return DatasetDiff(node_id, RowCounts(0, rows, added=rows), "added", row_causes=possible.rows)
+        return DatasetDiff(node_id, RowCounts(rows, 0, removed=rows), "removed", row_causes=possible.rows)
+
+    def _compare_both(self, node_id: str, tables: Tables) -> DatasetDiff:
+        possible = self._tracker.by_node[node_id]
         notes: list[str] = []
-        tables, doubts = self._narrowed(tables, node_id, notes)
+        tables, other_causes = self._narrowed(tables, node_id, notes)
         build_kind = self._relations.build_kind(node_id)
         if build_kind == "incremental":
             notes.append("It was built incrementally, so an edit shows only in the rows of that run.")
         is_partial = bool(notes)
-        self._counted(tables, sides)
+        self._counted(tables, [BEFORE, AFTER])
+
         key = find_key(tables, self._key_candidates(node_id, tables), notes)
-        reached = [one for one in tables.columns if suspicion.covers(one.name)]
+        reached = [one for one in tables.columns if possible.covers(one.name)]
         whole = tables.columns
         if key is None or max(key.null_rows) > 1:
             whole = [one for one in whole if not self._always_differs(Place(node_id, one.name))]
@@ -146,23 +141,20 @@ class _Walk:
                 notes.append(
                     f"Rows without a key are compared without {listed(varying)}, which always differs."
                 )
-        comparison = Comparison(tables, key, reached, whole)
+        for one in reached:
+            if one.is_retyped:
+                notes.append(f"{one.name} was {one.types[BEFORE]} and is {one.types[AFTER]}.")
+
+        comparison = DatasetComparison(tables, key, reached, whole)
         diff = comparison.run(node_id)
-        diff.is_partial = is_partial
+        diff.is_partial, diff.notes = is_partial, notes
         diff.skips_columns = bool(key and any(one not in (*reached, *key.columns) for one in tables.columns))
-        retyped = (one for one in reached if one.name.casefold() in diff.retyped)
-        diff.notes = [*notes, *("{} was {} and is {}.".format(one.name, *one.types) for one in retyped)]
         if diff.key:
             self._candidates.found[node_id] = diff.key
-        for column in diff.columns:
-            column.is_personal = self._privacy.is_personal(node_id, (column.former_name, column.name))
-            if column.is_personal:
-                column.before, column.after = (
-                    one._replace(total=None) for one in (column.before, column.after)
-                )
-        attribute(diff, self._suspects, doubts)
-        if not (diff.differs and diff.is_explained):
-            require_tried(self._sides, node_id, suspicion, build_kind)
+        self._privacy.hide_personal_sums(diff)
+        attribute(diff, self._tracker, other_causes)
+        if not (diff.differs and diff.edits):
+            require_tried(self._sides, node_id, possible, build_kind)
         if diff.differs:
             self._add_details(diff, comparison, tables)
         return diff
@@ -174,20 +166,20 @@ class _Walk:
         earlier, outcome = (
             relations.outcome(side, node_id) or LastBuild("unknown") for side in (BEFORE, AFTER)
         )
-        doubts = set(self._suspects.loads(node_id, earlier.source_rows, outcome.source_rows))
+        others = set(self._tracker.loads(node_id, earlier.source_rows, outcome.source_rows))
         if (base := relations.node(BEFORE, node_id)) and base.materialization == "view":
-            doubts.clear()
+            others.clear()
         if filters:
             notes.append("Only the rows that --where names are compared.")
         elif outcome.mode == "sample" and subsets.is_sampled(self._graph, node):
             filters = [subsets.window_filter(tables, self._graph, node, outcome.window)]
             notes.append("Only the rows in the window of --sample are compared.")
-            doubts.add(_SAMPLED)
+            others.add(_SAMPLED)
         if current := subsets.current_rows(tables, node):
             notes.append("Only the snapshot's current rows are compared.")
         stamps = {name.casefold() for name in (*AUDIT_COLUMNS, *subsets.snapshot_columns(node))}
         columns = [one for one in tables.columns if one.name.casefold() not in stamps]
-        return replace(tables, columns=columns).where(*filters, *current), Causes(doubts=frozenset(doubts))
+        return replace(tables, columns=columns).where(*filters, *current), Causes(others=frozenset(others))
 
     def _counted(self, tables: Tables, sides: list[int]) -> list[int]:
         room = self._request.budget - self._rows_read
@@ -198,9 +190,9 @@ class _Walk:
         return counts
 
     def _always_differs(self, place: Place) -> bool:
-        return bool(self._suspects.varies(place)) and not self._suspects.of_column(place).edits
+        return bool(self._tracker.varies(place)) and not self._tracker.of_column(place).edits
 
-    def _add_details(self, diff: DatasetDiff, comparison: Comparison, tables: Tables) -> None:
+    def _add_details(self, diff: DatasetDiff, comparison: DatasetComparison, tables: Tables) -> None:
         """The counts stand even if the warehouse refuses one of these."""
         try:
             with self._refusals(diff.node):
@@ -208,20 +200,17 @@ class _Walk:
                 comparison.add_segments(diff, lambda: self._privacy.labels(diff.node, schema))
                 if self._request.examples:
                     diff.examples = comparison.examples(diff, self._request.examples)
-                charted = [one for one in diff.moved if not (one.is_personal or one.always_differs)]
-                charted = list(filter(diff.hides_rows, charted))
-                for column in charted[:_MOST_CHARTS] if self._request.wants_distributions else ():
-                    for paired in tables.named([column.name]) or ():
-                        column.distribution = distribution(tables, paired)
+                if self._request.wants_distributions:
+                    add_distributions(diff, tables)
         except NotComparableError as reason:
             diff.notes.append(f"Some details are missing, since {reason}.")
 
-    def _key_candidates(self, node_id: str, tables: Tables) -> Iterable[Candidate]:
+    def _key_candidates(self, node_id: str, tables: Tables) -> Iterable[KeyCandidate]:
         for owner in (node_id, None):
             if given := [(names, GIVEN) for one, names in self._keys if one == owner and tables.named(names)]:
                 return given
-        suspicion = self._suspects.by_node[node_id]
-        return self._candidates.of(node_id, tables, lambda name: bool(suspicion.of(name).edits))
+        possible = self._tracker.by_node[node_id]
+        return self._candidates.of(node_id, tables, lambda name: bool(possible.of(name).edits))
 
     def _given_key(self, text: str) -> tuple[str | None, list[str]]:
         first, *others = text.split(",")

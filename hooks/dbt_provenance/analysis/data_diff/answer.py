@@ -11,7 +11,7 @@ FEWEST_ROWS = 5
 """A figure of fewer rows may give one row's value away."""
 
 
-class Doubt(NamedTuple):
+class OtherCause(NamedTuple):
     """Something besides an edit that may make two builds differ."""
 
     kind: Literal["not_deterministic", "sources_loaded", "incremental", "sample"]
@@ -22,10 +22,10 @@ class Causes(NamedTuple):
     """With no `edits`, a difference is unexplained."""
 
     edits: frozenset[Place] = frozenset()
-    doubts: frozenset[Doubt] = frozenset()
+    others: frozenset[OtherCause] = frozenset()
 
     def plus(self, other: "Causes") -> "Causes":
-        return Causes(self.edits | other.edits, self.doubts | other.doubts)
+        return Causes(self.edits | other.edits, self.others | other.others)
 
     @property
     def ordered_edits(self) -> list[Place]:
@@ -34,7 +34,7 @@ class Causes(NamedTuple):
     def to_dict(self) -> dict[str, Any]:
         return {
             "causes": [edit._asdict() for edit in self.ordered_edits],
-            "other_causes": [doubt._asdict() for doubt in sorted(self.doubts)],
+            "other_causes": [other._asdict() for other in sorted(self.others)],
         }
 
 
@@ -151,12 +151,17 @@ class DatasetDiff:
 
     @property
     def differs(self) -> bool:
-        return self.has_other_rows or any(one.changed and not one.always_differs for one in self.columns)
+        return self.has_other_rows or bool(self.changed_columns)
 
     @property
-    def is_explained(self) -> bool:
-        """Whether an edit accounts for at least some of its differences."""
-        return bool(self.row_causes.edits) or any(one.causes.edits for one in self.columns)
+    def changed_columns(self) -> list[ColumnDiff]:
+        """Those of `moved` that differ in rows on both sides, and not because they do in every build."""
+        return [one for one in self.moved if one.changed and not one.always_differs]
+
+    @property
+    def edits(self) -> frozenset[Place]:
+        """Those that account for any of its differences."""
+        return self.row_causes.edits.union(*(one.causes.edits for one in self.columns))
 
     @property
     def moved(self) -> list[ColumnDiff]:
@@ -227,12 +232,7 @@ class DataDiff:
     @property
     def edits(self) -> set[Place]:
         """Those that made some difference."""
-        differing = [one for one in self.datasets if one.differs]
-        causes = [
-            *(one.row_causes for one in differing),
-            *(c.causes for one in differing for c in one.columns),
-        ]
-        return {edit for one in causes for edit in one.edits}
+        return {edit for one in self.datasets if one.differs for edit in one.edits}
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from dbt_provenance.analysis.data_diff.answer import Causes, Doubt
+from dbt_provenance.analysis.data_diff.answer import Causes, OtherCause
 from dbt_provenance.analysis.review.changes import Change
 from dbt_provenance.analysis.review.sides import Sides
 from dbt_provenance.analysis.volatile import is_volatile
@@ -34,7 +34,7 @@ _UNORDERED = re.compile(
 
 
 @dataclass
-class Suspicion:
+class PossibleCauses:
     """What may make one dataset differ."""
 
     rows: Causes = field(default_factory=Causes)
@@ -46,25 +46,25 @@ class Suspicion:
     is_reshaped: bool = False
 
     @property
-    def is_whole(self) -> bool:
+    def is_wholly_reached(self) -> bool:
         return self.is_rewritten or bool(self.rows.edits)
 
     @property
-    def is_due(self) -> bool:
-        return self.is_whole or self.is_reshaped or any(one.edits for one in self.columns.values())
+    def is_reached(self) -> bool:
+        return self.is_wholly_reached or self.is_reshaped or any(one.edits for one in self.columns.values())
 
     def of(self, column: str) -> Causes:
         return self.columns.get(column.casefold(), Causes())
 
     def covers(self, column: str) -> bool:
-        return self.is_whole or bool(self.of(column).edits) or column.casefold() in self.renames
+        return self.is_wholly_reached or bool(self.of(column).edits) or column.casefold() in self.renames
 
 
-class Suspects:
+class CauseTracker:
     def __init__(self, sides: Sides, changes: Iterable[Change]) -> None:
         self._sides = sides
         self._graph = sides.after.graph
-        self.by_node: defaultdict[str, Suspicion] = defaultdict(Suspicion)
+        self.by_node: defaultdict[str, PossibleCauses] = defaultdict(PossibleCauses)
         noted = {change.place.node for change in changes if self._note(change)}
         for node_id in sides.touched:
             node = self._graph.nodes.get(node_id)
@@ -112,10 +112,9 @@ class Suspects:
         own = self.by_node[node_id]
         if node_id not in self._graph.nodes:
             return
-        if own.is_whole:
-            self.pass_on(
-                Place(node_id), own.rows.plus(Causes(frozenset([Place(node_id)] * own.is_rewritten)))
-            )
+        if own.is_wholly_reached:
+            rewrite = Causes(frozenset({Place(node_id)})) if own.is_rewritten else Causes()
+            self.pass_on(Place(node_id), own.rows.plus(rewrite))
         for column, causes in list(own.columns.items()):
             self.pass_on(Place(node_id, column), causes)
 
@@ -140,11 +139,13 @@ class Suspects:
         is_accounted_for = (causes.edits or varies) and _is_of_one_row(self._graph.traced(place))
         return causes if is_accounted_for else causes.plus(own.rows)
 
-    def varies(self, place: Place) -> Doubt | None:
+    def varies(self, place: Place) -> OtherCause | None:
         """Whether each build gives a column other values, or a dataset other rows."""
         return _varying(self._graph, place)
 
-    def loads(self, node_id: str, before: Mapping[str, int], after: Mapping[str, int]) -> Iterator[Doubt]:
+    def loads(
+        self, node_id: str, before: Mapping[str, int], after: Mapping[str, int]
+    ) -> Iterator[OtherCause]:
         """The sources upstream that had other numbers of rows in the two builds."""
         for source in self._sources(node_id):
             if source in before and source in after and before[source] != after[source]:
@@ -152,18 +153,20 @@ class Suspects:
                 rows = (
                     f"{before[source]:,} rows when the base was built, and {after[source]:,} for the branch"
                 )
-                yield Doubt("sources_loaded", f"{name} had {rows}")
+                yield OtherCause("sources_loaded", f"{name} had {rows}")
 
-    def guesses(self, place: Place) -> Iterator[Doubt]:
+    def guesses(self, place: Place) -> Iterator[OtherCause]:
         """For a difference of which no cause is known."""
         graph = self._graph
         if found := _first_use(_unordered_in, graph, place):
-            yield Doubt("not_deterministic", f"{found}, which may depend on the order of rows")
+            yield OtherCause("not_deterministic", f"{found}, which may depend on the order of rows")
         above = (graph.nodes[one] for one in graph.in_build_order(reachable([place.node], graph.parents)))
         if kept := [one.name for one in above if one.materialization in ("incremental", "snapshot")]:
-            yield Doubt("incremental", f"{listed(kept)} may hold rows from earlier runs")
+            yield OtherCause("incremental", f"{listed(kept)} may hold rows from earlier runs")
         if sources := [graph.nodes[one].name for one in self._sources(place.node)]:
-            yield Doubt("sources_loaded", f"{listed(sources)} may have been loaded since the base was built")
+            yield OtherCause(
+                "sources_loaded", f"{listed(sources)} may have been loaded since the base was built"
+            )
 
     def _sources(self, node_id: str) -> list[str]:
         above = reachable([node_id], self._graph.parents)
@@ -187,9 +190,9 @@ def _is_of_one_row(column: TracedColumn | None) -> bool:
     return not is_combined and _OF_ONE_ROW.issuperset(source.subtype for source in column.inputs)
 
 
-def _varying(graph: Graph, place: Place) -> Doubt | None:
+def _varying(graph: Graph, place: Place) -> OtherCause | None:
     found = _first_use(_volatile_in, graph, place) if place.node in graph.nodes else None
-    return Doubt("not_deterministic", f"{found}, which differs from build to build") if found else None
+    return OtherCause("not_deterministic", f"{found}, which differs from build to build") if found else None
 
 
 def _volatile_in(sql: str) -> Iterator[str]:
@@ -219,6 +222,6 @@ def _sql_of(graph: Graph, place: Place) -> list[str]:
         lineage = graph.lineage.get(place.node)
         return [step.sql for step in lineage.steps] if lineage else []
     traced = graph.traced(place)
-    return (
-        [traced.expression or "", *(one.sql for one in traced.steps if one.kind == "value")] if traced else []
-    )
+    if traced is None:
+        return []
+    return [traced.expression or "", *(one.sql for one in traced.steps if one.kind == "value")]

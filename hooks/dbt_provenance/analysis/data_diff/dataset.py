@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 from dbt_provenance.analysis import segments
 from dbt_provenance.analysis.data_diff.answer import ColumnDiff, DatasetDiff, Example, Figures, RowCounts
 from dbt_provenance.analysis.data_diff.keys import RowKey
-from dbt_provenance.analysis.data_diff.matching import Multiset, Tally, parts_of
+from dbt_provenance.analysis.data_diff.matching import Multiset, Totals, parts_of
 from dbt_provenance.analysis.data_diff.tables import Tables, all_at, at
-from dbt_provenance.analysis.data_diff.values import AFTER, BEFORE, Column
+from dbt_provenance.analysis.data_diff.values import AFTER, BEFORE, PairedColumn
 from dbt_provenance.graph.project import Schema
 from dbt_provenance.warehouses import union_all
 
@@ -19,28 +19,32 @@ _SIGNIFICANT = "{:.13g}"
 """The order in which floats are added shows in the digits beyond."""
 
 
-class Comparison:
+class DatasetComparison:
     """`reached` are the columns to report on. `whole` are those that tell rows apart without a key."""
 
     def __init__(
-        self, tables: Tables, key: RowKey | None, reached: Sequence[Column], whole: Sequence[Column]
+        self,
+        tables: Tables,
+        key: RowKey | None,
+        reached: Sequence[PairedColumn],
+        whole: Sequence[PairedColumn],
     ) -> None:
         self._tables, self._key, self._whole = tables, key, whole
         self._parts = parts_of(tables, key, reached, whole)
         self._columns = {one.name: one for one in self._parts[0].columns}
 
     def run(self, node_id: str) -> DatasetDiff:
-        tally: Tally = defaultdict(float)
+        totals: Totals = defaultdict(float)
         for part in self._parts:
-            part.add_to(tally)
+            part.add_to(totals)
         return DatasetDiff(
             node_id,
-            RowCounts(*(int(tally[name]) for name in RowCounts._fields)),
+            RowCounts(*(int(totals[name]) for name in RowCounts._fields)),
             key=tuple(one.name for one in self._key.columns) if self._key else (),
             key_from=self._key.origin if self._key else None,
             has_keyless_rows=isinstance(self._parts[-1], Multiset),
-            retyped=frozenset(one.name.casefold() for one in self._tables.columns if len(set(one.types)) > 1),
-            columns=[_column_diff(one, tally) for one in self._columns.values()],
+            retyped=frozenset(one.name.casefold() for one in self._tables.columns if one.is_retyped),
+            columns=[_column_diff(one, totals) for one in self._columns.values()],
         )
 
     def add_segments(self, diff: DatasetDiff, candidates: Callable[[], Schema]) -> None:
@@ -80,17 +84,17 @@ class Comparison:
             column.segment = segment_of(3 + names.index(measured[column.name]))
 
     def examples(self, diff: DatasetDiff, most: int) -> list[Example]:
-        changed = [self._columns[one.name] for one in diff.moved if one.changed and not one.always_differs]
+        changed = [self._columns[one.name] for one in diff.changed_columns]
         return [one for part in self._parts for one in part.examples(changed[:_MOST_SHOWN], most)][:most]
 
 
-def _column_diff(column: Column, tally: Tally) -> ColumnDiff:
+def _column_diff(column: PairedColumn, totals: Totals) -> ColumnDiff:
     name = column.name
-    totals = [float(_SIGNIFICANT.format(tally[name, f"sum {side}"])) for side in ("before", "after")]
-    has_sums = column.is_quantity and all(map(math.isfinite, totals))
+    sums = [float(_SIGNIFICANT.format(totals[name, f"sum {side}"])) for side in ("before", "after")]
+    has_sums = column.is_quantity and all(map(math.isfinite, sums))
     before, after = (
-        Figures(int(tally[name, f"values {side}"]), total if has_sums else None)
-        for side, total in zip(("before", "after"), totals, strict=True)
+        Figures(int(totals[name, f"values {side}"]), total if has_sums else None)
+        for side, total in zip(("before", "after"), sums, strict=True)
     )
-    changed, gained, lost = (int(tally[name, figure]) for figure in ("changed", "gained", "lost"))
+    changed, gained, lost = (int(totals[name, figure]) for figure in ("changed", "gained", "lost"))
     return ColumnDiff(name, column.names[BEFORE], column.types, changed, gained, lost, before, after)

@@ -5,12 +5,14 @@ from collections.abc import Callable
 
 from sqlglot import exp
 
-from dbt_provenance.analysis.data_diff.answer import FEWEST_ROWS, Bar
+from dbt_provenance.analysis.data_diff.answer import FEWEST_ROWS, Bar, DatasetDiff
 from dbt_provenance.analysis.data_diff.tables import Tables, at, numbered
-from dbt_provenance.analysis.data_diff.values import AFTER, BEFORE, Column
+from dbt_provenance.analysis.data_diff.values import AFTER, BEFORE, PairedColumn
 from dbt_provenance.warehouses import union_all
 from dbt_provenance.words import moment
 
+_MOST_CHARTS = 6
+"""Of one dataset."""
 _BINS = 12
 _DAY = 86_400
 _COUNTS = """
@@ -25,7 +27,16 @@ _IS_FINITE = "abs(dp_v0) < 1e37"
 """A larger literal has more digits than some warehouses' decimals hold."""
 
 
-def distribution(tables: Tables, column: Column) -> list[Bar]:
+def add_distributions(diff: DatasetDiff, tables: Tables) -> None:
+    shown = [
+        one for one in diff.moved if diff.hides_rows(one) and not (one.is_personal or one.always_differs)
+    ]
+    for column in shown[:_MOST_CHARTS]:
+        if paired := tables.column(column.name):
+            column.distribution = _distribution(tables, paired)
+
+
+def _distribution(tables: Tables, column: PairedColumn) -> list[Bar]:
     """Of the values that are not null. A bar may be missing for rare, infinite or nested ones."""
     if column.is_time:
         seconds = _stacked(tables, lambda side: tables.engine.spelled("epoch_seconds", column.stored(side)))

@@ -3,21 +3,21 @@
 import re
 from difflib import SequenceMatcher
 
-from dbt_provenance.analysis.data_diff.causes import Suspicion
+from dbt_provenance.analysis.data_diff.causes import PossibleCauses
 from dbt_provenance.analysis.data_diff.outcomes import MERGE_SETTINGS
 from dbt_provenance.analysis.data_diff.request import BuildKind, NotComparableError
 from dbt_provenance.analysis.review.sides import Side, Sides
 from dbt_provenance.tracing.project.incremental import FIRST_RUN, LATER_RUNS
 
 
-def require_tried(sides: Sides, node_id: str, suspicion: Suspicion, build_kind: BuildKind) -> None:
+def require_tried(sides: Sides, node_id: str, possible: PossibleCauses, build_kind: BuildKind) -> None:
     """An edit to incremental runs needs an incremental build, and any other edit a full one."""
     before, after = sides.before, sides.after
     node = after.nodes[node_id]
     edits_later_runs = node.materialization == "incremental" and (
         _only_later(before, node_id) != _only_later(after, node_id)
     )
-    edits = (edit for causes in (suspicion.rows, *suspicion.columns.values()) for edit in causes.edits)
+    edits = (edit for causes in (possible.rows, *possible.columns.values()) for edit in causes.edits)
     edits_only_later_runs = (
         edits_later_runs
         and all(edit.node == node_id for edit in edits)
@@ -27,10 +27,8 @@ def require_tried(sides: Sides, node_id: str, suspicion: Suspicion, build_kind: 
     )
     if build_kind != "full" and not edits_only_later_runs:
         may_refresh = node.kind == "model" and node.config.get("full_refresh") is not False
-        raise NotComparableError(
-            "its last build is not known to have been full, so its rows may be older than the edit"
-            + ". Build it with --full-refresh" * may_refresh
-        )
+        reason = "its last build is not known to have been full, so its rows may be older than the edit"
+        raise NotComparableError(f"{reason}. Build it with --full-refresh" if may_refresh else reason)
     if build_kind != "incremental" and edits_later_runs:
         raise NotComparableError(
             "an edit is to its incremental runs, and its last build is not known to be one"
@@ -50,7 +48,7 @@ def _only_later(side: Side, node_id: str) -> list[object]:
     return [
         *(later[start:end] for kind, _, _, start, end in opcodes if kind != "equal"),
         *(node.config.get(name) or None for name in MERGE_SETTINGS),
-        *[node.code] * ("is_incremental" in node.code and not _is_traced(side, node_id)),
+        node.code if "is_incremental" in node.code and not _is_traced(side, node_id) else None,
     ]
 
 

@@ -1,13 +1,14 @@
 """Finds the columns that pair a dataset's rows, and checks that they are unique on both sides."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from sqlglot import exp
 
 from dbt_provenance.analysis.data_diff.request import Target
 from dbt_provenance.analysis.data_diff.tables import Tables, all_at, numbered
-from dbt_provenance.analysis.data_diff.values import AFTER, BEFORE, Column, is_identifier
+from dbt_provenance.analysis.data_diff.values import AFTER, BEFORE, PairedColumn, is_identifier
 from dbt_provenance.graph.graph import Graph
 from dbt_provenance.graph.project import Node
 from dbt_provenance.tracing.project.audit import simplified
@@ -30,25 +31,24 @@ _CHECK = """
     from (select :columns, count(*) as n from :keyed as keyed group by :columns) as grouped
 """
 
-Candidate = tuple[Sequence[str], str]
+KeyCandidate = tuple[Sequence[str], str]
 """Some columns' names, and where they were found."""
 
 
 class RowKey(NamedTuple):
     """With no columns, each side is a single row."""
 
-    columns: Sequence[Column]
+    columns: Sequence[PairedColumn]
     origin: str
     null_rows: tuple[int, int] = (0, 0)
     """On each side, the most rows that share one key with a null in it."""
 
 
-def find_key(tables: Tables, candidates: Iterable[Candidate], notes: list[str]) -> RowKey | None:
+def find_key(tables: Tables, candidates: Iterable[KeyCandidate], notes: list[str]) -> RowKey | None:
     """The first that is unique. It is nearly always the very first, so that is checked alone."""
     keys = _usable(tables, candidates)
     for size in (1, _MOST_CANDIDATES - 1):
-        batch = [key for _, key in zip(range(size), keys, strict=False)]
-        for key, repeated in _checked(tables, batch):
+        for key, repeated in _checked(tables, list(islice(keys, size))):
             if not any(repeated):
                 return key
             if key.origin == GIVEN or (key.origin != GUESSED and not repeated[BEFORE]):
@@ -58,7 +58,7 @@ def find_key(tables: Tables, candidates: Iterable[Candidate], notes: list[str]) 
     return None
 
 
-def _usable(tables: Tables, candidates: Iterable[Candidate]) -> Iterator[RowKey]:
+def _usable(tables: Tables, candidates: Iterable[KeyCandidate]) -> Iterator[RowKey]:
     seen = set()
     for names, origin in candidates:
         if (columns := tables.named(names)) is not None and frozenset(columns) not in seen:
@@ -84,7 +84,7 @@ def _checked(tables: Tables, keys: Sequence[RowKey]) -> Iterator[tuple[RowKey, t
         yield key._replace(null_rows=null_rows), (int(old["repeated"]), int(new["repeated"]))
 
 
-class Candidates:
+class KeyCandidates:
     """What a project says or implies of its keys, the likeliest first, each worked out when needed."""
 
     def __init__(self, graph: Graph, target: Target, dialect: str) -> None:
@@ -92,7 +92,7 @@ class Candidates:
         self.found: dict[str, Sequence[str]] = {}
         """The keys that were checked, which readers may inherit."""
 
-    def of(self, node_id: str, tables: Tables, is_edited: Callable[[str], bool]) -> Iterator[Candidate]:
+    def of(self, node_id: str, tables: Tables, is_edited: Callable[[str], bool]) -> Iterator[KeyCandidate]:
         yield from self._stated(node_id, _MOST_GENERATIONS)
         plain = [one for one in tables.columns if not (one.is_inexact or is_edited(one.name))]
         ids = [one.name for one in plain if is_identifier(one.name)]
@@ -109,7 +109,7 @@ class Candidates:
         ]
         yield from ((names, GUESSED) for names in guesses if names)
 
-    def _stated(self, node_id: str, generations: int) -> Iterator[Candidate]:
+    def _stated(self, node_id: str, generations: int) -> Iterator[KeyCandidate]:
         node = self._graph.nodes[node_id]
         if written := node.config.get("unique_key"):
             yield written.split(",") if isinstance(written, str) else written, "unique_key"

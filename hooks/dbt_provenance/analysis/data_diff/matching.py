@@ -10,12 +10,12 @@ from sqlglot import exp
 from dbt_provenance.analysis.data_diff.answer import Example
 from dbt_provenance.analysis.data_diff.keys import RowKey
 from dbt_provenance.analysis.data_diff.tables import Tables, all_at, at, numbered
-from dbt_provenance.analysis.data_diff.values import AFTER, BEFORE, Column
+from dbt_provenance.analysis.data_diff.values import AFTER, BEFORE, PairedColumn
 from dbt_provenance.warehouses import all_of, any_of, union_all
 
 Figure = str | tuple[str, str]
 """A figure's name. One of a column goes by the column's name too."""
-Tally = defaultdict[Figure, float]
+Totals = defaultdict[Figure, float]
 """Figures, which add up over the parts of a dataset."""
 
 _REMOVED, _ADDED, _MATCHED = 1, 2, 3
@@ -43,13 +43,13 @@ class Keyed:
 
     tables: Tables
     key: RowKey
-    columns: Sequence[Column]
+    columns: Sequence[PairedColumn]
 
-    def add_to(self, tally: Tally) -> None:
+    def add_to(self, totals: Totals) -> None:
         for start in range(0, len(self.columns) or 1, _MOST_COLUMNS):
-            self._add_figures(tally, range(start, min(start + _MOST_COLUMNS, len(self.columns))))
+            self._add_figures(totals, range(start, min(start + _MOST_COLUMNS, len(self.columns))))
 
-    def differences(self, labels: Sequence[Column], changed: Sequence[Column]) -> exp.Select:
+    def differences(self, labels: Sequence[PairedColumn], changed: Sequence[PairedColumn]) -> exp.Select:
         """`labels` by name, how many rows each stands for, added and removed, and what `changed`."""
         places = range(len(changed), len(changed) + len(labels))
         label = "case when later.dp_one0 = 1 then :later else :earlier end"
@@ -70,7 +70,7 @@ class Keyed:
             joined=joined,
         )
 
-    def examples(self, changed: Sequence[Column], most: int) -> Iterator[Example]:
+    def examples(self, changed: Sequence[PairedColumn], most: int) -> Iterator[Example]:
         """Changed rows come first."""
         shown, size = [*self.key.columns, *changed], len(self.key.columns)
         texts = (one.text(at("v", n, side)) for n, one in enumerate(shown) for side in ("earlier", "later"))
@@ -89,7 +89,7 @@ class Keyed:
             key = {one.name: row[f"dp_t{2 * n + side}"] for n, one in enumerate(self.key.columns)}
             yield Example(key, None if presence == _ADDED else old, None if presence == _REMOVED else new)
 
-    def _add_figures(self, tally: Tally, chosen: range) -> None:
+    def _add_figures(self, totals: Totals, chosen: range) -> None:
         columns = [self.columns[n] for n in chosen]
         rest = (_flag(one, n).eq(1) for n, one in enumerate(self.columns) if n not in chosen)
         selected = [
@@ -113,9 +113,9 @@ class Keyed:
             joined=self._joined(self.columns, selected),
         ):
             found = {name: float(row[f"dp_x{n}"] or 0) for n, name in enumerate(figures)}
-            _add_group(tally, int(row["presence"]), int(row["n"]), found, columns, is_first=not chosen.start)
+            _add_group(totals, int(row["presence"]), int(row["n"]), found, columns, is_first=not chosen.start)
 
-    def _joined(self, columns: Sequence[Column], selected: Sequence[exp.Expr]) -> exp.Select:
+    def _joined(self, columns: Sequence[PairedColumn], selected: Sequence[exp.Expr]) -> exp.Select:
         earlier, later = (
             self.tables.select(
                 side,
@@ -133,12 +133,12 @@ class Keyed:
             _FULL_JOIN, selected=selected, earlier=earlier, later=later, same_key=same_key
         )
 
-    def _key_value(self, column: Column, side: int) -> exp.Expr:
+    def _key_value(self, column: PairedColumn, side: int) -> exp.Expr:
         """A full join takes only plain equality, so where both sides have a null key, keys become text."""
         value = column.value(side)
         if not all(self.key.null_rows):
             return value
-        if column.is_number and column.types[BEFORE] != column.types[AFTER]:
+        if column.is_number and column.is_retyped:
             value = exp.cast(value, "double" if column.is_inexact else "decimal(38, 9)")
         return self._tree(
             "case when :x is null then 'null' else '=' || :t end", x=value, t=column.text(value)
@@ -153,15 +153,15 @@ class Multiset:
     """Whole rows, counted. One that changed is one removed and one added. `columns` get figures."""
 
     tables: Tables
-    compared: Sequence[Column]
-    columns: Sequence[Column]
+    compared: Sequence[PairedColumn]
+    columns: Sequence[PairedColumn]
 
-    def add_to(self, tally: Tally) -> None:
+    def add_to(self, totals: Totals) -> None:
         [row] = self.tables.read(
             "select sum(dp_added0) as n_added, sum(dp_removed0) as n_removed from :netted as netted",
             netted=self.differences([], []),
         )
-        _add(tally, {"added": row["n_added"], "removed": row["n_removed"]})
+        _add(totals, {"added": row["n_added"], "removed": row["n_removed"]})
         for side, name in enumerate(("before", "after")):
             for start in range(0, len(self.columns) or 1, _MOST_COLUMNS):
                 figures: dict[Figure, exp.Expr] = {} if start else {name: exp.func("count", "*")}
@@ -169,14 +169,14 @@ class Multiset:
                     figures |= _side_figures(one, side, one.value(side))
                 query = self.tables.select(side, numbered(figures.values(), "x"))
                 [row] = self.tables.read("select * from :figures as figures", figures=query)
-                _add(tally, {name: row[f"dp_x{n}"] for n, name in enumerate(figures)})
+                _add(totals, {name: row[f"dp_x{n}"] for n, name in enumerate(figures)})
 
-    def differences(self, labels: Sequence[Column], changed: Sequence[Column]) -> exp.Select:
+    def differences(self, labels: Sequence[PairedColumn], changed: Sequence[PairedColumn]) -> exp.Select:
         """As `Keyed.differences`."""
         named = [at("g", self.compared.index(one)).as_(one.name, True) for one in labels]
         return self._netted([*named, *numbered((0 for _ in changed), "changed")], [])
 
-    def examples(self, changed: Sequence[Column], most: int) -> Iterator[Example]:
+    def examples(self, changed: Sequence[PairedColumn], most: int) -> Iterator[Example]:
         texts = [one.text(at("s" if one.is_inexact else "g", n)) for n, one in enumerate(self.compared)]
         floats = [n for n, one in enumerate(self.compared) if one.is_inexact]
         query = (
@@ -211,7 +211,7 @@ class Multiset:
 
 
 def parts_of(
-    tables: Tables, key: RowKey | None, reached: Sequence[Column], whole: Sequence[Column]
+    tables: Tables, key: RowKey | None, reached: Sequence[PairedColumn], whole: Sequence[PairedColumn]
 ) -> list[Keyed | Multiset]:
     """How a dataset is compared. dbt's `unique` test lets a null key repeat, and such rows have no pair."""
     if key is None:
@@ -229,11 +229,11 @@ def parts_of(
     ]
 
 
-def _flag(column: Column, number: int) -> exp.Expr:
+def _flag(column: PairedColumn, number: int) -> exp.Expr:
     return column.differs(at("v", number, "earlier"), at("v", number, "later"))
 
 
-def _side_figures(column: Column, side: int, value: exp.Expr) -> dict[Figure, exp.Expr]:
+def _side_figures(column: PairedColumn, side: int, value: exp.Expr) -> dict[Figure, exp.Expr]:
     when = ("before", "after")[side]
     figures: dict[Figure, exp.Expr] = {(column.name, f"values {when}"): exp.Count(this=value.copy())}
     if column.is_quantity:
@@ -242,30 +242,30 @@ def _side_figures(column: Column, side: int, value: exp.Expr) -> dict[Figure, ex
 
 
 def _add_group(
-    tally: Tally,
+    totals: Totals,
     presence: int,
     rows: int,
     found: Mapping[Figure, float],
-    columns: Sequence[Column],
+    columns: Sequence[PairedColumn],
     *,
     is_first: bool,
 ) -> None:
     """Only the figures of a side that has the rows count: for the other, some warehouses give defaults."""
     sides = {_REMOVED: ["before"], _ADDED: ["after"], _MATCHED: ["before", "after"]}[presence]
     if is_first:
-        _add(tally, dict.fromkeys(sides, rows))
+        _add(totals, dict.fromkeys(sides, rows))
         outcome = {_REMOVED: "removed", _ADDED: "added", _MATCHED: "changed"}[presence]
-        tally[outcome] += found["changed"] if presence == _MATCHED else rows
+        totals[outcome] += found["changed"] if presence == _MATCHED else rows
     for name in (one.name for one in columns):
         own = [(name, f"{figure} {side}") for figure in ("values", "sum") for side in sides]
-        _add(tally, {figure: found.get(figure, 0) for figure in own})
+        _add(totals, {figure: found.get(figure, 0) for figure in own})
         if presence == _MATCHED:
-            _add(tally, {figure: found[figure] for figure in ((name, "changed"), (name, "gained"))})
-            tally[name, "lost"] += (
+            _add(totals, {figure: found[figure] for figure in ((name, "changed"), (name, "gained"))})
+            totals[name, "lost"] += (
                 found[name, "gained"] + found[name, "values after"] - found[name, "values before"]
             )
 
 
-def _add(tally: Tally, figures: Mapping[Figure, Any]) -> None:
+def _add(totals: Totals, figures: Mapping[Figure, Any]) -> None:
     for name, value in figures.items():
-        tally[name] += float(value or 0)
+        totals[name] += float(value or 0)

@@ -84,8 +84,10 @@ def require_current(
         raise NotComparableError("it is a clone" if outcome.mode == "clone" else "it was built with --empty")
     if any(_differ(built, current) for built, current in _logic(branch, node, outcome)):
         raise NotComparableError("it has not been built since it was edited")
-    for parent in above if node.materialization != "view" else ():
-        if outcome.at and (later := log.get(parent.id)) and later.at and later.at > outcome.at:
+    if node.materialization == "view" or outcome.at is None:
+        return
+    for parent in above:
+        if (later := log.get(parent.id)) and later.at and later.at > outcome.at:
             raise NotComparableError(f"it has not been built since {parent.name} was")
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from functools import cached_property
 
+from dbt_provenance.analysis.data_diff.answer import DatasetDiff
 from dbt_provenance.analysis.review.sides import Sides
 from dbt_provenance.analysis.segments import candidate_columns
 from dbt_provenance.graph.graph import Graph, Place
@@ -21,7 +22,14 @@ class Privacy:
     def __init__(self, sides: Sides, node_ids: Collection[str]) -> None:
         self._sides, self._node_ids = sides, node_ids
 
-    def is_personal(self, node_id: str, names: tuple[str, str]) -> bool:
+    def hide_personal_sums(self, diff: DatasetDiff) -> None:
+        for column in diff.columns:
+            column.is_personal = self._is_personal(diff.node, (column.former_name, column.name))
+            if column.is_personal:
+                column.before = column.before._replace(total=None)
+                column.after = column.after._replace(total=None)
+
+    def _is_personal(self, node_id: str, names: tuple[str, str]) -> bool:
         """`names` are the column's in each version."""
         return any(
             personal.may_hold(Place(node_id, name)) or _looks_personal(graph, Place(node_id, name))
@@ -31,7 +39,7 @@ class Privacy:
     def labels(self, node_id: str, schema: Schema) -> Schema:
         """The columns that may name a segment."""
         found = candidate_columns(self._versions[1][0], node_id, schema)
-        return {name: kind for name, kind in found.items() if not self.is_personal(node_id, (name, name))}
+        return {name: kind for name, kind in found.items() if not self._is_personal(node_id, (name, name))}
 
     @cached_property
     def _versions(self) -> list[tuple[Graph, PersonalColumns]]:

@@ -19,7 +19,7 @@ _REPLACED = ("table", "view", "seed", "external")
 """Any other materialization may keep rows, or a definition, from an earlier build."""
 
 
-class Relations:
+class BuiltRelations:
     """The catalog is asked once, for all of `node_ids`. `store` is the branch's, and need not exist."""
 
     def __init__(self, store: Store, targets: tuple[Target, Target], node_ids: Collection[str]) -> None:
@@ -102,7 +102,7 @@ class Relations:
             [node for one in self._node_ids if (node := self.node(side, one))] for side in (BEFORE, AFTER)
         ]
         base = copy(self._store)
-        for relation in filter(None, (self._relation(BEFORE, one.id) for one in nodes[BEFORE][:1])):
+        if nodes[BEFORE] and (relation := self._relation(BEFORE, nodes[BEFORE][0].id)):
             base.database = relation.database and self._warehouse.held_name(relation.database, "database")
         earlier = logged_outcomes(base, nodes[BEFORE])
         if not earlier and base.database != self._store.database and not self._targets[BEFORE].aliases:

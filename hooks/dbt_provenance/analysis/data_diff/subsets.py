@@ -9,7 +9,7 @@ from sqlglot.errors import SqlglotError
 
 from dbt_provenance.analysis.data_diff.request import NotComparableError
 from dbt_provenance.analysis.data_diff.tables import Filter, Tables
-from dbt_provenance.analysis.data_diff.values import Column
+from dbt_provenance.analysis.data_diff.values import PairedColumn
 from dbt_provenance.errors import ProvenanceError
 from dbt_provenance.graph.graph import Graph, Place
 from dbt_provenance.graph.project import Node
@@ -41,11 +41,16 @@ def names_in(condition: exp.Expr) -> set[str]:
 def where_filters(tables: Tables, graph: Graph, node_id: str, conditions: Sequence[exp.Expr]) -> list[Filter]:
     """A condition applies wherever its columns are. What is built from filtered rows needs one too."""
     own = [one for one in conditions if tables.named(names_in(one))]
-    for above in reachable(graph.parents(node_id), graph.parents) if conditions and not own else ():
+    if own or not conditions:
+        return [partial(_on_side, tables, one) for one in own]
+    for above in reachable(graph.parents(node_id), graph.parents):
         columns = {name.casefold() for name in graph.columns(above)}
-        for names in (names_in(one) for one in conditions if names_in(one) <= columns):
-            raise NotComparableError(f"it lacks {listed(sorted(names))}, so it needs a --where of its own")
-    return [partial(_on_side, tables, one) for one in own]
+        for names in map(names_in, conditions):
+            if names <= columns:
+                raise NotComparableError(
+                    f"it lacks {listed(sorted(names))}, so it needs a --where of its own"
+                )
+    return []
 
 
 def _on_side(tables: Tables, condition: exp.Expr, side: int) -> exp.Expr:
@@ -96,7 +101,7 @@ def current_rows(tables: Tables, node: Node) -> list[Filter]:
     """A snapshot's history cannot be built again."""
     mark = node.config.get("dbt_valid_to_current")
 
-    def is_current(column: Column, side: int) -> exp.Expr:
+    def is_current(column: PairedColumn, side: int) -> exp.Expr:
         template = "(:x is null or :x = :mark)" if mark else ":x is null"
         return tables.engine.tree(template, x=column.stored(side), mark=verbatim(str(mark)))
 

@@ -6,7 +6,7 @@ from typing import cast
 
 from sqlglot import exp
 
-from dbt_provenance.analysis.data_diff.values import Column
+from dbt_provenance.analysis.data_diff.values import PairedColumn
 from dbt_provenance.analysis.rows.reading import read
 from dbt_provenance.graph.graph import spelling
 from dbt_provenance.graph.project import Schema
@@ -21,14 +21,14 @@ Filter = Callable[[int], exp.Expr]
 class Tables:
     warehouse: Warehouse
     relations: tuple[exp.Expr, exp.Expr]
-    columns: Sequence[Column]
+    columns: Sequence[PairedColumn]
     filters: tuple[Filter, ...] = ()
 
     @property
     def engine(self) -> Engine:
         return self.warehouse.engine
 
-    def column(self, name: str) -> Column | None:
+    def column(self, name: str) -> PairedColumn | None:
         """By its later name or else its earlier one, in any case."""
         for side in (1, 0):
             by_name = {column.names[side]: column for column in self.columns}
@@ -36,7 +36,7 @@ class Tables:
                 return by_name[found]
         return None
 
-    def named(self, names: Iterable[str]) -> list[Column] | None:
+    def named(self, names: Iterable[str]) -> list[PairedColumn] | None:
         """None unless both sides have them all."""
         found = [self.column(name) for name in names]
         return None if None in found else list(dict.fromkeys(filter(None, found)))
@@ -74,11 +74,11 @@ class Tables:
 
 def paired_columns(
     engine: Engine, old: Schema, new: Schema, renames: Mapping[str, str], tolerance: float
-) -> Iterator[Column]:
+) -> Iterator[PairedColumn]:
     """In the later order. `renames` gives the earlier name of a column, by its later one in lower case."""
     for name, data_type in new.items():
         if earlier := spelling(name, old) or spelling(renames.get(name.casefold(), ""), old):
-            yield Column(engine, (earlier, name), (old[earlier], data_type), tolerance)
+            yield PairedColumn(engine, (earlier, name), (old[earlier], data_type), tolerance)
 
 
 def numbered(values: Iterable[exp.Expr | int], prefix: str) -> list[exp.Expr]:

@@ -10,11 +10,13 @@ from sqlglot.errors import SqlglotError
 
 from dbt_provenance.warehouses import Engine
 
-Kind = Literal["integer", "decimal", "float", "double", "text", "boolean", "date", "time", "instant", "other"]
+TypeKind = Literal[
+    "integer", "decimal", "float", "double", "text", "boolean", "date", "time", "instant", "other"
+]
 BEFORE, AFTER = 0, 1
 
 _Type = exp.DataType.Type
-_KINDS: dict[Kind, set[exp.DType]] = {
+_KINDS: dict[TypeKind, set[exp.DType]] = {
     "integer": exp.DataType.INTEGER_TYPES - {_Type.BIT},
     "float": {_Type.FLOAT},
     "double": {_Type.DOUBLE},
@@ -41,7 +43,7 @@ _DIFFERS_BEYOND = """
 _ROUNDED = "case when abs(:x) <= :zero then 0 else round(ln(abs(:x)) / :tolerance) * 4 + sign(:x) end"
 
 
-def kind_of(data_type: str, engine: Engine) -> Kind:
+def kind_of(data_type: str, engine: Engine) -> TypeKind:
     try:
         found = exp.DataType.build(data_type, dialect=engine.dialect, udt=True)
     except (SqlglotError, ValueError):
@@ -50,7 +52,7 @@ def kind_of(data_type: str, engine: Engine) -> Kind:
 
 
 @dataclass(frozen=True)
-class Column:
+class PairedColumn:
     """A column that both sides have. Its names and types are those `BEFORE` and `AFTER`."""
 
     engine: Engine
@@ -63,8 +65,12 @@ class Column:
         return self.names[AFTER]
 
     @cached_property
-    def kinds(self) -> tuple[Kind, Kind]:
+    def kinds(self) -> tuple[TypeKind, TypeKind]:
         return kind_of(self.types[BEFORE], self.engine), kind_of(self.types[AFTER], self.engine)
+
+    @property
+    def is_retyped(self) -> bool:
+        return self.types[BEFORE] != self.types[AFTER]
 
     @property
     def is_number(self) -> bool:

@@ -59,11 +59,11 @@ def _broken_by(sides: Sides, change: Change) -> Readers:
             yield node_id, True
         if change.kind != "retyped":
             yield from _still_reading(sides, new, column)
-            if mentions(new.config.get("unique_key"), column) or _is_lost_unawares(sides, change):
+            if mentions(new.config.get("unique_key"), column) or _is_dropped_by_star(sides, change):
                 yield node_id, True
 
 
-def _is_lost_unawares(sides: Sides, change: Change) -> bool:
+def _is_dropped_by_star(sides: Sides, change: Change) -> bool:
     """A final table is there for readers outside dbt, and a star takes its column away with no edit."""
     graph, node_id = sides.after.graph, change.place.node
     is_final = all(graph.nodes[child].kind == "test" for child in graph.children(node_id))
@@ -82,9 +82,8 @@ def _reading_by_name(sides: Sides, gone: Node) -> Readers:
     """dbt itself follows or refuses a `ref`. A reader that spells the table out is left with a dead one."""
     graph = sides.after.graph
     successor = graph.node_of(gone.fqn or "")
-    if gone.kind == "source" or (
-        successor not in (None, gone.id) and graph.nodes[successor or ""].kind == "model"
-    ):
+    is_replaced = successor is not None and successor != gone.id and graph.nodes[successor].kind == "model"
+    if gone.kind == "source" or is_replaced:
         return
     for step in sides.before.steps_down(Place(gone.id)):
         child = step.child.node

@@ -9,7 +9,7 @@ from dbt_provenance.graph.dashboards import shown
 from dbt_provenance.graph.graph import Place
 from dbt_provenance.graph.project import Node
 
-Kind = Literal[
+ChangeKind = Literal[
     "removed",
     "renamed",
     "missing",
@@ -25,7 +25,7 @@ Kind = Literal[
     "added",
     "unverified",
 ]
-KINDS: tuple[Kind, ...] = get_args(Kind)
+KINDS: tuple[ChangeKind, ...] = get_args(ChangeKind)
 """The most severe first."""
 
 
@@ -43,7 +43,7 @@ class Change:
     """A difference in a column, or in a node as a whole. A renamed column goes by its old name."""
 
     place: Place
-    kind: Kind
+    kind: ChangeKind
     summary: str
     before: str | None = None
     after: str | None = None

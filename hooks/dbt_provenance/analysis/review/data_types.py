@@ -22,7 +22,7 @@ def type_change(
     pair: Pair, old: TracedColumn, new: TracedColumn, *, is_recomputed: bool
 ) -> tuple[str, str] | None:
     """The type before and after, if they differ."""
-    for before, after in _alike_evidence(pair, old, new, is_recomputed):
+    for before, after in _comparable_types(pair, old, new, is_recomputed):
         if before and after and _normal(before, pair.dialect) != _normal(after, pair.dialect):
             return before, after
     if is_recomputed and not _cast(old, pair.dialect):
@@ -32,7 +32,7 @@ def type_change(
     return None
 
 
-def _alike_evidence(
+def _comparable_types(
     pair: Pair, old: TracedColumn, new: TracedColumn, is_recomputed: bool
 ) -> Iterator[tuple[str | None, str | None]]:
     """Two catalogs, two declarations or two casts: each spells a type in its own way."""

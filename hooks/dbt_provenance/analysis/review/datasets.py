@@ -27,7 +27,7 @@ def differing_pairs(sides: Sides) -> dict[str, Pair]:
 
 
 def dataset_changes(sides: Sides, pairs: dict[str, Pair]) -> list[Change]:
-    changes = [_came_or_went(sides, node_id) for node_id in sorted(sides.touched - pairs.keys())]
+    changes = [_added_or_removed(sides, node_id) for node_id in sorted(sides.touched - pairs.keys())]
     renames: dict[Place, str] = {}
     for pair in pairs.values():
         found = [*column_changes(pair, renames), *row_changes(pair), *_setting_changes(pair)]
@@ -36,7 +36,7 @@ def dataset_changes(sides: Sides, pairs: dict[str, Pair]) -> list[Change]:
     return changes
 
 
-def _came_or_went(sides: Sides, node_id: str) -> Change:
+def _added_or_removed(sides: Sides, node_id: str) -> Change:
     old, new = sides.before.nodes.get(node_id), sides.after.nodes.get(node_id)
     if new is None:
         return Change(Place(node_id), "removed", "removed")

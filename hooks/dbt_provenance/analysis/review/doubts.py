@@ -10,24 +10,23 @@ from dbt_provenance.graph.graph import Place
 
 
 def missing_columns(sides: Sides, pairs: Mapping[str, Pair], changes: Sequence[Change]) -> Iterator[Change]:
-    """Columns that the new SQL names in vain, and that no change found so far accounts for."""
+    """Columns that the new SQL names though they do not exist, unless a change found so far explains it."""
     known = {_folded(change.place) for change in changes if change.kind in ("removed", "renamed")}
+    graph = sides.after.graph
     for new, pair in _compared(sides, pairs):
         for name in new.lineage.unbound:
             if pair and name in pair.old.lineage.unbound:
                 continue
             tables = (table for table, column in new.lineage.missing if column == name)
-            homes = [home for table in tables if (home := sides.after.graph.node_of(table, new.node.id))]
-            former = _former_home(pair, name, homes, pairs) if pair else None
-            if any(_folded(Place(home or "", name)) in known for home in (former, *homes)):
+            parents = [parent for table in tables if (parent := graph.node_of(table, new.node.id))]
+            former = _former_parent(pair, name, parents, pairs) if pair else None
+            if any(_folded(Place(parent or "", name)) in known for parent in (former, *parents)):
                 continue
             if former:
                 known.add(_folded(Place(former, name)))
                 yield Change(Place(former, name), "removed", "removed")
-            elif all(_has_certain_columns(sides, home) for home in homes):
-                what = (
-                    sides.after.graph.label(Place(homes[0], name)) if len(homes) == 1 else f"a column {name}"
-                )
+            elif all(_has_certain_columns(sides, parent) for parent in parents):
+                what = graph.label(Place(parents[0], name)) if len(parents) == 1 else f"a column {name}"
                 yield Change(Place(new.node.id), "missing", f"reads {what}, which does not exist")
 
 
@@ -39,12 +38,12 @@ def _compared(sides: Sides, pairs: Mapping[str, Pair]) -> Iterator[tuple[Dataset
             yield DatasetSide(sides.after, nodes[node_id]), pairs.get(node_id)
 
 
-def _former_home(pair: Pair, column: str, homes: Sequence[str], pairs: Mapping[str, Pair]) -> str | None:
+def _former_parent(pair: Pair, column: str, parents: Sequence[str], pairs: Mapping[str, Pair]) -> str | None:
     """The parent that had a column until now, though its earlier columns are not on record."""
     before, after = pair.old.side.nodes, pair.new.side.nodes
-    for home in homes:
-        if home in pairs and pair.old.names(after[home].fqn, column):
-            return home
+    for parent in parents:
+        if parent in pairs and pair.old.names(after[parent].fqn, column):
+            return parent
     inlined = (
         one for one in pair.new.side.graph.declared_parents(pair.new.node.id) if after[one].is_ephemeral
     )

@@ -1,14 +1,14 @@
-"""Changes to what decides a dataset's rows, with the clauses that differ."""
+"""Changes to a dataset's filters, joins and groupings, with the clauses that differ."""
 
 from collections.abc import Iterator
 
-from dbt_provenance.analysis.review.changes import Change, Kind
+from dbt_provenance.analysis.review.changes import Change, ChangeKind
 from dbt_provenance.analysis.review.pairs import Pair
 from dbt_provenance.graph.derivation import clause_changes, described
 from dbt_provenance.graph.lineage import DerivationStep, Lineage
 from dbt_provenance.words import first_of
 
-_CLAUSES: dict[Kind, tuple[str, tuple[str, ...]]] = {
+_CLAUSES: dict[ChangeKind, tuple[str, tuple[str, ...]]] = {
     "filter_changed": ("its filters changed", ("filter", "limit")),
     "join_changed": ("its joins changed", ("join",)),
     "grouping_changed": ("its grouping changed", ("group", "distinct")),
@@ -25,7 +25,7 @@ def row_changes(pair: Pair) -> Iterator[Change]:
         and pair.old.columns.keys() == pair.new.columns.keys()
     ):
         yield Change(pair.place(), "rows_changed", "its file changed")
-    if not (old.row_logic and new.row_logic) or _decides_alike(pair):
+    if not (old.row_logic and new.row_logic) or _has_same_row_logic(pair):
         return
     clauses = list(_clause_changes(pair))
     if clauses or old.status != "resolved" or new.status != "resolved":
@@ -34,7 +34,7 @@ def row_changes(pair: Pair) -> Iterator[Change]:
         yield Change(pair.place(), "rows_changed", "its filters, joins or grouping changed", *_tables(pair))
 
 
-def _decides_alike(pair: Pair) -> bool:
+def _has_same_row_logic(pair: Pair) -> bool:
     """A digest tells tables apart by their bare names only."""
     return pair.old.lineage.row_logic == pair.new.lineage.row_logic and not all(_tables(pair))
 

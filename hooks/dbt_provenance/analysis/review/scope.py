@@ -27,10 +27,10 @@ class Dependencies:
         self._table = re.compile(rf"""(?:from\s+|join\s+|(?:{qualifiers})["`]?\.)["`]?(?=([\w$]+))""")
 
     def readers(self, node_id: str) -> list[str]:
-        return [*self._project.children.get(node_id, ()), *self.suspects.get(node_id, ())]
+        return [*self._project.children.get(node_id, ()), *self.possible_readers.get(node_id, ())]
 
     @cached_property
-    def suspects(self) -> dict[str, list[str]]:
+    def possible_readers(self) -> dict[str, list[str]]:
         """Each dataset's possible readers that dbt does not know of. Only tracing them can tell."""
         found = defaultdict(list)
         for node in self._project.nodes.values():
@@ -53,4 +53,5 @@ class Dependencies:
             for name in self._named.keys() & self._table.findall(sql):
                 is_cte = re.search(rf"(?<![\w.]){re.escape(name)}\s+as\s*\(", sql)
                 is_qualified = re.search(rf"""\.["`]?{re.escape(name)}\b""", sql)
-                yield from self._named[name] if is_qualified or not is_cte else ()
+                if is_qualified or not is_cte:
+                    yield from self._named[name]

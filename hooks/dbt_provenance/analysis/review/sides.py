@@ -59,7 +59,7 @@ class Sides:
             Side(
                 version,
                 ProjectTracer(version.project, self._evidence(version), trace_many),
-                self._suspects(each),
+                self._possible_readers(each),
             )
             for version, each in zip(self._versions, dependencies, strict=True)
         )
@@ -86,8 +86,12 @@ class Sides:
             return all(schemas) and schemas[0] != schemas[1]
         return False
 
-    def _suspects(self, dependencies: Dependencies) -> list[str]:
-        pairs = ((parent, reader) for parent, readers in dependencies.suspects.items() for reader in readers)
+    def _possible_readers(self, dependencies: Dependencies) -> list[str]:
+        pairs = (
+            (parent, reader)
+            for parent, readers in dependencies.possible_readers.items()
+            for reader in readers
+        )
         return sorted({reader for parent, reader in pairs if self._reach & {parent, reader}})
 
     def _evidence(self, version: Version) -> Evidence:

@@ -15,7 +15,7 @@ class BuiltSql(NamedTuple):
     """The variables that are still placeholders in it, since they are unset or have other values now."""
 
 
-class Supplements(NamedTuple):
+class UnstoredValues(NamedTuple):
     """What the store keeps no record of, since it may be secret."""
 
     last_run: Mapping[tuple[str, str], str]
@@ -38,6 +38,6 @@ class Supplements(NamedTuple):
 
 def unknown_values(names: Iterable[str]) -> str:
     variables = sorted(set(names) - {QUERY})
-    return (
-        f"a value of {listed(variables)} that is not set now" if variables else "text that a query gave then"
-    )
+    if variables:
+        return f"a value of {listed(variables)} that is not set now"
+    return "text that a query gave then"

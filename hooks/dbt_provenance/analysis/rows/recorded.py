@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
 from dbt_provenance.analysis.rows.answer import FoundRows, RowsNotice, RowTrace, TracedDataset
-from dbt_provenance.analysis.rows.built_sql import Supplements, unknown_values
+from dbt_provenance.analysis.rows.built_sql import UnstoredValues, unknown_values
 from dbt_provenance.analysis.rows.reading import quoted_name
 from dbt_provenance.analysis.rows.tracer import trace_rows
 from dbt_provenance.errors import ProvenanceError
@@ -21,34 +20,22 @@ from dbt_provenance.warehouses import union_all
 from dbt_provenance.words import count, listed
 
 
-class RowsQuestion(NamedTuple):
-    node: str
-    where: str
-    steps: int | None
-    """None goes back to the sources."""
-    limit: int
-
-
-def trace_recorded(store: Store, graph: Graph, question: RowsQuestion, supplements: Supplements) -> RowTrace:
-    model = graph.builder_of(question.node) or question.node
+def trace_recorded(
+    store: Store,
+    graph: Graph,
+    unstored: UnstoredValues,
+    node_id: str,
+    where: str,
+    steps: int | None,
+    limit: int,
+) -> RowTrace:
+    """As `trace_rows`."""
+    model = graph.builder_of(node_id) or node_id
     _require_model(graph, graph.nodes[model])
-    models = _RecordedModels(store, graph, model, supplements)
-    trace = trace_rows(
-        store.warehouse,
-        models.dataset(model),
-        question.where,
-        models.inputs_of,
-        question.steps,
-        question.limit,
-    )
-    return replace(
-        trace,
-        notices=(
-            *models.unknown_builds(trace),
-            *models.changes_since_builds(trace),
-            *map(models.explained, trace.notices),
-        ),
-    )
+    models = _RecordedModels(store, graph, model, unstored)
+    trace = trace_rows(store.warehouse, models.dataset(model), where, models.inputs_of, steps, limit)
+    from_log = (*models.unknown_builds(trace), *models.changes_since_builds(trace))
+    return replace(trace, notices=(*from_log, *map(models.explained, trace.notices)))
 
 
 def _require_model(graph: Graph, node: Node) -> None:
@@ -61,16 +48,16 @@ def _require_model(graph: Graph, node: Node) -> None:
 
 
 class _RecordedModels:
-    def __init__(self, store: Store, graph: Graph, model: str, supplements: Supplements) -> None:
+    def __init__(self, store: Store, graph: Graph, model: str, unstored: UnstoredValues) -> None:
         self._store = store
         self._graph = graph
-        self._supplements = supplements
+        self._unstored = unstored
         self._held = read_held_builds(store, [model, *walk_up(graph, [Place(model)]).by_node])
 
     def dataset(self, node_id: str) -> TracedDataset:
         node = self._graph.nodes[node_id]
         held = self._held.get(node_id)
-        built = self._supplements.sql_of(node, held) if node.kind == "model" else None
+        built = self._unstored.sql_of(node, held) if node.kind == "model" else None
         return TracedDataset(
             node=node_id,
             name=self._graph.label(Place(node_id)),
@@ -113,10 +100,10 @@ class _RecordedModels:
     def explained(self, notice: RowsNotice) -> RowsNotice:
         """SQL that lacks a variable's value gives other rows, though no input has changed."""
         node = self._graph.nodes.get(notice.node)
-        built = (
-            self._supplements.sql_of(node, self._held.get(node.id)) if node and notice.means_change else None
-        )
-        if not (node and built and built.unknown):
+        if node is None or not notice.means_change:
+            return notice
+        built = self._unstored.sql_of(node, self._held.get(node.id))
+        if built is None or not built.unknown:
             return notice
         message = (
             f"{node.name} was built with {unknown_values(built.unknown)}, and its SQL gives other rows "

@@ -118,7 +118,7 @@ class _Tracer:
         self._unstable[stored] = unstable_columns(query) & {name.lower() for name in stored.columns}
 
     def _ignore_unstable_columns(self, reports: Reports) -> bool:
-        """Stop comparing clocks and chance where rows differed. Elsewhere they help to tell rows apart."""
+        """Stop comparing volatile columns where rows differed. Elsewhere they help to tell rows apart."""
         before = dict(self._recomputed)
         for stage, recomputed in before.items():
             if reports[stage.name, "comparison"][0]["only_stored"]:
@@ -157,15 +157,10 @@ class _Tracer:
             model = self._datasets[stored]
             for stage in in_order([recomputed.stage]):
                 for link in stage.links:
-                    if (
-                        not isinstance(link, RowLink)
-                        or link.side is None
-                        or not (tables := link.upstream.tables())
-                    ):
+                    if not (isinstance(link, RowLink) and (side := link.side)):
                         continue
-                    if rows := reports[stage.name, link.column][0]["unmatched"]:
-                        names = tuple(self._datasets[table].name for table in tables)
-                        side = link.side
+                    names = tuple(self._datasets[table].name for table in link.upstream.tables())
+                    if names and (rows := reports[stage.name, link.column][0]["unmatched"]):
                         yield UnmatchedRows(
                             model.node, model.name, side.name, names, side.join, side.condition, rows
                         )

@@ -5,11 +5,11 @@ and `probes` to ask the warehouse. `holdings` then finds the rows, there and in 
 `coverage` says where those may not be all. `plan` orders their erasure.
 """
 
-from dbt_provenance.analysis.rows.built_sql import Supplements
+from dbt_provenance.analysis.rows.built_sql import UnstoredValues
 from dbt_provenance.analysis.rows.reading import require_supported
 from dbt_provenance.analysis.subject.answer import Subject
 from dbt_provenance.analysis.subject.copies import copies_of
-from dbt_provenance.analysis.subject.coverage import Coverage
+from dbt_provenance.analysis.subject.coverage import KeyCoverage
 from dbt_provenance.analysis.subject.holdings import Holdings
 from dbt_provenance.analysis.subject.links import Links
 from dbt_provenance.analysis.subject.plan import erasure_plan
@@ -22,7 +22,7 @@ from dbt_provenance.store.unfinished import read_unknown_builds
 
 
 def find_subject(
-    store: Store, graph: Graph, start: Place, value: str, limit: int, supplements: Supplements
+    store: Store, graph: Graph, start: Place, value: str, limit: int, unstored: UnstoredValues
 ) -> Subject:
     """`limit` bounds the rows shown of each dataset. Nothing is written."""
     warehouse = store.warehouse
@@ -32,11 +32,11 @@ def find_subject(
     if not value.strip():
         raise ProvenanceError("The value is empty, so it identifies nobody.")
     probes = Probes(warehouse, graph)
-    links = Links(store, graph, supplements)
+    links = Links(store, graph, unstored)
     search = Search(graph, probes, links)
     search.run(Place(graph.builder_of(start.node) or start.node, start.column), value)
     holdings = Holdings(
-        graph, probes, search, Coverage(graph, probes, links, search, read_unknown_builds(store)), limit
+        graph, probes, search, KeyCoverage(graph, probes, links, search, read_unknown_builds(store)), limit
     )
     holdings.collect(copies_of(store, graph))
     plan = erasure_plan(store.engine, graph, holdings.found, holdings.gaps)

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from dbt_provenance.graph.graph import Place
 from dbt_provenance.store.warehouse import Row
 
-Action = Literal["delete", "edit_seed", "rebuild", "drop", "review"]
+ErasureAction = Literal["delete", "edit_seed", "rebuild", "drop", "review"]
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class CoverageGap:
 @dataclass(frozen=True)
 class ErasureStep:
     site: Site
-    action: Action
+    action: ErasureAction
     instruction: str
     command: str | None = None
     """SQL, or a dbt command."""

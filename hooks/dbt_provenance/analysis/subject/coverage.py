@@ -25,7 +25,7 @@ from dbt_provenance.iterables import grouped
 from dbt_provenance.words import count
 
 
-class Coverage:
+class KeyCoverage:
     def __init__(
         self,
         graph: Graph,
@@ -61,9 +61,9 @@ class Coverage:
         def doubt_of(place: Place) -> str | None:
             if place.node in self._doubts:
                 return self._inherited(columns[place], place)
-            strays = self._strays(table, columns[place], place, [self._values(place)])
+            unknown = self._count_unknown(table, columns[place], place, [self._values(place)])
             return _unexplained(
-                strays, columns[place], f"{self._graph.label(Place(place.node))} no longer has"
+                unknown, columns[place], f"{self._graph.label(Place(place.node))} no longer has"
             )
 
         return self._doubt(list(columns), doubt_of)
@@ -82,7 +82,8 @@ class Coverage:
                 elif not is_bookkeeping(node, child.column or "") and (
                     step.subtype != "AGGREGATION" or place in self._links.origins(child)
                 ):
-                    pending += [] if child in self._parents else [child]
+                    if child not in self._parents:
+                        pending.append(child)
                     self._parents.setdefault(child, []).append(place)
         for place in self._joined_to:
             self._parents.setdefault(place, [])
@@ -102,7 +103,7 @@ class Coverage:
 
     def _doubt(self, places: Sequence[Place], doubt_of: Callable[[Place], str | None]) -> str | None:
         """One copied key whose values are all accounted for settles it. A computed value may be anyone's."""
-        if any((key := self._search.key(place)) and key.is_lasting for place in places):
+        if any((key := self._search.key(place)) and key.is_stable for place in places):
             return None
         doubts = []
         for place in sorted(places, key=lambda one: None in self._links.origins(one)):
@@ -124,32 +125,34 @@ class Coverage:
             return self._inherited(column, parent)
         if not self._parents[place]:
             near = self._joined_to.get(place)
-            strays = self._strays(table, column, place, [self._values(near)]) if near else 0
-            return _unexplained(strays, column, f"{graph.label(near or place)} does not have")
+            unknown = self._count_unknown(table, column, place, [self._values(near)]) if near else 0
+            return _unexplained(unknown, column, f"{graph.label(near or place)} does not have")
         origins = self._links.origins(place)
         if None not in origins:
             if graph.nodes[place.node].materialization == "view" or graph.builder_of(place.node):
                 return None
-            if not self._search.disputed.isdisjoint(self._links.roots(place)):
+            if not self._search.reused.isdisjoint(self._links.roots(place)):
                 return f"it may hold an earlier {column} of this person, which others have too"
             inputs = [self._values(one, self._links.normalizations(place)) for one in origins if one]
             return _unexplained(
-                self._strays(table, column, place, inputs), column, "its inputs no longer have"
+                self._count_unknown(table, column, place, inputs), column, "its inputs no longer have"
             )
         if (built := self._links.sql(place.node)) is None:
             raise UntraceableError("no SQL")
         model = ProbedTable(
             without_rows(self._probes.engine, graph, place.node, built.text, {}), table.schema
         )
-        strays = self._strays(table, column, place, [self._probes.digests(model, column)])
-        if strays and built.unknown:
+        unknown = self._count_unknown(table, column, place, [self._probes.digests(model, column)])
+        if unknown and built.unknown:
             return f"its {column} cannot be computed again: it was built with {unknown_values(built.unknown)}"
-        return _unexplained(strays, column, "its SQL does not give from today's inputs")
+        return _unexplained(unknown, column, "its SQL does not give from today's inputs")
 
     def _values(self, place: Place, normalizations: frozenset[str] = frozenset()) -> exp.Expr:
         return self._probes.digests(self._probes.table(place.node), place.column or "", normalizations)
 
-    def _strays(self, table: ProbedTable, column: str, place: Place, sources: Sequence[exp.Expr]) -> int:
+    def _count_unknown(
+        self, table: ProbedTable, column: str, place: Place, sources: Sequence[exp.Expr]
+    ) -> int:
         """How many of a column's values are neither in a source nor known to be the person's."""
         key = self._search.key(place)
         return self._probes.count_only_in(
@@ -160,9 +163,7 @@ class Coverage:
         return f"its {column} comes from {self._graph.label(Place(parent.node))}, which cannot be followed"
 
 
-def _unexplained(strays: int, column: str, where_not: str) -> str | None:
-    return (
-        f"it holds {count(strays, 'value')} of {column} that {where_not}, which may be this person's"
-        if strays
-        else None
-    )
+def _unexplained(unknown: int, column: str, where_not: str) -> str | None:
+    if not unknown:
+        return None
+    return f"it holds {count(unknown, 'value')} of {column} that {where_not}, which may be this person's"

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dbt_provenance.analysis.rows.reading import cause_of
 from dbt_provenance.analysis.subject.answer import CoverageGap, Holding, Site
 from dbt_provenance.analysis.subject.copies import FAILURES, Copy
-from dbt_provenance.analysis.subject.coverage import Coverage
-from dbt_provenance.analysis.subject.keys import SAME_ROWS, Key
+from dbt_provenance.analysis.subject.coverage import KeyCoverage
+from dbt_provenance.analysis.subject.keys import SAME_ROWS, PersonKey
 from dbt_provenance.analysis.subject.probes import ProbedTable, Probes
 from dbt_provenance.analysis.subject.search import Search
 from dbt_provenance.errors import WarehouseError
@@ -18,7 +18,9 @@ from dbt_provenance.words import listed
 
 
 class Holdings:
-    def __init__(self, graph: Graph, probes: Probes, search: Search, coverage: Coverage, limit: int) -> None:
+    def __init__(
+        self, graph: Graph, probes: Probes, search: Search, coverage: KeyCoverage, limit: int
+    ) -> None:
         self.found: list[Holding] = []
         """Sources first, in the order that they were reached, and then the rest in build order."""
         self.clear: list[Site] = []
@@ -35,14 +37,14 @@ class Holdings:
         affected: set[str] = set()
         for node_id in dict.fromkeys([*roots, *graph.in_build_order(graph.nodes)]):
             parents = [parent for parent in graph.parents(node_id) if parent in affected]
-            if graph.builder_of(node_id):
-                affected.update([node_id] if parents else [])
-            elif self._visit(node_id, parents):
+            # A source over one of dbt's own tables only passes that table's rows on.
+            may_hold = bool(parents) if graph.builder_of(node_id) else self._visit(node_id, parents)
+            if may_hold:
                 affected.add(node_id)
         for copy in copies:
             self._visit_copy(copy, affected)
         if self.found:
-            self.gaps += self._namesakes()
+            self.gaps += self._unlinked_sources()
         doubted = {gap.site for gap in self.gaps}
         self.clear = [site for site in self.clear if site not in doubted]
 
@@ -58,7 +60,8 @@ class Holdings:
         site, keys = self._site(node_id), self._search.best_keys(node_id)
         reasons = [doubt for place, doubt in self._search.doubts.items() if place.node == node_id]
         if node.kind in EXPOSED_KINDS:
-            reasons += [f"it shows {self._names(parents)} outside the warehouse"] if parents else []
+            if parents:
+                reasons.append(f"it shows {self._names(parents)} outside the warehouse")
         elif unknown := next(filter(None, (gap_between(self._graph, one, node_id) for one in parents)), None):
             reasons.insert(0, f"it reads {self._names(parents)}, and {unknown}")
         elif parents and not reasons and not any(key.is_strong for key in keys.values()):
@@ -102,7 +105,7 @@ class Holdings:
         except WarehouseError:
             return False
 
-    def _look(self, site: Site, table: ProbedTable, keys: Mapping[str, Key]) -> bool:
+    def _look(self, site: Site, table: ProbedTable, keys: Mapping[str, PersonKey]) -> bool:
         """Whether a dataset has rows that the keys pick. One that cannot be read may have."""
         condition = self._probes.condition(table, keys)
         try:
@@ -136,7 +139,7 @@ class Holdings:
         taken = f"{listed(list(carried))} from {self._names(parents)}"
         return f"it takes {taken}, but no key that tells whose they are"
 
-    def _namesakes(self) -> Iterator[CoverageGap]:
+    def _unlinked_sources(self) -> Iterator[CoverageGap]:
         """Sources that nothing links to a key, though a column's name suggests it."""
         keys = self._search.keys
         names = {name.lower() for one in keys.values() for name, key in one.items() if key.is_strong}

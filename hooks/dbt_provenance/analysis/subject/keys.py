@@ -21,12 +21,12 @@ SAME_ROWS = "in the same rows"
 
 
 @dataclass(frozen=True)
-class Key:
+class PersonKey:
     digests: frozenset[str]
     is_strong: bool
     """A strong key names the person or a record of theirs. A weak one is a value that only they have."""
     how: str
-    is_lasting: bool = False
+    is_stable: bool = False
     """Whether it is the person's own id, which unlike an address or a hash is the same in rows of any age."""
 
 
@@ -62,7 +62,7 @@ def is_identifier(column: str) -> bool:
     return _is_identifier_name(column) is not None
 
 
-def is_lasting(graph: Graph, place: Place) -> bool:
+def is_id(graph: Graph, place: Place) -> bool:
     """Whether a column of the table where a search began is an id."""
     column = place.column or ""
     return (

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from dbt_provenance.analysis.rows.built_sql import BuiltSql, Supplements
+from dbt_provenance.analysis.rows.built_sql import BuiltSql, UnstoredValues
 from dbt_provenance.graph.graph import Graph, Place, spelling
 from dbt_provenance.graph.steps import steps_up
 from dbt_provenance.iterables import reachable
@@ -28,12 +28,12 @@ class JoinLink(NamedTuple):
 class Links:
     """A model's SQL is fetched and traced only if its lineage does not answer the question."""
 
-    def __init__(self, store: Store, graph: Graph, supplements: Supplements) -> None:
+    def __init__(self, store: Store, graph: Graph, unstored: UnstoredValues) -> None:
         self.unreadable: dict[str, str] = {}
         """What each model that could not be read has instead of usable SQL."""
         self._store = store
         self._graph = graph
-        self._supplements = supplements
+        self._unstored = unstored
         self._sql: dict[str, BuiltSql | None] = {}
         self._structures: dict[str, structure.Structure | None] = {}
 
@@ -95,7 +95,7 @@ class Links:
     def sql(self, node_id: str) -> BuiltSql | None:
         if node_id not in self._sql:
             held = read_held_builds(self._store, [node_id]).get(node_id)
-            built = self._supplements.sql_of(self._graph.nodes[node_id], held)
+            built = self._unstored.sql_of(self._graph.nodes[node_id], held)
             self._sql[node_id] = built and built._replace(text=audit.runnable(built.text))
         return self._sql[node_id]
 

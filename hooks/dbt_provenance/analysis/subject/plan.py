@@ -56,17 +56,10 @@ def _step(engine: Engine, graph: Graph, site: Site, holding: Holding | None) -> 
         return _review(site)
     rows = count(holding.row_count, "row")
     if site.kind == "seed":
-        return ErasureStep(
-            site,
-            "edit_seed",
-            f"Remove {rows} from {node.path}, and load it.",
-            f"dbt seed {_select(graph, site)}",
-        )
-    why = (
-        ", which a run would not remove"
-        if graph.parents(site.node)
-        else ", and from the system that loads it"
-    )
+        instruction = f"Remove {rows} from {node.path}, and load it."
+        return ErasureStep(site, "edit_seed", instruction, f"dbt seed {_select(graph, site)}")
+    is_built = bool(graph.parents(site.node))
+    why = ", which a run would not remove" if is_built else ", and from the system that loads it"
     parts = {"holder": verbatim(site.quoted or ""), "picked": verbatim(holding.condition)}
     delete = engine.sql("delete from :holder where :picked", **parts) + ";"
     return ErasureStep(site, "delete", f"Delete {rows} from {site.name}{why}.", delete)

@@ -15,7 +15,7 @@ from dbt_provenance.analysis.rows.reading import (
     read_values,
     with_names,
 )
-from dbt_provenance.analysis.subject.keys import Key, holds_text
+from dbt_provenance.analysis.subject.keys import PersonKey, holds_text
 from dbt_provenance.errors import WarehouseError
 from dbt_provenance.graph.graph import Graph, Place, spelling
 from dbt_provenance.graph.placeholders import filled
@@ -71,7 +71,7 @@ class Probes:
     def table_at(self, relation: Relation) -> ProbedTable:
         return ProbedTable(verbatim(self.warehouse.render(relation)), self._schema(relation))
 
-    def condition(self, table: ProbedTable, keys: Mapping[str, Key]) -> exp.Expr:
+    def condition(self, table: ProbedTable, keys: Mapping[str, PersonKey]) -> exp.Expr:
         """For the rows that any of these keys picks."""
         return any_of(*(self._is_among(self._digest(table, name), key.digests) for name, key in keys.items()))
 
@@ -95,7 +95,7 @@ class Probes:
         return bool(digests and self.rows(table, condition, 0)[0])
 
     def values(
-        self, table: ProbedTable, keys: Mapping[str, Key], columns: Sequence[str]
+        self, table: ProbedTable, keys: Mapping[str, PersonKey], columns: Sequence[str]
     ) -> dict[str, Values]:
         """What other columns hold in the rows that the keys pick, if anything. It takes two scans."""
         cells = [exp.alias_(self._digest(table, name), f"c{number}") for number, name in enumerate(columns)]
@@ -111,7 +111,7 @@ class Probes:
         return {name: Values(digests, name in shared) for name, digests in held.items()}
 
     def shared(
-        self, table: ProbedTable, keys: Mapping[str, Key], values: Mapping[str, frozenset[str]]
+        self, table: ProbedTable, keys: Mapping[str, PersonKey], values: Mapping[str, frozenset[str]]
     ) -> set[str]:
         """The columns that have some of their `values` in rows that the keys do not pick."""
         tests = (self._is_among(self._digest(table, name), digests) for name, digests in values.items())

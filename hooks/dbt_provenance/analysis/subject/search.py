@@ -12,13 +12,13 @@ from dbt_provenance.analysis.rows.constructs import UntraceableError
 from dbt_provenance.analysis.rows.reading import cause_of
 from dbt_provenance.analysis.subject.keys import (
     SAME_ROWS,
-    Key,
+    PersonKey,
     digest,
     has_key_name,
     holds_text,
     is_bookkeeping,
+    is_id,
     is_identifier,
-    is_lasting,
     is_own_key,
     names_agree,
 )
@@ -32,11 +32,11 @@ from dbt_provenance.graph.steps import Step, StepsDown, steps_up
 
 class Search:
     def __init__(self, graph: Graph, probes: Probes, links: Links) -> None:
-        self.keys: dict[str, dict[str, Key]] = defaultdict(dict)
+        self.keys: dict[str, dict[str, PersonKey]] = defaultdict(dict)
         """By node and column, in the order found."""
         self.doubts: dict[Place, str] = {}
         """Why a column or a dataset was not followed in full."""
-        self.disputed: set[Place] = set()
+        self.reused: set[Place] = set()
         """The sources' columns in which the person once had a value that others have too."""
         self._graph = graph
         self._probes = probes
@@ -44,18 +44,17 @@ class Search:
         self._steps_down = StepsDown(graph)
         self._pending: deque[Place] = deque()
         self._unexamined: dict[str, None] = {}
-        self._homes: set[str] = set()
+        self._start_tables: set[str] = set()
 
     def run(self, start: Place, value: str) -> None:
         data_type = self._probes.table(start.node).schema.get(start.column or "", "")
         value = value.lower() if data_type.lower() == "uuid" else value
-        self._add_with_origins(start, Key(frozenset([digest(value)]), True, "the value given"))
-        self._homes = set(self.keys)
-        for node_id in filter(self._links.is_root, self._homes):
+        self._add_with_origins(start, PersonKey(frozenset([digest(value)]), True, "the value given"))
+        self._start_tables = set(self.keys)
+        for node_id in filter(self._links.is_root, self._start_tables):
             for column, key in list(self.keys[node_id].items()):
-                self._add(
-                    Place(node_id, column), replace(key, is_lasting=self._is_id(Place(node_id, column)))
-                )
+                place = Place(node_id, column)
+                self._add(place, replace(key, is_stable=self._is_id(place)))
         while self._pending or self._unexamined:
             place = self._pending.popleft() if self._pending else self._next_dataset()
             try:
@@ -73,27 +72,27 @@ class Search:
     def _next_dataset(self) -> Place:
         """The first table comes first: whose a value is now counts for more than whose it once was."""
         node_id = next(
-            (one for one in self._unexamined if one in self._homes), next(reversed(self._unexamined))
+            (one for one in self._unexamined if one in self._start_tables), next(reversed(self._unexamined))
         )
         del self._unexamined[node_id]
         return Place(node_id)
 
-    def best_keys(self, node_id: str) -> dict[str, Key]:
+    def best_keys(self, node_id: str) -> dict[str, PersonKey]:
         """A dataset's strong keys, or else its weak ones."""
         keys = self.keys.get(node_id, {})
         return {column: key for column, key in keys.items() if key.is_strong} or keys
 
-    def key(self, place: Place | None) -> Key | None:
+    def key(self, place: Place | None) -> PersonKey | None:
         return self.keys.get(place.node, {}).get(place.column or "") if place else None
 
-    def _add(self, place: Place, key: Key) -> None:
+    def _add(self, place: Place, key: PersonKey) -> None:
         """Weak values never join strong ones, or they would pass for strong."""
         known = self.key(place)
         if known and known.is_strong == key.is_strong:
             key = replace(
-                known, digests=known.digests | key.digests, is_lasting=known.is_lasting or key.is_lasting
+                known, digests=known.digests | key.digests, is_stable=known.is_stable or key.is_stable
             )
-        if not key.digests or key == known or (known and known.is_strong > key.is_strong):
+        if not key.digests or key == known or (known and known.is_strong and not key.is_strong):
             return
         self.keys[place.node][place.column or ""] = key
         if key.is_strong:
@@ -102,7 +101,7 @@ class Search:
         else:
             self._pending.append(place)
 
-    def _add_with_origins(self, place: Place, key: Key) -> None:
+    def _add_with_origins(self, place: Place, key: PersonKey) -> None:
         found = {place: key}
         pending = [place]
         for here in pending:
@@ -133,18 +132,14 @@ class Search:
         key, label = self.keys[near.node][near.column or ""], self._graph.label
         for far in filter(None, equality.far - equality.near):
             known = self.key(far)
-            if (
-                known
-                and known.is_strong
-                and known.digests >= key.digests
-                and known.is_lasting >= key.is_lasting
-            ):
+            is_known = known and known.is_strong and known.digests >= key.digests
+            if known and is_known and (known.is_stable or not key.is_stable):
                 continue
             joined = f"joined to {label(near)} in {label(Place(reader))}"
             is_plain = equality.is_alone and all(map(self.key, equality.near))
             if not key.is_strong:
                 self.doubts.setdefault(far, f"{far.column} is {joined}, which is not known to be a key")
-            elif self._comes_from_home(far):
+            elif self._comes_from_start(far):
                 self.doubts[far] = (
                     f"{far.column} is {joined}, so other people's rows may refer to this person"
                 )
@@ -153,9 +148,9 @@ class Search:
             else:
                 self.doubts[far] = f"{far.column} is {joined}, but only together with other columns"
 
-    def _comes_from_home(self, place: Place) -> bool:
+    def _comes_from_start(self, place: Place) -> bool:
         """Whether a column is another one of the table where the search began, such as `referred_by`."""
-        return any(one.node in self._homes and not self.key(one) for one in self._links.roots(place))
+        return any(one.node in self._start_tables and not self.key(one) for one in self._links.roots(place))
 
     def _descend(self, step: Step) -> None:
         child, label = step.child, self._graph.label(step.parent)
@@ -165,16 +160,16 @@ class Search:
         if step.parent in origins and all(keys):
             self.doubts.pop(child, None)
             is_strong = all(one and one.is_strong for one in keys)
-            lasts = all(one and one.is_lasting for one in keys)
+            is_stable = all(one and one.is_stable for one in keys)
             normalized = self._probes.normalized(step.parent, key.digests, self._links.normalizations(child))
-            self._add(child, Key(key.digests | normalized, is_strong, f"copy of {label}", lasts))
+            self._add(child, PersonKey(key.digests | normalized, is_strong, f"copy of {label}", is_stable))
         elif step.subtype == "AGGREGATION":
             if key.is_strong and not step.masking:
                 self.doubts[child] = f"{child.column} gathers {label} of many rows"
         elif key.is_strong or not any(one.is_strong for one in self.best_keys(child.node).values()):
             self._recompute(step, key, is_mixed=step.parent in origins)
 
-    def _recompute(self, step: Step, key: Key, is_mixed: bool) -> None:
+    def _recompute(self, step: Step, key: PersonKey, is_mixed: bool) -> None:
         child, label = step.child, self._graph.label(step.parent)
         digests = self._own_values(child)
         if is_mixed and key.is_strong and self._probes.has_any(child, key.digests - digests):
@@ -187,14 +182,16 @@ class Search:
         is_strong = (
             key.is_strong and names_a_row and not self._links.joins_to_itself(step.parent.node, child.node)
         )
-        self._add(child, Key(digests, is_strong, f"{'hash of' if step.masking else 'computed from'} {label}"))
+        self._add(
+            child, PersonKey(digests, is_strong, f"{'hash of' if step.masking else 'computed from'} {label}")
+        )
 
     def _own_values(self, place: Place) -> frozenset[str]:
         """A computed column's values for a person are those that vanish when the model runs without them."""
         if (built := self._links.sql(place.node)) is None:
             return frozenset()
         probes = self._probes
-        inputs: dict[str, dict[str, Key]] = defaultdict(dict)
+        inputs: dict[str, dict[str, PersonKey]] = defaultdict(dict)
         for step in steps_up(self._graph, place):
             if key := self.key(step.parent):
                 inputs[step.parent.node][step.parent.column or ""] = key
@@ -221,7 +218,7 @@ class Search:
         found = self._probes.values(self._probes.table(node_id), self.best_keys(node_id), list(candidates))
         for column, values in found.items():
             place, is_strong = Place(node_id, column), candidates[column]
-            key = Key(values.digests, is_strong, SAME_ROWS, self._is_id(place))
+            key = PersonKey(values.digests, is_strong, SAME_ROWS, self._is_id(place))
             known = self.key(place)
             is_new = known is not None and known.is_strong and not values.digests <= known.digests
             if (
@@ -230,7 +227,7 @@ class Search:
                 and (values.are_shared or self._are_others_now(place, key))
             ):
                 self.doubts[place] = f"it has an earlier {column} of this person, which others have too"
-                self.disputed.update(self._links.roots(place))
+                self.reused.update(self._links.roots(place))
             elif values.are_shared and not (known is None and self._is_one_record(place, key)):
                 if is_strong and not self.key(place) and not self._links.is_generated(place):
                     self.doubts[place] = f"other rows have the same {column}, so it was not followed"
@@ -247,8 +244,8 @@ class Search:
             if self._is_history(node_id) and self._may_have_changed(place):
                 yield column, True
             elif is_root or node.kind == "snapshot":
-                is_home = is_root and node_id in self._homes
-                if is_own_key(self._graph, place) or (is_home and is_identifier(column)):
+                is_start = is_root and node_id in self._start_tables
+                if is_own_key(self._graph, place) or (is_start and is_identifier(column)):
                     yield column, True
                 elif is_root and holds_text(data_type) and next(self._steps_down(place), None):
                     yield column, False
@@ -259,7 +256,7 @@ class Search:
 
     def _is_id(self, place: Place) -> bool:
         return (
-            place.node in self._homes and self._links.is_root(place.node) and is_lasting(self._graph, place)
+            place.node in self._start_tables and self._links.is_root(place.node) and is_id(self._graph, place)
         )
 
     def _is_history(self, node_id: str) -> bool:
@@ -268,19 +265,19 @@ class Search:
         is_incremental = node.materialization == "incremental" and len(self._graph.parents(node_id)) == 1
         return node.kind == "snapshot" or is_incremental
 
-    def _is_one_record(self, place: Place, key: Key) -> bool:
+    def _is_one_record(self, place: Place, key: PersonKey) -> bool:
         """Other rows of a snapshot that have the same key are other versions of the same record."""
         return self._graph.nodes[place.node].kind == "snapshot" and len(key.digests) == 1
 
     def _may_have_changed(self, place: Place) -> bool:
         """Whether a column is a dataset's only copy of a key such as an address."""
         key, origins = self.key(place), self._links.origins(place)
-        if key is None or not key.is_strong or key.is_lasting or None in origins:
+        if key is None or not key.is_strong or key.is_stable or None in origins:
             return False
         others = (Place(place.node, column) for column in self.keys[place.node] if column != place.column)
         return all(self._links.origins(other).isdisjoint(origins) for other in others)
 
-    def _are_others_now(self, place: Place, key: Key) -> bool:
+    def _are_others_now(self, place: Place, key: PersonKey) -> bool:
         """Whether a source has one of these values in a row that is not the person's."""
         return any(
             self._probes.shared(self._probes.table(one.node), keys, {one.column or "": key.digests})

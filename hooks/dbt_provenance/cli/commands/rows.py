@@ -1,7 +1,7 @@
 import click
 
-from dbt_provenance.analysis.rows.built_sql import Supplements
-from dbt_provenance.analysis.rows.recorded import RowsQuestion, trace_recorded
+from dbt_provenance.analysis.rows.built_sql import UnstoredValues
+from dbt_provenance.analysis.rows.recorded import trace_recorded
 from dbt_provenance.cli.options import format_option, location_options, row_limit_option
 from dbt_provenance.cli.render import show_answer
 from dbt_provenance.cli.render.rows import trace_report
@@ -42,7 +42,7 @@ def command(
         raise click.UsageError("Give --depth or --sources, not both.")
     with open_session(location, read_only=True) as session:
         graph = load_graph(session.store)
-        question = RowsQuestion(resolve_node(graph, model), where, None if sources else depth or 1, limit)
-        supplements = Supplements(sql_of_last_run(location.artifacts()), location.variables())
-        trace = trace_recorded(session.store, graph, question, supplements)
+        node_id, steps = resolve_node(graph, model), None if sources else depth or 1
+        unstored = UnstoredValues(sql_of_last_run(location.artifacts()), location.variables())
+        trace = trace_recorded(session.store, graph, unstored, node_id, where, steps, limit)
     show_answer(output_format, trace.to_dict(), trace_report(trace))

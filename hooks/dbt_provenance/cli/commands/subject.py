@@ -2,7 +2,7 @@ import sys
 
 import click
 
-from dbt_provenance.analysis.rows.built_sql import Supplements
+from dbt_provenance.analysis.rows.built_sql import UnstoredValues
 from dbt_provenance.analysis.subject import find_subject
 from dbt_provenance.cli.options import format_option, location_options, row_limit_option
 from dbt_provenance.cli.render import show_answer
@@ -46,8 +46,8 @@ def command(
     with open_session(location, read_only=True) as session:
         graph = load_graph(session.store)
         start = resolve(graph, column)
-        supplements = Supplements(sql_of_last_run(location.artifacts()), location.variables())
-        subject = find_subject(session.store, graph, start, value, limit, supplements)
+        unstored = UnstoredValues(sql_of_last_run(location.artifacts()), location.variables())
+        subject = find_subject(session.store, graph, start, value, limit, unstored)
     show_answer(output_format, subject.to_dict(), subject_report(subject, graph.label(start)))
 
 

@@ -54,7 +54,7 @@ class DataOutline:
         same: list[OutlineEntry] = []
         for diff in self.data.datasets:
             is_same = diff.status == "compared" and not (diff.differs or diff.moved)
-            (same if is_same else explained if diff.is_explained else unexplained).append(self._entry(diff))
+            (same if is_same else explained if diff.edits else unexplained).append(self._entry(diff))
         left_out = [
             OutlineEntry(self._label(one.node), one.reason, is_prose=True) for one in self.data.left_out
         ]
@@ -139,7 +139,7 @@ class DataOutline:
         return {
             "caused by": [label_of(self.review, edit) for edit in causes.ordered_edits],
             "also" if causes.edits else "no edit explains it": [
-                doubt.text for doubt in sorted(causes.doubts)
+                other.text for other in sorted(causes.others)
             ],
         }
 
