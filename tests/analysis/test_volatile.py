@@ -1,5 +1,6 @@
 import pytest
 
+from dbt_provenance.analysis.data_diff.causes import _volatile_in
 from dbt_provenance.analysis.rows.constructs import parse_model, unstable_columns
 
 
@@ -15,6 +16,8 @@ from dbt_provenance.analysis.rows.constructs import parse_model, unstable_column
         ("postgres", "uuid_generate_v5(space, name)", True),
         ("postgres", "to_timestamp(seconds)", True),
         ("duckdb", "current_localtimestamp()", False),
+        ("duckdb", "current_status_timestamp", True),
+        ("duckdb", "'now()'", True),
         ("duckdb", "today()", False),
         ("duckdb", "uuidv7()", False),
         ("spark", "rand(7)", False),
@@ -22,5 +25,6 @@ from dbt_provenance.analysis.rows.constructs import parse_model, unstable_column
         ("snowflake", "uuid_string(space, name)", True),
     ],
 )
-def test_a_column_is_unstable_if_it_reads_the_clock_or_draws_at_random(dialect, sql, is_stable):
+def test_rows_and_diff_agree_on_what_reads_the_clock_or_draws_at_random(dialect, sql, is_stable):
     assert ("x" not in unstable_columns(parse_model(f"select {sql} as x from t", dialect))) == is_stable
+    assert (not list(_volatile_in(sql))) == is_stable

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Literal
+from typing import Literal, get_args
 
 from dbt_provenance.graph.graph import CONSUMER_KINDS, Graph, Place
 from dbt_provenance.graph.incidents import Incident
@@ -17,17 +17,8 @@ from dbt_provenance.store.store import Store
 from dbt_provenance.store.unfinished import read_unknown_builds
 from dbt_provenance.store.warehouse import Row
 
-State = Literal["blocked", "failed", "unusual", "warning", "skipped", "unfinished", "suspect", "healthy"]
-BY_SEVERITY: Sequence[State] = (
-    "blocked",
-    "failed",
-    "unusual",
-    "unfinished",
-    "skipped",
-    "warning",
-    "suspect",
-    "healthy",
-)
+State = Literal["blocked", "failed", "unusual", "unfinished", "skipped", "warning", "suspect", "healthy"]
+BY_SEVERITY: Sequence[State] = get_args(State)
 _SPREADING: Sequence[tuple[State, ...]] = (("blocked", "failed"), ("unusual",), ("unfinished",), ("skipped",))
 """A warning is the user's own word that what lies downstream may go on."""
 

@@ -8,7 +8,7 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -90,8 +90,8 @@ class _OldRows:
             upgrade=self._upgraded_at,
         ):
             self._code[row["node_id"]].append(row)
-        self._hidings: dict[str | None, Hiding] = {}
-        self._names: dict[str | None, set[str]] = {}
+        self._hiding = lru_cache(maxsize=None)(self._find_hiding)
+        self._names = lru_cache(maxsize=None)(self._find_names)
 
     def cleaned(self, table: str, row: Row) -> Mapping[str, object]:
         if not self._is_old(row):
@@ -146,11 +146,9 @@ class _OldRows:
                 return [cleaned(key, item) for item in value]
             if isinstance(value, str) and key == "message" and job:
                 return self._error(value, node_id)
-            return (
-                self._sql(value, hiding)
-                if isinstance(value, str) and key in _SQL_IN_EVENTS
-                else hiding.value(value)
-            )
+            if isinstance(value, str) and key in _SQL_IN_EVENTS:
+                return self._sql(value, hiding)
+            return hiding.value(value)
 
         return body if (new := cleaned(None, content)) == content else json.dumps(new)
 
@@ -175,12 +173,12 @@ class _OldRows:
         return str(row["config"]) if new == config else json.dumps(new)
 
     def _error(self, message: str | None, node_id: str | None) -> str | None:
-        hiding = self._hiding(node_id)
-        if message and node_id not in self._names:
-            node = self._graph.nodes.get(node_id or "")
-            columns = [*self._graph.schemas.get(node.id, ()), node.path, node.fqn or ""] if node else []
-            self._names[node_id] = words_of(" ".join([hiding.public, *self._graph.nodes, *columns]))
-        return message and without_values(hiding.value(message), self._names[node_id])
+        return message and without_values(self._hiding(node_id).value(message), self._names(node_id))
+
+    def _find_names(self, node_id: str | None) -> set[str]:
+        node = self._graph.nodes.get(node_id or "")
+        columns = [*self._graph.schemas.get(node.id, ()), node.path, node.fqn or ""] if node else []
+        return words_of(" ".join([self._hiding(node_id).public, *self._graph.nodes, *columns]))
 
     def _described(self, row: Row, hiding: Hiding) -> Row:
         new = {"description": hiding.value(row["description"]), "quoted_name": row["quoted_name"]}
@@ -197,35 +195,27 @@ class _OldRows:
         if node_id not in self._graph.nodes or any(map(is_secret_name, self._hiding(node_id).doubtful)):
             return True
         was_edited = row["is_rejected"] or len({one["transformation_id"] for one in self._code[node_id]}) > 1
-        return (was_edited and self._personal.is_below_a_tag(node_id)) or self._personal.may_hold(
-            Place(node_id, row["column_name"])
-        )
+        if was_edited and self._personal.is_below_a_tag(node_id):
+            return True
+        return self._personal.may_hold(Place(node_id, row["column_name"]))
 
-    def _hiding(self, node_id: str | None) -> Hiding:
-        if node_id not in self._hidings:
-            rows = self._code.get(node_id or "", [])
-            settings = [text for row in rows for text in texts_in(json.loads(row["config"]))]
-            written = [*(text for text in settings if "{{" in text), *(row["raw_code"] or "" for row in rows)]
-            code = "\n".join(
-                [*written, *(text for row in rows for text in texts_in(json.loads(row["uses"] or "{}")))]
-            )
-            names = [*variables_named(code), *queries_among(names_called(code))]
-            project_file = self._today.project_file
-            if any(row["config"].count("'") for row in rows) or any(
-                name.startswith("var:") for name in names
-            ):
-                names += variables_named(project_file)
-            if any(
-                "://" in (sql := row["compiled_sql"] or "") and ADDRESS_WITH_SECRET.search(sql)
-                for row in rows
-            ):
-                names.append("env_var:?")
-            public = "\n".join([code, project_file, self._store.environment, node_id or ""])
-            values = self._today.values
-            own = texts_to_hide({name: values[name] for name in names if name in values}, public)
-            hidden = {**texts_to_hide(values, public, long_only=True), **own}
-            self._hidings[node_id] = Hiding(hidden, sorted(set(names)), public)
-        return self._hidings[node_id]
+    def _find_hiding(self, node_id: str | None) -> Hiding:
+        rows = self._code.get(node_id or "", [])
+        settings = [text for row in rows for text in texts_in(json.loads(row["config"])) if "{{" in text]
+        used = [text for row in rows for text in texts_in(json.loads(row["uses"] or "{}"))]
+        code = "\n".join([*settings, *(row["raw_code"] or "" for row in rows), *used])
+        names = [*variables_named(code), *queries_among(names_called(code))]
+        project_file = self._today.project_file
+        if any("'" in row["config"] for row in rows) or any(name.startswith("var:") for name in names):
+            names += variables_named(project_file)
+        compiled = (row["compiled_sql"] or "" for row in rows)
+        if any("://" in sql and ADDRESS_WITH_SECRET.search(sql) for sql in compiled):
+            names.append("env_var:?")
+        public = "\n".join([code, project_file, self._store.environment, node_id or ""])
+        values = self._today.values
+        own = texts_to_hide({name: values[name] for name in names if name in values}, public)
+        hidden = {**texts_to_hide(values, public, long_only=True), **own}
+        return Hiding(hidden, sorted(set(names)), public)
 
     @cached_property
     def _of_any_node(self) -> Hiding:

@@ -1,6 +1,6 @@
 """Which rows are compared: those that `--where` names, a sample's window, or a snapshot's current ones."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import partial
 
@@ -85,10 +85,16 @@ def window_filter(
 
 
 def _is_event_time(graph: Graph, place: Place) -> bool:
-    if str(graph.nodes[place.node].config.get("event_time")).casefold() == (place.column or "").casefold():
-        return True
-    copied = (step.parent for step in steps_up(graph, place) if step.subtype == "IDENTITY")
-    return any(_is_event_time(graph, one) for one in copied if one.node != place.node)
+    """Whether it is a dataset's `event_time`, or a copy of one."""
+
+    def copied(here: Place) -> Iterator[Place]:
+        steps = steps_up(graph, here)
+        return (step.parent for step in steps if step.subtype == "IDENTITY" and step.parent.node != here.node)
+
+    return any(
+        str(graph.nodes[one.node].config.get("event_time")).casefold() == (one.column or "").casefold()
+        for one in reachable([place], copied)
+    )
 
 
 def snapshot_columns(node: Node) -> list[str]:

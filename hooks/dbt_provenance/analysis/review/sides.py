@@ -1,8 +1,8 @@
 """The two versions as graphs whose lineage is traced on first use."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cached_property
-from typing import Generic, TypeVar
+from functools import cache, cached_property
+from typing import TypeVar
 
 from dbt_provenance.analysis.extraction.linking import linked
 from dbt_provenance.analysis.review.same_code import is_rewritten
@@ -138,19 +138,15 @@ def _first_known(catalogs_for: Callable[[Relation], Iterable[Version]]) -> Schem
     return lookup
 
 
-class _OnDemand(Mapping[str, Value], Generic[Value]):
+class _OnDemand(Mapping[str, Value]):
     """A value for each dataset that has one, worked out when it is first asked for."""
 
     def __init__(self, nodes: Mapping[str, Node], find: Callable[[Node], Value | None]) -> None:
         self._nodes = nodes
-        self._find = find
-        self._found: dict[str, Value | None] = {}
+        self._find = cache(lambda node_id: find(nodes[node_id]) if nodes[node_id].relation else None)
 
     def __getitem__(self, node_id: str) -> Value:
-        if node_id not in self._found:
-            node = self._nodes[node_id]
-            self._found[node_id] = self._find(node) if node.relation else None
-        if (value := self._found[node_id]) is None:
+        if (value := self._find(node_id)) is None:
             raise KeyError(node_id)
         return value
 

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 
 from sqlglot import exp
@@ -36,8 +36,7 @@ def trace_rows(
     require_supported(warehouse, "rows")
     engine = warehouse.engine
     condition = parse_condition(where, engine.name)
-    workspace = Workspace(warehouse, parse_table(model.quoted, engine.name))
-    with workspace.cleaning_up():
+    with closing(Workspace(warehouse, parse_table(model.quoted, engine.name))) as workspace:
         return _Tracer(engine, workspace, model, inputs_of, limit).trace(condition, steps)
 
 

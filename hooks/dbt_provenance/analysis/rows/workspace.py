@@ -2,8 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta, timezone
 from typing import NamedTuple
 from uuid import uuid4
@@ -64,13 +64,9 @@ class Workspace:
             found[key] = read_values(self._warehouse, self._with(steps, report))
         return found
 
-    @contextmanager
-    def cleaning_up(self) -> Iterator[None]:
-        try:
-            yield
-        finally:
-            for table in self._tables.values():
-                self._drop(table)
+    def close(self) -> None:
+        for table in self._tables.values():
+            self._drop(table)
 
     def _with(
         self, steps: Sequence[WorkspaceStep], query: exp.Expr, materialized: bool | None = None

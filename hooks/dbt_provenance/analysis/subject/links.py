@@ -1,5 +1,6 @@
 """Which columns hold the same values: by lineage, by a model's SQL, or by a `relationships` test."""
 
+from functools import cache
 from typing import NamedTuple
 
 from dbt_provenance.analysis.rows.built_sql import BuiltSql, UnstoredValues
@@ -34,8 +35,8 @@ class Links:
         self._store = store
         self._graph = graph
         self._unstored = unstored
-        self._sql: dict[str, BuiltSql | None] = {}
-        self._structures: dict[str, structure.Structure | None] = {}
+        self.sql = cache(self._read_sql)
+        self._structure = cache(self._trace_structure)
 
     def is_root(self, node_id: str) -> bool:
         return not self._graph.parents(node_id)
@@ -92,12 +93,10 @@ class Links:
             for far in equality.far
         )
 
-    def sql(self, node_id: str) -> BuiltSql | None:
-        if node_id not in self._sql:
-            held = read_held_builds(self._store, [node_id]).get(node_id)
-            built = self._unstored.sql_of(self._graph.nodes[node_id], held)
-            self._sql[node_id] = built and built._replace(text=audit.runnable(built.text))
-        return self._sql[node_id]
+    def _read_sql(self, node_id: str) -> BuiltSql | None:
+        held = read_held_builds(self._store, [node_id]).get(node_id)
+        built = self._unstored.sql_of(self._graph.nodes[node_id], held)
+        return built and built._replace(text=audit.runnable(built.text))
 
     def _declared_equalities(self, test_id: str) -> list[JoinLink]:
         details, graph = self._graph.nodes[test_id].details, self._graph
@@ -122,20 +121,13 @@ class Links:
         places = frozenset(Place(node, column) if node else None for node, column in nodes if node != reader)
         return places | _COMPUTED if origins.is_computed else places
 
-    def _structure(self, node_id: str) -> structure.Structure | None:
-        if node_id not in self._structures:
-            graph, built = self._graph, self.sql(node_id)
-            read = (graph.nodes[one] for one in (*graph.parents(node_id), node_id))
-            tables = {node.fqn: dict.fromkeys(graph.columns(node.id), "") for node in read if node.fqn}
-            unlisted = [
-                node.fqn
-                for one in graph.parents(node_id)
-                if (node := graph.nodes[one]).fqn and not graph.schemas.get(one)
-            ]
-            described = built and describe_sql(
-                built.text, self._store.engine.name, tables, open_tables=unlisted
-            )
-            self._structures[node_id] = described
-            if not described:
-                self.unreadable[node_id] = "SQL that cannot be read" if built else "no SQL"
-        return self._structures[node_id]
+    def _trace_structure(self, node_id: str) -> structure.Structure | None:
+        graph, built = self._graph, self.sql(node_id)
+        parents = [graph.nodes[one] for one in graph.parents(node_id)]
+        read = [*parents, graph.nodes[node_id]]
+        tables = {node.fqn: dict.fromkeys(graph.columns(node.id), "") for node in read if node.fqn}
+        unlisted = [node.fqn for node in parents if node.fqn and not graph.schemas.get(node.id)]
+        described = built and describe_sql(built.text, self._store.engine.name, tables, open_tables=unlisted)
+        if not described:
+            self.unreadable[node_id] = "SQL that cannot be read" if built else "no SQL"
+        return described

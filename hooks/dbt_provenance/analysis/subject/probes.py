@@ -1,6 +1,7 @@
 """The questions that a search asks of the warehouse. Each only reads."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -54,13 +55,13 @@ class Values(NamedTuple):
 
 class Probes:
     def __init__(self, warehouse: Warehouse, graph: Graph) -> None:
-        self.warehouse = warehouse
+        self._warehouse = warehouse
         self.engine = warehouse.engine
         self._graph = graph
-        self._schemas: dict[Relation, Schema] = {}
+        self._schema = cache(lambda relation: warehouse.columns([relation]).get(relation.fqn, {}))
 
     def quoted(self, node_id: str) -> str | None:
-        return quoted_name(self.warehouse, self._graph.nodes[node_id])
+        return quoted_name(self._warehouse, self._graph.nodes[node_id])
 
     def table(self, node_id: str) -> ProbedTable:
         """With its columns as they are now. A source that is a file has only the recorded ones."""
@@ -69,7 +70,7 @@ class Probes:
         return ProbedTable(verbatim(filled(self.quoted(node_id) or node_id, {})[0]), schema)
 
     def table_at(self, relation: Relation) -> ProbedTable:
-        return ProbedTable(verbatim(self.warehouse.render(relation)), self._schema(relation))
+        return ProbedTable(verbatim(self._warehouse.render(relation)), self._schema(relation))
 
     def condition(self, table: ProbedTable, keys: Mapping[str, PersonKey]) -> exp.Expr:
         """For the rows that any of these keys picks."""
@@ -85,7 +86,7 @@ class Probes:
             picked=condition,
             most=max(limit, 1),
         )
-        rows = read_values(self.warehouse, query)
+        rows = read_values(self._warehouse, query)
         shown = sorted((with_names(row, columns) for row in rows[:limit]), key=in_value_order)
         return int(rows[0]["total"]) if rows else 0, shown
 
@@ -122,7 +123,7 @@ class Probes:
             source=table.source,
             picked=self.condition(table, keys),
         )
-        [others] = read(self.warehouse, query)
+        [others] = read(self._warehouse, query)
         return {name for name, total in zip(values, others.values(), strict=True) if total}
 
     def spellings(
@@ -153,7 +154,7 @@ class Probes:
             lone=self._difference(digests, others),
             is_known=self._is_among(exp.column("digest"), known),
         )
-        return int(read(self.warehouse, query)[0]["total"])
+        return int(read(self._warehouse, query)[0]["total"])
 
     def _difference(self, digests: exp.Expr, others: Sequence[exp.Expr]) -> exp.Expr:
         return self.engine.tree(
@@ -191,14 +192,9 @@ class Probes:
     def _is_among(self, digest: exp.Expr, digests: Iterable[str]) -> exp.Expr:
         return self.engine.tree(":digest in (:digests)", digest=digest, digests=sorted(digests))
 
-    def _schema(self, relation: Relation) -> Schema:
-        if relation not in self._schemas:
-            self._schemas[relation] = self.warehouse.columns([relation]).get(relation.fqn, {})
-        return self._schemas[relation]
-
     def _bounded(self, query: exp.Expr) -> list[Row]:
         query.set("limit", exp.Limit(expression=exp.Literal.number(MOST_VALUES + 1)))
-        rows = read(self.warehouse, query)
+        rows = read(self._warehouse, query)
         if len(rows) > MOST_VALUES:
             raise TooManyValuesError
         return rows
