@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from typing import Any
 
+from dbt_provenance.analysis.owners import by_owner
 from dbt_provenance.graph.consumers import mentions
 from dbt_provenance.graph.dashboards import behind, charts_among, shown
 from dbt_provenance.graph.graph import Graph, Place
@@ -77,11 +78,11 @@ class Orphans:
 
     def to_dict(self) -> dict[str, Any]:
         return {
-            "models": [asdict(one) for one in self.models],
-            "columns": [asdict(one) for one in self.columns],
+            "models": self.models,
+            "columns": self.columns,
             "exposures": [{"node": one.name, **asdict(one)} for one in self.exposures],
             "owners": [{"owner": one.name, **asdict(one)} for one in self.owners],
-            "readers": [asdict(one) for one in self.readers],
+            "readers": self.readers,
             "untraced_charts": [{**shown(one), "reason": one.details["doubt"]} for one in self.untraced],
         }
 
@@ -113,10 +114,7 @@ def find_orphans(graph: Graph, times: Mapping[str, BuildTime], reads: Iterable[R
     columns = _unread_columns(graph, [node_id for node_id in built if node_id not in unread], times)
     columns = [one for one in columns if not any(read.uses(one.column) for read in queried.get(one.node, ()))]
     exposures = (node.id for node in graph.nodes.values() if node.kind in ("exposure", "dashboard"))
-    owned = defaultdict(list)
-    for node in graph.nodes.values():
-        for owner in node.owners:
-            owned[owner].append(node.id)
+    owned = by_owner(graph.nodes.values())
     return Orphans(
         sorted(models, key=lambda one: (-(one.total_seconds or 0), one.node)),
         sorted(columns, key=lambda one: (-(one.model_seconds_per_build or 0), one.node)),
@@ -198,14 +196,19 @@ def _idle_fields(graph: Graph) -> set[str]:
 
 def _is_needed_to_build(graph: Graph, node_id: str, column: str) -> bool:
     """By dbt, by us, by the model's config, or perhaps by its own SQL on a later run."""
-    node, lineage, folded = graph.nodes[node_id], graph.lineage.get(node_id), column.lower()
-    if node.materialization == "incremental" and lineage:
-        # A read of the model's own column is recorded as one of that column's inputs, if it has any.
-        traced = graph.traced(Place(node_id, column))
-        if {one[:2] for one in (traced.inputs if traced else ())} <= {one[:2] for one in lineage.rows}:
-            return True
-    is_bookkeeping = folded in AUDIT_COLUMNS or (node.kind == "snapshot" and folded.startswith("dbt_"))
-    return is_bookkeeping or mentions(node.details.get("build_keys"), column)
+    node, lineage = graph.nodes[node_id], graph.lineage.get(node_id)
+    keys = node.details.get("build_keys")
+    if column.lower() in AUDIT_COLUMNS or mentions(keys, column):
+        return True
+    if lineage is None or (node.kind != "snapshot" and node.materialization != "incremental"):
+        return node.kind == "snapshot"
+    # A read of the model's own column is recorded as one of that column's inputs, if it has any.
+    needed = {one[:2] for one in lineage.rows}
+    if node.kind == "snapshot":
+        # dbt computes its own columns from the keys, and a project may give them any names.
+        needed.update(one[:2] for key in lineage.columns if mentions(keys, key.name) for one in key.inputs)
+    traced = graph.traced(Place(node_id, column))
+    return traced is None or needed.issuperset(one[:2] for one in traced.inputs)
 
 
 def _behind(graph: Graph, node_ids: list[str]) -> list[str]:

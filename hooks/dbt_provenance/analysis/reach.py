@@ -1,12 +1,12 @@
 """`upstream` and `impact`: a walk from one place, summed up by node."""
 
-import json
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
 
+from dbt_provenance.analysis.owners import by_owner
 from dbt_provenance.graph.dashboards import charts_among, shown
 from dbt_provenance.graph.graph import CONSUMER_KINDS, Graph, Place
 from dbt_provenance.graph.lineage import TracedColumn
@@ -96,10 +96,7 @@ class Reach:
     @property
     def owners(self) -> dict[str, list[str]]:
         """Whom to tell: each owner of the start or of a node reached, with those nodes in build order."""
-        owned = defaultdict(list)
-        for node_id in dict.fromkeys([self.start.node, *self.node_ids]):
-            for owner in self.graph.nodes[node_id].owners:
-                owned[owner].append(node_id)
+        owned = by_owner(self.graph.nodes[one] for one in (self.start.node, *self.node_ids))
         return dict(sorted(owned.items()))
 
     @property
@@ -116,16 +113,10 @@ class Reach:
         return [(place, traced) for place in places if (traced := self.graph.traced(place)) and traced.steps]
 
     def to_dict(self) -> dict[str, Any]:
-        return {**self._summary(), "nodes": [reached.to_dict() for reached in self.nodes]}
+        return {**self.summary(), "nodes": [reached.to_dict() for reached in self.nodes]}
 
-    def to_json(self) -> Iterator[str]:
-        """`to_dict` as JSON in pieces, so that a large answer is never in memory all at once."""
-        yield json.dumps(self._summary()).removesuffix("}") + ', "nodes": ['
-        for index, reached in enumerate(self.nodes):
-            yield (", " if index else "") + json.dumps(reached.to_dict())
-        yield "]}\n"
-
-    def _summary(self) -> dict[str, Any]:
+    def summary(self) -> dict[str, Any]:
+        """All of `to_dict` but the nodes."""
         return {
             **self.start._asdict(),
             "direction": self.walk.direction,

@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from dbt_provenance.analysis.data_diff.answer import Causes, Doubt
+from dbt_provenance.analysis.data_diff.answer import Causes, OtherCause
 from dbt_provenance.analysis.review.changes import Change
 from dbt_provenance.analysis.review.sides import Sides
+from dbt_provenance.analysis.volatile import is_volatile
 from dbt_provenance.graph.graph import CONSUMER_KINDS, Graph, Place
 from dbt_provenance.graph.lineage import TracedColumn
 from dbt_provenance.graph.walks import walk_down, walk_up
@@ -22,11 +23,10 @@ _OF_PLACE = ("materialized", "database", "schema", "alias")
 _OF_ONE_ROW = frozenset({"IDENTITY", "TRANSFORMATION", "CONDITIONAL"})
 _TEXT = r"'(?:[^']|'')*'|\"[^\"]*\""
 # A review puts these two texts in place of the run's id and time.
-_VARIES = re.compile(
-    r"(?i)(?P<stamp>'(?:0{8}-0{4}-|2000-01-01 00:00:00)[^']*')|" + _TEXT + r"|\b(?P<call>"
-    r"(?:rand(?:om)?|(?:gen_random_|generate_?)?uuid\w*|newid|nextval|now|today|getdate|sysdate"
-    r"|\w+_timestamp(?=\(\)))(?=\s*\()|current_(?:date|time|timestamp|datetime)\b|localtime(?:stamp)?\b)"
-)
+_STAMP = r"'(?:0{8}-0{4}-|2000-01-01 00:00:00)[^']*'"
+_KEYWORD = r"(?:current_(?:date|time|timestamp|datetime)|localtime|localtimestamp)\b"
+_CALL = rf"\b(?P<call>\w+(?=\s*\()|{_KEYWORD})(?P<arguments>\s*\((?!\s*\)))?"
+_STAMP_OR_CALL = re.compile(rf"(?i)(?P<stamp>{_STAMP})|{_TEXT}|{_CALL}")
 _UNORDERED = re.compile(
     rf"(?is){_TEXT}|\b(?P<call>(?:any_value|arbitrary|first|last|array_agg|list|string_agg|listagg|collect_\w+)"
     r"(?=\s*\()(?!.*\border by\b)|row_number|limit)\b"
@@ -34,7 +34,7 @@ _UNORDERED = re.compile(
 
 
 @dataclass
-class Suspicion:
+class PossibleCauses:
     """What may make one dataset differ."""
 
     rows: Causes = field(default_factory=Causes)
@@ -46,25 +46,25 @@ class Suspicion:
     is_reshaped: bool = False
 
     @property
-    def is_whole(self) -> bool:
+    def is_wholly_reached(self) -> bool:
         return self.is_rewritten or bool(self.rows.edits)
 
     @property
-    def is_due(self) -> bool:
-        return self.is_whole or self.is_reshaped or any(one.edits for one in self.columns.values())
+    def is_reached(self) -> bool:
+        return self.is_wholly_reached or self.is_reshaped or any(one.edits for one in self.columns.values())
 
     def of(self, column: str) -> Causes:
         return self.columns.get(column.casefold(), Causes())
 
     def covers(self, column: str) -> bool:
-        return self.is_whole or bool(self.of(column).edits) or column.casefold() in self.renames
+        return self.is_wholly_reached or bool(self.of(column).edits) or column.casefold() in self.renames
 
 
-class Suspects:
+class CauseTracker:
     def __init__(self, sides: Sides, changes: Iterable[Change]) -> None:
         self._sides = sides
         self._graph = sides.after.graph
-        self.by_node: defaultdict[str, Suspicion] = defaultdict(Suspicion)
+        self.by_node: defaultdict[str, PossibleCauses] = defaultdict(PossibleCauses)
         noted = {change.place.node for change in changes if self._note(change)}
         for node_id in sides.touched:
             node = self._graph.nodes.get(node_id)
@@ -112,10 +112,9 @@ class Suspects:
         own = self.by_node[node_id]
         if node_id not in self._graph.nodes:
             return
-        if own.is_whole:
-            self.pass_on(
-                Place(node_id), own.rows.plus(Causes(frozenset([Place(node_id)] * own.is_rewritten)))
-            )
+        if own.is_wholly_reached:
+            rewrite = Causes(frozenset({Place(node_id)})) if own.is_rewritten else Causes()
+            self.pass_on(Place(node_id), own.rows.plus(rewrite))
         for column, causes in list(own.columns.items()):
             self.pass_on(Place(node_id, column), causes)
 
@@ -140,11 +139,13 @@ class Suspects:
         is_accounted_for = (causes.edits or varies) and _is_of_one_row(self._graph.traced(place))
         return causes if is_accounted_for else causes.plus(own.rows)
 
-    def varies(self, place: Place) -> Doubt | None:
+    def varies(self, place: Place) -> OtherCause | None:
         """Whether each build gives a column other values, or a dataset other rows."""
         return _varying(self._graph, place)
 
-    def loads(self, node_id: str, before: Mapping[str, int], after: Mapping[str, int]) -> Iterator[Doubt]:
+    def loads(
+        self, node_id: str, before: Mapping[str, int], after: Mapping[str, int]
+    ) -> Iterator[OtherCause]:
         """The sources upstream that had other numbers of rows in the two builds."""
         for source in self._sources(node_id):
             if source in before and source in after and before[source] != after[source]:
@@ -152,18 +153,20 @@ class Suspects:
                 rows = (
                     f"{before[source]:,} rows when the base was built, and {after[source]:,} for the branch"
                 )
-                yield Doubt("sources_loaded", f"{name} had {rows}")
+                yield OtherCause("sources_loaded", f"{name} had {rows}")
 
-    def guesses(self, place: Place) -> Iterator[Doubt]:
+    def guesses(self, place: Place) -> Iterator[OtherCause]:
         """For a difference of which no cause is known."""
         graph = self._graph
-        if found := _first_call(_UNORDERED, graph, place):
-            yield Doubt("not_deterministic", f"{found}, which may depend on the order of rows")
+        if found := _first_use(_unordered_in, graph, place):
+            yield OtherCause("not_deterministic", f"{found}, which may depend on the order of rows")
         above = (graph.nodes[one] for one in graph.in_build_order(reachable([place.node], graph.parents)))
         if kept := [one.name for one in above if one.materialization in ("incremental", "snapshot")]:
-            yield Doubt("incremental", f"{listed(kept)} may hold rows from earlier runs")
+            yield OtherCause("incremental", f"{listed(kept)} may hold rows from earlier runs")
         if sources := [graph.nodes[one].name for one in self._sources(place.node)]:
-            yield Doubt("sources_loaded", f"{listed(sources)} may have been loaded since the base was built")
+            yield OtherCause(
+                "sources_loaded", f"{listed(sources)} may have been loaded since the base was built"
+            )
 
     def _sources(self, node_id: str) -> list[str]:
         above = reachable([node_id], self._graph.parents)
@@ -187,19 +190,30 @@ def _is_of_one_row(column: TracedColumn | None) -> bool:
     return not is_combined and _OF_ONE_ROW.issuperset(source.subtype for source in column.inputs)
 
 
-def _varying(graph: Graph, place: Place) -> Doubt | None:
-    found = _first_call(_VARIES, graph, place) if place.node in graph.nodes else None
-    return Doubt("not_deterministic", f"{found}, which differs from build to build") if found else None
+def _varying(graph: Graph, place: Place) -> OtherCause | None:
+    found = _first_use(_volatile_in, graph, place) if place.node in graph.nodes else None
+    return OtherCause("not_deterministic", f"{found}, which differs from build to build") if found else None
 
 
-def _first_call(pattern: re.Pattern[str], graph: Graph, place: Place) -> str | None:
-    """Which model calls such a function, on the way to a column's values or to a dataset's rows."""
+def _volatile_in(sql: str) -> Iterator[str]:
+    for found in _STAMP_OR_CALL.finditer(sql):
+        if found["stamp"]:
+            yield "the run's id or time"
+        elif found["call"] and is_volatile(found["call"].lower(), bool(found["arguments"])):
+            yield found["call"].lower()
+
+
+def _unordered_in(sql: str) -> Iterator[str]:
+    return (found["call"].lower() for found in _UNORDERED.finditer(sql) if found["call"])
+
+
+def _first_use(uses_in: Callable[[str], Iterator[str]], graph: Graph, place: Place) -> str | None:
+    """Which model uses such a function, on the way to a column's values or to a dataset's rows."""
     for above in (place, *walk_up(graph, [place]).arrivals):
         if (above.column is None) == (place.column is None):
             for sql in _sql_of(graph, above):
-                if found := next((one for one in pattern.finditer(sql) if one.lastgroup), None):
-                    what = found["call"].lower() if found["call"] else "the run's id or time"
-                    return f"{graph.nodes[above.node].name} uses {what}"
+                if used := next(uses_in(sql), None):
+                    return f"{graph.nodes[above.node].name} uses {used}"
     return None
 
 
@@ -208,6 +222,6 @@ def _sql_of(graph: Graph, place: Place) -> list[str]:
         lineage = graph.lineage.get(place.node)
         return [step.sql for step in lineage.steps] if lineage else []
     traced = graph.traced(place)
-    return (
-        [traced.expression or "", *(one.sql for one in traced.steps if one.kind == "value")] if traced else []
-    )
+    if traced is None:
+        return []
+    return [traced.expression or "", *(one.sql for one in traced.steps if one.kind == "value")]

@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, get_args
 
+from dbt_provenance.analysis.owners import by_owner
 from dbt_provenance.graph.dashboards import shown
 from dbt_provenance.graph.graph import Place
 from dbt_provenance.graph.project import Node
 
-Kind = Literal[
+ChangeKind = Literal[
     "removed",
     "renamed",
     "missing",
@@ -24,7 +25,7 @@ Kind = Literal[
     "added",
     "unverified",
 ]
-KINDS: tuple[Kind, ...] = get_args(Kind)
+KINDS: tuple[ChangeKind, ...] = get_args(ChangeKind)
 """The most severe first."""
 
 
@@ -42,7 +43,7 @@ class Change:
     """A difference in a column, or in a node as a whole. A renamed column goes by its old name."""
 
     place: Place
-    kind: Kind
+    kind: ChangeKind
     summary: str
     before: str | None = None
     after: str | None = None
@@ -92,16 +93,12 @@ class Review:
     @property
     def owners(self) -> dict[str, list[str]]:
         """Whom to tell: the owners of what is affected, each with those nodes. A new column harms nobody."""
-        owned: dict[str, dict[str, None]] = {}
-        for change in self.changes:
-            for affected in change.impact if change.kind != "added" else ():
-                for owner in self.nodes[affected.node].owners:
-                    owned.setdefault(owner, {})[affected.node] = None
-        return {owner: list(owned[owner]) for owner in sorted(owned)}
+        affected = (one for change in self.changes if change.kind != "added" for one in change.impact)
+        return dict(sorted(by_owner(self.nodes[one.node] for one in affected).items()))
 
     @property
     def charts(self) -> list[tuple[Node, str]]:
-        """Each chart that a change reaches, with the worst that befalls it, the worst first."""
+        """Each chart that a change reaches, with the worst effect on it, the worst first."""
         found: dict[str, str] = {}
         changes = [one for one in self.changes if one.kind != "added"]
         for effect, node_ids in {

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from dbt_provenance.graph.graph import Place
 from dbt_provenance.store.warehouse import Row
 
-Action = Literal["delete", "edit_seed", "rebuild", "drop", "review"]
+ErasureAction = Literal["delete", "edit_seed", "rebuild", "drop", "review"]
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class CoverageGap:
 @dataclass(frozen=True)
 class ErasureStep:
     site: Site
-    action: Action
+    action: ErasureAction
     instruction: str
     command: str | None = None
     """SQL, or a dbt command."""
@@ -74,7 +74,7 @@ class Subject:
             **self.start._asdict(),
             "is_clear": self.is_clear,
             "datasets": [_flat(holding) for holding in self.holdings],
-            "clear": [asdict(site) for site in self.clear],
+            "clear": self.clear,
             "cannot_follow": [_flat(gap) for gap in self.gaps],
             "plan": [_flat(step) for step in self.plan],
         }
