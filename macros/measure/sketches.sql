@@ -20,6 +20,11 @@
     {% set column, value, code, kind = provenance.quote(name), 'measured_' ~ loop.index, 'coded_' ~ loop.index, kinds[type] %}
     {% set is_open = name | lower not in personal and '*' not in personal %}
     {% do inner.append(column ~ ' as ' ~ value) %}
+    {% set is_integer = kind == 'number' and modules.re.search('(?i)int|long|^number$|fixed', type) %}
+    {% set has_range = is_profiled and is_open and kind in ['number', 'time'] %}
+    {# A number that stands for a status or a type has no size. #}
+    {% set is_code = is_integer and modules.re.search('(?i)(status|state|stage|type|kind|category|code)(_?id)?$', name) %}
+    {% set kind = 'text' if is_code else kind %}
     {% do hashed.append(provenance.comparable(value, type) if kind == 'other' and item.get('is_checksummed') else value) %}
 
     {# Once a column has shown what it is, only a key's and a category's values are told apart. #}
@@ -31,20 +36,19 @@
     {% do bucketed.extend([name] if has_buckets else []) %}
     {% set is_grouped = has_buckets and declared['group_counts'] and 'window' not in item %}
     {% set figures = {'values': 'count(' ~ value ~ ')'} %}
-    {% set is_integer = kind == 'number' and modules.re.search('(?i)int|long|^number$|fixed', type) %}
     {% if is_profiled or (role != 'plain' and not (role and is_grouped) and (kind == 'text' or is_integer)) %}
-      {% do figures.update({'distinct': 'count(distinct ' ~ (value if kind == 'number' else provenance.comparable(value, type)) ~ ')'}) %}
+      {% do figures.update({'distinct': 'count(distinct ' ~ (value if kinds[type] == 'number' else provenance.comparable(value, type)) ~ ')'}) %}
     {% endif %}
-    {% set is_key = is_open and is_narrow and item['node'].get('resource_type') == 'source' and (is_integer or kind == 'text') %}
+    {% set is_key = is_open and is_narrow and item['node'].get('resource_type') == 'source' and not is_code and (is_integer or kind == 'text') %}
     {% if is_key and (old.get('values', 0) < 200 or 'skipped' in old or 'misfits' in old) %}
       {% do figures.update(provenance.key_figures(value, kind, old)) %}
     {% endif %}
-    {% if is_profiled and is_open and kind in ['number', 'time'] %}
-      {% do figures.update({'range': provenance.range_of(value, kind)}) %}
+    {% if has_range %}
+      {% do figures.update({'range': provenance.range_of(value, kinds[type])}) %}
     {% endif %}
 
     {# What may be null comes last. #}
-    {% if is_open and is_narrow and kind == 'number' and not modules.re.search('(?i)(^|_)(id|key|sk|pk|fk)$', name) %}
+    {% if is_open and is_narrow and kind == 'number' and not modules.re.search('(?i)(^|_)(key|sk|pk|fk)$|(?<!pa)(?<!val)(?<!vo)(?<!\\b[abm])(?<!_[abm])(?<!sol)(?<!liqu)id$', name) %}
       {% do inner.append(provenance.size_of('abs(cast(' ~ column ~ ' as ' ~ spelled['number'] ~ '))') ~ ' as ' ~ code) %}
       {% do figures.update({
         'sized': 'count(' ~ code ~ ')',

@@ -69,6 +69,8 @@ class Measurement:
     """A gate undid this build."""
     window: str | None = None
     """If the `sampled` rows are all those of the newest day, the column that tells them."""
+    digest: str | None = None
+    """Of a source or a seed, a few digits of a checksum of what was scanned."""
 
     @property
     def is_rough(self) -> bool:

@@ -31,10 +31,10 @@ _AS_STORED = (
     "misfits",
 )
 _COMMON = "node_id, run_id, execution_ts, row_count"
-_SKETCHED = "coverage, sampled_rows, gap, sketches, is_rejected"
+_SKETCHED = "coverage, sampled_rows, gap, sketches, is_rejected, digest"
 _COUNTED = (
     "'counted' as coverage, nullif(row_count, row_count) as sampled_rows, "
-    "'' as gap, '' as sketches, false as is_rejected"
+    "'' as gap, '' as sketches, false as is_rejected, '' as digest"
 )
 
 
@@ -119,6 +119,7 @@ def _measurement(row: Row) -> Measurement:
         row["gap"] or None,
         bool(row["is_rejected"]),
         next((name for name in columns if columns[name].get("window")), None),
+        row["digest"] or None,
     )
 
 

@@ -55,6 +55,12 @@ class Anomaly:
     """For `mix`, the bucket whose share moved."""
 
     @property
+    def is_new_value(self) -> bool:
+        old = self.before.columns.get(self.column or "")
+        was_there = old and old.buckets and old.buckets[self.bucket or 0]
+        return self.metric == "mix" and not self.expected and not was_there
+
+    @property
     def text(self) -> str:
         rows = count(self.rows, "new row" if self.scope == "new" else "row")
         observed, expected = self.observed, self.expected
@@ -75,14 +81,16 @@ class Anomaly:
             case "age":
                 hours = [figure(round(seconds / 3600)) for seconds in (observed, expected)]
                 return f"the newest {self.column} is {hours[0]} hours old (usually {hours[1]})"
-            case "size":
+            case "size" | "mean":
                 change = went(float(f"{expected:.2g}"), float(f"{observed:.2g}"))
+                if self.metric == "mean":
+                    return f"a few large values of {self.column} stand out, and its mean {change} in {rows}"
                 return f"the typical {self.column} {change} in {rows}"
             case "distinct" if observed > MOST_CATEGORIES:
                 return f"{self.column} has over {MOST_CATEGORIES} values (usually {figure(expected)})"
             case "distinct":
                 return f"{self.column} has {count(round(observed), 'value')} (usually {figure(expected)})"
-            case "mix" if not expected:
+            case "mix" if self.is_new_value:
                 return f"{self.column} has a new value in {percent(observed)} of {rows}"
             case "mix":
                 sketch = self.since.columns[self.column or ""]

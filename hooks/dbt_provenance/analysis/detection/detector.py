@@ -1,16 +1,18 @@
 """Shares the allowance of false alarms among all series, and tells each change once."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
+from itertools import filterfalse
 from math import log10
 
 from dbt_provenance.analysis.detection.anomalies import Anomaly, Detection, Gap
 from dbt_provenance.analysis.detection.categories import new_categories
 from dbt_provenance.analysis.detection.loads import Loads
+from dbt_provenance.analysis.detection.roles import is_calendar, is_identifier
 from dbt_provenance.analysis.detection.scan import Scan
-from dbt_provenance.analysis.detection.series import IDENTIFIER, Series, column_series
+from dbt_provenance.analysis.detection.series import Series, column_series
 from dbt_provenance.analysis.detection.volumes import dataset_series
 from dbt_provenance.graph.measurements import Histories, Measurement
 
@@ -21,6 +23,7 @@ def detect(
     false_alarms: float = 0.01,
     lookback: int = 1,
     inputs: Mapping[str, Sequence[str]] | None = None,
+    is_wanted: Callable[[str, str], bool] = lambda node_id, column: True,
 ) -> Detection:
     """The anomalies that began in each dataset's last `lookback` measurements, the surest first.
 
@@ -39,15 +42,20 @@ def detect(
     for node_id, its in loads.items():
         read = [histories.get(parent, ()) for parent in (inputs or {}).get(node_id, ())]
         earlier = {name for one in its.history[:-1] for name in one.columns}
-        looked_at[node_id] = earlier & its.history[-1].columns.keys()
-        series[node_id] = [*dataset_series(its, read)]
+        looked_at[node_id] = {
+            name for name in earlier & its.history[-1].columns.keys() if is_wanted(node_id, name)
+        }
+        series[node_id] = [
+            one for one in dataset_series(its, read) if one.column in (None, *looked_at[node_id])
+        ]
         for name in sorted(looked_at[node_id]):
             series[node_id].extend(column_series(its, name))
 
     # Each kind has an equal share, so that many columns do not blind us to the few row counts.
     tests = Counter[str]()
     for node_id, found in series.items():
-        for one in found:
+        # A mean counts only if it moves so far that chance is no concern.
+        for one in (one for one in found if one.metric != "mean"):
             tests[one.kind] += min(lookback, len(loads[node_id].history) - 1)
     bars = {kind: max(log10(number * len(tests) / false_alarms), 1) for kind, number in tests.items()}
 
@@ -57,7 +65,7 @@ def detect(
         begun = [
             found for one in series[node_id] for found in Scan(node_id, its, one, bars[one.kind]).run(start)
         ]
-        for name in looked_at[node_id] if "categories" in bars else ():
+        for name in filterfalse(is_calendar, looked_at[node_id]) if "categories" in bars else ():
             begun.extend(new_categories(node_id, its.history, name, start, bars["categories"]))
         anomalies.extend(one for one in _distinct(begun) if one.since.at >= its.history[start].at)
     return Detection(sorted(anomalies, key=lambda one: -one.surprise), gaps, looked_at)
@@ -81,9 +89,9 @@ def _distinct(anomalies: Sequence[Anomaly]) -> list[Anomaly]:
     def order(one: Anomaly) -> tuple[object, ...]:
         telling = (
             one.metric != "row_ratio",
-            one.metric == "distinct",
+            one.metric in ("distinct", "mean"),
             one.scope == "whole",
-            not _is_new_value(one),
+            not one.is_new_value,
         )
         return one.since.at, telling, -one.surprise
 
@@ -93,16 +101,12 @@ def _distinct(anomalies: Sequence[Anomaly]) -> list[Anomaly]:
         if not any(_covers(other, one) for other in same):
             same.append(one)
         elif (
-            _is_new_value(one)
-            and _is_new_value(last := same[-1])
+            one.is_new_value
+            and (last := same[-1]).is_new_value
             and (last.since, last.scope) == (one.since, one.scope)
         ):
             same[-1] = replace(last, observed=last.observed + one.observed, size=last.size + one.size)
     return [one for same in kept.values() for one in same]
-
-
-def _is_new_value(anomaly: Anomaly) -> bool:
-    return anomaly.metric == "mix" and not anomaly.expected
 
 
 def _covers(first: Anomaly, later: Anomaly) -> bool:
@@ -131,6 +135,6 @@ def _gaps(node_id: str, history: Sequence[Measurement]) -> Iterator[Gap]:
             sketch.values
             and sketch.kind in ("number", "boolean")
             and sketch.zeros is None
-            and not IDENTIFIER.search(name)
+            and not is_identifier(name)
         ):
             yield Gap(node_id, name, "it may be personal, so only its nulls and repeats were measured")

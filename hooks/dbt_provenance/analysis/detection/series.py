@@ -1,6 +1,5 @@
 """A dataset's history as series of figures, each with what is known of its noise before any is seen."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -11,6 +10,7 @@ from typing import NamedTuple
 from dbt_provenance.analysis.detection.anomalies import Kind, Scope
 from dbt_provenance.analysis.detection.forecast import Point
 from dbt_provenance.analysis.detection.loads import Loads, moments
+from dbt_provenance.analysis.detection.roles import is_calendar, is_identifier, is_updated, largest_load
 from dbt_provenance.graph.measurements import Sketch
 
 FEW_ROWS = 20
@@ -18,8 +18,6 @@ LEAST_MOVE = 0.05
 _BLOCK = 2000
 _LEAST_VARIANCE = 0.3
 """Added to a variance, so that one odd row among equal numbers is no great change."""
-IDENTIFIER = re.compile(r"(?i:(^|_)(id|key|sk|pk|fk|number|no|seq|index)$)|[a-z]Id$")
-_STATUS = re.compile(r"(?i)status|stage|phase|(^|_)state$")
 
 Share = Callable[[Sketch, int], tuple[int, int] | None]
 """Of a column's sketch and its rows: how many are of some sort, and among how many."""
@@ -63,18 +61,23 @@ class Series:
 
 def column_series(loads: Loads, name: str) -> Iterator[Series]:
     """None of them is computed until it is asked for a point."""
-    sketches = [one.columns[name] for one in loads.history if name in one.columns]
+    counted = [(one.columns[name], one.scanned) for one in loads.history if name in one.columns]
+    sketches = [sketch for sketch, _ in counted]
     scopes: tuple[Scope, ...] = ("whole", "new") if loads.appends else ("whole",)
     is_primary = _is_primary_key(loads, name)
     for scope in scopes:
         rate = partial(_rate, loads, name, scope)
-        yield rate("nulls", "null_rate", lambda sketch, rows: (rows - sketch.values, rows))
+        yield rate("nulls", "null_rate", _nulls)
         if is_primary and scope == "whole":
             yield _without_sampling(rate("repeats", "repeat_rate", _repeats))
         elif any(
             one.values >= FEW_ROWS and (one.distinct or 0) >= 0.99 * one.values for one in sketches[:-1]
         ):
             yield rate("repeats", "repeat_rate", _repeats)
+        if is_calendar(name):
+            continue
+        if scope == "new" and any(one.values < rows for one, rows in counted[:-1]):
+            yield replace(rate("values", "null_rate", _nulls), matters=partial(_is_filled, loads, name))
         if sketches[-1].zeros is not None and sketches[-1].kind == "boolean":
             yield rate("values", "false_rate", partial(_counted, "zeros"))
             yield rate("values", "true_rate", _trues)
@@ -84,13 +87,14 @@ def column_series(loads: Loads, name: str) -> Iterator[Series]:
             yield rate("values", "negative_rate", partial(_counted, "negatives"))
         if sketches[-1].misfits:
             yield rate("values", "misfit_rate", partial(_counted, "misfits"))
-        if sketches[-1].kind == "number" and not IDENTIFIER.search(name) and not _is_counter(loads, name):
+        if sketches[-1].kind == "number" and not is_identifier(name) and not _is_counter(loads, name):
             yield _sizes(loads, name, scope)
+            if sketches[-1].total and not any(one.negatives for one in sketches):
+                yield _means(loads, name, scope)
         if has_categories(sketches):
             used = {place for one in sketches for place, rows in enumerate(one.buckets or ()) if rows}
             for bucket in used:
-                mix = rate("categories", "mix", partial(_in_bucket, bucket), bucket)
-                yield _without_backlog(mix) if scope == "new" and _STATUS.search(name) else mix
+                yield rate("categories", "mix", partial(_in_bucket, bucket), bucket)
 
 
 def has_categories(sketches: Sequence[Sketch]) -> bool:
@@ -131,18 +135,32 @@ def _rate(
             move = -move
         elif expected and metric in ("mix", "false_rate", "true_rate"):
             move = (abs(move) if metric == "mix" else move) / 2
-        return move >= least_rise(expected, point.rows)
+        return move >= least_rise(expected, point.rows) and not is_turnover(expected, point)
+
+    def is_turnover(expected: float, point: Point) -> bool:
+        before = loads.history[point.turn - 1]
+        sketch = before.columns.get(name)
+        had_some = sketch and (share(sketch, before.scanned) or (0, 0))[0]
+        if not had_some or kind == "repeats" or not is_updated(loads, name, point.turn):
+            return False
+        return abs(point.value - expected) * point.rows <= largest_load(loads, point.turn)
 
     return Series(
         name, kind, metric, scope, _points(loads, name, scope, read), _share_at, prior, matters, bucket
     )
 
 
+def _is_filled(loads: Loads, name: str, expected: float, point: Point) -> bool:
+    """Nulls that cease may have given way to a default."""
+    had_none = not point.value and expected * point.rows >= FEW_ROWS and expected >= LEAST_MOVE
+    return had_none and not is_updated(loads, name, point.turn)
+
+
 def _is_primary_key(loads: Loads, name: str) -> bool:
     first = next(one for one in loads.history if name in one.columns)
     if name != next(iter(first.columns)) or first.columns[name].distinct != first.rows:
         return False
-    is_named = bool(IDENTIFIER.search(name))
+    is_named = is_identifier(name)
     is_reference = (is_named or first.columns[name].kind == "text") and loads.is_rerun(1)
     return first.scanned >= FEW_ROWS / 5 if is_reference else is_named and first.scanned >= FEW_ROWS / 2
 
@@ -155,16 +173,6 @@ def _without_sampling(rate: Series) -> Series:
         return found and found._replace(y=asin(sqrt(found.value)), variance=0)
 
     return replace(rate, point=point, matters=lambda expected, point: point.value - expected >= 0.01)
-
-
-def _without_backlog(mix: Series) -> Series:
-    """Rows pass through a status, so a load adds less to an early one than the first rows seen had of it."""
-
-    def point(turn: int) -> Point | None:
-        found = mix.point(turn)
-        return None if found and not turn and found.value else found
-
-    return replace(mix, point=point)
 
 
 def _sizes(loads: Loads, name: str, scope: Scope) -> Series:
@@ -190,6 +198,21 @@ def _sizes(loads: Loads, name: str, scope: Scope) -> Series:
         return abs(point.y - log(expected)) > (0.08 if usual_variance() > 0.01 else 0.15)
 
     return Series(name, "values", "size", scope, _points(loads, name, scope, read), exp, prior, matters)
+
+
+def _means(loads: Loads, name: str, scope: Scope) -> Series:
+    """A few huge values hardly move the typical size, and swamp a total."""
+
+    def read(sketch: Sketch, rows: int) -> _Figure | None:
+        mean = sketch.mean
+        return _Figure(log(mean), 1 / sketch.values, mean, sketch.values) if mean and mean > 0 else None
+
+    def matters(expected: float, point: Point) -> bool:
+        return point.value >= 5 * expected and (point.value - expected) * point.rows >= 500 * expected
+
+    return Series(
+        name, "values", "mean", scope, _points(loads, name, scope, read), exp, lambda *_: 0.1, matters
+    )
 
 
 def _points(
@@ -245,6 +268,10 @@ def _share_at(y: float) -> float:
 
 def _repeats(sketch: Sketch, rows: int) -> tuple[int, int] | None:
     return None if sketch.distinct is None else (sketch.values - sketch.distinct, sketch.values)
+
+
+def _nulls(sketch: Sketch, rows: int) -> tuple[int, int] | None:
+    return rows - sketch.values, rows
 
 
 def _trues(sketch: Sketch, rows: int) -> tuple[int, int] | None:

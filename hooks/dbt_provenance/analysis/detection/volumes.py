@@ -12,6 +12,7 @@ from dbt_provenance.analysis.detection.series import FEW_ROWS, LEAST_MOVE, Serie
 from dbt_provenance.graph.measurements import Measurement
 
 _HOUR = 3600
+_LEAST_FIXED_LOAD = 3
 _ANY_WEEKEND = 0.5
 """The noise to expect of a count that has varied, in a part of the week that is new to it."""
 
@@ -88,6 +89,15 @@ def _new_rows(loads: Loads) -> Series:
         for weight in (0, 1)
     )
 
+    # Some tables get the same rows in each load, such as a rate for each currency.
+    sizes = {(loads.growth(turn) or 0) / max(round(waits[turn] / usual), 1) for turn in grown[:-1]}
+    fixed = (
+        len(sizes) == 1
+        and len(grown) > 2
+        and min(sizes) >= _LEAST_FIXED_LOAD
+        and not history[0].scanned % min(sizes)
+    )
+
     def point(turn: int) -> Point | None:
         rows = loads.growth(turn)
         if (
@@ -103,14 +113,18 @@ def _new_rows(loads: Loads) -> Series:
         y = log1p(rows) - (wait if by_clock < 0.7 * by_load else 0)
         # A long wait may take in quiet days, and a short one a whole load.
         slack = (-abs(wait), abs(wait)) if by_clock < 0.7 * by_load else (min(wait, 0), max(wait, 0))
-        return Point(turn, history[turn].at, y, 1 / (rows + 1), rows, rows, slack, lateness=wait)
+        variance = 0 if fixed else 1 / (rows + 1)
+        return Point(turn, history[turn].at, y, variance, rows, rows, slack, lateness=wait)
 
     def prior(earlier: Sequence[Point], point: Point) -> float:
         if _is_new_season(earlier, point):
             return 9
-        return 0.1 if len(earlier) > 1 else 0.25
+        return 0.03 if fixed else 0.1 if len(earlier) > 1 else 0.25
 
-    return Series(None, "rows", "new_rows", "new", point, expm1, prior, _count_matters)
+    def matters(expected: float, point: Point) -> bool:
+        return (fixed and abs(point.value - expected) >= expected / 2) or _count_matters(expected, point)
+
+    return Series(None, "rows", "new_rows", "new", point, expm1, prior, matters)
 
 
 def _ages(loads: Loads) -> Iterator[Series]:

@@ -9,8 +9,8 @@ from dbt_provenance.analysis.detection import Anomaly, Detection, detect
 from dbt_provenance.analysis.why import edits, failures, hints
 from dbt_provenance.analysis.why.facts import LOOKBACK, Facts, sketch_in
 from dbt_provenance.analysis.why.findings import MEANINGS, Finding, Role, faults_at
-from dbt_provenance.graph.graph import Place
-from dbt_provenance.graph.measurements import Histories, Measurement
+from dbt_provenance.graph.graph import Place, spelling
+from dbt_provenance.graph.measurements import Histories
 
 FALSE_ALARMS = 0.006
 """For each of the `_RECENT` builds, over all the sources upstream of a question."""
@@ -31,8 +31,10 @@ class Changes:
         nodes = facts.scope.nodes
         measured_ids = [one for one in reversed(nodes) if facts.measured(one)]
         models = [one for one in measured_ids if not facts.is_origin(one)][:_NEAREST_MODELS]
-        self._origins = {one: self._history(one) for one in measured_ids if facts.is_origin(one)}
-        self._histories = self._origins | {one: self._history(one) for one in models}
+        self._origins = {
+            one: list(facts.measured(one).values()) for one in measured_ids if facts.is_origin(one)
+        }
+        self._histories = self._origins | {one: list(facts.measured(one).values()) for one in models}
         # Models repeat their sources' changes, so those are judged by themselves, with the whole allowance.
         self.detection = self._detect(self._origins, FALSE_ALARMS)
         inputs = list(dict.fromkeys(up for one in models for up in facts.inputs(one) if up not in models))
@@ -89,18 +91,11 @@ class Changes:
     def nulls_elsewhere(self) -> Place | None:
         """The first column of a model that has lately gained nulls, and does not bear on the question."""
         facts = self._facts
-        for node_id in (
-            one for one in facts.scope.nodes if one in self._histories and not facts.is_origin(one)
-        ):
-            history = {node_id: list(facts.measured(node_id).values())}
-            for one in detect(history, false_alarms=_FALSE_SYMPTOMS, lookback=_RECENT).anomalies:
-                place = facts.column(node_id, one.column)
-                if (
-                    one.kind == "nulls"
-                    and one.is_held
-                    and place.column not in facts.scope.columns.get(node_id, ())
-                ):
-                    return place
+        for node_id in (one for one in facts.scope.nodes if one in self._histories):
+            others = {node_id: self._histories[node_id]} if not facts.is_origin(node_id) else {}
+            for one in detect(others, false_alarms=_FALSE_SYMPTOMS, lookback=_RECENT).anomalies:
+                if one.kind == "nulls" and one.is_held and not self._is_wanted(node_id, one.column or ""):
+                    return facts.column(node_id, one.column)
         return None
 
     def _detect(self, histories: Histories, false_alarms: float) -> Detection:
@@ -108,18 +103,18 @@ class Changes:
         lookback = max(LOOKBACK, facts.now - facts.past.since if facts.past.since >= 0 else 0)
         judged = min(lookback, max([2, *map(len, histories.values())]) - 1)
         inputs = {one: facts.inputs(one) for one in histories}
-        return detect(histories, false_alarms=false_alarms * judged, lookback=lookback, inputs=inputs)
+        return detect(
+            histories,
+            false_alarms=false_alarms * judged,
+            lookback=lookback,
+            inputs=inputs,
+            is_wanted=self._is_wanted,
+        )
 
-    def _history(self, node_id: str) -> list[Measurement]:
+    def _is_wanted(self, node_id: str, column: str) -> bool:
         """Of a model, the columns that bear on the question. Any of a source's may show lost rows."""
-        facts, history = self._facts, list(self._facts.measured(node_id).values())
-        wanted = {name.casefold() for name in facts.scope.columns.get(node_id, ())}
-        if facts.is_origin(node_id):
-            return history
-        return [
-            replace(one, columns={name: it for name, it in one.columns.items() if name.casefold() in wanted})
-            for one in history
-        ]
+        facts = self._facts
+        return facts.is_origin(node_id) or bool(spelling(column, facts.scope.columns.get(node_id, ())))
 
     def _findings(self, anomalies: Sequence[Anomaly], role: Role) -> list[Finding]:
         def order(one: Anomaly) -> tuple[int, int]:
@@ -142,6 +137,11 @@ def _finding(facts: Facts, anomaly: Anomaly, role: Role) -> Finding:
     place = facts.column(anomaly.node_id, None if kind == "stale" else anomaly.column)
     label, is_origin = facts.label(place.node), facts.is_origin(place.node)
     said = f"{label} got {anomaly.text}" if anomaly.metric == "new_rows" else f"in {label}, {anomaly.text}"
+    if anomaly.metric == "new_rows" and is_origin and round(anomaly.observed / anomaly.expected, 2) in (2, 3):
+        signals += ("copies",)
+        said += ", as if a load came again"
+    if anomaly.metric == "null_rate" and anomaly.direction < 0:
+        said += ", so a default may have taken the nulls' place"
     if anomaly.metric == "size" and is_origin:
         said += unit_of(anomaly.observed / anomaly.expected)
     if anomaly.metric == "mix" and is_origin and anomaly.expected and anomaly.observed in (0, 1):
@@ -165,7 +165,7 @@ def _finding(facts: Facts, anomaly: Anomaly, role: Role) -> Finding:
 def unit_of(factor: float) -> str:
     """A factor near a power of ten looks like cents and dollars, or grams and kilograms."""
     power = log10(factor)
-    if not round(power) or abs(power - round(power)) > 0.15:
+    if not round(power) or abs(power - round(power)) > 0.07:
         return ""
     size = "smaller" if power < 0 else "larger"
     return f", about {10 ** abs(round(power)):,} times {size}, which looks like a change of unit"

@@ -28,7 +28,8 @@ State = TypeVar("State")
 _LONGEST_QUOTE = 100
 _MOST_DIFF_LINES = 60
 _SAME_ROWS = frozenset({"table", "view", "materialized_view", None})
-_FAMILIES = re.compile(r"(?i)(char|text|string)|(date|time)|(int|num|dec|float|double|real)")
+_FAMILIES = re.compile(r"(?i)(char|text|string)|(date|time)|(int)|(num|dec|float|double|real)")
+_TO_FRACTIONS = 3, 4
 
 
 class Edit(NamedTuple):
@@ -119,7 +120,8 @@ def schema_findings(facts: Facts, node_id: str) -> Iterator[Finding]:
                 if now
                 else _loss(column, versions[old].types, versions[new].types)
             )
-            role: Role = "hint" if now and _family(was) == _family(now) else "origin"
+            is_alike = now and (_family(was) == _family(now) or (_family(was), _family(now)) == _TO_FRACTIONS)
+            role: Role = "hint" if is_alike else "origin"
             faults = faults_at(place, "values", "nulls") if now else faults_at(place, "gone")
             yield Finding(
                 place, "schema_change", role, good, turn, f"{facts.graph.label(place)} {what}", faults

@@ -6,6 +6,7 @@ from itertools import groupby, pairwise, takewhile
 from statistics import median
 
 from dbt_provenance import words
+from dbt_provenance.analysis.detection.loads import Loads
 from dbt_provenance.analysis.why.answer import Kind
 from dbt_provenance.analysis.why.edits import edit_between
 from dbt_provenance.analysis.why.facts import Facts
@@ -18,6 +19,7 @@ from dbt_provenance.graph.runs import REPORTED_CHECK
 
 _LONGEST_ERROR = 200
 _LEAST_LOAD = 10
+_LEAST_RELOADS = 4
 _EXPECTATIONS = {
     "expect_column_values_to_not_be_null": "not_null",
     "expect_column_values_to_be_unique": "unique",
@@ -117,16 +119,29 @@ def left_behind(facts: Facts, node_id: str) -> Iterator[Finding]:
 
 
 def stopped_loading(facts: Facts, node_id: str) -> Iterator[Finding]:
-    """A source that grew in each run in which others did, and now does not. That needs no clock."""
-    counts, place = facts.counts(node_id), Place(node_id)
-    gains = {turn: counts[turn] - counts[before] for before, turn in pairwise(counts)}
-    last = max((turn for turn, gain in gains.items() if gain), default=facts.now)
-    earlier = [gain for turn, gain in gains.items() if turn <= last and turn in facts.loading_turns]
-    missed = [turn for turn in gains if turn > last and turn in facts.loading_turns]
-    if facts.is_origin(node_id) and missed and len(earlier) > 1 and min(earlier) >= _LEAST_LOAD:
-        runs, usual = words.count(len(missed), "run"), words.figure(median(earlier))
-        said = f"{facts.label(node_id)} got no new rows (usually {usual}) in {runs} in which others did"
-        yield Finding(place, "stale", "symptom", last, missed[0], said, faults_at(place, "stale"), 1)
+    """A source that changed in each run in which others grew, and now does not. That needs no calendar."""
+    if not facts.is_origin(node_id):
+        return
+    measured, place = facts.measured(node_id), Place(node_id)
+    loads = Loads(list(measured.values()))
+    gains = {turn: loads.growth(n) or 0 for n, turn in enumerate(measured) if n}
+    changed = [turn for n, turn in enumerate(measured) if n and not loads.is_rerun(n)]
+    if len(changed) < 2:
+        return
+    earlier = [turn for turn in gains if turn <= changed[-1] and turn in facts.loading_turns]
+    # A run that follows sooner than any load did may have come to repair another source.
+    due = measured[changed[-1]].at + min(measured[b].at - measured[a].at for a, b in pairwise(changed)) / 2
+    missed = [turn for turn in gains if measured[turn].at >= due and turn in facts.loading_turns]
+    if not missed or len(earlier) < 2:
+        return
+    if min(gains[turn] for turn in earlier) >= _LEAST_LOAD:
+        what = f"got no new rows (usually {words.figure(round(median(gains[turn] for turn in earlier)))})"
+    elif len(earlier) >= _LEAST_RELOADS and set(earlier) <= set(changed) and not loads.appends:
+        what = "was not replaced"
+    else:
+        return
+    said = f"{facts.label(node_id)} {what} in {words.count(len(missed), 'run')} in which others grew"
+    yield Finding(place, "stale", "symptom", changed[-1], missed[0], said, faults_at(place, "stale"), 1)
 
 
 def unknown_builds(facts: Facts, node_id: str) -> Iterator[Finding]:

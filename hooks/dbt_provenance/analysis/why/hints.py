@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from dbt_provenance import words
 from dbt_provenance.analysis.detection.loads import Loads
+from dbt_provenance.analysis.detection.roles import is_identifier
 from dbt_provenance.analysis.why.facts import Facts, sketch_in
 from dbt_provenance.analysis.why.findings import MEANINGS, Finding, any_fault_at, faults_at
 from dbt_provenance.graph.graph import Place
@@ -53,6 +54,10 @@ def _differences(
         return
     if now < was or (now > was and before and after.columns):
         yield None, "fewer" if now < was else "more", f"{words.went(was, now)} rows", abs(now - was)
+    has_digests = before and before.digest and after.digest
+    is_rewritten = (
+        before and has_digests and before.digest != after.digest and Loads([before, after]).is_rerun(1)
+    )
     for column in columns:
         new = sketch_in(after, column)
         old = sketch_in(before, column) if before else Sketch("other", 0, 0)
@@ -67,6 +72,8 @@ def _differences(
             yield column, "categories", f"{words.went(old.distinct, new.distinct)} distinct values", 1
         elif was == now and old._replace(age=None, total=0) != new._replace(age=None, total=0):
             yield column, "values", "has other values in as many rows", 0
+        elif is_rewritten and new.kind == "text" and not new.buckets and not is_identifier(column):
+            yield column, "values", "may have been rewritten, since the table's checksum changed", 0
 
 
 def standing_still(facts: Facts, node_id: str, symptom: Finding) -> Iterator[Finding]:

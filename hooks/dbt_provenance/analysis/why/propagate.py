@@ -115,8 +115,12 @@ def _onward(facts: Facts, finding: Finding, effect: Effect) -> Iterator[Effect]:
 
 def _end_at(facts: Facts, node_id: str, until: int | None, catches_up: bool = False) -> int | None:
     """The first build that replaces a table's rows, once its input is good again."""
-    if until is None or facts.graph.nodes[node_id].kind == "snapshot":
-        return until if catches_up else None
+    if facts.graph.nodes[node_id].kind == "snapshot":
+        # A reader that asks only whether a version has ended takes the current ones.
+        read = {name.lower() for name in facts.scope.columns.get(node_id, ())}
+        return until if catches_up or ("dbt_valid_to" in read and "dbt_valid_from" not in read) else None
+    if until is None:
+        return None
     builds = [one.turn for one in facts.builds(node_id) if one.turn >= until]
     if keeps_old_rows(facts, node_id) and not catches_up:
         runs = facts.past.runs

@@ -8,6 +8,7 @@ from sqlglot import exp
 
 from dbt_provenance.analysis import segments
 from dbt_provenance.analysis.detection import Anomaly
+from dbt_provenance.analysis.detection.loads import moments
 from dbt_provenance.analysis.rows.reading import cause_of, column_named
 from dbt_provenance.analysis.segments import Cell, Segment, Tallies, Value
 from dbt_provenance.analysis.why.facts import Facts, sketch_in
@@ -30,6 +31,7 @@ _BAD_ROWS = {
     "false_rate": "not :judged",
     "true_rate": ":judged",
     "negative_rate": ":judged < 0",
+    "mean": ":judged > 20 * :usual",
     "unmatched": IS_UNMATCHED,
     "repeat_rate": ":judged in (select :judged from :scanned as keyed group by :judged having count(*) > 1)",
 }
@@ -95,7 +97,8 @@ class _Look:
             )
             template = f"length(:judged) <> {int(self._new.length or 0)}{cased}"
             judged = engine.as_text(judged, "")
-        is_bad = self._tree(template, judged=judged, scanned=self._table) if template else None
+        usual = exp.Literal.number(f"{finding.anomaly.expected:.2g}") if finding.anomaly else exp.null()
+        is_bad = self._tree(template, judged=judged, scanned=self._table, usual=usual) if template else None
         is_new = (
             not finding.anomaly
             or finding.anomaly.scope == "new"
@@ -122,7 +125,7 @@ class _Look:
                 segment, factor = self._changed(tallies, bool(loads), bool(is_bad))
         is_lost = any(fault.signal == "fewer" for fault in finding.faults)
         if is_bad and finding.anomaly and finding.anomaly.direction < 0:
-            # Most rows never were negative, so only a segment tells those that should be.
+            # Most rows never were null or negative, so only a segment tells those that should be.
             is_bad, is_lost = exp.not_(is_bad), not segment
         marks = [
             one for one in (loads and loads.is_bad, is_bad, segment and segment.condition(engine)) if one
@@ -162,9 +165,16 @@ class _Look:
         return segments.tally(self._warehouse, rows, sums, self._columns)
 
     def _is_repaired(self, tallies: Tallies) -> bool:
-        """The record cannot tell, once a bad load is older than a large table's newest day."""
+        """The record cannot tell if other rows were updated too, or only a table's newest day is read."""
         anomaly = self._finding.anomaly
-        if not (anomaly and anomaly.until and anomaly.since.window and tallies) or self._metric == "mix":
+        if not (anomaly and anomaly.until and tallies) or self._metric in (
+            "mix",
+            "mean",
+            "new_rows",
+            "rows",
+            "key_ratio",
+            "row_ratio",
+        ):
             return False
         rows, total, *_ = map(sum, zip(*next(iter(tallies.values())).values(), strict=True))
         now = math.exp(total / (rows or 1)) if self._metric == "size" else total / (rows or 1)
@@ -179,7 +189,7 @@ class _Look:
             found = Segment(self._column, tuple(sorted(values, key=str)))
             return found if len(values) <= _ENOUGH else None, None
         if is_size or is_rate:
-            usual = anomaly.expected if anomaly else 0
+            usual = anomaly.expected if anomaly and self._metric != "mean" else 0
             cells = {name: _means(of, math.log(usual) if is_size else usual) for name, of in tallies.items()}
         else:
             direction = anomaly.direction if anomaly else -1
@@ -188,7 +198,20 @@ class _Look:
         if not segment or not is_size:
             return segment, None
         inside = [cells[segment.column][value] for value in segment.values]
-        return segment, math.exp(sum(one.change for one in inside) / sum(one.rows for one in inside))
+        shift = sum(one.change for one in inside) / sum(one.rows for one in inside)
+        if not has_loads and self._differed_before(segment, tallies[segment.column]):
+            return None, None
+        return segment, math.exp(shift)
+
+    def _differed_before(self, segment: Segment, tally: Tally) -> bool:
+        """With no old rows to compare: whether some of the old variance lay between the two parts."""
+        parts = [
+            [one[:3] for value, one in tally.items() if (value in segment.values) == side] for side in (0, 1)
+        ]
+        sums = [[sum(column) for column in zip(*part, strict=True)] for part in parts]
+        within = sum(squares - total**2 / rows for rows, total, squares in sums) / sum(one[0] for one in sums)
+        old = moments(self._old)
+        return bool(old and within < 0.9 * old[1])
 
     def _new_or_gone(self, tally: Tally) -> Sequence[Value]:
         """The categories that only the new rows have or the record lacks, or else that they lack."""

@@ -161,8 +161,11 @@ def _repair(facts: Facts, suspect: Suspect, reached: set[str]) -> str | None:
     incrementals = {one for one in below if graph.nodes[one].materialization == "incremental"}
     spoilt = {one.place.node for one in suspect.effects if one.signal not in ("stale", "gone")}
     # Of what is not upstream of the question, only the lineage is known.
-    is_spoiling = finding.faults[0].signal not in ("stale", "gone") and not suspect.stops
-    holders = incrementals & (spoilt | (reached.difference(facts.scope.nodes) if is_spoiling else set()))
+    is_spoiling = finding.faults[0].signal not in ("stale", "gone")
+    beside = reached.difference(facts.scope.nodes) if not suspect.stops else set()
+    # Rows that came late are missing for good from what was joined to them.
+    joined = {one for one in beside if finding.kind == "stale" and len(graph.parents(one)) > 1}
+    holders = incrementals & (spoilt | (beside if is_spoiling else joined))
     command = ["dbt", "build", "--select", f"{'source:' if origin.kind == 'source' else ''}{origin.name}+"]
     if holders:
         others = sorted(graph.nodes[one].name for one in incrementals - holders)
@@ -234,7 +237,7 @@ def _doubts(facts: Facts, changes: Changes) -> Iterator[str]:
     for node_id in filter(facts.is_origin, facts.scope.nodes):
         *earlier, last = [0, *(new - old for old, new in pairwise(facts.counts(node_id).values()))]
         usual, label = median([gain for gain in earlier if gain] or [0]), facts.label(node_id)
-        if usual > 0 and last < 0:
+        if usual > 0 and last < 0 <= min(earlier):
             yield f"{label} lost {words.count(-last, 'row')} in its last run, and usually gains some."
         elif usual > 0 and not last:
             idle.append(label)

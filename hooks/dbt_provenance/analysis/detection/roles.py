@@ -1,0 +1,51 @@
+"""What a column is for, as far as its name and its past tell, and so which of its figures mean anything."""
+
+import re
+
+from dbt_provenance.analysis.detection.loads import Loads
+
+KEY_NAME = r"(?i)(^|_)(key|sk|pk|fk)$|(?<!pa)(?<!val)(?<!vo)(?<!\b[abm])(?<!_[abm])(?<!sol)(?<!liqu)id$"
+"""macros/measure/sketches.sql has the same, and a test holds the two equal."""
+_NUMBERING = re.compile(r"(?i)(^|_)(number|no|seq|index)$")
+_CALENDAR = re.compile(
+    r"(?i)day_?of|week_?(day|end)|holiday|(^|(?<!per)_)(dow|day|week|month|quarter|year|hour)(_?name|_?num\w*|_of_\w+)?$"
+)
+_STATUS = re.compile(r"(?i)status|stage|phase|(^|_)state$")
+_LOADS_TO_TELL = 3
+
+
+def is_identifier(name: str) -> bool:
+    return bool(re.search(KEY_NAME, name) or _NUMBERING.search(name))
+
+
+def is_calendar(name: str) -> bool:
+    """Each load has other days and months than the last."""
+    return bool(_CALENDAR.search(name))
+
+
+def is_updated(loads: Loads, name: str, judged: int) -> bool:
+    """Whether a growing table's old rows change as a matter of course, as when orders ship.
+
+    The difference of two sketches is then that of the rows on their way, and not that of the new ones.
+    """
+    history = loads.history
+    last = history[-1].columns.get(name)
+    turns = [
+        turn
+        for turn in range(1, len(history))
+        if (loads.growth(turn) or 0) > 0 and all(name in one.columns for one in history[turn - 1 : turn + 1])
+    ]
+    if not last or not loads.appends or history[-1].sampled is not None:
+        return False
+    if last.kind == "time":
+        return any(one.columns[name].values < one.scanned for one in history[:judged] if name in one.columns)
+    others = [turn for turn in turns if turn != judged]
+    changes = sum(loads.added(turn, name) is None for turn in others)
+    if _STATUS.search(name):
+        return bool(changes) or judged == 1 or len(others) < _LOADS_TO_TELL
+    return changes >= max(2, len(others) / 5)
+
+
+def largest_load(loads: Loads, judged: int) -> int:
+    """Of the last week's or so, which is about as many rows as can pass from one status to the next."""
+    return max([0, *(loads.growth(turn) or 0 for turn in range(max(judged - 7, 1), judged + 1))])
