@@ -213,3 +213,15 @@ def test_a_status_that_rows_pass_through_does_not_stop_arriving():
         ]
 
     assert found([table(day) for day in range(3, 8)], lookback=5) == []
+
+
+def test_a_few_huge_values_are_found():
+    huge = [row | {"amount": 99_999} if row["id"] % 100 == 0 else row for row in load(3)]
+    [anomaly] = found(appended([*map(load, range(3)), huge]))
+    assert anomaly.text.startswith("a few large values of amount stand out, and its mean rose from 2")
+
+
+def test_nulls_that_give_way_to_a_default_are_found():
+    filled = [row | {"note": row["note"] or "gift"} for row in load(3)]
+    [anomaly] = [one for one in found(appended([*map(load, range(3)), filled])) if one.metric == "null_rate"]
+    assert (anomaly.kind, anomaly.column, anomaly.observed) == ("values", "note", 0)

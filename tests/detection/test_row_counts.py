@@ -212,3 +212,8 @@ def test_a_run_may_take_in_two_loads_that_each_begin_with_a_jump():
     days = [range(100 * day + 3, 100 * day + 9) for day in range(7, 17)]
     history = numbered(range(1, 401), [*range(503, 513), *range(603, 609)], *days)
     assert told(history, lookback=12) == []
+
+
+@pytest.mark.parametrize(("loads", "texts"), [([5, 5], ["10 new rows (usually 5)"]), ([6, 4], [])])
+def test_a_small_load_of_a_fixed_size_that_comes_twice(loads, texts):
+    assert told(counted(loaded([105, *loads, 10]))) == texts

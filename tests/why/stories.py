@@ -45,7 +45,7 @@ class Story:
         )
         self.readings, self.schemas, self.logic, self.unknown = {}, {}, {}, {}
         self.columns, self.results, self.commands = defaultdict(dict), defaultdict(list), {}
-        self.step = timedelta(days=1)
+        self.step, self.delays = timedelta(days=1), defaultdict(timedelta)
         self.code = {
             "lines": Transformation("lines", "lines", LINES_SQL, LINES_SQL),
             "totals": Transformation("totals", "totals", "", "select sum(amount) from db.s.lines"),
@@ -126,7 +126,7 @@ class Story:
                 "shop",
                 "run",
                 "dev",
-                START + n * self.step,
+                START + n * self.step + self.delays[n],
                 command_line=self.commands.get(n, ""),
             )
             for n in turns

@@ -1,5 +1,6 @@
 from dataclasses import replace
 from datetime import timedelta
+from random import Random
 
 import pytest
 
@@ -308,3 +309,26 @@ def test_a_column_that_a_macro_fills_with_nulls_is_traced_to_the_source_that_los
     [found] = story.why("lines.stars").causes
     assert (found.node, found.kind) == cause
     assert (found.path[0], found.path[-1]) == (found.node, "lines")
+
+
+def test_a_source_that_is_replaced_daily_is_stale_when_it_stays_the_same():
+    story = Story().rows(items=[1000 + 100 * turn for turn in range(6)])
+    story.column("reviews.stars", lambda turn, row: 1 + Random(min(turn, 4) * 1000 + row).randrange(5))
+    [cause] = story.why("lines.stars").causes
+    assert (cause.node, cause.kind) == ("reviews", "stale")
+
+
+@pytest.mark.parametrize(("hours", "causes"), [(24, [("reviews", "stale")]), (2, [])])
+def test_a_run_that_repairs_one_source_finds_no_other_stale(hours, causes):
+    story = Story().rows(items=[1000, 1100, 1200, 1300, 1400], reviews=[500, 550, 600, 650, 650])
+    story.delays[4] = timedelta(hours=hours - 24)
+    assert story.causes("lines.stars") == causes
+
+
+def test_a_type_that_loses_its_fractions_is_a_cause_and_one_that_gains_them_is_not():
+    for types, causes in (
+        (("decimal(6,2)", "integer"), [("items", "schema_change")]),
+        (("integer", "double"), []),
+    ):
+        story = Story().rows(items=[1000, 1000]).schema("items", *({"amount": one} for one in types))
+        assert story.causes() == causes
