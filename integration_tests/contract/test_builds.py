@@ -149,6 +149,7 @@ def test_sketches_are_those_that_python_computes(shop):
             assert found == {key: pytest.approx(one) for key, one in figures.items() if one is not None}
         age = (run.ended - datetime(2025, 1, 3 if run is shop.first else 4, 1)).total_seconds()
         assert stored["orders"][2]["loaded_at"]["age"] == pytest.approx(size_of(age), abs=1)
+        assert stored["orders"][2]["loaded_at"]["zeros"] == 0
         assert stored["customers"][2]["email"] == {"kind": "text", "values": 2, "distinct": 2}
 
 

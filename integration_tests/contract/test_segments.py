@@ -30,6 +30,7 @@ COLUMNS = {
     "order_id": f"case when {BAD} then 999 else o.id end",
     "flagged": f"case when {BAD} then true else false end",
     "signed": f"case when {BAD} or p.method = 'card' then 1 else -1 end",
+    "dated": f"case when {BAD} then date '1970-01-01' else date '2025-01-01' end",
     "code": f"case when {BAD} and q.id < 3 then 'ABC' when {BAD} then 'abcd' else 'abc' end",
 }
 JOINED = " cross join ".join(
@@ -74,6 +75,7 @@ def facts_of(shop, table):
         ("flagged", "value_shift", "true_rate"),
         ("signed", "value_shift", "negative_rate"),
         ("code", "value_shift", "misfit_rate"),
+        ("dated", "value_shift", "far_rate"),
     ],
 )
 def test_the_segment_and_the_query_for_its_rows(shop, column, kind, metric):

@@ -61,6 +61,7 @@
       {% do figures.update({'zeros': 'count(case when not ' ~ value ~ ' then 1 end)'}) %}
     {% elif is_open and kind == 'time' %}
       {% set newest = 'cast(' ~ provenance.epoch_seconds('max(' ~ value ~ ')') ~ ' as ' ~ spelled['number'] ~ ')' %}
+      {% do figures.update({'zeros': 'count(case when extract(year from ' ~ value ~ ') not between 1971 and 2199 then 1 end)'} if declared['title'] else {}) %}
       {% do figures.update({'age': provenance.size_of('(' ~ provenance.seconds_at() ~ ' - ' ~ newest ~ ')')}) %}
     {% elif is_grouped %}
       {% do figures.update({'groups': declared['group_counts'] | replace('{}', 'select cast(' ~ column ~ ' as text) as grouped from ' ~ rows)}) %}

@@ -225,3 +225,11 @@ def test_nulls_that_give_way_to_a_default_are_found():
     filled = [row | {"note": row["note"] or "gift"} for row in load(3)]
     [anomaly] = [one for one in found(appended([*map(load, range(3)), filled])) if one.metric == "null_rate"]
     assert (anomaly.kind, anomaly.column, anomaly.observed) == ("values", "note", 0)
+
+
+def test_a_time_that_stands_for_none_is_found():
+    early = [
+        row | {"paid_at": row["paid_at"].replace(year=1900)} if row["id"] % 4 else row for row in load(2)
+    ]
+    [anomaly] = found(appended([load(0), load(1), early]))
+    assert anomaly.text == "paid_at is before 1971 or after 2199 in 75% of 200 new rows (usually 0%)"

@@ -13,6 +13,8 @@ SIZE_STEPS = 10
 BUCKETS = 16
 MOST_CATEGORIES = 50
 """A column with more distinct values holds no categories."""
+PLAUSIBLE_YEARS = range(1971, 2200)
+"""A time outside them, such as 1900-01-01, 1970-01-01 or 9999-12-31, may stand for none."""
 
 Coverage = Literal["whole", "unchanged", "sample", "none"]
 
@@ -23,12 +25,13 @@ class Sketch(NamedTuple):
     """
 
     kind: str
-    """`number`, `boolean` (false is among the `zeros`), `text`, `time` or `other`."""
+    """`number`, `boolean`, `text` (a numeric code too), `time` or `other`."""
     values: int
     """The rows that are not null."""
     distinct: int | None = None
     """Counted for columns that may be keys or categories."""
     zeros: int | None = None
+    """Or the rows that are false, or whose time is outside `PLAUSIBLE_YEARS`."""
     negatives: int | None = None
     sizes: float | None = None
     """The sum of the sizes of the numbers other than zero."""
@@ -100,7 +103,10 @@ def sketch_of(column: Iterable[Any], at: datetime) -> Sketch:
         return Sketch("other", 0, 0)
     if isinstance(values[0], date):
         age = (at - _as_time(max(values))).total_seconds()
-        return Sketch("time", len(values), age=exp(size_of(age) / SIZE_STEPS) if age >= 1 else None)
+        far = sum(value.year not in PLAUSIBLE_YEARS for value in values)
+        return Sketch(
+            "time", len(values), zeros=far, age=exp(size_of(age) / SIZE_STEPS) if age >= 1 else None
+        )
     if isinstance(values[0], bool):
         return Sketch("boolean", len(values), zeros=values.count(False))
     if isinstance(values[0], int | float | Decimal):

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from dbt_provenance.graph.measurements import MOST_CATEGORIES, Measurement
+from dbt_provenance.graph.measurements import MOST_CATEGORIES, PLAUSIBLE_YEARS, Measurement
 from dbt_provenance.words import count, figure, percent, went
 
 Kind = Literal["rows", "stale", "nulls", "repeats", "values", "categories"]
@@ -14,6 +14,7 @@ _RATES = {
     "null_rate": "is null in",
     "repeat_rate": "repeats a value in",
     "zero_rate": "is zero in",
+    "far_rate": f"is before {PLAUSIBLE_YEARS[0]} or after {PLAUSIBLE_YEARS[-1]} in",
     "false_rate": "is false in",
     "true_rate": "is true in",
     "negative_rate": "is negative in",

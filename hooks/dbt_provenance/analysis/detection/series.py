@@ -81,6 +81,9 @@ def column_series(loads: Loads, name: str) -> Iterator[Series]:
         if sketches[-1].zeros is not None and sketches[-1].kind == "boolean":
             yield rate("values", "false_rate", partial(_counted, "zeros"))
             yield rate("values", "true_rate", _trues)
+        elif sketches[-1].kind == "time":
+            if sketches[-1].zeros and not sketches[0].zeros:
+                yield rate("values", "far_rate", partial(_counted, "zeros"))
         elif sketches[-1].zeros is not None:
             yield rate("values", "zero_rate", partial(_counted, "zeros"))
         if any(one.negatives for one in sketches):

@@ -128,13 +128,15 @@ def _new_rows(loads: Loads) -> Series:
 
 
 def _ages(loads: Loads) -> Iterator[Series]:
-    """Of the time column that was freshest, and of those that every row has."""
+    """Of the time column that was freshest, and of those that every row has or many gain each day."""
     timed = [one for one in loads.history if any(sketch.age for sketch in one.columns.values())]
     if len(timed) < 3:
         return
     ages = sorted((sketch.age, name) for name, sketch in timed[-2].columns.items() if sketch.age)
     for place, (_, name) in enumerate(ages):
-        if not place or timed[-2].columns[name].values == timed[-2].scanned:
+        values = [one.columns[name].values for one in timed[:-1] if name in one.columns]
+        is_busy = values[-1] - values[0] >= 5 * FEW_ROWS * len(values)
+        if not place or is_busy or values[-1] == timed[-2].scanned:
             yield from _age(loads, name)
 
 

@@ -8,7 +8,8 @@ from sqlglot import exp
 
 from dbt_provenance.analysis import segments
 from dbt_provenance.analysis.detection import Anomaly
-from dbt_provenance.analysis.detection.loads import moments
+from dbt_provenance.analysis.detection.loads import Loads, moments
+from dbt_provenance.analysis.detection.roles import is_updated
 from dbt_provenance.analysis.rows.reading import cause_of, column_named
 from dbt_provenance.analysis.segments import Cell, Segment, Tallies, Value
 from dbt_provenance.analysis.why.facts import Facts, sketch_in
@@ -17,7 +18,7 @@ from dbt_provenance.analysis.why.matches import IS_UNMATCHED, Unmatched, count_u
 from dbt_provenance.analysis.why.new_rows import MOST_ROWS, BadLoads, bad_loads
 from dbt_provenance.analysis.why.rank import Suspect
 from dbt_provenance.errors import WarehouseError
-from dbt_provenance.graph.measurements import bucket_of
+from dbt_provenance.graph.measurements import PLAUSIBLE_YEARS, bucket_of
 from dbt_provenance.store.warehouse import Warehouse
 from dbt_provenance.warehouses import all_of
 
@@ -31,6 +32,7 @@ _BAD_ROWS = {
     "false_rate": "not :judged",
     "true_rate": ":judged",
     "negative_rate": ":judged < 0",
+    "far_rate": f"extract(year from :judged) not between {PLAUSIBLE_YEARS[0]} and {PLAUSIBLE_YEARS[-1]}",
     "mean": ":judged > 20 * :usual",
     "unmatched": IS_UNMATCHED,
     "repeat_rate": ":judged in (select :judged from :scanned as keyed group by :judged having count(*) > 1)",
@@ -105,6 +107,9 @@ class _Look:
             or finding.kind == "volume"
             or self._metric == "mix"
         )
+        history = list(self._facts.measured(finding.place.node).values())
+        # What changes after a row has come is not told by when it came.
+        is_new = is_new and not is_updated(Loads(history), self._column, len(history) - 1)
         loads, segment, factor, unmatched = None, None, None, None
         if is_bad and self._metric == "repeat_rate":
             copies = self._tree("count(*) over (partition by :judged)", judged=judged)

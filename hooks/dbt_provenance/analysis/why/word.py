@@ -133,6 +133,8 @@ def _evidence(facts: Facts, suspect: Suspect, sight: Sight) -> str:
     told = [one for one in symptoms if one.stops_builds][:1] or [
         one for one in symptoms if one.check or facts.scope.is_target(one.place)
     ][:1]
+    # A slight change or a guess has nothing to show for itself but what followed.
+    told = told or symptoms[:1] * (finding.role in ("hint", "guess"))
     said += [one.words for one in (*at_join, *told)]
     if finding.anomaly and not facts.is_origin(finding.place.node):
         said.append("nothing recorded upstream or in its code accounts for that")
