@@ -5,8 +5,8 @@ from math import inf, log10, sqrt
 from operator import ge
 
 from dbt_provenance.analysis.detection.anomalies import Anomaly
+from dbt_provenance.analysis.detection.rates import has_categories
 from dbt_provenance.analysis.detection.scan import SETTLED, SURE
-from dbt_provenance.analysis.detection.series import has_categories
 from dbt_provenance.graph.measurements import MOST_CATEGORIES, Measurement
 
 _FEW_CATEGORIES = 12

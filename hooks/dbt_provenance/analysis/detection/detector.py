@@ -9,10 +9,11 @@ from math import log10
 
 from dbt_provenance.analysis.detection.anomalies import Anomaly, Detection, Gap
 from dbt_provenance.analysis.detection.categories import new_categories
+from dbt_provenance.analysis.detection.columns import column_series
 from dbt_provenance.analysis.detection.loads import Loads
 from dbt_provenance.analysis.detection.roles import is_calendar, is_identifier
 from dbt_provenance.analysis.detection.scan import Scan
-from dbt_provenance.analysis.detection.series import Series, column_series
+from dbt_provenance.analysis.detection.series import Series
 from dbt_provenance.analysis.detection.volumes import dataset_series
 from dbt_provenance.graph.measurements import Histories, Measurement
 

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from dbt_provenance.analysis.detection.detector import detect
-from dbt_provenance.analysis.detection.series import least_rise
+from dbt_provenance.analysis.detection.rates import least_rise
 from dbt_provenance.graph.measurements import Measurement, Sketch
 
 _DAYS = 8

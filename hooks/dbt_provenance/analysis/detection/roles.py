@@ -1,6 +1,7 @@
 """What a column is for, as far as its name and its past tell, and so which of its figures mean anything."""
 
 import re
+from itertools import pairwise
 
 from dbt_provenance.analysis.detection.loads import Loads
 
@@ -30,16 +31,18 @@ def is_updated(loads: Loads, name: str, judged: int) -> bool:
     """
     history = loads.history
     last = history[-1].columns.get(name)
-    turns = [
-        turn
-        for turn in range(1, len(history))
-        if (loads.growth(turn) or 0) > 0 and all(name in one.columns for one in history[turn - 1 : turn + 1])
-    ]
     if not last or not loads.appends or history[-1].sampled is not None:
         return False
     if last.kind == "time":
         return any(one.columns[name].values < one.scanned for one in history[:judged] if name in one.columns)
-    others = [turn for turn in turns if turn != judged]
+    others = [
+        turn
+        for turn, (before, after) in enumerate(pairwise(history), start=1)
+        if turn != judged
+        and (loads.growth(turn) or 0) > 0
+        and name in before.columns
+        and name in after.columns
+    ]
     changes = sum(loads.added(turn, name) is None for turn in others)
     if _STATUS.search(name):
         return bool(changes) or judged == 1 or len(others) < _LOADS_TO_TELL

@@ -7,10 +7,11 @@ from math import log
 from statistics import median
 
 from dbt_provenance.analysis.detection.anomalies import Anomaly
+from dbt_provenance.analysis.detection.columns import column_series
 from dbt_provenance.analysis.detection.forecast import Forecast, Point, forecast, part_of_week
 from dbt_provenance.analysis.detection.loads import Loads
 from dbt_provenance.analysis.detection.repairs import column_excess, with_reloads, with_repairs
-from dbt_provenance.analysis.detection.series import FEW_ROWS, Series, column_series
+from dbt_provenance.analysis.detection.series import FEW_ROWS, Series
 
 SETTLED = 7
 """A change that has lasted this many points is the new normal."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from dbt_provenance import words
-from dbt_provenance.analysis.detection.series import least_rise
+from dbt_provenance.analysis.detection.rates import least_rise
 from dbt_provenance.analysis.rows.reading import column_named, quoted_name, read
 from dbt_provenance.analysis.why.facts import Facts
 from dbt_provenance.analysis.why.new_rows import MOST_ROWS, BadLoads

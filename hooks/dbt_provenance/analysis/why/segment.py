@@ -1,30 +1,35 @@
 """Looks at the data behind a cause, for the rows that it is confined to and the query that shows them."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from sqlglot import exp
 
 from dbt_provenance.analysis import segments
 from dbt_provenance.analysis.detection import Anomaly
-from dbt_provenance.analysis.detection.loads import Loads, moments
+from dbt_provenance.analysis.detection.loads import Loads
 from dbt_provenance.analysis.detection.roles import is_updated
 from dbt_provenance.analysis.rows.reading import cause_of, column_named
-from dbt_provenance.analysis.segments import Cell, Segment, Tallies, Value
+from dbt_provenance.analysis.segments import Segment, Tallies
 from dbt_provenance.analysis.why.facts import Facts, sketch_in
 from dbt_provenance.analysis.why.findings import Finding
 from dbt_provenance.analysis.why.matches import IS_UNMATCHED, Unmatched, count_unmatched, rows_to_read
 from dbt_provenance.analysis.why.new_rows import MOST_ROWS, BadLoads, bad_loads
 from dbt_provenance.analysis.why.rank import Suspect
+from dbt_provenance.analysis.why.tallies import (
+    changes_in_count,
+    changes_in_mean,
+    differed_before,
+    new_or_gone,
+)
 from dbt_provenance.errors import WarehouseError
-from dbt_provenance.graph.measurements import PLAUSIBLE_YEARS, bucket_of
+from dbt_provenance.graph.measurements import PLAUSIBLE_YEARS
 from dbt_provenance.store.warehouse import Warehouse
 from dbt_provenance.warehouses import all_of
 
 _MOST_LOOKED_AT = 3
-_ENOUGH = 5
-"""Rows of one value, to take their mean or to miss them."""
+_MOST_VALUES = 5
 _METRICS = {"nulls": "null_rate", "duplicates": "repeat_rate", "volume": "rows", "value_shift": "mix"}
 _BAD_ROWS = {
     "null_rate": ":judged is null",
@@ -37,9 +42,6 @@ _BAD_ROWS = {
     "unmatched": IS_UNMATCHED,
     "repeat_rate": ":judged in (select :judged from :scanned as keyed group by :judged having count(*) > 1)",
 }
-
-Tally = Mapping[Value, tuple[float, ...]]
-"""By value: the count, sum and sum of squares of a measure in the new rows, then the same in the old."""
 
 
 class Sight(NamedTuple):
@@ -88,46 +90,53 @@ class _Look:
         }
 
     def sight(self) -> Sight:
-        finding, engine = self._finding, self._warehouse.engine
-        judged: exp.Expr = column_named(self._column)
-        template = _BAD_ROWS.get(self._metric) if self._column else None
+        is_bad, key = self._bad_rows(), column_named(self._column)
+        if self._metric == "repeat_rate" and is_bad:
+            segment = None if _is_whole_load(self._finding.anomaly) else self._repeated(key)
+            return Sight(segment, self._query(None, is_bad, segment))
+        by_load = self._came_by_load()
+        loads = bad_loads(self._facts, self._finding, self._warehouse, self._table) if by_load else None
+        segment, factor, unmatched = None, None, None
+        if self._metric == "unmatched":
+            unmatched = count_unmatched(self._warehouse, self._table, key, loads)
+            if not unmatched or not unmatched.has_risen:
+                return Sight(unmatched=unmatched, is_refuted=bool(unmatched))
+        if loads or is_bad or (self._column and (self._metric == "mix" or not by_load)):
+            tallies = self._tallies(loads, is_bad)
+            if loads and (is_bad or self._metric == "size") and self._is_repaired(tallies):
+                return Sight(is_refuted=True)
+            segment, factor = self._changed(tallies, bool(loads), bool(is_bad))
+        return Sight(segment, self._query(loads, is_bad, segment), factor, unmatched=unmatched)
+
+    def _bad_rows(self) -> exp.Expr | None:
+        """The condition for the rows that the metric counts, if it counts any."""
+        anomaly, judged = self._finding.anomaly, column_named(self._column)
         if self._metric == "misfit_rate" and self._new:
-            cased = (
-                f" or :judged <> {'upper' if self._new.case == 'upper' else 'lower'}(:judged)"
-                if self._new.case
-                else ""
-            )
-            template = f"length(:judged) <> {int(self._new.length or 0)}{cased}"
-            judged = engine.as_text(judged, "")
-        usual = exp.Literal.number(f"{finding.anomaly.expected:.2g}") if finding.anomaly else exp.null()
-        is_bad = self._tree(template, judged=judged, scanned=self._table, usual=usual) if template else None
-        is_new = (
-            not finding.anomaly
-            or finding.anomaly.scope == "new"
-            or finding.kind == "volume"
-            or self._metric == "mix"
-        )
-        history = list(self._facts.measured(finding.place.node).values())
-        # What changes after a row has come is not told by when it came.
-        is_new = is_new and not is_updated(Loads(history), self._column, len(history) - 1)
-        loads, segment, factor, unmatched = None, None, None, None
-        if is_bad and self._metric == "repeat_rate":
-            copies = self._tree("count(*) over (partition by :judged)", judged=judged)
-            rows = self._rows(self._tree(":judged is not null", judged=judged), [copies])
-            if not _is_whole_load(finding.anomaly):
-                is_copy = self._tree("provenance_0 > 1")
-                segment = segments.find_segment(self._warehouse, rows, is_copy, self._columns)
-        else:
-            loads = bad_loads(self._facts, finding, self._warehouse, self._table) if is_new else None
-            if self._metric == "unmatched":
-                unmatched = count_unmatched(self._warehouse, self._table, judged, loads)
-                if not unmatched or not unmatched.has_risen:
-                    return Sight(unmatched=unmatched, is_refuted=bool(unmatched))
-            if loads or is_bad or (self._column and (self._metric == "mix" or not is_new)):
-                tallies = self._tallies(loads, is_bad)
-                if loads and self._is_repaired(tallies):
-                    return Sight(is_refuted=True)
-                segment, factor = self._changed(tallies, bool(loads), bool(is_bad))
+            template = f"length(:judged) <> {int(self._new.length or 0)}"
+            if self._new.case:
+                template += f" or :judged <> {'upper' if self._new.case == 'upper' else 'lower'}(:judged)"
+            return self._tree(template, judged=self._warehouse.engine.as_text(judged, ""))
+        if not self._column or self._metric not in _BAD_ROWS:
+            return None
+        usual = exp.Literal.number(f"{anomaly.expected if anomaly else 0:.2g}")
+        return self._tree(_BAD_ROWS[self._metric], judged=judged, scanned=self._table, usual=usual)
+
+    def _came_by_load(self) -> bool:
+        """What changes after a row has come is not told by when it came."""
+        finding, history = self._finding, list(self._facts.measured(self._finding.place.node).values())
+        if is_updated(Loads(history), self._column, len(history) - 1):
+            return False
+        is_of_new_rows = not finding.anomaly or finding.anomaly.scope == "new"
+        return is_of_new_rows or finding.kind == "volume" or self._metric == "mix"
+
+    def _repeated(self, key: exp.Expr) -> Segment | None:
+        copies = self._tree("count(*) over (partition by :judged)", judged=key)
+        rows = self._rows(self._tree(":judged is not null", judged=key), [copies])
+        return segments.find_segment(self._warehouse, rows, self._tree("provenance_0 > 1"), self._columns)
+
+    def _query(self, loads: BadLoads | None, is_bad: exp.Expr | None, segment: Segment | None) -> str | None:
+        """Rows that are missing cannot be shown."""
+        finding, engine = self._finding, self._warehouse.engine
         is_lost = any(fault.signal == "fewer" for fault in finding.faults)
         if is_bad and finding.anomaly and finding.anomaly.direction < 0:
             # Most rows never were null or negative, so only a segment tells those that should be.
@@ -137,7 +146,7 @@ class _Look:
         ]
         shown = self._table.subquery("scanned") if isinstance(self._table, exp.Query) else self._table
         query = engine.sql("select * from :shown where :bad", shown=shown, bad=all_of(*marks))
-        return Sight(segment, query if marks and not is_lost else None, factor, unmatched=unmatched)
+        return query if marks and not is_lost else None
 
     def _rows(self, where: exp.Expr, values: Sequence[exp.Expr]) -> exp.Expr:
         """The candidate columns, with each value as `provenance_N`. The asker may not read the others."""
@@ -172,14 +181,7 @@ class _Look:
     def _is_repaired(self, tallies: Tallies) -> bool:
         """The record cannot tell if other rows were updated too, or only a table's newest day is read."""
         anomaly = self._finding.anomaly
-        if not (anomaly and anomaly.until and tallies) or self._metric in (
-            "mix",
-            "mean",
-            "new_rows",
-            "rows",
-            "key_ratio",
-            "row_ratio",
-        ):
+        if not (anomaly and anomaly.until and tallies) or self._metric == "mean":
             return False
         rows, total, *_ = map(sum, zip(*next(iter(tallies.values())).values(), strict=True))
         now = math.exp(total / (rows or 1)) if self._metric == "size" else total / (rows or 1)
@@ -190,59 +192,28 @@ class _Look:
     ) -> tuple[Segment | None, float | None]:
         """Compares each value's new rows with its old ones or, if all may have changed, with the record."""
         is_size, anomaly = self._metric == "size", self._finding.anomaly
-        if self._metric == "mix" and (values := self._new_or_gone(tallies.get(self._column, {}))):
+        if self._metric == "mix" and (
+            values := new_or_gone(tallies.get(self._column, {}), self._old, self._new)
+        ):
             found = Segment(self._column, tuple(sorted(values, key=str)))
-            return found if len(values) <= _ENOUGH else None, None
+            return found if len(values) <= _MOST_VALUES else None, None
         if is_size or is_rate:
             usual = anomaly.expected if anomaly and self._metric != "mean" else 0
-            cells = {name: _means(of, math.log(usual) if is_size else usual) for name, of in tallies.items()}
+            cells = {
+                name: changes_in_mean(of, math.log(usual) if is_size else usual)
+                for name, of in tallies.items()
+            }
         else:
             direction = anomaly.direction if anomaly else -1
-            cells = {name: _counts(of, direction) for name, of in tallies.items() if has_loads}
+            cells = {name: changes_in_count(of, direction) for name, of in tallies.items() if has_loads}
         segment = segments.best_segment(cells, is_estimate=True)
         if not segment or not is_size:
             return segment, None
         inside = [cells[segment.column][value] for value in segment.values]
         shift = sum(one.change for one in inside) / sum(one.rows for one in inside)
-        if not has_loads and self._differed_before(segment, tallies[segment.column]):
+        if not has_loads and differed_before(segment, tallies[segment.column], self._old):
             return None, None
         return segment, math.exp(shift)
-
-    def _differed_before(self, segment: Segment, tally: Tally) -> bool:
-        """With no old rows to compare: whether some of the old variance lay between the two parts."""
-        parts = [
-            [one[:3] for value, one in tally.items() if (value in segment.values) == side] for side in (0, 1)
-        ]
-        sums = [[sum(column) for column in zip(*part, strict=True)] for part in parts]
-        within = sum(squares - total**2 / rows for rows, total, squares in sums) / sum(one[0] for one in sums)
-        old = moments(self._old)
-        return bool(old and within < 0.9 * old[1])
-
-    def _new_or_gone(self, tally: Tally) -> Sequence[Value]:
-        """The categories that only the new rows have or the record lacks, or else that they lack."""
-        counts = {value: (one[0], one[3]) for value, one in tally.items() if value is not None}
-        new_rows, old_rows = (sum(one[side] for one in counts.values()) for side in (0, 1))
-        if fresh := [value for value, (_, old) in counts.items() if old_rows and not old]:
-            return fresh
-        old, new = self._old, self._new
-        if old and new and old.buckets and new.buckets:
-            if fresh := [value for value in counts if not old.buckets[bucket_of(value)]]:
-                # A new value that shares a bucket leaves the old rows there to the others.
-                spare = [now - then for then, now in zip(old.buckets, new.buckets, strict=True)]
-                sharing = [
-                    one for one in counts if one not in fresh and counts[one][0] <= spare[bucket_of(one)]
-                ]
-                return fresh + (
-                    sharing if len(fresh + sharing) <= (new.distinct or 0) - (old.distinct or 0) else []
-                )
-            # A value that was renamed in every row may have come to share a bucket.
-            gains = [b - a * new.values / old.values for a, b in zip(old.buckets, new.buckets, strict=True)]
-            grown = [value for value in counts if gains[bucket_of(value)] == max(gains)]
-            if not old_rows and len(grown) > 1:
-                return [min(grown, key=lambda value: abs(counts[value][0] - max(gains)))]
-        return [
-            value for value, (now, was) in counts.items() if not now and was * new_rows >= _ENOUGH * old_rows
-        ]
 
 
 def _is_whole_load(anomaly: Anomaly | None) -> bool:
@@ -251,31 +222,3 @@ def _is_whole_load(anomaly: Anomaly | None) -> bool:
         return False
     times = 1 / (1 - anomaly.observed)
     return times > 1.5 and math.isclose(times, round(times), abs_tol=0.005)
-
-
-def _means(tally: Tally, usual: float) -> dict[Value, Cell]:
-    """A value with too few old rows is expected to be `usual`."""
-    cells = {}
-    for value, (rows, total, squares, old_rows, old_total, old_squares) in tally.items():
-        mean, spread, doubt = usual, 0.0, 0.0
-        if old_rows >= _ENOUGH:
-            mean, doubt = old_total / old_rows, rows / old_rows
-            spread = old_squares / old_rows - mean**2
-        if rows:
-            spread = max(spread, squares / rows - (total / rows) ** 2, 0)
-            cells[value] = Cell(rows, total - rows * mean, spread * rows * (1 + doubt))
-    return cells
-
-
-def _counts(tally: Tally, direction: int) -> dict[Value, Cell]:
-    """Loads vary in size, so each value is expected to have grown as the least affected third did."""
-    known = sorted((one for one in tally.values() if one[3]), key=lambda one: direction * one[0] / one[3])
-    new, old, third = 0.0, 0.0, sum(one[3] for one in known) / 3
-    for one in known:
-        if old < third:
-            new, old = new + one[0], old + one[3]
-    expected = {value: max(one[3] * new / (old or 1), 1) for value, one in tally.items()}
-    return {
-        value: Cell(rows, tally[value][0] - rows, rows * (1 + rows / (new or 1)))
-        for value, rows in expected.items()
-    }

@@ -1,0 +1,152 @@
+"""The series of the share of a column's rows that are null, repeated, zero or in some category."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+from math import asin, sqrt
+
+from dbt_provenance.analysis.detection.anomalies import Kind, Scope
+from dbt_provenance.analysis.detection.forecast import Point
+from dbt_provenance.analysis.detection.loads import Loads
+from dbt_provenance.analysis.detection.roles import is_calendar, is_identifier, is_updated, largest_load
+from dbt_provenance.analysis.detection.series import (
+    FEW_ROWS,
+    LEAST_MOVE,
+    Figure,
+    Series,
+    points,
+    share_at,
+    strangeness,
+)
+from dbt_provenance.graph.measurements import Sketch
+
+_ZEROS = {"boolean": "false_rate", "time": "far_rate"}
+
+Share = Callable[[Sketch, int], tuple[int, int] | None]
+"""Of a column's sketch and its rows: how many are of some sort, and among how many."""
+
+
+def rate_series(loads: Loads, name: str, scope: Scope) -> Iterator[Series]:
+    counted = [(one.columns[name], one.scanned) for one in loads.history if name in one.columns]
+    sketches = [sketch for sketch, _ in counted]
+    last, rate = sketches[-1], partial(_rate, loads, name, scope)
+    yield rate("nulls", "null_rate", _nulls)
+    if scope == "whole" and _is_primary_key(loads, name):
+        yield _without_sampling(rate("repeats", "repeat_rate", _repeats))
+    elif any(one.values >= FEW_ROWS and (one.distinct or 0) >= 0.99 * one.values for one in sketches[:-1]):
+        yield rate("repeats", "repeat_rate", _repeats)
+    if is_calendar(name):
+        return
+    if scope == "new" and any(one.values < rows for one, rows in counted[:-1]):
+        yield replace(rate("values", "null_rate", _nulls), matters=partial(_is_filled, loads, name))
+    if last.zeros is not None and (last.kind != "time" or (last.zeros and not sketches[0].zeros)):
+        yield rate("values", _ZEROS.get(last.kind, "zero_rate"), partial(_counted, "zeros"))
+    if last.zeros is not None and last.kind == "boolean":
+        yield rate("values", "true_rate", _trues)
+    if any(one.negatives for one in sketches):
+        yield rate("values", "negative_rate", partial(_counted, "negatives"))
+    if last.misfits:
+        yield rate("values", "misfit_rate", partial(_counted, "misfits"))
+    if has_categories(sketches):
+        for bucket in {place for one in sketches for place, rows in enumerate(one.buckets or ()) if rows}:
+            yield rate("categories", "mix", partial(_in_bucket, bucket), bucket)
+
+
+def has_categories(sketches: Sequence[Sketch]) -> bool:
+    """Not a batch's name, which has a new value after each load, nor a key with a few rows to each value."""
+    seen = [(one.distinct or 0, one.buckets) for one in sketches[:-1] if one.buckets]
+    steps = [(old, new) for old, new in pairwise(seen) if old != new]
+    arrivals = sum(
+        new[0] > old[0] or any(now and not then for then, now in zip(old[1], new[1], strict=True))
+        for old, new in steps
+    )
+    if not seen or sum(seen[-1][1]) < seen[-1][0] * FEW_ROWS / 2:
+        return False
+    return (seen[0][0] > 1 or len(seen) > 1) and arrivals <= len(steps) / 2
+
+
+def least_rise(share: float, rows: int) -> float:
+    """Of a share of some rows, that is worth telling."""
+    return max(0.01 + 0.1 * sqrt(share * (1 - share)), 2.5 / rows)
+
+
+def _rate(
+    loads: Loads, name: str, scope: Scope, kind: Kind, metric: str, share: Share, bucket: int | None = None
+) -> Series:
+    def read(sketch: Sketch, rows: int) -> Figure | None:
+        some, among = share(sketch, rows) or (0, 0)
+        if not among:
+            return None
+        # Anscombe's transform, whose variance does not depend on the share.
+        return Figure(asin(sqrt((some + 3 / 8) / (among + 3 / 4))), 1 / (4 * among + 2), some / among, among)
+
+    def prior(earlier: Sequence[Point], point: Point) -> float:
+        usual = earlier[-1].value
+        return 0.004 + 0.04 * sqrt(usual * (1 - usual)) * strangeness(earlier, scope)
+
+    def matters(expected: float, point: Point) -> bool:
+        move = point.value - expected
+        if metric == "negative_rate" and point.value < expected / 2:
+            move = -move
+        elif expected and metric in ("mix", "false_rate", "true_rate"):
+            move = (abs(move) if metric == "mix" else move) / 2
+        return move >= least_rise(expected, point.rows) and not is_turnover(expected, point)
+
+    def is_turnover(expected: float, point: Point) -> bool:
+        before = loads.history[point.turn - 1]
+        sketch = before.columns.get(name)
+        had_some = sketch and (share(sketch, before.scanned) or (0, 0))[0]
+        if not had_some or kind == "repeats" or not is_updated(loads, name, point.turn):
+            return False
+        return abs(point.value - expected) * point.rows <= largest_load(loads, point.turn)
+
+    return Series(
+        name, kind, metric, scope, points(loads, name, scope, read), share_at, prior, matters, bucket
+    )
+
+
+def _is_filled(loads: Loads, name: str, expected: float, point: Point) -> bool:
+    """Nulls that cease may have given way to a default."""
+    had_none = not point.value and expected * point.rows >= FEW_ROWS and expected >= LEAST_MOVE
+    return had_none and not is_updated(loads, name, point.turn)
+
+
+def _is_primary_key(loads: Loads, name: str) -> bool:
+    first = next(one for one in loads.history if name in one.columns)
+    if name != next(iter(first.columns)) or first.columns[name].distinct != first.rows:
+        return False
+    is_named = is_identifier(name)
+    is_reference = (is_named or first.columns[name].kind == "text") and loads.is_rerun(1)
+    return first.scanned >= FEW_ROWS / 5 if is_reference else is_named and first.scanned >= FEW_ROWS / 2
+
+
+def _without_sampling(rate: Series) -> Series:
+    """A key is unique by design, so in a small table one repeat is no chance event."""
+
+    def point(turn: int) -> Point | None:
+        found = rate.point(turn)
+        return found and found._replace(y=asin(sqrt(found.value)), variance=0)
+
+    return replace(rate, point=point, matters=lambda expected, point: point.value - expected >= 0.01)
+
+
+def _repeats(sketch: Sketch, rows: int) -> tuple[int, int] | None:
+    return None if sketch.distinct is None else (sketch.values - sketch.distinct, sketch.values)
+
+
+def _nulls(sketch: Sketch, rows: int) -> tuple[int, int] | None:
+    return rows - sketch.values, rows
+
+
+def _trues(sketch: Sketch, rows: int) -> tuple[int, int] | None:
+    return None if sketch.zeros is None else (sketch.values - sketch.zeros, sketch.values)
+
+
+def _counted(field: str, sketch: Sketch, rows: int) -> tuple[int, int] | None:
+    some = getattr(sketch, field)
+    return None if some is None else (some, sketch.values)
+
+
+def _in_bucket(bucket: int, sketch: Sketch, rows: int) -> tuple[int, int] | None:
+    return (sketch.buckets[bucket], sketch.values) if sketch.buckets else None
