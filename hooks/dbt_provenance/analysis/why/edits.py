@@ -263,7 +263,7 @@ def _without_common_ends(old: list[str], new: list[str]) -> tuple[list[str], lis
 def _scope(touches: Sequence[Place]) -> str:
     columns = [place.column for place in touches if place.column]
     if len(columns) < len(touches):
-        return "" if columns else ", changing which rows it keeps"
+        return "" if columns else ", changing its joins, filters or groups"
     return f", changing {words.listed(columns)}"
 
 

@@ -149,21 +149,21 @@ def _edges(facts: Facts, step: Step) -> Iterator[tuple[Edge, list[Place]]]:
     elif facts.is_optional(parent, child):
         use = facts.use(parent, child)
         yield "summed lookup" if "GROUP_BY" in use.confined else "lookup", _looked_up(facts, parent, child)
-        clauses = {str(one.subtype) for one in _deciding(facts, child) if one.parent.node == parent}
+        clauses = {str(one.subtype) for one in _row_inputs(facts, child) if one.parent.node == parent}
         if clauses - use.confined - {"JOIN"}:
             yield "input", []
     else:
         yield "input", []
 
 
-def _deciding(facts: Facts, node_id: str) -> list[Step]:
+def _row_inputs(facts: Facts, node_id: str) -> list[Step]:
     return [step for step in steps_up(facts.graph, Place(node_id), rows=True) if step.effect == "rows"]
 
 
 def joined_to(facts: Facts, step: Step) -> list[Place]:
     """The other keys that a key may be compared with: all that are joined, if names do not tell."""
     child, nodes = step.child.node, facts.graph.nodes
-    keys = [one.parent for one in _deciding(facts, child) if one.subtype == "JOIN"]
+    keys = [one.parent for one in _row_inputs(facts, child) if one.subtype == "JOIN"]
     others = [key for key in keys if key.node != step.parent.node]
     shape = facts.shape(child) if len(others) > 1 else None
     pairs = [one.left.columns | one.right.columns for one in shape.equalities] if shape else []

@@ -30,8 +30,8 @@ def snapshot_sql(query: str, config: Config) -> str:
     columns = ", ".join(f"{value} as {names.get(name) or name}" for name, value in added.items())
     # The key and whatever marks a change decide which versions of a row are kept.
     changes = [updated_at] if config["strategy"] == "timestamp" else _checked(config)
-    deciding = " and ".join(f"coalesce({part}) is not null" for part in [*keys, *changes])
-    return f"select *, {columns} from (\n{query}\n) as {_QUERY} where {deciding or 'true'}"
+    compared = " and ".join(f"coalesce({part}) is not null" for part in [*keys, *changes])
+    return f"select *, {columns} from (\n{query}\n) as {_QUERY} where {compared or 'true'}"
 
 
 def completed(lineage: Lineage, config: Config) -> Lineage:
