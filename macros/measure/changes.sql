@@ -32,7 +32,7 @@
 {% macro take_digests(recipes, items) %}
   {% set digests = {} %}
   {% for item in items if item.get('checksum') is not none %}
-    {% do digests.update({item['row']['node_id']: [item['checksum'], item['row']['row_count'], item['types'] | list]}) %}
+    {% do digests.update({item['row']['node_id']: [item['checksum'], item['row']['row_count'], item['types'] | reject('in', item.get('unread', [])) | list]}) %}
     {% do item.update({'digest': local_md5(tojson(digests[item['row']['node_id']]))[:4]}) %}
   {% endfor %}
   {% for recipe in recipes if not recipe['inputs'] | reject('in', digests) | list %}

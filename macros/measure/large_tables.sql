@@ -24,10 +24,10 @@
 {% macro arrival_column(item) %}
   {% set before = fromjson(item['last'].get('sketches') or '{}') %}
   {% set personal = provenance.columns_without_values(item['node']) %}
-  {% set found = [] %}
+  {% set named, found = provenance.load_times(item['types']), [] %}
   {% for name, type in item['types'].items() if provenance.kind_of_type(type) == 'time' and name | lower not in personal and '*' not in personal %}
     {% set old = before.get(name, {}) %}
-    {% set age = old.get('age', 159 if old.get('window') or modules.re.search('(?i)load|sync|ingest|insert|extract|emitt|creat', name) else 999) %}
+    {% set age = old.get('age', 159 if old.get('window') or name in named or 'creat' in name | lower else 999) %}
     {% do found.append({'name': name, 'order': -999 if old.get('window') else age}) if age <= 159 %}
   {% endfor %}
   {% do return((found | sort(attribute='order') | first)['name'] if found else none) %}

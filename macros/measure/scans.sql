@@ -42,11 +42,13 @@
   {% for item in wanted %}
     {% set is_narrowed = item['types'] and item['node']['resource_type'] == 'source' and item['settings']['measure'] != 'columns' %}
     {% set read = provenance.columns_read(item, traced.get(item['row']['dataset_fqn'], [])) if is_narrowed else none %}
-    {% set types = {} %}
-    {% for name, type in (item['types'] or {}).items() if (read is none or name | lower in read) and (name | lower not in stamps or item['settings']['measure'] == 'columns') %}
+    {% set timing = provenance.load_times(item['types']) if read and provenance.catches_errors() else [] %}
+    {% set types, unread = {}, [] %}
+    {% for name, type in (item['types'] or {}).items() if (read is none or name | lower in read or name in timing) and (name | lower not in stamps or item['settings']['measure'] == 'columns') %}
       {% do types.update({name: type}) %}
+      {% do unread.extend([name] if name in timing and name | lower not in read else []) %}
     {% endfor %}
-    {% do item.update({'types': types, 'gap': none if types else 'its columns are unknown, or none is read'}) %}
+    {% do item.update({'types': types, 'unread': unread, 'gap': none if types else 'its columns are unknown, or none is read'}) %}
   {% endfor %}
 
   {% set wanted = items | rejectattr('gap') | list %}
@@ -59,7 +61,9 @@
   {% for item in followers if item['has_same_digest'] and item['row']['row_count'] == item['last']['row_count'] %}
     {% do item.update({'coverage': 'unchanged', 'stored': item['last']['sketches'], 'sampled': item['last']['sampled_rows'], 'gap': item['last']['gap']}) %}
   {% endfor %}
-  {% do provenance.scan_within(budget, followers | rejectattr('coverage') | list) %}
+  {% set loads = provenance.loads_to_scan(wanted) if wanted | selectattr('written') | list else [] %}
+  {% do provenance.scan_within(budget, loads + followers | rejectattr('coverage') | list) %}
+  {% do provenance.keep_loads(loads) if loads %}
 {% endmacro %}
 
 
@@ -142,10 +146,10 @@
   {% set most = [([share, budget['left']] | min / width) | int, item['settings']['count_limit']] | min %}
   {% set is_affordable = budget['left'] >= share and most %}
   {% if is_sized and rows <= most %}
-    {% do item.update({'from': whole}) %}
+    {% do item.update({'from': whole ~ (' where ' ~ item['where'] if 'where' in item else '')}) %}
   {% elif is_affordable and count is none and not estimate and last <= most %}
     {% do item.update({'from': whole, 'limit': most}) %}
-  {% elif is_affordable and whole == item['node']['relation_name'] %}
+  {% elif is_affordable and whole == item['node']['relation_name'] and 'where' not in item %}
     {% do item.update(provenance.part_of_table(item, most, rows)) %}
   {% endif %}
   {% if 'from' not in item %}
@@ -167,7 +171,13 @@
     {% do provenance.read_sketches(items[found['figure_0'] | int], found['figure_1']) %}
   {% endfor %}
 
-  {% if outcome.error and items | length == 1 %}
+  {% if outcome.error and items | length == 1 and items[0].get('unread') %}
+    {# We may have no right to a column that no model reads. #}
+    {% for name in items[0].pop('unread') %}
+      {% do items[0]['types'].pop(name) %}
+    {% endfor %}
+    {% do provenance.scan_together(items) %}
+  {% elif outcome.error and items | length == 1 %}
     {% do items[0].update({'gap': 'the warehouse refused to scan it'}) %}
     {% if items[0]['settings']['measure'] == 'columns' %}
       {% do provenance.fault('profile ' ~ items[0]['row']['dataset_fqn'], provenance.redact_error(outcome.error)) %}

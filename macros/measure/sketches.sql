@@ -12,6 +12,7 @@
   {% set kinds = provenance.kept_for_run('kinds', {}) %}
   {% set rows = item['from'] ~ (' limit ' ~ (item['limit'] + 1) if item.get('limit') is not none else '') %}
   {% set inner, outer, hashed, layout, bucketed = [], [], [], [], [] %}
+  {% do item.update({'seconds': provenance.seconds_at()}) %}
   {# Postgres selects at most 1,664 values. #}
   {% set is_narrow = item['types'] | length <= 800 %}
 
@@ -25,7 +26,7 @@
     {# A number that stands for a status or a type has no size. #}
     {% set is_code = is_integer and modules.re.search('(?i)(status|state|stage|type|kind|category|code)(_?id)?$', name) %}
     {% set kind = 'text' if is_code else kind %}
-    {% do hashed.append(provenance.comparable(value, type) if kind == 'other' and item.get('is_checksummed') else value) %}
+    {% do hashed.append(provenance.comparable(value, type) if kind == 'other' and item.get('is_checksummed') else value) if name not in item.get('unread', []) %}
 
     {# Once a column has shown what it is, only a key's and a category's values are told apart. #}
     {% set old = before.get(name, {}) %}
@@ -62,7 +63,11 @@
     {% elif is_open and kind == 'time' %}
       {% set newest = 'cast(' ~ provenance.epoch_seconds('max(' ~ value ~ ')') ~ ' as ' ~ spelled['number'] ~ ')' %}
       {% do figures.update({'zeros': 'count(case when extract(year from ' ~ value ~ ') not between 1971 and 2199 then 1 end)'} if declared['title'] else {}) %}
-      {% do figures.update({'age': provenance.size_of('(' ~ provenance.seconds_at() ~ ' - ' ~ newest ~ ')')}) %}
+      {% if 'until' in old and 'where' not in item %}
+        {% do item.update({'is_written': provenance.epoch_seconds(column) ~ ' > ' ~ old['until'] | int}) %}
+        {% do figures.update({'written': 'count(case when ' ~ provenance.epoch_seconds(value) ~ ' > ' ~ old['until'] | int ~ ' then 1 end)'}) %}
+      {% endif %}
+      {% do figures.update({'age': provenance.size_of('(' ~ item['seconds'] ~ ' - ' ~ newest ~ ')')}) %}
     {% elif is_grouped %}
       {% do figures.update({'groups': declared['group_counts'] | replace('{}', 'select cast(' ~ column ~ ' as text) as grouped from ' ~ rows)}) %}
     {% elif has_buckets %}
@@ -135,7 +140,7 @@
   {% for column, figures in zip(item['layout'], found) %}
     {% set read = dict(zip(column['figures'], figures)) %}
     {% set sketch = {'kind': column['kind'], 'role': column['role']} if column['role'] else {'kind': column['kind']} %}
-    {% for name in ['values', 'distinct', 'zeros', 'negatives', 'age'] if read.get(name) is not none %}
+    {% for name in ['values', 'distinct', 'zeros', 'negatives', 'age', 'written'] if read.get(name) is not none %}
       {% do sketch.update({name: read[name] | int}) %}
     {% endfor %}
     {% do sketch.update(provenance.key_sketch(read, column['old'], 'sampled' not in item)) if 'skipped' in read or 'misfits' in read or 'longest' in read %}
@@ -152,7 +157,11 @@
     {% endif %}
     {% do sketches.update({column['name']: dict(sketch, window=true) if column['name'] == item.get('window') and not is_cut else sketch}) %}
     {% do column.update({'range': read.get('range') or ''}) %}
+    {% do item.update({'written': sketch['written']} if 'written' in sketch else {}) %}
   {% endfor %}
+  {% if item['node'].get('resource_type') == 'source' and item['coverage'] == 'whole' and 'where' not in item %}
+    {% do provenance.mark_load_time(item, sketches, rows) %}
+  {% endif %}
   {# Audit columns are new in each run, and no sign of anything. #}
   {% set stamps = provenance.reserved_column_names() if item['settings']['measure'] == 'columns' else [] %}
   {% set kept = {} %}

@@ -55,6 +55,18 @@ class Sketch(NamedTuple):
         return self.total / self.values if self.total is not None and self.values else None
 
 
+class Load(NamedTuple):
+    """The rows that were written to a source since the measurement before, new or changed."""
+
+    column: str
+    """The time that tells them."""
+    until: int
+    """Seconds since 1970. The next load is the rows after that."""
+    rows: int | None = None
+    columns: Mapping[str, Sketch] = {}
+    """Only where they are more than the table gained, so that the difference cannot describe them."""
+
+
 @dataclass(frozen=True)
 class Measurement:
     run_id: str
@@ -74,6 +86,7 @@ class Measurement:
     """If the `sampled` rows are all those of the newest day, the column that tells them."""
     digest: str | None = None
     """Of a source or a seed, a few digits of a checksum of what was scanned."""
+    load: Load | None = None
 
     @property
     def is_rough(self) -> bool:

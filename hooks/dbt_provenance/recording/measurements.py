@@ -39,13 +39,18 @@ def store_measurements(recording: Recording, store: Store) -> None:
 
     def measurement(row: Row) -> Row:
         sketches = {
-            name: sketch if is_safe(row, name) else {key: sketch[key] for key in _IMPERSONAL if key in sketch}
+            name: sketch if is_safe(row, name) else _impersonal(sketch)
             for name, sketch in json.loads(row["sketches"]).items()
         }
         return {**row, "sketches": json.dumps(sketches), "execution_ts": as_utc(row["execution_ts"])}
 
     store.append("measurements", map(measurement, recording.figures["measurements"]))
     store.append("column_profiles", map(profile, recording.figures["column_profiles"]))
+
+
+def _impersonal(sketch: Row) -> Row:
+    kept = {key: sketch[key] for key in _IMPERSONAL if key in sketch}
+    return {**kept, "load": _impersonal(sketch["load"])} if "load" in sketch else kept
 
 
 def _with_todays_tags(graph: Graph, recording: Recording, node_ids: Collection[str]) -> Graph:

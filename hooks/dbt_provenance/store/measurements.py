@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from sqlglot import exp
 
-from dbt_provenance.graph.measurements import SIZE_STEPS, Measurement, Sketch
+from dbt_provenance.graph.measurements import SIZE_STEPS, Load, Measurement, Sketch
 from dbt_provenance.store.sql import template
 from dbt_provenance.store.store import Store, as_utc
 from dbt_provenance.store.warehouse import Row
@@ -120,7 +120,14 @@ def _measurement(row: Row) -> Measurement:
         bool(row["is_rejected"]),
         next((name for name in columns if columns[name].get("window")), None),
         row["digest"] or None,
+        None if row["coverage"] != "whole" else _load(columns),
     )
+
+
+def _load(columns: dict[str, Any]) -> Load | None:
+    sketches = {name: _sketch(stored["load"], False) for name, stored in columns.items() if "load" in stored}
+    marked = ((name, stored) for name, stored in columns.items() if "until" in stored)
+    return next((Load(name, one["until"], one.get("written"), sketches) for name, one in marked), None)
 
 
 def _sketch(stored: dict[str, Any], is_copy: bool) -> Sketch:
