@@ -26,6 +26,7 @@ from dbt_provenance.tracing.trace import trace_sql
 from dbt_provenance.warehouses import engine_for
 
 ENGINE = engine_for("duckdb")
+_MOMENT = re.compile(r"\b\d{10}\b")
 
 
 class _ReturnError(Exception):
@@ -43,11 +44,12 @@ class SketchMacros:
         self.quote = ENGINE.quote
         self.comparable = lambda column, data_type: column
         self.spelled = lambda key, sql: ENGINE.declared[key].replace("{}", sql)
-        self.seconds_at = lambda: "$1"
+        self.now = 0
+        self.seconds_at = lambda: self.now
         folder = Path(__file__).parents[2] / "macros" / "measure"
         names = {"provenance": self, "return": self._leave, "zip": zip, "modules": SimpleNamespace(re=re)}
         environment = jinja2.Environment(extensions=["jinja2.ext.do"])
-        for file in ("sketches.sql", "keys.sql", "types.sql"):
+        for file in ("sketches.sql", "keys.sql", "loads.sql", "types.sql"):
             text = (folder / file).read_text(encoding="utf-8")
             module = environment.from_string(
                 text, {**names, "fromjson": json.loads, "tojson": json.dumps}
@@ -105,6 +107,8 @@ class Simulation:
     def load(self, fault: Fault | None = None) -> None:
         for fact in self.world.facts:
             kept = fault.load if fault and fault.origin == fact.name else "select * from loaded"
+            for statement in self.world.rewrites(fact, self.day) if "where false" not in kept else ():
+                self.database.execute(statement)
             self.database.execute(
                 f"insert into {fact.name} with loaded as ({self.world.load(fact, self.day)}) {kept}"
             )
@@ -182,12 +186,16 @@ class Simulation:
         digests = {None: lineage.row_logic} | {one.name: one.logic for one in lineage.columns}
         self._logic[name].append(Logic(turn, digests))
 
-    def _scan(self, name: str, sql: str, at: datetime) -> str:
+    def _sketch(self, item: dict[str, Any], name: str) -> None:
+        _macros().read_sketches(item, self._scan(name, _macros().sketch_query(item, 0)))
+
+    def _scan(self, name: str, sql: str) -> str:
         """Planning costs more than scanning, and most tables are the same in every branch."""
+        moments, sql = _MOMENT.findall(sql), _MOMENT.sub("?", sql)
         if sql not in self._prepared:
             self._prepared[sql] = f"scan_{len(self._prepared)}"
             self.database.execute(f"prepare {self._prepared[sql]} as {sql}")
-        statement = f"execute {self._prepared[sql]}" + (f"({at.timestamp()})" if "$1" in sql else "")
+        statement = f"execute {self._prepared[sql]}" + (f"({', '.join(moments)})" if moments else "")
         key = statement, self.database.execute(f"select sum(hash(*columns(*))) from {name}").fetchone()
         if key not in self._scans:
             self._scans[key] = self.query(statement)[0]["figure_1"]
@@ -195,18 +203,25 @@ class Simulation:
 
     def _measure(self, name: str, at: datetime) -> int:
         macros = _macros()
+        macros.now, is_source = int(at.timestamp()), name not in self.world.models
         item = {
-            "node": {
-                "resource_type": "source" if self._sees_gaps and name not in self.world.models else "model"
-            },
+            "node": {"resource_type": "source" if is_source else "model"},
             "settings": {"measure": "sketches"},
             "row": {},
+            "table": {},
             "types": self._schemas[name],
             "from": name,
+            "last": self._stored.get(name, {}),
         }
-        item["last"] = {"sketches": self._stored.get(name)}
-        macros.read_sketches(item, self._scan(name, macros.sketch_query(item, 0), at))
-        self._stored[name], rows = item["stored"], item["row"]["row_count"]
+        self._sketch(item, name)
+        for load in macros.loads_to_scan([item]):
+            load["from"] = f"{name} where {load['where']}"
+            self._sketch(load, name)
+            macros.keep_loads([load])
+        rows = item["row"]["row_count"]
+        self._stored[name] = {"sketches": item["stored"], "row_count": rows}
+        if not self._sees_gaps:
+            item["stored"] = re.sub(r', "skipped": \d+', "", item["stored"])
         item["row"] |= {
             "run_id": self.runs[-1].id,
             "environment": "prod",

@@ -24,7 +24,7 @@ class Model:
 
 @dataclass
 class Fact:
-    """A source that gains rows every day."""
+    """A source that gets a load every day."""
 
     name: str
     lookup: str
@@ -35,6 +35,10 @@ class Fact:
     categories: dict[str, dict[str, float]]
     amount: str
     missing: float
+    rewritten: float = 0
+    """The share of the last five days' rows to which each load gives another status or amount."""
+    is_rolling: bool = False
+    """Each load drops the oldest day."""
     next_id: int = 1
 
 
@@ -49,12 +53,17 @@ class World:
     variables: dict[str, float] = field(default_factory=dict)
     marts: list[str] = field(default_factory=list)
 
+    @property
+    def backlog(self) -> int:
+        """The days that are loaded before the first run."""
+        return random.Random(self.seed).choice([1, 5, 15])
+
     def creation(self) -> list[str]:
         statements = [
             f"create table {name} as {self._lookup_rows(name, 1, keys)}"
             for name, keys in self.lookups.items()
         ]
-        backlog = random.Random(self.seed).choice([1, 5, 15])
+        backlog = self.backlog
         for fact in self.facts:
             statements.append(f"create table {fact.name} as {self.load(fact, -backlog)}")
             statements += [f"insert into {fact.name} {self.load(fact, day)}" for day in range(1 - backlog, 0)]
@@ -70,10 +79,26 @@ class World:
             statements.append(f"insert into {name} {self._lookup_rows(name, first, last)}")
         return statements
 
+    def rewrites(self, fact: Fact, day: int) -> list[str]:
+        """What a day's load does to the older rows."""
+        chance, date = random.Random(f"{self.seed} {fact.name} rewrites {day}"), self._date(day)
+        if fact.is_rolling:
+            return [f"delete from {fact.name} where loaded_at < '{date - timedelta(self.backlog - 1):%F}'"]
+        share = (
+            fact.rewritten * (fact.weekend if date.weekday() >= 5 else 1) * exp(chance.gauss(0, fact.noise))
+        )
+        statuses = list(fact.categories["status"])
+        update = f"""
+            update {fact.name} set synced_at = timestamp '{date:%F} 23:59:59',
+              status = coalesce({statuses}[list_position({statuses}, status) + 1], status),
+              amount = round(amount * (0.8 + 0.4 * {self._uniform(f"edit {day}")}), 2)
+            where loaded_at >= '{date - timedelta(5):%F}' and {self._uniform(f"pick {day}")} < {share}"""
+        return [update] if share else []
+
     def load(self, fact: Fact, day: int) -> str:
         """A query for one day's rows. Their number, mix and level all vary from day to day."""
         chance = random.Random(f"{self.seed} {fact.name} {day}")
-        date = START + timedelta(days=day - 1 + self.seed % 7)
+        date = self._date(day)
         season = fact.weekend if date.weekday() >= 5 else 1
         mean = fact.rows * season * (1 + fact.growth) ** day * exp(chance.gauss(0, fact.noise))
         rows = max(round(chance.gauss(mean, mean**0.5)), 1)
@@ -96,7 +121,11 @@ class World:
                 round({amount} * (1 + length(channel) / 10) * {exp(chance.gauss(0, fact.noise / 4))}, 2)
               end::double as amount,
               timestamp '{date:%Y-%m-%d}' + to_seconds(((id - {first}) * 86399 / {rows})::int) as loaded_at
+              {f", timestamp '{date:%F} 23:59:59' as synced_at" if fact.rewritten else ""}
             from range({first}, {first + rows}) as ids (id)"""
+
+    def _date(self, day: int) -> datetime:
+        return START + timedelta(days=day - 1 + self.seed % 7)
 
     def _lookup_rows(self, name: str, first: int, last: int) -> str:
         return f"""
@@ -120,6 +149,9 @@ def make_world(seed: int) -> World:
     for number in range(chance.randint(1, 3)):
         world.facts.append(fact := _fact(chance, f"events_{number}", chance.choice(list(world.lookups))))
         _add_models(world, chance, fact)
+        loader = random.Random(f"{seed} loader {number}")
+        fact.is_rolling = world.backlog > 1 and loader.random() < 0.2
+        fact.rewritten = 0 if fact.is_rolling else loader.choice([0, 0, 0, 0.05, 0.3])
     if len(world.facts) > 1:
         a, b = (f"{{lines_{one.name}}}" for one in chance.sample(world.facts, 2))
         sql = chance.choice(

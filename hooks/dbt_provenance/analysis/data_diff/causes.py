@@ -1,14 +1,13 @@
 """Carries edits downstream along the differences that they make, and says what else may make one."""
 
-import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from dbt_provenance.analysis.data_diff.answer import Causes, OtherCause
 from dbt_provenance.analysis.review.changes import Change
 from dbt_provenance.analysis.review.sides import Sides
-from dbt_provenance.analysis.volatile import is_volatile
+from dbt_provenance.analysis.volatile import unordered_use, volatile_use
 from dbt_provenance.graph.graph import CONSUMER_KINDS, Graph, Place
 from dbt_provenance.graph.lineage import TracedColumn
 from dbt_provenance.graph.walks import walk_down, walk_up
@@ -21,16 +20,6 @@ _OF_ROWS = ("filter_changed", "join_changed", "grouping_changed", "rows_changed"
 _OF_PLACE = ("materialized", "database", "schema", "alias")
 """Settings that move a dataset, and should leave its rows alone."""
 _OF_ONE_ROW = frozenset({"IDENTITY", "TRANSFORMATION", "CONDITIONAL"})
-_TEXT = r"'(?:[^']|'')*'|\"[^\"]*\""
-# A review puts these two texts in place of the run's id and time.
-_STAMP = r"'(?:0{8}-0{4}-|2000-01-01 00:00:00)[^']*'"
-_KEYWORD = r"(?:current_(?:date|time|timestamp|datetime)|localtime|localtimestamp)\b"
-_CALL = rf"\b(?P<call>\w+(?=\s*\()|{_KEYWORD})(?P<arguments>\s*\((?!\s*\)))?"
-_STAMP_OR_CALL = re.compile(rf"(?i)(?P<stamp>{_STAMP})|{_TEXT}|{_CALL}")
-_UNORDERED = re.compile(
-    rf"(?is){_TEXT}|\b(?P<call>(?:any_value|arbitrary|first|last|array_agg|list|string_agg|listagg|collect_\w+)"
-    r"(?=\s*\()(?!.*\border by\b)|row_number|limit)\b"
-)
 
 
 @dataclass
@@ -158,7 +147,7 @@ class CauseTracker:
     def guesses(self, place: Place) -> Iterator[OtherCause]:
         """For a difference of which no cause is known."""
         graph = self._graph
-        if found := _first_use(_unordered_in, graph, place):
+        if found := unordered_use(graph, place):
             yield OtherCause("not_deterministic", f"{found}, which may depend on the order of rows")
         above = (graph.nodes[one] for one in graph.in_build_order(reachable([place.node], graph.parents)))
         if kept := [one.name for one in above if one.materialization in ("incremental", "snapshot")]:
@@ -191,37 +180,5 @@ def _is_of_one_row(column: TracedColumn | None) -> bool:
 
 
 def _varying(graph: Graph, place: Place) -> OtherCause | None:
-    found = _first_use(_volatile_in, graph, place) if place.node in graph.nodes else None
+    found = volatile_use(graph, place)
     return OtherCause("not_deterministic", f"{found}, which differs from build to build") if found else None
-
-
-def _volatile_in(sql: str) -> Iterator[str]:
-    for found in _STAMP_OR_CALL.finditer(sql):
-        if found["stamp"]:
-            yield "the run's id or time"
-        elif found["call"] and is_volatile(found["call"].lower(), bool(found["arguments"])):
-            yield found["call"].lower()
-
-
-def _unordered_in(sql: str) -> Iterator[str]:
-    return (found["call"].lower() for found in _UNORDERED.finditer(sql) if found["call"])
-
-
-def _first_use(uses_in: Callable[[str], Iterator[str]], graph: Graph, place: Place) -> str | None:
-    """Which model uses such a function, on the way to a column's values or to a dataset's rows."""
-    for above in (place, *walk_up(graph, [place]).arrivals):
-        if (above.column is None) == (place.column is None):
-            for sql in _sql_of(graph, above):
-                if used := next(uses_in(sql), None):
-                    return f"{graph.nodes[above.node].name} uses {used}"
-    return None
-
-
-def _sql_of(graph: Graph, place: Place) -> list[str]:
-    if place.column is None:
-        lineage = graph.lineage.get(place.node)
-        return [step.sql for step in lineage.steps] if lineage else []
-    traced = graph.traced(place)
-    if traced is None:
-        return []
-    return [traced.expression or "", *(one.sql for one in traced.steps if one.kind == "value")]

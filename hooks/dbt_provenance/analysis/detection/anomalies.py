@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from dbt_provenance.analysis.detection.roles import is_identifier
 from dbt_provenance.graph.measurements import MOST_CATEGORIES, PLAUSIBLE_YEARS, Measurement
 from dbt_provenance.words import count, figure, percent, went
 
@@ -62,17 +63,33 @@ class Anomaly:
         return self.metric == "mix" and not self.expected and not was_there
 
     @property
+    def key_order(self) -> tuple[bool, int]:
+        """A copied row repeats all of its unique columns. Its key is the first that is named as one."""
+        name = self.column or ""
+        return (
+            (not is_identifier(name), list(self.since.columns).index(name))
+            if self.kind == "repeats"
+            else (False, 0)
+        )
+
+    @property
+    def is_rewritten(self) -> bool:
+        """Whether it is of a load that was told by its time, and may hold changed rows."""
+        is_sketched = self.column and self.scope == "new" and self.since.load and self.since.load.columns
+        return self.metric == "written" or bool(is_sketched)
+
+    @property
     def text(self) -> str:
-        rows = count(self.rows, "new row" if self.scope == "new" else "row")
+        row = "row" if self.scope == "whole" else "new or changed row" if self.is_rewritten else "new row"
+        rows = count(self.rows, row)
         observed, expected = self.observed, self.expected
         match self.metric:
             case "rows":
                 before = self.before.rows or 0
                 usual = f", where {figure(round(expected))} was expected" if observed == before else ""
                 return f"row count {went(before, observed)} ({observed / max(before, 1) - 1:+.0%}){usual}"
-            case "new_rows":
-                added = count(round(observed), "new row") if observed else "no new rows"
-                return f"{added} (usually {figure(round(expected))})"
+            case "new_rows" | "written":
+                return f"{rows if observed else f'no {row}s'} (usually {figure(round(expected))})"
             case "row_ratio":
                 subject = "new rows out to new rows in" if self.scope == "new" else "rows out to rows in"
                 return f"the ratio of {subject} went from {percent(expected)} to {percent(observed)}"
@@ -80,8 +97,10 @@ class Anomaly:
                 skipped = f"at least {percent(1 - observed)} of its numbers"
                 return f"new rows seem to be missing, since its key skipped {skipped}"
             case "age":
-                hours = [figure(round(seconds / 3600)) for seconds in (observed, expected)]
-                return f"the newest {self.column} is {hours[0]} hours old (usually {hours[1]})"
+                age, usual = (
+                    figure(round(one / 3600)) if one > 1800 else "under 1" for one in (observed, expected)
+                )
+                return f"the newest {self.column} is {age} hours old (usually {usual})"
             case "size" | "mean":
                 change = went(float(f"{expected:.2g}"), float(f"{observed:.2g}"))
                 if self.metric == "mean":

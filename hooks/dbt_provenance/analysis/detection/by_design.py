@@ -6,6 +6,8 @@ from dbt_provenance.analysis.detection.anomalies import Anomaly
 from dbt_provenance.analysis.detection.loads import Loads
 from dbt_provenance.analysis.detection.ratios import rows_read
 from dbt_provenance.analysis.detection.roles import is_updated
+from dbt_provenance.analysis.detection.series import FEW_ROWS
+from dbt_provenance.analysis.volatile import volatile_use
 from dbt_provenance.graph.graph import Graph, Place, spelling
 from dbt_provenance.graph.measurements import Histories
 from dbt_provenance.graph.walks import walk_up
@@ -18,20 +20,33 @@ def is_by_design(anomaly: Anomaly, graph: Graph, histories: Histories) -> bool:
     """A snapshot repeats a key with each version of its row, and totals grow with the rows behind them."""
     if anomaly.kind == "repeats" and graph.nodes[anomaly.node_id].kind == "snapshot":
         return (anomaly.column or "").lower() != "dbt_scd_id"
+    if not graph.parents(anomaly.node_id):
+        return False
     return _follows_growth(anomaly, graph, histories) or _follows_updates(anomaly, graph, histories)
 
 
 def _follows_updates(anomaly: Anomaly, graph: Graph, histories: Histories) -> bool:
-    """Whether it is no more than rows passing through a status upstream can bring about."""
-    is_a_first = anomaly.expected == (1 if anomaly.metric == "row_ratio" else 0) or anomaly.kind == "repeats"
-    if is_a_first or anomaly.scope != "new" or anomaly.kind == "stale" or not graph.parents(anomaly.node_id):
+    """A model's "new rows" are the difference of two builds, so they take in each change to its old rows."""
+    is_ratio, node = anomaly.metric == "row_ratio", graph.nodes[anomaly.node_id]
+    is_a_first = anomaly.kind == "repeats" or (
+        anomaly.expected == (1 if is_ratio else 0) and node.kind != "snapshot"
+    )
+    if is_a_first or anomaly.scope != "new" or anomaly.kind == "stale":
         return False
-    if anomaly.metric in ("size", "mean") or (anomaly.column is None and anomaly.size > 0.9):
+    if anomaly.before.at == histories[node.id][0].at:
+        # Nothing but the whole table is known to compare with.
+        return True
+    if anomaly.column is None and anomaly.size > 0.9:
         return False
+    if anomaly.column and volatile_use(graph, _place(anomaly, graph)):
+        return True
     for place in walk_up(graph, [_place(anomaly, graph)], rows=True).arrivals:
         history = histories.get(place.node, ()) if not graph.parents(place.node) else ()
         name = spelling(place.column, history[-1].columns) if history and place.column else None
-        if name and is_updated(Loads(history), name, len(history) - 1):
+        loads = Loads(history)
+        if name and loads.rewrites and node.materialization != "incremental":
+            return True
+        if name and anomaly.metric not in ("size", "mean") and is_updated(loads, name, len(history) - 1):
             return True
     return False
 
@@ -44,7 +59,7 @@ def _place(anomaly: Anomaly, graph: Graph) -> Place:
 def _follows_growth(anomaly: Anomaly, graph: Graph, histories: Histories) -> bool:
     """Whether a column of sums or counts rose no faster than the rows of some dataset upstream."""
     node_id = anomaly.node_id
-    if anomaly.metric not in ("size", "mean") or anomaly.direction < 0 or not graph.parents(node_id):
+    if anomaly.metric not in ("size", "mean"):
         return False
     place = _place(anomaly, graph)
     above = walk_up(graph, [place])
@@ -53,6 +68,9 @@ def _follows_growth(anomaly: Anomaly, graph: Graph, histories: Histories) -> boo
     is_total = any(graph.parents(one.node) for one in ends) or any(
         step.subtype == "AGGREGATION" or step.effect == "unresolved" for step in above.steps
     )
+    if anomaly.direction < 0:
+        # A row for a period that has just begun has a small total.
+        return is_total and anomaly.rows < FEW_ROWS and anomaly.since.scanned > anomaly.before.scanned
     rise = log(anomaly.observed / anomaly.expected)
     for parent in walk_up(graph, [Place(node_id)]).by_node if is_total else ():
         before, after = (rows_read(histories.get(parent, ()), one) for one in (anomaly.before, anomaly.since))

@@ -90,7 +90,7 @@ def _distinct(anomalies: Sequence[Anomaly]) -> list[Anomaly]:
     def order(one: Anomaly) -> tuple[object, ...]:
         telling = (
             one.metric != "row_ratio",
-            one.metric in ("distinct", "mean"),
+            one.metric in ("distinct", "mean", "written"),
             one.scope == "whole",
             not one.is_new_value,
         )

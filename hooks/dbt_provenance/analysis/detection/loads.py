@@ -33,8 +33,33 @@ class Loads:
             )
         return self._reruns[turn]
 
+    def written(self, turn: int) -> int | None:
+        """The rows that are new or changed. None if all were written again, which is no load."""
+        one = self.history[turn]
+        rows = one.load.rows if turn and one.load else None
+        return rows if rows is not None and rows < 0.9 * one.scanned else None
+
+    def is_sketched(self, turn: int) -> bool:
+        """Whether the load was measured by itself."""
+        one = self.history[turn]
+        return bool(turn and one.columns and one.load and one.load.columns)
+
+    @cached_property
+    def rewrites(self) -> bool:
+        """Whether its loader changes or drops old rows as a matter of course."""
+        turns = [turn for turn in range(len(self.history)) if self.written(turn)]
+        return 3 * sum(map(self.is_sketched, turns)) >= len(turns) > 0
+
+    def load(self, turn: int, column: str) -> tuple[Sketch | None, int]:
+        """The sketch of a load, if it is known, and its rows."""
+        measured, growth = self.history[turn].load, self.growth(turn) or 0
+        if measured and self.is_sketched(turn):
+            return measured.columns.get(column), measured.rows or 0
+        only_adds = not self.rewrites or abs((self.written(turn) or 0) - growth) <= growth / 20
+        return self.added(turn, column) if only_adds else None, growth
+
     def added(self, turn: int, column: str) -> Sketch | None:
-        """The sketch of the new rows. None if the difference cannot be that of added rows alone."""
+        """The difference of two sketches. None if it cannot be that of added rows alone."""
         if (turn, column) not in self._added:
             before, after = (self.history[one].columns.get(column) for one in (turn - 1, turn))
             growth = self.growth(turn) if self._is_whole(turn) and self._is_whole(turn - 1) else None

@@ -97,7 +97,8 @@ def _rate(
         before = loads.history[point.turn - 1]
         sketch = before.columns.get(name)
         had_some = sketch and (share(sketch, before.scanned) or (0, 0))[0]
-        if not had_some or kind == "repeats" or not is_updated(loads, name, point.turn):
+        is_exact = scope == "new" and loads.is_sketched(point.turn)
+        if not had_some or is_exact or kind == "repeats" or not is_updated(loads, name, point.turn):
             return False
         return abs(point.value - expected) * point.rows <= largest_load(loads, point.turn)
 

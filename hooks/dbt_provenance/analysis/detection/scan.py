@@ -78,7 +78,7 @@ class Scan:
             return with_repairs(found, self._history, partial(column_excess, self._whole, series.is_rate))
         if series.excess:
             return with_repairs(found, self._history, series.excess)
-        return with_reloads(found, self._loads) if series.is_count else found
+        return with_reloads(found, self._loads) if series.is_count and series.metric != "written" else found
 
     def _has_moved(self, point_at: Callable[[int], Point | None], start: int) -> bool:
         """A quick look, which spares most series the rest."""
@@ -125,7 +125,7 @@ class Scan:
         return Anomaly(
             self._node_id,
             series.column,
-            "stale" if series.metric == "new_rows" and not point.value else series.kind,
+            "stale" if series.is_count and series.scope == "new" and not point.value else series.kind,
             series.metric,
             direction=1 if miss > 0 else -1,
             expected=expected,
@@ -149,7 +149,8 @@ class Scan:
         surprise, growth = ahead.surprise(miss, variance), loads.growth(point.turn) or 0
         if self._series.is_count and surprise > _TAIL:
             return _TAIL + (surprise - _TAIL) * 0.6
-        if self._series.column and growth > 0 and loads.appends and loads.evidence is not None:
+        is_inferred = self._series.column and not (self._series.scope == "new" and loads.rewrites)
+        if is_inferred and growth > 0 and loads.appends and loads.evidence is not None:
             # Unless it is certain that the old rows stayed, the move may be that between two samples.
             wider = variance * (1 + 2 * self._history[point.turn - 1].scanned / growth)
             if_replaced = ahead.surprise(miss, wider)

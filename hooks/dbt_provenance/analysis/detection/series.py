@@ -45,7 +45,7 @@ class Series:
 
     @property
     def is_count(self) -> bool:
-        return self.metric in ("rows", "new_rows")
+        return self.metric in ("rows", "new_rows", "written")
 
     @property
     def is_rate(self) -> bool:
@@ -63,12 +63,13 @@ def points(
         sketch, rows, churn = measured.columns.get(name), measured.scanned, 1.0
         if sketch is None or loads.is_rerun(turn):
             return None
-        # The first rows that were seen stand in for the loads before them.
-        if turn and name in loads.history[turn - 1].columns:
-            if scope == "new":
-                sketch, rows = loads.added(turn, name), loads.growth(turn) or 0
-            else:
-                churn = loads.churn(turn)
+        if not turn or name not in loads.history[turn - 1].columns:
+            # The first rows that were seen stand in for the loads before them, unless those rewrite rows.
+            sketch = None if scope == "new" and loads.rewrites else sketch
+        elif scope == "new":
+            sketch, rows = loads.load(turn, name)
+        else:
+            churn = loads.churn(turn)
         if not (found := sketch and read(sketch, rows)):
             return None
         if measured.is_rough:

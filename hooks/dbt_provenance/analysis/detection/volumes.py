@@ -1,6 +1,6 @@
 """The series of a dataset as a whole: its rows, its new rows and its age."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from math import expm1, inf, log, log1p
 from statistics import median
@@ -20,8 +20,10 @@ _ANY_WEEKEND = 0.5
 def dataset_series(loads: Loads, inputs: Sequence[Sequence[Measurement]]) -> Iterator[Series]:
     yield _rows(loads, is_source=not inputs)
     if loads.appends:
-        yield _new_rows(loads)
+        yield _loaded(loads, "new_rows", loads.growth)
         yield from key_series(loads)
+    if loads.rewrites:
+        yield _loaded(loads, "written", loads.written)
     yield from _ages(loads)
     if inputs and all(inputs):
         yield from input_series(loads, inputs)
@@ -69,9 +71,9 @@ def _rows(loads: Loads, is_source: bool) -> Series:
     return Series(None, "rows", "rows", "whole", point, expm1, prior, matters)
 
 
-def _new_rows(loads: Loads) -> Series:
+def _loaded(loads: Loads, metric: str, loaded: Callable[[int], int | None]) -> Series:
     history = loads.history
-    grown = [turn for turn in range(1, len(history)) if (loads.growth(turn) or 0) > 0]
+    grown = [turn for turn in range(1, len(history)) if (loaded(turn) or 0) > 0]
     waits = {
         turn: max(
             (
@@ -83,14 +85,14 @@ def _new_rows(loads: Loads) -> Series:
     }
     usual = median(waits[turn] for turn in grown[:-1] or grown)
     # Rows arrive by the clock, or a load at a time whenever dbt runs.
-    steps = [(log(loads.growth(turn) or 1), log(waits[turn] / usual)) for turn in grown[:-1]]
+    steps = [(log(loaded(turn) or 1), log(waits[turn] / usual)) for turn in grown[:-1]]
     by_load, by_clock = (
         sum(abs(new[0] - old[0] - weight * (new[1] - old[1])) for old, new in pairwise(steps))
         for weight in (0, 1)
     )
 
     # Some tables get the same rows in each load, such as a rate for each currency.
-    sizes = {(loads.growth(turn) or 0) / max(round(waits[turn] / usual), 1) for turn in grown[:-1]}
+    sizes = {(loaded(turn) or 0) / max(round(waits[turn] / usual), 1) for turn in grown[:-1]}
     fixed = (
         len(sizes) == 1
         and len(grown) > 2
@@ -99,7 +101,7 @@ def _new_rows(loads: Loads) -> Series:
     )
 
     def point(turn: int) -> Point | None:
-        rows = loads.growth(turn)
+        rows = loaded(turn)
         if (
             rows is None
             or rows < 0
@@ -124,7 +126,7 @@ def _new_rows(loads: Loads) -> Series:
     def matters(expected: float, point: Point) -> bool:
         return (fixed and abs(point.value - expected) >= expected / 2) or _count_matters(expected, point)
 
-    return Series(None, "rows", "new_rows", "new", point, expm1, prior, matters)
+    return Series(None, "rows", metric, "new", point, expm1, prior, matters)
 
 
 def _ages(loads: Loads) -> Iterator[Series]:

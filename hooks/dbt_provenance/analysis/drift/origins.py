@@ -64,7 +64,7 @@ class Origins:
             )
             own = sorted((one for one in all_of_it if one.node_id == first), key=_telling_order)
             # Rows that are lost, gained or copied move the columns' figures with them.
-            of_rows = [one for one in own if one.column is None]
+            of_rows = [one for one in own if one.column is None and one.metric != "written"]
             own = of_rows + [one for one in own if one.kind == "repeats"][:1] or own
             text = ", and ".join(map(self._text, own[:_MOST_TOLD]))
             text = text if first == origin else f"its SQL changed, and in {nodes[first].name} {text}"
@@ -126,11 +126,5 @@ class Origins:
         return f"{anomaly.text} ({figure(kept)} of {figure(anomaly.rows)}{place})"
 
 
-def _telling_order(anomaly: Anomaly) -> tuple[bool, bool, float]:
-    """Of several columns that repeat, the first is likeliest to be the key."""
-    place = list(anomaly.since.columns).index(anomaly.column or "") if anomaly.kind == "repeats" else None
-    return (
-        anomaly.column is not None,
-        anomaly.metric == "row_ratio",
-        -anomaly.surprise if place is None else place,
-    )
+def _telling_order(anomaly: Anomaly) -> tuple[object, ...]:
+    return anomaly.column is not None, anomaly.metric == "row_ratio", anomaly.key_order, -anomaly.surprise

@@ -72,14 +72,15 @@ def explain(graph: Graph, past: Past, target: Place, warehouse: Warehouse | None
     suspects = rank(facts, changes)
     if not warehouse:
         return word(facts, changes, suspects, {})
-    if suspects or not (witness := changes.nulls_elsewhere()):
-        return word(facts, changes, suspects, look_at_data(facts, suspects, warehouse))
+    causes = [one for one in suspects if not one.is_inherited]
+    if causes or not (witness := changes.nulls_elsewhere()):
+        return word(facts, changes, suspects, look_at_data(facts, causes, warehouse))
     # A key that stops matching may regroup the target, and show only in the columns that it looks up.
     other = Facts(graph, past, witness)
     keys = [one for one in rank(other, Changes(other)) if one.finding.faults[0].signal == "unmatched"]
     sights = look_at_data(other, keys, warehouse)
     proven = [one.seen_from(facts) for one in keys if _is_proven(sights.get(one.finding))]
-    return word(facts, changes, [one for one in proven if one.path], sights)
+    return word(facts, changes, [*suspects, *(one for one in proven if one.path)], sights)
 
 
 def _is_proven(sight: Sight | None) -> bool:

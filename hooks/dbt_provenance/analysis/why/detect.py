@@ -8,13 +8,13 @@ from math import log10
 from dbt_provenance.analysis.detection import Anomaly, Detection, detect
 from dbt_provenance.analysis.why import edits, failures, hints
 from dbt_provenance.analysis.why.facts import LOOKBACK, Facts, sketch_in
-from dbt_provenance.analysis.why.findings import MEANINGS, Finding, Role, faults_at
+from dbt_provenance.analysis.why.findings import MEANINGS, Finding, Role, any_fault_at, faults_at
 from dbt_provenance.graph.graph import Place, spelling
 from dbt_provenance.graph.measurements import Histories
 
 FALSE_ALARMS = 0.006
-"""For each of the `_RECENT` builds, over all the sources upstream of a question."""
-_RECENT = 3
+"""For each of the `RECENT` builds, over all the sources upstream of a question."""
+RECENT = 3
 _NEAREST_MODELS = 15
 """Those further upstream would show the same symptoms again, and each takes time to judge."""
 _FALSE_SYMPTOMS = 0.02
@@ -48,7 +48,7 @@ class Changes:
         told = [
             one
             for one in (*self.detection.anomalies, *(one for one in symptoms if one.node_id not in counted))
-            if one.is_sure or one.since.at >= self._histories[one.node_id][-_RECENT:][0].at
+            if one.is_sure or one.since.at >= self._histories[one.node_id][-RECENT:][0].at
         ]
         measured = self._findings(told, "symptom")
         found = [
@@ -93,7 +93,7 @@ class Changes:
         facts = self._facts
         for node_id in (one for one in facts.scope.nodes if one in self._histories):
             others = {node_id: self._histories[node_id]} if not facts.is_origin(node_id) else {}
-            for one in detect(others, false_alarms=_FALSE_SYMPTOMS, lookback=_RECENT).anomalies:
+            for one in detect(others, false_alarms=_FALSE_SYMPTOMS, lookback=RECENT).anomalies:
                 if one.kind == "nulls" and one.is_held and not self._is_wanted(node_id, one.column or ""):
                     return facts.column(node_id, one.column)
         return None
@@ -117,10 +117,9 @@ class Changes:
         return facts.is_origin(node_id) or bool(spelling(column, facts.scope.columns.get(node_id, ())))
 
     def _findings(self, anomalies: Sequence[Anomaly], role: Role) -> list[Finding]:
-        def order(one: Anomaly) -> tuple[int, int]:
-            """A copied row repeats all of its unique columns, and the first is likeliest to be its key."""
-            position = list(one.since.columns).index(one.column or "") if one.kind == "repeats" else 0
-            return list(MEANINGS).index(_meaning(one)), position
+        def order(one: Anomaly) -> tuple[bool, int, tuple[bool, int]]:
+            """What changed rows hold says more than their number."""
+            return one.metric == "written", list(MEANINGS).index(_meaning(one)), one.key_order
 
         return [_finding(self._facts, one, role) for one in sorted(anomalies, key=order)]
 
@@ -136,7 +135,8 @@ def _finding(facts: Facts, anomaly: Anomaly, role: Role) -> Finding:
     kind, signals = MEANINGS[_meaning(anomaly)]
     place = facts.column(anomaly.node_id, None if kind == "stale" else anomaly.column)
     label, is_origin = facts.label(place.node), facts.is_origin(place.node)
-    said = f"{label} got {anomaly.text}" if anomaly.metric == "new_rows" else f"in {label}, {anomaly.text}"
+    is_load = anomaly.metric in ("new_rows", "written")
+    said = f"{label} got {anomaly.text}" if is_load else f"in {label}, {anomaly.text}"
     if anomaly.metric == "new_rows" and is_origin and round(anomaly.observed / anomaly.expected, 2) in (2, 3):
         signals += ("copies",)
         said += ", as if a load came again"
@@ -152,14 +152,15 @@ def _finding(facts: Facts, anomaly: Anomaly, role: Role) -> Finding:
             said += ", and no new value came, so rows may be missing"
     good, turn = facts.turns[anomaly.before.run_id], facts.turns[anomaly.since.run_id]
     until = facts.turns[anomaly.until.run_id] if anomaly.until and not anomaly.is_held else None
-    if anomaly.metric == "new_rows" and kind == "stale" and until is not None:
+    if is_load and kind == "stale" and until is not None:
         until = next(
             (at for at, rows in facts.counts(place.node).items() if at > turn and rows != anomaly.since.rows),
             None,
         )
-    return Finding(
-        place, kind, role, good, turn, said, faults_at(place, *signals), anomaly.size, until, anomaly
-    )
+    faults = faults_at(place, *signals)
+    if anomaly.metric == "written":
+        faults += any_fault_at(*(Place(place.node, name) for name in facts.scope.columns.get(place.node, ())))
+    return Finding(place, kind, role, good, turn, said, faults, anomaly.size, until, anomaly)
 
 
 def unit_of(factor: float) -> str:

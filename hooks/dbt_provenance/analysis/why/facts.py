@@ -1,5 +1,6 @@
 """The graph and the past of one question, with each look-up worked out once and only when it is needed."""
 
+from dataclasses import replace
 from datetime import datetime, timezone
 from functools import cache, cached_property
 from itertools import pairwise
@@ -91,9 +92,15 @@ class Facts:
         return [one for one in self.past.readings.get(node_id, ()) if one.status in ("success", "blocked")]
 
     def _measured(self, node_id: str) -> dict[int, Measurement]:
-        """By turn. Of a scheduled run's several looks at a dataset, the last."""
-        history = self.past.measurements.get(node_id, ())
-        return {self.turns[one.run_id]: one for one in history if one.run_id in self.turns}
+        """By turn. Of a scheduled run's several looks at a dataset, the last, with the largest load."""
+        found: dict[int, Measurement] = {}
+        for one in (one for one in self.past.measurements.get(node_id, ()) if one.run_id in self.turns):
+            earlier = found.get(turn := self.turns[one.run_id])
+            is_smaller = (
+                earlier and earlier.load and one.load and (earlier.load.rows or 0) >= (one.load.rows or 0)
+            )
+            found[turn] = replace(one, load=earlier.load) if earlier and is_smaller else one
+        return found
 
     def _shape(self, node_id: str) -> Structure | None:
         """The SQL may be older than the parents' columns, and holds that of ephemeral parents."""

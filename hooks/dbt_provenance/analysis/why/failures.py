@@ -125,7 +125,12 @@ def stopped_loading(facts: Facts, node_id: str) -> Iterator[Finding]:
     measured, place = facts.measured(node_id), Place(node_id)
     loads = Loads(list(measured.values()))
     gains = {turn: loads.growth(n) or 0 for n, turn in enumerate(measured) if n}
-    changed = [turn for n, turn in enumerate(measured) if n and not loads.is_rerun(n)]
+    is_growing = loads.appends and any(gain >= _LEAST_LOAD for gain in gains.values())
+    changed = [
+        turn
+        for n, turn in enumerate(measured)
+        if n and (gains[turn] if is_growing else not loads.is_rerun(n))
+    ]
     if len(changed) < 2:
         return
     earlier = [turn for turn in gains if turn <= changed[-1] and turn in facts.loading_turns]

@@ -1,6 +1,7 @@
 """Which rows came with the bad loads. No value is on record, so they are counted off from the newest."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -36,18 +37,26 @@ class BadLoads(NamedTuple):
 
 
 def bad_loads(facts: Facts, finding: Finding, warehouse: Warehouse, table: exp.Expr) -> BadLoads | None:
-    """None unless the dataset gained rows, and some column shows the order in which they came."""
+    """None unless some column shows the order in which the dataset's rows were written."""
     node_id, engine = finding.place.node, warehouse.engine
     ended = finding.anomaly and finding.anomaly.until
     turns = finding.good, finding.turn, facts.turns[ended.run_id] - 1 if ended else facts.now
     before, first, last = (facts.at(node_id, turn) for turn in turns)
-    if not (before and first and last and 0 < (before.rows or 0) < min(first.rows or 0, last.rows or 0)):
+    if not (before and first and last):
         return None
-    if not (name := _arrival(facts, finding.place, before, first)):
+    if engine.declared["epoch_seconds"] and before.load and first.load and first.load.columns and last.load:
+        name, ends = before.load.column, (before.load.until, last.load.until)
+        bad, later = _written_after(warehouse, table, name, ends)
+    elif 0 < (before.rows or 0) < min(first.rows or 0, last.rows or 0) and (
+        name := _arrival(facts, finding.place, before, first) or ""
+    ):
+        [row] = read(
+            warehouse, engine.tree("select count(*) as total from :scanned as scanned", scanned=table)
+        )
+        bad, later = (int(row["total"]) - (one.rows or 0) for one in (before, last))
+    else:
         return None
     arrived, data_type = column_named(name), facts.graph.schemas[node_id][name]
-    [row] = read(warehouse, engine.tree("select count(*) as total from :scanned as scanned", scanned=table))
-    bad, later = (int(row["total"]) - (one.rows or 0) for one in (before, last))
     if not 0 < bad < MOST_ROWS / 2:
         return None
     counts = {"bad": bad, "later": later, "compared": min(bad + (bad - later) * _LOADS_TO_COMPARE, MOST_ROWS)}
@@ -65,6 +74,19 @@ def bad_loads(facts: Facts, finding: Finding, warehouse: Warehouse, table: exp.E
 
     end = [compared("<", row["later"])] if row["later"] else []
     return BadLoads(all_of(compared(">=", row["bad"]), *end), all_of(compared(">=", row["compared"]), *end))
+
+
+def _written_after(warehouse: Warehouse, table: exp.Expr, name: str, moments: Sequence[int]) -> list[int]:
+    engine = warehouse.engine
+    seconds = verbatim(engine.declared["epoch_seconds"].replace("{}", engine.quote(name)))
+    template = "count(case when :seconds > :moment then 1 end)"
+    counts = [
+        engine.tree(template, seconds=seconds, moment=one).as_(f"n{n}") for n, one in enumerate(moments)
+    ]
+    [row] = read(
+        warehouse, engine.tree("select :counts from :scanned as scanned", counts=counts, scanned=table)
+    )
+    return [int(row[f"n{n}"]) for n in range(len(moments))]
 
 
 def _arrival(facts: Facts, place: Place, before: Measurement, after: Measurement) -> str | None:

@@ -11,7 +11,7 @@ from dbt_provenance.analysis.why.answer import Confidence
 from dbt_provenance.analysis.why.detect import Changes
 from dbt_provenance.analysis.why.facts import Facts
 from dbt_provenance.analysis.why.findings import ROW_SIGNALS, Finding, Signal, faults_at
-from dbt_provenance.analysis.why.propagate import Effect, propagate
+from dbt_provenance.analysis.why.propagate import Effect, keeps_old_rows, propagate
 from dbt_provenance.analysis.why.scope import with_upstream
 from dbt_provenance.analysis.why.totals import Shortfall, shortfall
 from dbt_provenance.graph.consumers import mentions
@@ -72,6 +72,22 @@ class Suspect:
         return self.finding.role == "guess" and all(
             one.anomaly and not one.anomaly.is_sure for one in symptoms
         )
+
+    @property
+    def is_inherited(self) -> bool:
+        """The same SQL gives other rows only from other inputs, so the origin is upstream, unseen.
+
+        A model is named only if it keeps rows of its own, or is the first place where data was measured.
+        """
+        facts, finding = self._facts, self.finding
+        node_id = finding.place.node
+        if not finding.anomaly or facts.is_origin(node_id) or any(link.symptom.check for link in self.links):
+            return False
+        if keeps_old_rows(facts, node_id) and finding.kind in ("volume", "duplicates", "stale"):
+            return False
+        origins = [one for one in with_upstream(facts.graph, node_id) if facts.is_origin(one)]
+        seen = (facts.at(one, turn) for one in origins for turn in (finding.good, finding.turn))
+        return bool(origins) and all(one and one.columns for one in seen)
 
     @property
     def onset(self) -> int:

@@ -124,6 +124,8 @@ class _Look:
     def _came_by_load(self) -> bool:
         """What changes after a row has come is not told by when it came."""
         finding, history = self._finding, list(self._facts.measured(self._finding.place.node).values())
+        if finding.anomaly and finding.anomaly.is_rewritten:
+            return True
         if is_updated(Loads(history), self._column, len(history) - 1):
             return False
         is_of_new_rows = not finding.anomaly or finding.anomaly.scope == "new"

@@ -8,7 +8,7 @@ from statistics import median
 from dbt_provenance import words
 from dbt_provenance.analysis.detection import is_by_design
 from dbt_provenance.analysis.why.answer import Cause, Explanation, Status
-from dbt_provenance.analysis.why.detect import Changes, unit_of
+from dbt_provenance.analysis.why.detect import RECENT, Changes, unit_of
 from dbt_provenance.analysis.why.facts import Facts
 from dbt_provenance.analysis.why.findings import Finding
 from dbt_provenance.analysis.why.propagate import propagate
@@ -31,7 +31,9 @@ def word(
     unexplained = [
         one.links[0].symptom.words for one in suspects if one.finding.role == "guess" and not one.needs_proof
     ]
-    if suspects := _reconsidered(suspects, sights):
+    recent = sorted(facts.measured(facts.target.node) or [facts.now])[-RECENT:][0]
+    unexplained += [one.finding.words for one in suspects if one.is_inherited and one.finding.turn >= recent]
+    if suspects := _reconsidered([one for one in suspects if not one.is_inherited], sights):
         causes = tuple(_cause(facts, one, sights.get(one.finding, Sight())) for one in suspects)
         summary = " ".join(filter(None, (unknown, _headline(facts, suspects[0], causes))))
         return Explanation(target, "explained", summary, causes, all_notes)
@@ -80,6 +82,8 @@ def _headline(facts: Facts, first: Suspect, causes: Sequence[Cause]) -> str:
     label, finding, segment = facts.graph.label(facts.target), first.finding, causes[0].segment
     origin = facts.graph.label(finding.place) + (f", where {segment}" if segment else "")
     what = f"Something changed for {label}" if finding.good >= 0 else f"Something is wrong with {label}"
+    if finding.kind == "code_change" and not first.links:
+        what = f"The logic behind {label} changed"
     if gap := first.shortfall:
         size = f"{words.percent(abs(gap.change))} {'more' if gap.change > 0 else 'less'}"
         moved = f"grew {size} than usual" if gap.is_of_gain else f"is {size} than expected"
