@@ -84,6 +84,8 @@ class World:
         chance, date = random.Random(f"{self.seed} {fact.name} rewrites {day}"), self._date(day)
         if fact.is_rolling:
             return [f"delete from {fact.name} where loaded_at < '{date - timedelta(self.backlog - 1):%F}'"]
+        if not fact.rewritten:
+            return []
         share = (
             fact.rewritten * (fact.weekend if date.weekday() >= 5 else 1) * exp(chance.gauss(0, fact.noise))
         )
@@ -93,7 +95,7 @@ class World:
               status = coalesce({statuses}[list_position({statuses}, status) + 1], status),
               amount = round(amount * (0.8 + 0.4 * {self._uniform(f"edit {day}")}), 2)
             where loaded_at >= '{date - timedelta(5):%F}' and {self._uniform(f"pick {day}")} < {share}"""
-        return [update] if share else []
+        return [update]
 
     def load(self, fact: Fact, day: int) -> str:
         """A query for one day's rows. Their number, mix and level all vary from day to day."""

@@ -8,7 +8,7 @@ from dbt_provenance.errors import WarehouseError
 from dbt_provenance.graph.figures import Logic
 from dbt_provenance.graph.runs import UnfinishedRun
 from dbt_provenance.warehouses import engine_for
-from tests.why.stories import START, Story, amount, spoilt
+from tests.why.stories import LINES_SQL, START, Story, amount, spoilt
 
 BOTH = "items.amount lines.amount"
 
@@ -332,3 +332,26 @@ def test_a_type_that_loses_its_fractions_is_a_cause_and_one_that_gains_them_is_n
     ):
         story = Story().rows(items=[1000, 1000]).schema("items", *({"amount": one} for one in types))
         assert story.causes() == causes
+
+
+@pytest.mark.parametrize(
+    ("setting", "causes"),
+    [("unique_key=['id', 'stars']", [("lines", "code_change")]), ('unique_key = "id", tags="daily"', [])],
+)
+def test_a_setting_in_the_models_file_counts_if_it_bears_on_its_rows(setting, causes):
+    story = Story().rows(items=[1000] * 2).edit(1)
+    for version, written in (("lines", "unique_key='id'"), ("edited", setting)):
+        story.code[version] = replace(story.code[version], code=f"{{{{ config({written}) }}}} {LINES_SQL}")
+    assert story.causes() == causes
+
+
+@pytest.mark.parametrize(
+    ("measured", "causes"), [("items.amount products.id reviews.stars", []), ("", ["lines"])]
+)
+def test_a_model_is_blamed_for_what_it_inherited_only_if_its_inputs_were_not_measured(measured, causes):
+    story = Story().rows(items=[1000] * 4).column(measured, amount)
+    answer = story.column("lines.amount", spoilt(3, lambda one: one * 100)).why()
+    assert [one.node for one in answer.causes] == causes
+    assert causes or answer.summary.startswith(
+        "No cause was found upstream, but in lines, the typical amount"
+    )

@@ -31,6 +31,7 @@ _MOST_COLUMNS = 16
 _MOST_VALUES = 5
 _ROWS_TO_SCREEN = 10_000
 _LEAST_SHARE = 0.9
+_LEAST_PART = 0.02
 _LEAST_RATIO = 3
 _FALSE_ALARMS = 0.03
 _NUMBER = re.compile(r"(?i)\b(u?(tiny|small|big|huge)?int(eger)?\d*|long|number|numeric|decimal)\b")
@@ -187,7 +188,9 @@ def _scored(column: str, cells: Mapping[Value, Cell], is_estimate: bool) -> Iter
             # With few changed rows that overstates it, so the chance that all fell here is a bound.
             changed = inside.change**2 / ((inside.variance + inside.change**2 / inside.rows) or 1)
             score = min(score, changed * log(whole.rows / inside.rows)) - log(size * comb(len(cells), size))
-            yield score, Segment(column, tuple(sorted(ranked[:size], key=str)), min(share, 1))
+            # A rare value may stand out by chance, and has next to no part in the change.
+            values = (one for one in ranked[:size] if cells[one].change / inside.change > _LEAST_PART)
+            yield score, Segment(column, tuple(sorted(values, key=str)), min(share, 1))
 
 
 def _with_few_values(warehouse: Warehouse, rows: exp.Expr, texts: Mapping[str, exp.Expr]) -> list[str]:

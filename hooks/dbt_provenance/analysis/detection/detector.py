@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from itertools import filterfalse
-from math import log10
+from math import inf, log10
 
 from dbt_provenance.analysis.detection.anomalies import Anomaly, Detection, Gap
 from dbt_provenance.analysis.detection.categories import new_categories
 from dbt_provenance.analysis.detection.columns import column_series
 from dbt_provenance.analysis.detection.loads import Loads
+from dbt_provenance.analysis.detection.rates import rate_series
 from dbt_provenance.analysis.detection.roles import is_calendar, is_identifier
 from dbt_provenance.analysis.detection.scan import Scan
 from dbt_provenance.analysis.detection.series import Series
@@ -38,7 +39,7 @@ def detect(
         for node_id, history in histories.items()
         if len(kept := [one for one in history[:-1] if not one.is_rejected] + list(history[-1:])) > 1
     }
-    series: dict[str, list[Series]] = {}
+    series: dict[str, list[tuple[Loads, Series]]] = {}
     looked_at = {}
     for node_id, its in loads.items():
         read = [histories.get(parent, ()) for parent in (inputs or {}).get(node_id, ())]
@@ -46,17 +47,13 @@ def detect(
         looked_at[node_id] = {
             name for name in earlier & its.history[-1].columns.keys() if is_wanted(node_id, name)
         }
-        series[node_id] = [
-            one for one in dataset_series(its, read) if one.column in (None, *looked_at[node_id])
-        ]
-        for name in sorted(looked_at[node_id]):
-            series[node_id].extend(column_series(its, name))
+        series[node_id] = list(_series(its, read, sorted(looked_at[node_id])))
 
     # Each kind has an equal share, so that many columns do not blind us to the few row counts.
     tests = Counter[str]()
     for node_id, found in series.items():
         # A mean counts only if it moves so far that chance is no concern.
-        for one in (one for one in found if one.metric != "mean"):
+        for one in (one for _, one in found if one.metric != "mean"):
             tests[one.kind] += min(lookback, len(loads[node_id].history) - 1)
     bars = {kind: max(log10(number * len(tests) / false_alarms), 1) for kind, number in tests.items()}
 
@@ -64,7 +61,9 @@ def detect(
     for node_id, its in loads.items():
         start = max(len(its.history) - lookback, 1)
         begun = [
-            found for one in series[node_id] for found in Scan(node_id, its, one, bars[one.kind]).run(start)
+            found
+            for of, one in series[node_id]
+            for found in Scan(node_id, of, one, bars[one.kind]).run(start)
         ]
         for name in filterfalse(is_calendar, looked_at[node_id]) if "categories" in bars else ():
             begun.extend(new_categories(node_id, its.history, name, start, bars["categories"]))
@@ -79,6 +78,18 @@ def is_worth_a_look(last_two: Sequence[Measurement]) -> bool:
     return not Loads(last_two[-2:]).is_rerun(1) or last_two[-1].at - last_two[-2].at > timedelta(minutes=30)
 
 
+def _series(
+    loads: Loads, inputs: Sequence[Sequence[Measurement]], names: Sequence[str]
+) -> Iterator[tuple[Loads, Series]]:
+    yield from ((loads, one) for one in dataset_series(loads, inputs) if one.column in (None, *names))
+    yield from ((loads, one) for name in names for one in column_series(loads, name))
+    if loads.rewrites and loads.appends:
+        # A category that stops arriving is still among the changed rows, but not among the added ones.
+        added = Loads([replace(one, load=None) for one in loads.history])
+        found = (one for name in names for one in rate_series(added, name, "new"))
+        yield from ((added, one) for one in found if one.metric == "mix")
+
+
 def _comparable(history: Sequence[Measurement]) -> list[Measurement]:
     """A table's newest day is not like the rest of it: its orders are still open, for one."""
     return [one if one.window == history[-1].window else replace(one, columns={}) for one in history]
@@ -87,11 +98,22 @@ def _comparable(history: Sequence[Measurement]) -> list[Measurement]:
 def _distinct(anomalies: Sequence[Anomaly]) -> list[Anomaly]:
     """One for each change to a column: the first to show it, and of those the one that says the most."""
 
+    def is_beyond_its_load(one: Anomaly) -> bool:
+        """More rows of the table went bad than the load accounts for, so old ones did too."""
+        same = (
+            it
+            for it in anomalies
+            if (it.column, it.metric, it.since.at) == (one.column, one.metric, one.since.at)
+        )
+        bad = {it.scope: it.size * it.rows for it in same}
+        return one.metric.endswith("_rate") and bad.get("whole", 0) > 1.5 * bad.get("new", inf)
+
     def order(one: Anomaly) -> tuple[object, ...]:
         telling = (
             one.metric != "row_ratio",
             one.metric in ("distinct", "mean", "written"),
-            one.scope == "whole",
+            (one.scope == "whole") != is_beyond_its_load(one),
+            not one.is_rewritten,
             not one.is_new_value,
         )
         return one.since.at, telling, -one.surprise
@@ -112,7 +134,7 @@ def _distinct(anomalies: Sequence[Anomaly]) -> list[Anomaly]:
 
 def _covers(first: Anomaly, later: Anomaly) -> bool:
     """The whole table follows its bad loads, sooner or later."""
-    if first.since is later.since:
+    if first.since.at == later.since.at:
         return True
     follows = (first.scope, later.scope) == ("new", "whole") and first.direction == later.direction
     return follows and (first.until is None or first.until.at > later.since.at)

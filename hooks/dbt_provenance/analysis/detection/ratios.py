@@ -67,7 +67,8 @@ def input_series(loads: Loads, inputs: Sequence[Sequence[Measurement]]) -> Itera
     own = sum(abs(log1p(flow[new][0]) - log1p(flow[old][0])) for old, new in pairwise(earlier))
     if (moved < own / 2) if own or moved else distance < 0.01:
         yield _ratio(loads, "whole", flow)
-        if loads.appends:
+        # What an input gained says nothing of its load if it also dropped old rows.
+        if loads.appends and not any(one.rewrites and not one.appends for one in map(Loads, inputs)):
             yield _ratio_of_gains(loads, flow)
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache
 from math import log10
 
-from dbt_provenance.analysis.detection import Anomaly, Detection, detect
+from dbt_provenance.analysis.detection import Anomaly, Detection, detect, is_by_design
 from dbt_provenance.analysis.why import edits, failures, hints
 from dbt_provenance.analysis.why.facts import LOOKBACK, Facts, sketch_in
 from dbt_provenance.analysis.why.findings import MEANINGS, Finding, Role, any_fault_at, faults_at
@@ -43,7 +43,10 @@ class Changes:
             for one in inputs[:_NEAREST_MODELS]
         }
         judged = counted | {one: self._histories[one] for one in models}
-        symptoms = self._detect(judged, _FALSE_SYMPTOMS).anomalies
+        symptoms = [
+            replace(one, is_sure=False) if is_by_design(one, facts.graph, facts.past.measurements) else one
+            for one in self._detect(judged, _FALSE_SYMPTOMS).anomalies
+        ]
         # There are many older builds in which chance may have struck, so there it takes more.
         told = [
             one

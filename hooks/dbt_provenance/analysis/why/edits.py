@@ -28,6 +28,11 @@ State = TypeVar("State")
 _LONGEST_QUOTE = 100
 _MOST_DIFF_LINES = 60
 _SAME_ROWS = frozenset({"table", "view", "materialized_view", None})
+_CONFIG_CALL = re.compile(r"(?s)\{\{-?\s*config\s*\(.*?\)\s*-?\}\}")
+_SETTING = re.compile(
+    r"""\b(materialized|unique_key|(?:incremental_)?strategy|incremental_predicates|merge_\w+_columns|event_time"""
+    r"""|batch_size|updated_at|check_cols|\w*hard_deletes)['"]?\s*[=:]\s*(\[[^]]*\]|'[^']*'|"[^"]*"|[Tt]rue)"""
+)
 _FAMILIES = re.compile(r"(?i)(char|text|string)|(date|time)|(int)|(num|dec|float|double|real)")
 _TO_FRACTIONS = 3, 4
 
@@ -193,9 +198,11 @@ def _changed_logic(facts: Facts, node_id: str, old: Reading, new: Reading) -> li
 
 
 def _row_config(code: Transformation) -> dict[str, object]:
-    return {
-        key: value for key, value in code.config.items() if key != "materialized" or value not in _SAME_ROWS
-    }
+    """What the model's file sets is recorded only there, as written."""
+    written = _SETTING.findall(" ".join(_CONFIG_CALL.findall(code.code)))
+    in_file = {key: re.sub(r"[\s'\"]", "", value) for key, value in written}
+    config = {**code.config, **in_file}
+    return {key: value for key, value in config.items() if key != "materialized" or value not in _SAME_ROWS}
 
 
 def _seed_edit(facts: Facts, node_id: str, good: int, turn: int) -> Finding:
@@ -239,8 +246,10 @@ def _named_parts(label: str, code: Transformation, other: Transformation) -> dic
 
 def _quoted(hunks: Sequence[str]) -> str:
     old, new = (" ".join(line[1:] for line in hunks if line[0] == sign).split() for sign in "-+")
-    if old and new and max(len(" ".join(old)), len(" ".join(new))) > _LONGEST_QUOTE:
-        old, new = _without_common_ends(old, new)
+    # Two words of each common end stay if there is room, so that the reader can find the place.
+    for context in (2, 0):
+        if old and new and max(len(" ".join(old)), len(" ".join(new))) > _LONGEST_QUOTE:
+            old, new = _without_common_ends(old, new, context + 1)
     was, now = " ".join(old), " ".join(new)
     if not (was or now) or max(len(was), len(now)) > _LONGEST_QUOTE:
         return ""
@@ -251,11 +260,10 @@ def _quoted(hunks: Sequence[str]) -> str:
     )
 
 
-def _without_common_ends(old: list[str], new: list[str]) -> tuple[list[str], list[str]]:
-    """Two words of each common end stay, so that the reader can find the place."""
-    while min(len(old), len(new)) > 2 and old[:3] == new[:3]:
+def _without_common_ends(old: list[str], new: list[str], shared: int) -> tuple[list[str], list[str]]:
+    while min(len(old), len(new)) >= shared and old[:shared] == new[:shared]:
         old, new = old[1:], new[1:]
-    while min(len(old), len(new)) > 2 and old[-3:] == new[-3:]:
+    while min(len(old), len(new)) >= shared and old[-shared:] == new[-shared:]:
         old, new = old[:-1], new[:-1]
     return old, new
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
-from dbt_provenance.analysis.detection import is_by_design
 from dbt_provenance.analysis.why.answer import Confidence
 from dbt_provenance.analysis.why.detect import Changes
 from dbt_provenance.analysis.why.facts import Facts
@@ -238,7 +237,7 @@ def _stands(facts: Facts, suspect: Suspect) -> bool:
     if suspect.stops or any(one.check for one in symptoms):
         return True
     anomaly = None if facts.is_origin(finding.place.node) else finding.anomaly
-    if anomaly and (not anomaly.is_sure or is_by_design(anomaly, facts.graph, facts.past.measurements)):
+    if anomaly and not anomaly.is_sure:
         return False
     if any(one.until is None for one in symptoms):
         return True

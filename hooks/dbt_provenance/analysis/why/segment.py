@@ -22,6 +22,7 @@ from dbt_provenance.analysis.why.tallies import (
     changes_in_mean,
     differed_before,
     new_or_gone,
+    without_old_rows,
 )
 from dbt_provenance.errors import WarehouseError
 from dbt_provenance.graph.measurements import PLAUSIBLE_YEARS
@@ -123,13 +124,17 @@ class _Look:
 
     def _came_by_load(self) -> bool:
         """What changes after a row has come is not told by when it came."""
-        finding, history = self._finding, list(self._facts.measured(self._finding.place.node).values())
+        finding = self._finding
         if finding.anomaly and finding.anomaly.is_rewritten:
             return True
-        if is_updated(Loads(history), self._column, len(history) - 1):
+        if self._is_updated(self._column):
             return False
         is_of_new_rows = not finding.anomaly or finding.anomaly.scope == "new"
         return is_of_new_rows or finding.kind == "volume" or self._metric == "mix"
+
+    def _is_updated(self, column: str) -> bool:
+        history = list(self._facts.measured(self._finding.place.node).values())
+        return is_updated(Loads(history), column, len(history) - 1)
 
     def _repeated(self, key: exp.Expr) -> Segment | None:
         copies = self._tree("count(*) over (partition by :judged)", judged=key)
@@ -201,13 +206,18 @@ class _Look:
             return found if len(values) <= _MOST_VALUES else None, None
         if is_size or is_rate:
             usual = anomaly.expected if anomaly and self._metric != "mean" else 0
+            if anomaly and anomaly.is_rewritten and self._is_updated(self._column):
+                # The rows that loads have left alone are those that got to the end of their way.
+                tallies = {name: without_old_rows(of) for name, of in tallies.items()}
             cells = {
                 name: changes_in_mean(of, math.log(usual) if is_size else usual)
                 for name, of in tallies.items()
             }
         else:
             direction = anomaly.direction if anomaly else -1
-            cells = {name: changes_in_count(of, direction) for name, of in tallies.items() if has_loads}
+            is_rewritten = anomaly and anomaly.metric == "written"
+            steady = [name for name in tallies if has_loads and not (is_rewritten and self._is_updated(name))]
+            cells = {name: changes_in_count(tallies[name], direction) for name in steady}
         segment = segments.best_segment(cells, is_estimate=True)
         if not segment or not is_size:
             return segment, None

@@ -46,6 +46,10 @@ def differed_before(segment: Segment, tally: Tally, before: Sketch | None) -> bo
     return bool(old and within < 0.9 * old[1])
 
 
+def without_old_rows(tally: Tally) -> Tally:
+    return {value: (*sums[:3], 0, 0, 0) for value, sums in tally.items()}
+
+
 def changes_in_mean(tally: Tally, usual: float) -> dict[Value, Cell]:
     """A value with too few old rows is expected to be `usual`."""
     cells = {}

@@ -1,0 +1,94 @@
+"""Sources whose loader rewrites old rows, or drops them. The product's own macros measure them."""
+
+from dataclasses import dataclass
+
+import pytest
+
+from benchmarks.why.simulation import Simulation
+from benchmarks.why.worlds import START, Model, World
+from dbt_provenance.analysis.why import explain
+from dbt_provenance.graph.graph import Place
+
+DEALS = """
+    select md5(n::text) as id, ['new', 'renewal', 'upsell'][1 + n % 3] as kind, 10.0::double as chance,
+      false as is_closed, 100 + n * 7919 % 900 as amount, {today} as created_at, {today} as synced_at
+    from range({day} * 300, {day} * 300 + 300) as numbers (n)
+"""
+ADVANCE = """
+    update deals set chance = chance + 30, is_closed = chance > 50, synced_at = {today}
+    where not is_closed and md5(id || {day}) < '8'
+"""
+ROLL = "delete from deals where created_at <= {today} - interval 20 day"
+OF_THE_LOAD = "synced_at = {today}"
+
+
+def on(day, sql):
+    return sql.format(day=day, today=f"(timestamp '{START:%F} 03:00' + to_days({day - 21}))")
+
+
+@dataclass
+class Pipeline(World):
+    loader: str = ""
+
+    def creation(self):
+        days = [on(day, f"{self.loader}; insert into deals {DEALS}") for day in range(1, 21)]
+        return [f"create table deals as {on(0, DEALS)}", *days]
+
+
+def play(loader, fault="", days=4, last_loader=None):
+    """The simulation after some days. `fault` is done after the last load."""
+    sql = "select id, is_closed, amount * chance as value from {deals}"
+    models = {"forecast": Model("forecast", "table", sql, ("deals",))}
+    simulation = Simulation(Pipeline(0, lookups={"deals": 0}, models=models, loader=loader))
+    for day in range(21, 21 + days):
+        is_last = day == 20 + days
+        steps = [last_loader if is_last and last_loader else loader, f"insert into deals {DEALS}"]
+        simulation.database.execute(on(day, ";".join(steps + [fault] * is_last)))
+        simulation.load()
+        simulation.run()
+    return simulation
+
+
+def why(simulation):
+    return explain(simulation.graph(), simulation.past(), Place("forecast", "value"), simulation)
+
+
+@pytest.mark.parametrize("loader", [ADVANCE, ROLL])
+@pytest.mark.parametrize("days", [2, 3, 8])
+def test_its_ordinary_work_is_no_cause(loader, days):
+    answer = why(play(loader, days=days))
+    assert (answer.status, answer.causes) == ("healthy", ())
+
+
+@pytest.mark.parametrize("loader", [ADVANCE, ROLL])
+@pytest.mark.parametrize(("change", "kind"), [("null", "nulls"), ("amount * 100", "value_shift")])
+def test_a_bad_load_is_found_with_all_of_its_rows(loader, change, kind):
+    is_bad = f"{OF_THE_LOAD} and kind = 'renewal'"
+    simulation = play(loader, f"update deals set amount = {change} where {is_bad}")
+    cause = why(simulation).causes[0]
+    assert (cause.node, cause.column, cause.kind) == ("deals", "amount", kind)
+    assert str(cause.segment) == "kind = 'renewal'"
+    assert "new or changed rows" in cause.evidence
+    assert simulation.query(cause.query) == simulation.query(on(24, f"select * from deals where {is_bad}"))
+
+
+def test_a_change_to_many_old_rows_is_not_held_against_those_that_were_left_alone():
+    closing = "update deals set is_closed = true, synced_at = {today} where kind = 'upsell' and not is_closed"
+    simulation = play(ADVANCE, closing)
+    answer = explain(simulation.graph(), simulation.past(), Place("forecast", "is_closed"), simulation)
+    assert str(answer.causes[0].segment) == "kind = 'upsell'"
+
+
+def test_updates_that_stop_are_found():
+    causes = why(play(ADVANCE, days=5, last_loader="select 1")).causes
+    assert {one.node for one in causes} == {"deals"}
+    assert any(one.evidence.startswith("deals got 300 new or changed rows (usually") for one in causes)
+
+
+def test_a_sync_of_every_row_is_no_load():
+    assert why(play(ADVANCE, "update deals set synced_at = {today}")).causes == ()
+
+
+def test_a_source_that_only_gains_rows_is_scanned_once():
+    last = play("select 1").past().measurements["deals"][-1]
+    assert (last.load.column, last.load.rows, last.load.columns) == ("synced_at", 300, {})
