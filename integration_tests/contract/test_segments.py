@@ -83,7 +83,7 @@ def test_the_segment_and_the_query_for_its_rows(shop, column, kind, metric):
     facts, place = facts_of(shop, table), Place("t", column)
     moves = {"size": (1000, 3000, 1), "negative_rate": (0.25, 0, -1)}.get(metric, (0, 0.25, 1))
     figures = dict(zip(("expected", "observed", "direction"), moves, strict=True))
-    anomaly = SimpleNamespace(metric=metric, scope="new", until=None, **figures)
+    anomaly = SimpleNamespace(metric=metric, scope="new", until=None, is_rewritten=False, **figures)
     finding = Finding(place, kind, "symptom", 0, 1, "", faults_at(place, "values"), anomaly=anomaly)
     suspect = Suspect(
         facts, finding if metric else replace(finding, faults=faults_at(place, "unmatched"), anomaly=None)

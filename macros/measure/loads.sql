@@ -14,13 +14,15 @@
 {% endmacro %}
 
 
-{# Mark the column that was marked before, or else a loader's, or the freshest. An `age` of 159 is 90 days. #}
+{# Mark the column that was marked before, or else the freshest, a loader's first. Of equals, one that moves with each change.
+   An `age` of 159 is 90 days. #}
 {% macro mark_load_time(item, sketches, rows) %}
   {% set named, found = provenance.load_times(item['types']), [] %}
   {% for column in item['layout'] if column['kind'] == 'time' %}
     {% set sketch, was_marked = sketches[column['name']], 'until' in column['old'] %}
     {% if 'age' in sketch and (was_marked or (sketch['age'] <= 159 and sketch['values'] >= 0.99 * rows)) %}
-      {% do found.append({'sketch': sketch, 'order': sketch['age'] - (2000 if was_marked else 1000 if column['name'] in named else 0)}) %}
+      {% set lead = 2000 if was_marked else 0 if column['name'] not in named else 1001 if modules.re.search('(?i)sync|updat|modif', column['name']) else 1000 %}
+      {% do found.append({'sketch': sketch, 'order': sketch['age'] - lead}) %}
     {% endif %}
   {% endfor %}
   {# It follows from the rounded age, and so tells no more than that does. #}

@@ -11,8 +11,8 @@ from dbt_provenance.analysis.detection.anomalies import Anomaly, Detection, Gap
 from dbt_provenance.analysis.detection.categories import new_categories
 from dbt_provenance.analysis.detection.columns import column_series
 from dbt_provenance.analysis.detection.loads import Loads
-from dbt_provenance.analysis.detection.rates import rate_series
-from dbt_provenance.analysis.detection.roles import is_calendar, is_identifier
+from dbt_provenance.analysis.detection.rates import vanishing_series
+from dbt_provenance.analysis.detection.roles import is_calendar, is_identifier, is_updated
 from dbt_provenance.analysis.detection.scan import Scan
 from dbt_provenance.analysis.detection.series import Series
 from dbt_provenance.analysis.detection.volumes import dataset_series
@@ -86,8 +86,8 @@ def _series(
     if loads.rewrites and loads.appends:
         # A category that stops arriving is still among the changed rows, but not among the added ones.
         added = Loads([replace(one, load=None) for one in loads.history])
-        found = (one for name in names for one in rate_series(added, name, "new"))
-        yield from ((added, one) for one in found if one.metric == "mix")
+        for name in (one for one in names if not is_updated(loads, one, len(loads.history) - 1)):
+            yield from ((added, one) for one in vanishing_series(added, name))
 
 
 def _comparable(history: Sequence[Measurement]) -> list[Measurement]:

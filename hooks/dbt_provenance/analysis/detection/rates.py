@@ -53,6 +53,16 @@ def rate_series(loads: Loads, name: str, scope: Scope) -> Iterator[Series]:
             yield rate("categories", "mix", partial(_in_bucket, bucket), bucket)
 
 
+def vanishing_series(loads: Loads, name: str) -> Iterator[Series]:
+    """Of each category among the new rows. It matters only if none is left."""
+
+    def matters(share: Series, expected: float, point: Point) -> bool:
+        return not point.value and share.matters(expected, point)
+
+    shares = (one for one in rate_series(loads, name, "new") if one.metric == "mix")
+    return (replace(one, matters=partial(matters, one)) for one in shares)
+
+
 def has_categories(sketches: Sequence[Sketch]) -> bool:
     """Not a batch's name, which has a new value after each load, nor a key with a few rows to each value."""
     seen = [(one.distinct or 0, one.buckets) for one in sketches[:-1] if one.buckets]

@@ -67,9 +67,14 @@ def input_series(loads: Loads, inputs: Sequence[Sequence[Measurement]]) -> Itera
     own = sum(abs(log1p(flow[new][0]) - log1p(flow[old][0])) for old, new in pairwise(earlier))
     if (moved < own / 2) if own or moved else distance < 0.01:
         yield _ratio(loads, "whole", flow)
-        # What an input gained says nothing of its load if it also dropped old rows.
-        if loads.appends and not any(one.rewrites and not one.appends for one in map(Loads, inputs)):
+        if loads.appends and _gains_alike(flow):
             yield _ratio_of_gains(loads, flow)
+
+
+def _gains_alike(flow: Flow) -> bool:
+    """Not if the input also drops old rows, since what it gains then says little of its load."""
+    (first_out, first_in), *_, (out, read) = [*flow.values()][:1] + [*flow.values()][:-1]
+    return (out - first_out) * first_in <= 2 * (read - first_in) * first_out
 
 
 def _ratio_of_gains(loads: Loads, flow: Flow) -> Series:

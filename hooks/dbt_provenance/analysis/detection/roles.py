@@ -33,7 +33,7 @@ def is_updated(loads: Loads, name: str, judged: int) -> bool:
     last = history[-1].columns.get(name)
     if not last or not loads.appends or history[-1].sampled is not None:
         return False
-    if last.kind == "boolean" and loads.rewrites:
+    if loads.rewrites and (last.kind == "boolean" or _STATUS.search(name)):
         return True
     if last.kind == "time":
         return any(one.columns[name].values < one.scanned for one in history[:judged] if name in one.columns)

@@ -35,6 +35,8 @@ def _rows(loads: Loads, is_source: bool) -> Series:
     # A count of chance events varies by its square root. One that has never fallen is no such count.
     is_by_chance = counts != sorted(counts) and not loads.appends
 
+    is_rolling = loads.rewrites and not loads.appends and len(set(counts)) > 1
+
     def point(turn: int) -> Point | None:
         rows = history[turn].rows
         if rows is None or (not rows and not any(one.rows for one in history[:turn])):
@@ -63,7 +65,13 @@ def _rows(loads: Loads, is_source: bool) -> Series:
             return _ANY_WEEKEND
         return 0.08 if is_replaced and not is_still else 0.04
 
+    def largest_written(judged: int) -> int:
+        return max(loads.written(turn) or 0 for turn in range(judged))
+
     def matters(expected: float, point: Point) -> bool:
+        # A rolling window moves by the difference between the loads that came and those that left.
+        if is_rolling and abs(point.value - expected) <= min(2 * largest_written(point.turn), expected / 3):
+            return False
         # However small it is, a source that has always kept its rows does not lose some by chance.
         is_loss = point.value <= (1 - LEAST_MOVE) * expected and loads.keeps_its_rows(point.turn)
         return (is_source and is_loss) or _count_matters(expected, point)

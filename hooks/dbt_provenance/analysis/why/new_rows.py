@@ -44,7 +44,8 @@ def bad_loads(facts: Facts, finding: Finding, warehouse: Warehouse, table: exp.E
     before, first, last = (facts.at(node_id, turn) for turn in turns)
     if not (before and first and last):
         return None
-    if engine.declared["epoch_seconds"] and before.load and first.load and first.load.columns and last.load:
+    is_rewritten = finding.anomaly.is_rewritten if finding.anomaly else first.load and first.load.columns
+    if is_rewritten and engine.declared["epoch_seconds"] and before.load and last.load:
         name, ends = before.load.column, (before.load.until, last.load.until)
         bad, later = _written_after(warehouse, table, name, ends)
     elif 0 < (before.rows or 0) < min(first.rows or 0, last.rows or 0) and (

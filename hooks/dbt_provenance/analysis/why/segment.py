@@ -215,10 +215,14 @@ class _Look:
             }
         else:
             direction = anomaly.direction if anomaly else -1
-            is_rewritten = anomaly and anomaly.metric == "written"
-            steady = [name for name in tallies if has_loads and not (is_rewritten and self._is_updated(name))]
+            # Older rows have had longer to pass from one status to the next.
+            steady = [
+                name for name in tallies if has_loads and (name == self._column or not self._is_updated(name))
+            ]
             cells = {name: changes_in_count(tallies[name], direction) for name in steady}
         segment = segments.best_segment(cells, is_estimate=True)
+        if segment and len(segment.values) > 1 and has_loads and self._is_updated(segment.column):
+            return None, None
         if not segment or not is_size:
             return segment, None
         inside = [cells[segment.column][value] for value in segment.values]

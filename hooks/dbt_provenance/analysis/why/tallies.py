@@ -46,7 +46,7 @@ def differed_before(segment: Segment, tally: Tally, before: Sketch | None) -> bo
     return bool(old and within < 0.9 * old[1])
 
 
-def without_old_rows(tally: Tally) -> Tally:
+def without_old_rows(tally: Tally) -> dict[Value, tuple[float, ...]]:
     return {value: (*sums[:3], 0, 0, 0) for value, sums in tally.items()}
 
 
