@@ -7,7 +7,7 @@
 {# The time columns that are named as a loader's, or as that of a row's last change. #}
 {% macro load_times(types) %}
   {% set found = [] %}
-  {% for name, type in types.items() if modules.re.search('(?i)load|sync|ingest|insert|extract|emitt|updat|modif|modstamp', name) and provenance.kind_of_type(type) == 'time' %}
+  {% for name, type in types.items() if modules.re.search('(?i)load|sync|ingest|insert|extract|emitt|updat|modif|modstamp|chang', name) and provenance.kind_of_type(type) == 'time' %}
     {% do found.append(name) %}
   {% endfor %}
   {% do return(found) %}
@@ -21,7 +21,7 @@
   {% for column in item['layout'] if column['kind'] == 'time' %}
     {% set sketch, was_marked = sketches[column['name']], 'until' in column['old'] %}
     {% if 'age' in sketch and (was_marked or (sketch['age'] <= 159 and sketch['values'] >= 0.99 * rows)) %}
-      {% set lead = 2000 if was_marked else 0 if column['name'] not in named else 1001 if modules.re.search('(?i)sync|updat|modif', column['name']) else 1000 %}
+      {% set lead = 2000 if was_marked else 0 if column['name'] not in named else 1001 if modules.re.search('(?i)sync|updat|mod|chang', column['name']) else 1000 %}
       {% do found.append({'sketch': sketch, 'order': sketch['age'] - lead}) %}
     {% endif %}
   {% endfor %}

@@ -26,21 +26,24 @@
     {# A number that stands for a status or a type has no size. #}
     {% set is_code = is_integer and modules.re.search('(?i)(status|state|stage|type|kind|category|code)(_?id)?$', name) %}
     {% set kind = 'text' if is_code else kind %}
+    {% set is_id = kind == 'number' and modules.re.search('(?i)(^|_)(key|sk|pk|fk)$|(?<!pa)(?<!val)(?<!vo)(?<!\\b[abm])(?<!_[abm])(?<!sol)(?<!liqu)id$', name) %}
+    {% set is_source = item['node'].get('resource_type') == 'source' %}
+    {% set may_be_category = kind == 'text' or (is_id and is_integer and is_source) %}
     {% do hashed.append(provenance.comparable(value, type) if kind == 'other' and item.get('is_checksummed') else value) if name not in item.get('unread', []) %}
 
     {# Once a column has shown what it is, only a key's and a category's values are told apart. #}
     {% set old = before.get(name, {}) %}
     {% set role = old.get('role') or (none if old.get('values', 0) < 200 or 'distinct' not in old
-      else 'key' if old['distinct'] >= 0.9 * old['values'] else 'category' if kind == 'text' and old['distinct'] <= 50 else 'plain') %}
+      else 'key' if old['distinct'] >= 0.9 * old['values'] else 'category' if may_be_category and old['distinct'] <= 50 else 'plain') %}
     {# Buckets are long to write, and the statement must fit one request. #}
-    {% set has_buckets = is_open and is_narrow and kind == 'text' and role in [none, 'category'] and bucketed | length < declared['statement_bytes'] // 3000 %}
+    {% set has_buckets = is_open and is_narrow and may_be_category and role in [none, 'category'] and bucketed | length < declared['statement_bytes'] // 3000 %}
     {% do bucketed.extend([name] if has_buckets else []) %}
     {% set is_grouped = has_buckets and declared['group_counts'] and 'window' not in item %}
     {% set figures = {'values': 'count(' ~ value ~ ')'} %}
     {% if is_profiled or (role != 'plain' and not (role and is_grouped) and (kind == 'text' or is_integer)) %}
       {% do figures.update({'distinct': 'count(distinct ' ~ (value if kinds[type] == 'number' else provenance.comparable(value, type)) ~ ')'}) %}
     {% endif %}
-    {% set is_key = is_open and is_narrow and item['node'].get('resource_type') == 'source' and not is_code and (is_integer or kind == 'text') %}
+    {% set is_key = is_open and is_narrow and is_source and not is_code and (is_integer or kind == 'text') %}
     {% if is_key and (old.get('values', 0) < 200 or 'skipped' in old or 'misfits' in old) %}
       {% do figures.update(provenance.key_figures(value, kind, old)) %}
     {% endif %}
@@ -49,7 +52,7 @@
     {% endif %}
 
     {# What may be null comes last. #}
-    {% if is_open and is_narrow and kind == 'number' and not modules.re.search('(?i)(^|_)(key|sk|pk|fk)$|(?<!pa)(?<!val)(?<!vo)(?<!\\b[abm])(?<!_[abm])(?<!sol)(?<!liqu)id$', name) %}
+    {% if is_open and is_narrow and kind == 'number' and not is_id %}
       {% do inner.append(provenance.size_of('abs(cast(' ~ column ~ ' as ' ~ spelled['number'] ~ '))') ~ ' as ' ~ code) %}
       {% do figures.update({
         'sized': 'count(' ~ code ~ ')',
@@ -71,7 +74,7 @@
     {% elif is_grouped %}
       {% do figures.update({'groups': declared['group_counts'] | replace('{}', 'select cast(' ~ column ~ ' as text) as grouped from ' ~ rows)}) %}
     {% elif has_buckets %}
-      {% do inner.append('substring(' ~ declared['md5'] | replace('{}', 'cast(' ~ column ~ ' as ' ~ spelled['text'] ~ ')') ~ ', 1, 1) as ' ~ code) %}
+      {% do inner.append('substring(' ~ declared['md5'] | replace('{}', 'cast(' ~ column ~ ' as ' ~ spelled['text'] ~ ')') ~ ', 15, 1) as ' ~ code) %}
       {% for digit in '0123456789abcdef' | list %}
         {% do figures.update({digit: 'count(case when ' ~ code ~ " = '" ~ digit ~ "' then 1 end)"}) %}
       {% endfor %}

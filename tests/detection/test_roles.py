@@ -47,7 +47,7 @@ def test_orders_that_ship_are_no_anomaly_on_any_day(seed):
 @pytest.mark.parametrize(
     ("changes", "every", "text"),
     [
-        ({"status": "lost"}, 40, "status has a new value in 2.5%"),
+        ({"status": "void"}, 40, "status has a new value in 2.5%"),
         ({"shipped_at": None}, 4, "shipped_at is null in 3"),
     ],
 )

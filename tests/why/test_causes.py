@@ -10,6 +10,7 @@ from dbt_provenance.graph.runs import UnfinishedRun
 from dbt_provenance.warehouses import engine_for
 from tests.why.stories import LINES_SQL, START, Story, amount, spoilt
 
+NO_EFFECT = "no effect of that stands out in what was measured"
 BOTH = "items.amount lines.amount"
 
 
@@ -265,7 +266,10 @@ def test_a_variable_is_a_cause_when_it_changes_unless_it_always_does():
         return [(one.kind, one.evidence) for one in story.why().causes]
 
     assert causes(1, 1, 2) == [
-        ("code_change", "the var rate, which lines uses, was edited, changing amount: `1` became `2`")
+        (
+            "code_change",
+            "the var rate, which lines uses, was edited, changing amount: `1` became `2`; " + NO_EFFECT,
+        )
     ]
     assert causes(1, 2, 3, 4) == causes(1, 1, 1) == []
 
@@ -277,7 +281,7 @@ def test_a_seed_is_a_cause_when_it_is_edited_but_not_when_it_grows():
 
 def test_an_edit_to_a_line_that_begins_as_a_diffs_heading_does_is_quoted_whole():
     story = Story().rows(items=[1000] * 3).edit(1, version="old").edit(2, ["amount"], version="new")
-    assert story.why().causes[0].evidence.endswith("`-- old` became `-- new`")
+    assert story.why().causes[0].evidence.endswith(f"`-- old` became `-- new`; {NO_EFFECT}")
 
 
 def test_a_build_that_fails_after_an_edit_says_so():
@@ -355,3 +359,33 @@ def test_a_model_is_blamed_for_what_it_inherited_only_if_its_inputs_were_not_mea
     assert causes or answer.summary.startswith(
         "No cause was found upstream, but in lines, the typical amount"
     )
+
+
+@pytest.mark.parametrize(("edits", "causes"), [([4], [("reviews", "value_shift")]), ([2, 4], [])])
+def test_one_row_of_a_small_table_is_a_cause_if_its_rows_never_change(edits, causes):
+    def stars(turn, row):
+        return 1 + row % 5 if row else 3 + sum(turn >= one for one in edits)
+
+    assert Story().rows(reviews=[50] * 5).column("reviews.stars", stars).causes("lines.stars") == causes
+
+
+def test_a_time_in_the_future_is_the_cause_of_an_incremental_that_gains_nothing():
+    def time(turn, row):
+        return START + timedelta(days=9999 if row == 5500 else row // 1000, hours=-2)
+
+    story = Story().rows(items=range(1000, 8000, 1000), lines=[*range(1000, 7000, 1000), 6000])
+    story.builder.source("items", "id", "product_id", "amount", "at")
+    story.builder.add(
+        "lines", {"amount": "items.amount"}, rows="where:items.at", materialization="incremental"
+    )
+    [cause] = story.column("items.at", time).why().causes
+    assert cause.evidence.startswith("items.at has a time in the future")
+
+
+def test_a_source_that_stays_stale_is_dated_by_its_first_missed_load():
+    def time(turn, row):
+        return START + timedelta(days=row // 1000, hours=-2)
+
+    story = Story().rows(items=[*range(1000, 9000, 1000), 8000, 8000, 8000]).column("items.at", time)
+    [cause] = story.why().causes
+    assert (cause.kind, cause.good_run.id) == ("stale", "run7")

@@ -11,7 +11,8 @@ from dbt_provenance.graph.graph import Place
 
 DEALS = """
     select md5(n::text) as id, ['new', 'renewal', 'upsell'][1 + n % 3] as kind, 10.0::double as chance,
-      false as is_closed, 100 + n * 7919 % 900 as amount, {today} as created_at, {today} as synced_at
+      n // 3 % 4 as store_id, false as is_closed,
+      100 + n * 7919 % 900 as amount, {today} as created_at, {today} as synced_at
     from range({day} * 300, {day} * 300 + 300) as numbers (n)
 """
 ADVANCE = """
@@ -92,3 +93,9 @@ def test_a_sync_of_every_row_is_no_load():
 def test_a_source_that_only_gains_rows_is_scanned_once():
     last = play("select 1").past().measurements["deals"][-1]
     assert (last.load.column, last.load.rows, last.load.columns) == ("synced_at", 300, {})
+
+
+@pytest.mark.parametrize("loader", [ADVANCE, "select 1"])
+def test_a_numbered_reference_with_few_values_is_a_category(loader):
+    cause = why(play(loader, "delete from deals where store_id = 1 and created_at = {today}")).causes[0]
+    assert (cause.node, str(cause.segment)) == ("deals", "store_id = 1")

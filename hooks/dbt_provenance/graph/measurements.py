@@ -40,7 +40,7 @@ class Sketch(NamedTuple):
     total: float | None = None
     """The sum of the numbers, each rounded to its size."""
     buckets: tuple[int, ...] | None = None
-    """For categories, how many rows fall in each of `BUCKETS`, by the first digit of their MD5."""
+    """For categories, how many rows fall in each of `BUCKETS`, by a digit of their MD5."""
     age: float | None = None
     """The seconds from the newest time until the measurement, rounded to their size."""
     skipped: int | None = None
@@ -148,7 +148,8 @@ def size_of(number: float) -> int:
 
 
 def bucket_of(category: object) -> int:
-    return md5(str(category).encode(), usedforsecurity=False).digest()[0] * BUCKETS // 256
+    """The fifteenth digit is the only one that tells apart 0 to 9, and pairs such as Y and N."""
+    return int(md5(str(category).encode(), usedforsecurity=False).hexdigest()[14], BUCKETS)
 
 
 def _as_time(value: date) -> datetime:

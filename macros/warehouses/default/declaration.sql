@@ -55,7 +55,7 @@
                       Only where a filter on it cuts what a scan costs.
   checksum            A whole number that is a hash of some values. Without one, every table that is built is scanned.
   joins_any_type      Whether `concat_ws` takes numbers, which is far quicker to plan than casts.
-  group_counts        For a query's first 51 values of `grouped`, each one's first MD5 digit and its rows, as one text in quotes.
+  group_counts        For a query's first 51 values of `grouped`, each one's fifteenth MD5 digit and its rows, as one text in quotes.
                       Only where a second pass over a column costs less than hashing each row.
 
   Copies of builds:

@@ -5,7 +5,7 @@
     "sample": "{} tablesample system ({percent} percent) repeatable (0)",
     "checksum": "hash({})",
     "joins_any_type": true,
-    "group_counts": "(select concat('\"', string_agg(concat(left(md5(grouped), 1), held), ' '), '\"') from (select grouped, count(*) as held from ({}) as texts where grouped is not null group by 1 limit 51) as tallies)",
+    "group_counts": "(select concat('\"', string_agg(concat(substring(md5(grouped), 15, 1), held), ' '), '\"') from (select grouped, count(*) as held from ({}) as texts where grouped is not null group by 1 limit 51) as tallies)",
     "column_catalog": "select lower(schema_name) as schema_name, lower(table_name) as relation_name, column_name, data_type, column_index as ordinal from duckdb_columns() where lower(database_name) = lower({name})",
     "copy_table": "create table {copy}{options} as select * from {original}",
     "types": {"text": "text", "integer": "bigint", "number": "double", "boolean": "boolean", "timestamp": "timestamp"},

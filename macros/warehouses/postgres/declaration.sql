@@ -6,7 +6,7 @@
     "sample": "{} tablesample system ({percent}) repeatable (0)",
     "checksum": "hashtext(cast(row({}) as text))",
     "joins_any_type": true,
-    "group_counts": "(select concat('\"', string_agg(concat(left(md5(grouped), 1), held), ' '), '\"') from (select grouped, count(*) as held from ({}) as texts where grouped is not null group by 1 limit 51) as tallies)",
+    "group_counts": "(select concat('\"', string_agg(concat(substring(md5(grouped), 15, 1), held), ' '), '\"') from (select grouped, count(*) as held from ({}) as texts where grouped is not null group by 1 limit 51) as tallies)",
     "column_catalog": "select nspname as schema_name, relname as relation_name, attname as column_name, format_type(atttypid, null) as data_type, attnum as ordinal from pg_catalog.pg_namespace join pg_catalog.pg_class on relnamespace = pg_namespace.oid join pg_catalog.pg_attribute on attrelid = pg_class.oid and attnum > 0 and not attisdropped and has_column_privilege(pg_class.oid, attnum, 'select')",
     "copy_table": "create table {copy}{options} as select * from {original}",
     "refill_table": ["lock table {table} in exclusive mode", "delete from {table}", "insert into {table} ({columns}) select {columns} from {copy}"],

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
+from math import inf
 from typing import Literal, NamedTuple
 
 from dbt_provenance.analysis.detection.roles import is_identifier
@@ -113,7 +114,12 @@ class Anomaly:
             case "mix" if self.is_new_value:
                 return f"{self.column} has a new value in {percent(observed)} of {rows}"
             case "mix":
-                sketch = self.since.columns[self.column or ""]
+                old, sketch = (
+                    self.before.columns.get(self.column or ""),
+                    self.since.columns[self.column or ""],
+                )
+                if self.direction > 0 and (sketch.distinct or 0) > ((old and old.distinct) or inf):
+                    return f"{self.column} has a new value in about {percent(observed - expected)} of {rows}"
                 is_shared = (sketch.distinct or 0) > sum(map(bool, sketch.buckets or ()))
                 values = f"{'one or more values' if is_shared else 'a value'} of {self.column}"
                 return f"{values} went from {percent(expected)} to {percent(observed)} of {rows}"

@@ -68,6 +68,13 @@ class Loads:
                 self._added[turn, column] = _difference(after, before, growth)
         return self._added[turn, column]
 
+    def is_edited(self, turn: int, column: str) -> bool:
+        """Whether values of old rows are seen to have changed. Times are expected to."""
+        before, after = (self.history[one].columns.get(column) for one in (turn - 1, turn))
+        if not before or not after or after.kind == "time" or (self.growth(turn) or 0) < 0:
+            return False
+        return self.added(turn, column) is None
+
     def churn(self, turn: int) -> float:
         """The share of the rows that are not those of the measurement before."""
         if turn not in self._churn:

@@ -93,7 +93,7 @@ def _rate(
 
     def prior(earlier: Sequence[Point], point: Point) -> float:
         usual = earlier[-1].value
-        return 0.004 + 0.04 * sqrt(usual * (1 - usual)) * strangeness(earlier, scope)
+        return 0.004 + 0.04 * sqrt(usual * (1 - usual)) * strangeness(earlier, point, scope)
 
     def matters(expected: float, point: Point) -> bool:
         move = point.value - expected

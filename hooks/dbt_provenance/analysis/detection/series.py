@@ -6,7 +6,7 @@ from math import asin, sin
 from typing import NamedTuple
 
 from dbt_provenance.analysis.detection.anomalies import Kind, Scope
-from dbt_provenance.analysis.detection.forecast import Point
+from dbt_provenance.analysis.detection.forecast import Point, part_of_week
 from dbt_provenance.analysis.detection.loads import Loads
 from dbt_provenance.graph.measurements import Sketch
 
@@ -81,9 +81,13 @@ def points(
     return point
 
 
-def strangeness(earlier: Sequence[Point], scope: Scope) -> float:
-    """One load may differ from all the rows before it more than loads differ from each other."""
-    return 2 if scope == "new" and len(earlier) == 1 else 1
+def strangeness(earlier: Sequence[Point], point: Point, scope: Scope) -> float:
+    """A first load may differ more from the rows before it than loads do, and so may a first weekend's."""
+    return 1 if scope == "whole" else 3 if is_new_season(earlier, point) else 2 if len(earlier) == 1 else 1
+
+
+def is_new_season(earlier: Sequence[Point], point: Point) -> bool:
+    return all(part_of_week(one.at) != part_of_week(point.at) for one in earlier)
 
 
 def share_at(y: float) -> float:

@@ -20,7 +20,7 @@ def size_series(loads: Loads, name: str, scope: Scope) -> Iterator[Series]:
     if sketches[-1].kind != "number" or is_identifier(name) or is_calendar(name) or _is_counter(loads, name):
         return
     yield _sizes(loads, name, scope)
-    if sketches[-1].total and not any(one.negatives for one in sketches):
+    if sketches[-1].total and all((one.negatives or 0) <= one.values / 20 for one in sketches):
         yield _means(loads, name, scope)
 
 
@@ -40,7 +40,7 @@ def _sizes(loads: Loads, name: str, scope: Scope) -> Series:
 
     def prior(earlier: Sequence[Point], point: Point) -> float:
         # The rows of a small table are often sums, which move together.
-        return (0.02 + 0.15 / sqrt(loads.history[point.turn].scanned)) * strangeness(earlier, scope)
+        return (0.02 + 0.15 / sqrt(loads.history[point.turn].scanned)) * strangeness(earlier, point, scope)
 
     def matters(expected: float, point: Point) -> bool:
         # A constant that hardly moves can still pass from one size to the next.
@@ -57,7 +57,8 @@ def _means(loads: Loads, name: str, scope: Scope) -> Series:
         return Figure(log(mean), 1 / sketch.values, mean, sketch.values) if mean and mean > 0 else None
 
     def matters(expected: float, point: Point) -> bool:
-        return point.value >= 5 * expected and (point.value - expected) * point.rows >= 500 * expected
+        times = point.value / expected
+        return times >= 2 and (times - 1) * point.rows >= (500 if times >= 5 else 2000)
 
     return Series(
         name, "values", "mean", scope, points(loads, name, scope, read), exp, lambda *_: 0.1, matters

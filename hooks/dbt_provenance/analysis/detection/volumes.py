@@ -5,10 +5,10 @@ from itertools import pairwise
 from math import expm1, inf, log, log1p
 from statistics import median
 
-from dbt_provenance.analysis.detection.forecast import Point, part_of_week
+from dbt_provenance.analysis.detection.forecast import Point
 from dbt_provenance.analysis.detection.loads import Loads
 from dbt_provenance.analysis.detection.ratios import input_series, key_series
-from dbt_provenance.analysis.detection.series import FEW_ROWS, LEAST_MOVE, Series
+from dbt_provenance.analysis.detection.series import FEW_ROWS, LEAST_MOVE, Series, is_new_season
 from dbt_provenance.graph.measurements import Measurement
 
 _HOUR = 3600
@@ -61,7 +61,7 @@ def _rows(loads: Loads, is_source: bool) -> Series:
         if point.value < earlier[-1].value and (is_still or has_grown or loads.keeps_its_rows(point.turn)):
             return 0.002 if is_still else 0.01
         is_replaced = not loads.appends and not all(loads.is_rerun(turn) for turn in range(1, point.turn))
-        if is_replaced and not is_still and _is_new_season(earlier, point):
+        if is_replaced and not is_still and is_new_season(earlier, point):
             return _ANY_WEEKEND
         return 0.08 if is_replaced and not is_still else 0.04
 
@@ -127,7 +127,7 @@ def _loaded(loads: Loads, metric: str, loaded: Callable[[int], int | None]) -> S
         return Point(turn, history[turn].at, y, variance, rows, rows, slack, lateness=wait)
 
     def prior(earlier: Sequence[Point], point: Point) -> float:
-        if _is_new_season(earlier, point):
+        if is_new_season(earlier, point):
             return 9
         return 0.03 if fixed else 0.1 if len(earlier) > 1 else 0.25
 
@@ -174,7 +174,7 @@ def _age(loads: Loads, name: str) -> Iterator[Series]:
         return Point(turn, at, hours, (0.03 * hours) ** 2, ages[turn], 1)
 
     def prior(earlier: Sequence[Point], point: Point) -> float:
-        return 48 if _is_new_season(earlier, point) else 1.5
+        return 48 if is_new_season(earlier, point) else 1.5
 
     def matters(expected: float, point: Point) -> bool:
         # Where many rows came and dbt ran at its usual time, a few hours tell of a cut load or another zone.
@@ -199,7 +199,3 @@ def _count_matters(expected: float, point: Point) -> bool:
     if not point.value:
         return expected >= FEW_ROWS / 2
     return abs(point.value - expected) >= max(FEW_ROWS, LEAST_MOVE * expected)
-
-
-def _is_new_season(earlier: Sequence[Point], point: Point) -> bool:
-    return all(part_of_week(one.at) != part_of_week(point.at) for one in earlier)

@@ -9,8 +9,10 @@ from dbt_provenance.analysis.detection import Anomaly, Detection, detect, is_by_
 from dbt_provenance.analysis.why import edits, failures, hints
 from dbt_provenance.analysis.why.facts import LOOKBACK, Facts, sketch_in
 from dbt_provenance.analysis.why.findings import MEANINGS, Finding, Role, any_fault_at, faults_at
+from dbt_provenance.analysis.why.propagate import keeps_old_rows
 from dbt_provenance.graph.graph import Place, spelling
 from dbt_provenance.graph.measurements import Histories
+from dbt_provenance.words import count
 
 FALSE_ALARMS = 0.006
 """For each of the `RECENT` builds, over all the sources upstream of a question."""
@@ -54,14 +56,16 @@ class Changes:
             if one.is_sure or one.since.at >= self._histories[one.node_id][-RECENT:][0].at
         ]
         measured = self._findings(told, "symptom")
+        anomalous = {
+            node_id: {one.turn for one in measured if one.place.node == node_id} for node_id in nodes
+        }
         found = [
             finding
             for node_id in nodes
             for finding in (
                 *failures.unknown_builds(facts, node_id),
-                *edits.code_findings(
-                    facts, node_id, {one.turn for one in measured if one.place.node == node_id}
-                ),
+                *edits.code_findings(facts, node_id, anomalous[node_id]),
+                *edits.reference_edits(facts, node_id, anomalous[node_id]),
                 *edits.renderings(facts, node_id),
                 *edits.schema_findings(facts, node_id),
                 *failures.left_behind(facts, node_id),
@@ -86,6 +90,10 @@ class Changes:
         if symptom.kind != "build_failure":
             yield [hint for node_id in origins for hint in hints.unprecedented(facts, node_id, symptom)]
         if symptom.check or (symptom.anomaly and symptom.anomaly.is_sure):
+            if keeps_old_rows(facts, symptom.place.node):
+                yield [
+                    hint for node_id in origins for hint in hints.ahead_of_the_clock(facts, node_id, symptom)
+                ]
             yield self._faint(symptom.turn)
             yield [hint for node_id in origins for hint in hints.standing_still(facts, node_id, symptom)]
             yield [hint for node_id in origins for hint in hints.unseen(facts, node_id, symptom)]
@@ -145,6 +153,8 @@ def _finding(facts: Facts, anomaly: Anomaly, role: Role) -> Finding:
         said += ", as if a load came again"
     if anomaly.metric == "null_rate" and anomaly.direction < 0:
         said += ", so a default may have taken the nulls' place"
+    if anomaly.metric == "age" and (gained := anomaly.since.scanned - anomaly.before.scanned) > 0:
+        said += f", though it gained {count(gained, 'row')}"
     if anomaly.metric == "size" and is_origin:
         said += unit_of(anomaly.observed / anomaly.expected)
     if anomaly.metric == "mix" and is_origin and anomaly.expected and anomaly.observed in (0, 1):

@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 from dbt_provenance import words
+from dbt_provenance.analysis.detection.loads import Loads
 from dbt_provenance.analysis.versions import (
     CONFIG,
     changed_variables,
@@ -27,6 +28,8 @@ from dbt_provenance.graph.runs import Transformation
 State = TypeVar("State")
 _LONGEST_QUOTE = 100
 _MOST_DIFF_LINES = 60
+_REFERENCE_ROWS = 200
+_RUNS_TO_TELL = 3
 _SAME_ROWS = frozenset({"table", "view", "materialized_view", None})
 _CONFIG_CALL = re.compile(r"(?s)\{\{-?\s*config\s*\(.*?\)\s*-?\}\}")
 _SETTING = re.compile(
@@ -96,6 +99,23 @@ def renderings(facts: Facts, node_id: str) -> Iterator[Finding]:
                 said = f"{lost.words}, and a macro in {facts.label(node_id)} did without it{_scope(touched)}"
                 found = replace(lost, words=said, faults=found.faults)
             yield found
+
+
+def reference_edits(facts: Facts, node_id: str, anomalous: Collection[int]) -> Iterator[Finding]:
+    """A small source whose rows never change is like a seed, and one row of it may bear on many."""
+    measured = facts.measured(node_id)
+    is_source = facts.is_origin(node_id) and facts.graph.nodes[node_id].kind != "seed"
+    if not is_source or any(not one.columns or one.scanned > _REFERENCE_ROWS for one in measured.values()):
+        return
+    loads = Loads(list(measured.values()))
+    for column in facts.scope.columns.get(node_id, ()):
+        name = spelling(column, loads.history[-1].columns) if measured else None
+        edited = [n for n in range(1, len(measured)) if name and loads.is_edited(n, name)]
+        if len(edited) == 1 and edited[0] >= _RUNS_TO_TELL and list(measured)[edited[0]] not in anomalous:
+            good, turn = list(measured)[edited[0] - 1 : edited[0] + 1]
+            place = Place(node_id, column)
+            said = f"{facts.graph.label(place)} changed in some of its rows, for the first time on record"
+            yield Finding(place, "value_shift", "origin", good, turn, said, any_fault_at(place))
 
 
 def _lost_column(facts: Facts, node_id: str, old: Reading, new: Reading) -> Finding | None:

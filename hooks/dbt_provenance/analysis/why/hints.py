@@ -1,7 +1,7 @@
 """What is too slight to report of a source, but may account for a symptom that began at the same time."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 
 from dbt_provenance import words
 from dbt_provenance.analysis.detection.loads import Loads
@@ -87,6 +87,20 @@ def standing_still(facts: Facts, node_id: str, symptom: Finding) -> Iterator[Fin
         )
 
 
+def ahead_of_the_clock(facts: Facts, node_id: str, symptom: Finding) -> Iterator[Finding]:
+    """One time in the future keeps every later row out of an incremental model that goes by the newest."""
+    for column in (
+        facts.scope.columns.get(node_id, ()) if symptom.faults[0].signal in ("fewer", "stale") else ()
+    ):
+        times = {turn: sketch_in(one, column) for turn, one in facts.measured(node_id).items()}
+        ages = {turn: one.age for turn, one in times.items() if one and one.kind == "time" and one.values}
+        ahead = list(dropwhile(ages.get, ages))
+        if 0 < len(ahead) < len(ages) and ahead[0] <= symptom.turn and not any(map(ages.get, ahead)):
+            place, good = Place(node_id, column), max(turn for turn in ages if turn < ahead[0])
+            said = f"{facts.graph.label(place)} has a time in the future"
+            yield Finding(place, "value_shift", "hint", good, ahead[0], said, faults_at(place, "values"))
+
+
 def unseen(facts: Facts, node_id: str, symptom: Finding) -> Iterator[Finding]:
     """With the same code, other results need other inputs, perhaps in columns that are not measured."""
     turns, place = (symptom.good, symptom.turn), Place(node_id)
@@ -122,7 +136,9 @@ def unmatched(facts: Facts, node_id: str, symptom: Finding) -> Iterator[Finding]
         place, key = Place(node_id, column), sketch_in(after, column)
         # Most loads add new keys to a dataset, and few change one that keeps its size.
         has_grown = after.scanned > before.scanned
-        is_key = key and key.kind != "time" and key.sizes is None and not key.buckets
+        is_key = (
+            key and key.kind != "time" and key.sizes is None and (key.kind == "number" or not key.buckets)
+        )
         if key and is_key and not (has_grown and key.skipped is not None):
             said = f"the new values of {facts.graph.label(place)} may have no match in a join"
             size = 0.5 if not has_grown else 0.1 if key.distinct == key.values else 0.3

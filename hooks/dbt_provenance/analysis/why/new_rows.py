@@ -104,5 +104,8 @@ def _arrival(facts: Facts, place: Place, before: Measurement, after: Measurement
             found.append((0, new.age, name))
         elif new.kind == "number" and new.distinct == after.scanned and not position:
             found.append((2, position, name))
-    in_order = sorted(found, key=lambda one: (bool(_CHANGE_TIME.search(one[2])), one))
+    gained = after.scanned - before.scanned
+    # Unless no more rows were written than gained, as in a log of changes.
+    of_load = after.load and after.load.rows and after.load.rows <= gained and after.load.column
+    in_order = sorted(found, key=lambda one: (one[2] != of_load, bool(_CHANGE_TIME.search(one[2])), one))
     return in_order[0][2] if found else None

@@ -1,6 +1,6 @@
 """Tells origins from what inherited their change, and orders them by how much of it each accounts for."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -134,7 +134,11 @@ class Suspect:
         earliest = finding.turn if finding.kind == "code_change" else finding.good + 1
         if symptom.turn < earliest or (effect.until is not None and effect.until <= symptom.good):
             return 0
-        if effect.turn > symptom.good or symptom.kind == "build_failure":
+        if (
+            effect.turn > symptom.good
+            or symptom.kind == "build_failure"
+            or symptom.kind == finding.kind == "stale"
+        ):
             return 1
         return _LOOSE if symptom.place.node != finding.place.node or finding.kind == "code_change" else 0
 
@@ -153,7 +157,12 @@ class Suspect:
                 ):
                     yield _LOOSE, effect
         else:
-            is_mix = symptom.anomaly and symptom.anomaly.kind == "categories"
+            # Rows that are lost or repeated move the shares of the rest, by as much at most.
+            moved = symptom.anomaly
+            is_mix = moved and (
+                moved.kind == "categories"
+                or (moved.metric.endswith("_rate") and moved.size <= min(self.finding.size, moved.expected))
+            )
             loose = ROW_SIGNALS if is_mix or not facts.is_origin(place.node) else ()
             for fault in faults_at(symptom.place, *SHOWS_AS[shown], *loose):
                 if found := self.effects.get(fault):
@@ -183,6 +192,10 @@ class Suspect:
 def rank(facts: Facts, changes: Changes) -> list[Suspect]:
     """The suspects that reach the target, likeliest first."""
     suspects = [one for one in _attribute(facts, changes) if one.path and _stands(facts, one)]
+    moved = Counter(one.finding.turn for one in suspects if one.finding.anomaly)
+    for suspect in (one for one in suspects if moved[one.finding.turn] > 1):
+        # A total that moves in step with one input may be doing so with both.
+        suspect.shortfall = None
     claims: dict[Finding, float] = defaultdict(float)
     for suspect in suspects:
         for link in suspect.links:
@@ -253,7 +266,9 @@ def _weight(suspect: Suspect) -> float:
     finding, trail = suspect.finding, suspect.arrival.trail if suspect.arrival else []
     weight = _LOOSE + finding.size / 2 if finding.anomaly or finding.role == "hint" else _LOOSE
     is_indirect = any(one.edge not in (None, "copy", "formula", "input") for one in trail)
-    return weight * (0.8 if is_indirect else 1)
+    # How many rows changed says less than what changed in them.
+    is_vague = finding.anomaly and finding.anomaly.metric == "written"
+    return weight * (0.5 if is_vague else 0.8 if is_indirect else 1)
 
 
 def _claim(suspect: Suspect, link: Link) -> float:

@@ -129,8 +129,12 @@ class _Look:
             return True
         if self._is_updated(self._column):
             return False
-        is_of_new_rows = not finding.anomaly or finding.anomaly.scope == "new"
-        return is_of_new_rows or finding.kind == "volume" or self._metric == "mix"
+        if not (anomaly := finding.anomaly) or anomaly.scope == "new" or finding.kind == "volume":
+            return True
+        gained = (anomaly.since.rows or 0) - (anomaly.before.rows or 0)
+        return self._metric == "mix" and (
+            anomaly.metric == "distinct" or anomaly.size * anomaly.rows <= gained
+        )
 
     def _is_updated(self, column: str) -> bool:
         history = list(self._facts.measured(self._finding.place.node).values())

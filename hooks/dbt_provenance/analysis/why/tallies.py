@@ -30,7 +30,7 @@ def new_or_gone(tally: Tally, old: Sketch | None, new: Sketch | None) -> Sequenc
         # A value that was renamed in every row may have come to share a bucket.
         gains = [b - a * new.values / old.values for a, b in zip(old.buckets, new.buckets, strict=True)]
         grown = [value for value in counts if gains[bucket_of(value)] == max(gains)]
-        if not old_rows and len(grown) > 1:
+        if not old_rows and len(grown) > 1 and (new.distinct or 0) >= (old.distinct or 0):
             return [min(grown, key=lambda value: abs(counts[value][0] - max(gains)))]
     return [value for value, (now, was) in counts.items() if not now and was * new_rows >= _ENOUGH * old_rows]
 

@@ -9,7 +9,7 @@ from dbt_provenance import words
 from dbt_provenance.analysis.detection import is_by_design
 from dbt_provenance.analysis.why.answer import Cause, Explanation, Status
 from dbt_provenance.analysis.why.detect import RECENT, Changes, unit_of
-from dbt_provenance.analysis.why.facts import Facts
+from dbt_provenance.analysis.why.facts import Facts, sketch_in
 from dbt_provenance.analysis.why.findings import Finding
 from dbt_provenance.analysis.why.propagate import propagate
 from dbt_provenance.analysis.why.rank import Suspect
@@ -18,6 +18,9 @@ from dbt_provenance.graph.dashboards import charts_among
 from dbt_provenance.graph.graph import Place
 from dbt_provenance.graph.project import BUILT_KINDS
 from dbt_provenance.graph.walks import walk_down
+
+_MANY = 100
+"""Rows to each value of a column, for a new value to be news."""
 
 
 def word(
@@ -140,6 +143,8 @@ def _evidence(facts: Facts, suspect: Suspect, sight: Sight) -> str:
     # A slight change or a guess has nothing to show for itself but what followed.
     told = told or symptoms[:1] * (finding.role in ("hint", "guess"))
     said += [one.words for one in (*at_join, *told)]
+    if finding.kind == "code_change" and not suspect.links:
+        said.append("no effect of that stands out in what was measured")
     if finding.anomaly and not facts.is_origin(finding.place.node):
         said.append("nothing recorded upstream or in its code accounts for that")
     if finding.anomaly and finding.anomaly.until and finding.anomaly.since.window and not sight.query:
@@ -247,9 +252,19 @@ def _doubts(facts: Facts, changes: Changes) -> Iterator[str]:
             yield f"{label} lost {words.count(-last, 'row')} in its last run, and usually gains some."
         elif usual > 0 and not last:
             idle.append(label)
-        elif 0 < last < usual / 2:
+        elif 0 < last < max(usual / 2, 0.6 * min(earlier[1:] or [0])) or last > 1.8 * max([0, *earlier]) > 0:
             got = f"{label} gained {words.count(last, 'row')} in its last run"
-            yield f"{got} (usually {words.figure(usual)}), which may be just a quiet spell."
+            spell = "quiet" if last < usual else "busy"
+            yield f"{got} (usually {words.figure(usual)}), which may be just a {spell} spell."
+        for name in facts.scope.columns.get(node_id, ()):
+            old, new = (sketch_in(facts.at(node_id, turn), name) for turn in (facts.now - 1, facts.now))
+            if (
+                old
+                and new
+                and old.buckets
+                and old.values >= _MANY * (new.distinct or 0) > _MANY * (old.distinct or 0)
+            ):
+                yield f"{facts.label(node_id, name)} has a new value, in how many rows is not known."
     if idle:
         yield f"{words.listed(idle)} gained no rows in the last run, which may be just a quiet spell."
     edited = [one.place.node for one in changes.findings if one.kind == "code_change" and one.until is None]
