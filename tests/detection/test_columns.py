@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import timedelta
+from itertools import chain
 from random import Random
 
 import pytest
@@ -233,3 +234,20 @@ def test_a_time_that_stands_for_none_is_found():
     ]
     [anomaly] = found(appended([load(0), load(1), early]))
     assert anomaly.text == "paid_at is before 1971 or after 2199 in 75% of 200 new rows (usually 0%)"
+
+
+def test_a_few_huge_values_stand_out_beside_some_refunds():
+    def refunded(row):
+        return row | {"amount": -row["amount"]} if row["id"] % 100 == 0 else row
+
+    loads = [list(map(refunded, load(day, 900))) for day in range(4)]
+    loads[-1][5]["amount"] = 70_000
+    [anomaly] = found([list(chain(*loads[:days])) for days in range(1, 5)])
+    assert (anomaly.column, anomaly.metric) == ("amount", "mean")
+
+
+@pytest.mark.parametrize(("days", "metrics"), [(5, ["size"]), (6, [])])
+def test_a_first_weekend_may_differ_more_than_a_weekday(days, metrics):
+    loads = [load(day, 900) for day in range(days)]
+    loads[-1] = [row | {"amount": row["amount"] * 0.72} for row in loads[-1]]
+    assert [one.metric for one in found([list(chain(*loads[:day])) for day in range(1, days + 1)])] == metrics

@@ -73,7 +73,8 @@ def input_series(loads: Loads, inputs: Sequence[Sequence[Measurement]]) -> Itera
 
 def _gains_alike(flow: Flow) -> bool:
     """Not if the input also drops old rows, since what it gains then says little of its load."""
-    (first_out, first_in), *_, (out, read) = [*flow.values()][:1] + [*flow.values()][:-1]
+    *earlier, _ = flow.values()
+    (first_out, first_in), (out, read) = earlier[0], earlier[-1]
     return (out - first_out) * first_in <= 2 * (read - first_in) * first_out
 
 

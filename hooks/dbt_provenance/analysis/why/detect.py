@@ -6,7 +6,7 @@ from functools import cache
 from math import log10
 
 from dbt_provenance.analysis.detection import Anomaly, Detection, detect, is_by_design
-from dbt_provenance.analysis.why import edits, failures, hints
+from dbt_provenance.analysis.why import edits, failures, hints, reference_data, schemas
 from dbt_provenance.analysis.why.facts import LOOKBACK, Facts, sketch_in
 from dbt_provenance.analysis.why.findings import MEANINGS, Finding, Role, any_fault_at, faults_at
 from dbt_provenance.analysis.why.propagate import keeps_old_rows
@@ -65,9 +65,9 @@ class Changes:
             for finding in (
                 *failures.unknown_builds(facts, node_id),
                 *edits.code_findings(facts, node_id, anomalous[node_id]),
-                *edits.reference_edits(facts, node_id, anomalous[node_id]),
+                *reference_data.reference_edits(facts, node_id, anomalous[node_id]),
                 *edits.renderings(facts, node_id),
-                *edits.schema_findings(facts, node_id),
+                *schemas.schema_findings(facts, node_id),
                 *failures.left_behind(facts, node_id),
                 *(one for one in measured if one.place.node == node_id),
                 *failures.stopped_loading(facts, node_id),

@@ -1,14 +1,13 @@
-"""Findings in code, variables, seeds and schemas."""
+"""Findings in code and variables."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from dbt_provenance import words
-from dbt_provenance.analysis.detection.loads import Loads
 from dbt_provenance.analysis.versions import (
     CONFIG,
     changed_variables,
@@ -17,27 +16,25 @@ from dbt_provenance.analysis.versions import (
     has_same_code,
     is_only_renamed,
 )
-from dbt_provenance.analysis.why.facts import LOOKBACK, Facts, sketch_in
+from dbt_provenance.analysis.why.facts import Facts
 from dbt_provenance.analysis.why.findings import Finding, Role, any_fault_at, faults_at
+from dbt_provenance.analysis.why.reference_data import seed_edit
+from dbt_provenance.analysis.why.schemas import schema_findings
 from dbt_provenance.analysis.why.scope import with_upstream
+from dbt_provenance.analysis.why.states import changes_of, main_place, scope_words
 from dbt_provenance.graph.consumers import mentions
 from dbt_provenance.graph.figures import Reading
 from dbt_provenance.graph.graph import Place, spelling
 from dbt_provenance.graph.runs import Transformation
 
-State = TypeVar("State")
 _LONGEST_QUOTE = 100
 _MOST_DIFF_LINES = 60
-_REFERENCE_ROWS = 200
-_RUNS_TO_TELL = 3
 _SAME_ROWS = frozenset({"table", "view", "materialized_view", None})
 _CONFIG_CALL = re.compile(r"(?s)\{\{-?\s*config\s*\(.*?\)\s*-?\}\}")
 _SETTING = re.compile(
     r"""\b(materialized|unique_key|(?:incremental_)?strategy|incremental_predicates|merge_\w+_columns|event_time"""
     r"""|batch_size|updated_at|check_cols|\w*hard_deletes)['"]?\s*[=:]\s*(\[[^]]*\]|'[^']*'|"[^"]*"|[Tt]rue)"""
 )
-_FAMILIES = re.compile(r"(?i)(char|text|string)|(date|time)|(int)|(num|dec|float|double|real)")
-_TO_FRACTIONS = 3, 4
 
 
 class Edit(NamedTuple):
@@ -70,15 +67,15 @@ def code_findings(facts: Facts, node_id: str, anomalous: Collection[int]) -> Ite
             )
         return builds[old].transformation_id == builds[new].transformation_id
 
-    for old, new, undone in _changes(range(len(builds)), is_same):
+    for old, new, undone in changes_of(range(len(builds)), is_same):
         until = builds[undone].turn if undone else None
         if facts.graph.nodes[node_id].kind == "seed":
             if builds[new].turn not in anomalous:
-                yield replace(_seed_edit(facts, node_id, builds[old].turn, builds[new].turn), until=until)
+                yield replace(seed_edit(facts, node_id, builds[old].turn, builds[new].turn), until=until)
         elif touched := _touched(facts, node_id, builds[old], builds[new]):
             edit = edit_between(facts, node_id, builds[old], builds[new])
             user = f", which {facts.label(node_id)} uses," if edit.is_indirect else ""
-            said = f"{words.listed(edit.parts)}{user} {edit.verb}{_scope(touched)}{edit.quote}"
+            said = f"{words.listed(edit.parts)}{user} {edit.verb}{scope_words(touched)}{edit.quote}"
             found = _code_change(facts, touched, "origin", builds[old].turn, builds[new].turn, said)
             yield replace(found, until=until, diff=edit.diff)
 
@@ -92,30 +89,13 @@ def renderings(facts: Facts, node_id: str) -> Iterator[Finding]:
         ):
             said = (
                 f"the compiled SQL of {facts.label(node_id)} changed with no edit to its code, "
-                f"so a query that it runs gave something new{_scope(touched)}"
+                f"so a query that it runs gave something new{scope_words(touched)}"
             )
             found = _code_change(facts, touched, "hint", old.turn, new.turn, said)
             if lost := _lost_column(facts, node_id, old, new):
-                said = f"{lost.words}, and a macro in {facts.label(node_id)} did without it{_scope(touched)}"
+                said = f"{lost.words}, so a macro left it out of {facts.label(node_id)}{scope_words(touched)}"
                 found = replace(lost, words=said, faults=found.faults)
             yield found
-
-
-def reference_edits(facts: Facts, node_id: str, anomalous: Collection[int]) -> Iterator[Finding]:
-    """A small source whose rows never change is like a seed, and one row of it may bear on many."""
-    measured = facts.measured(node_id)
-    is_source = facts.is_origin(node_id) and facts.graph.nodes[node_id].kind != "seed"
-    if not is_source or any(not one.columns or one.scanned > _REFERENCE_ROWS for one in measured.values()):
-        return
-    loads = Loads(list(measured.values()))
-    for column in facts.scope.columns.get(node_id, ()):
-        name = spelling(column, loads.history[-1].columns) if measured else None
-        edited = [n for n in range(1, len(measured)) if name and loads.is_edited(n, name)]
-        if len(edited) == 1 and edited[0] >= _RUNS_TO_TELL and list(measured)[edited[0]] not in anomalous:
-            good, turn = list(measured)[edited[0] - 1 : edited[0] + 1]
-            place = Place(node_id, column)
-            said = f"{facts.graph.label(place)} changed in some of its rows, for the first time on record"
-            yield Finding(place, "value_shift", "origin", good, turn, said, any_fault_at(place))
 
 
 def _lost_column(facts: Facts, node_id: str, old: Reading, new: Reading) -> Finding | None:
@@ -127,44 +107,6 @@ def _lost_column(facts: Facts, node_id: str, old: Reading, new: Reading) -> Find
             if is_lost and code and mentions(code.sql, one.place.column or ""):
                 return one
     return None
-
-
-def schema_findings(facts: Facts, node_id: str) -> Iterator[Finding]:
-    """Of a source or a seed. A type that only became wider or narrower is a hint."""
-    versions = facts.past.schemas.get(node_id, ()) if facts.is_origin(node_id) else ()
-    for column in dict.fromkeys(column for version in versions[:-1] for column in version.types):
-        types = [_type_of(column, one.types) for one in versions]
-        for old, new, undone in _changes(types, lambda was, now: was == now or "" in (was, now)):
-            was, now, turn = types[old], types[new], versions[new].turn
-            good = max((one.turn for one in facts.builds(node_id) if one.turn < turn), default=turn - 1)
-            if was is None or undone or turn <= 0:
-                continue
-            place = Place(node_id, column)
-            what = (
-                f"changed type from {was} to {now}"
-                if now
-                else _loss(column, versions[old].types, versions[new].types)
-            )
-            is_alike = now and (_family(was) == _family(now) or (_family(was), _family(now)) == _TO_FRACTIONS)
-            role: Role = "hint" if is_alike else "origin"
-            faults = faults_at(place, "values", "nulls") if now else faults_at(place, "gone")
-            yield Finding(
-                place, "schema_change", role, good, turn, f"{facts.graph.label(place)} {what}", faults
-            )
-
-
-def _changes(
-    states: Sequence[State], is_same: Callable[[State, State], bool]
-) -> Iterator[tuple[int, int, int | None]]:
-    """The positions before and after each change of state, and that at which it was taken back, if it was."""
-    changes = [new for new in range(1, len(states)) if not is_same(states[new - 1], states[new])]
-    done = 0
-    for new in changes:
-        if new > done:
-            later = (one for one in changes if new < one <= new + LOOKBACK)
-            undone = next((one for one in later if is_same(states[new - 1], states[one])), None)
-            done = undone or done
-            yield new - 1, new, undone
 
 
 def edit_between(facts: Facts, node_id: str, old: Reading, new: Reading) -> Edit:
@@ -190,7 +132,7 @@ def _code_change(
     columns = facts.graph.columns(touched[0].node)
     gone = [one for one in touched if one.column and not spelling(one.column, columns)]
     faults = (*(fault for one in gone for fault in faults_at(one, "gone")), *any_fault_at(*touched))
-    return Finding(_main(touched), "code_change", role, good, turn, said, faults)
+    return Finding(main_place(touched), "code_change", role, good, turn, said, faults)
 
 
 def _touched(facts: Facts, node_id: str, old: Reading, new: Reading) -> list[Place]:
@@ -225,36 +167,6 @@ def _row_config(code: Transformation) -> dict[str, object]:
     return {key: value for key, value in config.items() if key != "materialized" or value not in _SAME_ROWS}
 
 
-def _seed_edit(facts: Facts, node_id: str, good: int, turn: int) -> Finding:
-    """A seed is data, and adding rows is how it grows."""
-    before, after = facts.at(node_id, good), facts.at(node_id, turn)
-    columns = [Place(node_id, column) for column in facts.graph.columns(node_id)]
-    if before and after and before.rows != after.rows and before.rows is not None and after.rows is not None:
-        said = f"the seed {facts.label(node_id)} was edited, and {words.went(before.rows, after.rows)} rows"
-        faults = (
-            faults_at(Place(node_id), "fewer")
-            if after.rows < before.rows
-            else any_fault_at(Place(node_id), *columns)
-        )
-        return Finding(
-            Place(node_id),
-            "volume",
-            "origin" if after.rows < before.rows else "hint",
-            good,
-            turn,
-            said,
-            faults,
-        )
-    changed = [one for one in columns if sketch_in(before, one.column) != sketch_in(after, one.column)]
-    said = f"the seed {facts.label(node_id)} was edited{_scope(changed) if changed else ''}"
-    place = _main(changed) if changed else Place(node_id)
-    return Finding(place, "value_shift", "origin", good, turn, said, any_fault_at(*(changed or columns)))
-
-
-def _family(data_type: str) -> int | str | None:
-    return found.lastindex if (found := _FAMILIES.search(data_type)) else data_type
-
-
 def _named_parts(label: str, code: Transformation, other: Transformation) -> dict[str, str]:
     names = {code.node_id: label, CONFIG: f"the config of {label}"}
     names.update({name: f"the {name.replace(':', ' ', 1)}" for name in changed_variables(code, other)})
@@ -286,29 +198,3 @@ def _without_common_ends(old: list[str], new: list[str], shared: int) -> tuple[l
     while min(len(old), len(new)) >= shared and old[-shared:] == new[-shared:]:
         old, new = old[:-1], new[:-1]
     return old, new
-
-
-def _scope(touches: Sequence[Place]) -> str:
-    columns = [place.column for place in touches if place.column]
-    if len(columns) < len(touches):
-        return "" if columns else ", changing its joins, filters or groups"
-    return f", changing {words.listed(columns)}"
-
-
-def _main(touches: Sequence[Place]) -> Place:
-    return touches[0] if len(touches) == 1 else Place(touches[0].node)
-
-
-def _type_of(column: str, types: Mapping[str, str]) -> str | None:
-    folded = column.casefold()
-    return types.get(column) or next(
-        (type_ for name, type_ in types.items() if name.casefold() == folded), None
-    )
-
-
-def _loss(column: str, old: Mapping[str, str], new: Mapping[str, str]) -> str:
-    """A new column of the same type, in the same position or alone, is taken for the old one renamed."""
-    added = [name for name in new if name not in old and new[name] == old.get(column)]
-    in_place = [name for name in added if column in old and list(new).index(name) == list(old).index(column)]
-    successors = in_place or added
-    return f"was renamed to {successors[0]}" if len(successors) == 1 else "was removed"

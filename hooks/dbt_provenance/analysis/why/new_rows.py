@@ -1,7 +1,7 @@
 """Which rows came with the bad loads. No value is on record, so they are counted off from the newest."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -20,6 +20,7 @@ _LOADS_TO_COMPARE = 20
 _LOAD_TIME = re.compile(r"(?i)(load|sync|ingest|insert|extract|emitt|creat)\w* (timestamp|datetime)")
 _CHANGE_TIME = re.compile(r"(?i)updat|modif|chang|sync|extract|emitt")
 """Such a time also moves when an old row is changed, so it is the last resort."""
+_WRITTEN = "count(case when :written > :moment then 1 end)"
 _BOUNDS = """
     select :bounds from (
       select arrival, row_number() over (order by arrival desc) as nth from (
@@ -44,20 +45,26 @@ def bad_loads(facts: Facts, finding: Finding, warehouse: Warehouse, table: exp.E
     before, first, last = (facts.at(node_id, turn) for turn in turns)
     if not (before and first and last):
         return None
+    personal = PersonalColumns(facts.graph)
+    schema = facts.graph.schemas.get(node_id, {})
+    types = {name: one for name, one in schema.items() if not personal.may_hold(Place(node_id, name))}
     is_rewritten = finding.anomaly.is_rewritten if finding.anomaly else first.load and first.load.columns
-    if is_rewritten and engine.declared["epoch_seconds"] and before.load and last.load:
-        name, ends = before.load.column, (before.load.until, last.load.until)
-        bad, later = _written_after(warehouse, table, name, ends)
+    seconds = engine.declared["epoch_seconds"]
+    if is_rewritten and seconds and before.load and last.load and (name := before.load.column) in types:
+        written = verbatim(seconds.replace("{}", engine.quote(name)))
+        sought = [
+            engine.tree(_WRITTEN, written=written, moment=one.until) for one in (before.load, last.load)
+        ]
     elif 0 < (before.rows or 0) < min(first.rows or 0, last.rows or 0) and (
-        name := _arrival(facts, finding.place, before, first) or ""
+        name := _arrival(types, finding.place.column, before, first)
     ):
-        [row] = read(
-            warehouse, engine.tree("select count(*) as total from :scanned as scanned", scanned=table)
-        )
-        bad, later = (int(row["total"]) - (one.rows or 0) for one in (before, last))
+        sought = [engine.tree("count(*) - :held", held=one.rows) for one in (before, last)]
     else:
         return None
-    arrived, data_type = column_named(name), facts.graph.schemas[node_id][name]
+    arrived, data_type = column_named(name), types[name]
+    named = [sought[0].as_("bad"), sought[1].as_("later")]
+    [row] = read(warehouse, engine.tree("select :named from :scanned as scanned", named=named, scanned=table))
+    bad, later = int(row["bad"]), int(row["later"])
     if not 0 < bad < MOST_ROWS / 2:
         return None
     counts = {"bad": bad, "later": later, "compared": min(bad + (bad - later) * _LOADS_TO_COMPARE, MOST_ROWS)}
@@ -77,26 +84,12 @@ def bad_loads(facts: Facts, finding: Finding, warehouse: Warehouse, table: exp.E
     return BadLoads(all_of(compared(">=", row["bad"]), *end), all_of(compared(">=", row["compared"]), *end))
 
 
-def _written_after(warehouse: Warehouse, table: exp.Expr, name: str, moments: Sequence[int]) -> list[int]:
-    engine = warehouse.engine
-    seconds = verbatim(engine.declared["epoch_seconds"].replace("{}", engine.quote(name)))
-    template = "count(case when :seconds > :moment then 1 end)"
-    counts = [
-        engine.tree(template, seconds=seconds, moment=one).as_(f"n{n}") for n, one in enumerate(moments)
-    ]
-    [row] = read(
-        warehouse, engine.tree("select :counts from :scanned as scanned", counts=counts, scanned=table)
-    )
-    return [int(row[f"n{n}"]) for n in range(len(moments))]
-
-
-def _arrival(facts: Facts, place: Place, before: Measurement, after: Measurement) -> str | None:
+def _arrival(types: Mapping[str, str], judged: str | None, before: Measurement, after: Measurement) -> str:
     """The freshest time that moved on, a loader's stamp that no model reads, or else a numbered key."""
-    personal, waited = PersonalColumns(facts.graph), (after.at - before.at).total_seconds()
-    found: list[tuple[int, float, str]] = []
-    for position, (name, data_type) in enumerate(facts.graph.schemas.get(place.node, {}).items()):
+    waited, found = (after.at - before.at).total_seconds(), list[tuple[int, float, str]]()
+    for position, (name, data_type) in enumerate(types.items()):
         old, new = sketch_in(before, name), sketch_in(after, name)
-        if name == place.column or personal.may_hold(Place(place.node, name)):
+        if name == judged:
             continue
         if not old or not new:
             found += [(1, position, name)] if _LOAD_TIME.search(f"{name} {data_type}") else []
@@ -104,8 +97,9 @@ def _arrival(facts: Facts, place: Place, before: Measurement, after: Measurement
             found.append((0, new.age, name))
         elif new.kind == "number" and new.distinct == after.scanned and not position:
             found.append((2, position, name))
-    gained = after.scanned - before.scanned
-    # Unless no more rows were written than gained, as in a log of changes.
-    of_load = after.load and after.load.rows and after.load.rows <= gained and after.load.column
+    # A time of change does tell new rows if no more were written than gained, as in a log.
+    of_load = (
+        after.load and 0 < (after.load.rows or 0) <= after.scanned - before.scanned and after.load.column
+    )
     in_order = sorted(found, key=lambda one: (one[2] != of_load, bool(_CHANGE_TIME.search(one[2])), one))
-    return in_order[0][2] if found else None
+    return in_order[0][2] if found else ""

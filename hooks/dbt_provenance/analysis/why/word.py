@@ -2,25 +2,19 @@
 
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
-from statistics import median
 
 from dbt_provenance import words
-from dbt_provenance.analysis.detection import is_by_design
 from dbt_provenance.analysis.why.answer import Cause, Explanation, Status
 from dbt_provenance.analysis.why.detect import RECENT, Changes, unit_of
-from dbt_provenance.analysis.why.facts import Facts, sketch_in
+from dbt_provenance.analysis.why.doubts import doubts
+from dbt_provenance.analysis.why.facts import Facts
 from dbt_provenance.analysis.why.findings import Finding
-from dbt_provenance.analysis.why.propagate import propagate
 from dbt_provenance.analysis.why.rank import Suspect
 from dbt_provenance.analysis.why.segment import Sight
 from dbt_provenance.graph.dashboards import charts_among
 from dbt_provenance.graph.graph import Place
 from dbt_provenance.graph.project import BUILT_KINDS
 from dbt_provenance.graph.walks import walk_down
-
-_MANY = 100
-"""Rows to each value of a column, for a new value to be news."""
 
 
 def word(
@@ -53,12 +47,12 @@ def word(
         return Explanation(target, "no_history", _too_little(facts, bool(turns)), notes=notes)
     period = f"the {words.count(len(later), 'run')} since {facts.when(first)}"
     quiet = f"no change that can reach {label} stands out in {period}"
-    doubts = list(_doubts(facts, changes))
-    notes = (*doubts, *notes)
+    doubted = list(doubts(facts, changes))
+    notes = (*doubted, *notes)
     if unseen:
         status: Status = "healthy" if any(map(facts.counts, facts.scope.nodes)) else "unknown"
         return Explanation(target, status, f"{unseen} Otherwise {quiet}.", notes=notes)
-    opening = "No cause was found" if doubts else "Nothing is wrong with what was measured"
+    opening = "No cause was found" if doubted else "Nothing is wrong with what was measured"
     return Explanation(target, "healthy", f"{opening}: {quiet}.", notes=notes)
 
 
@@ -232,41 +226,3 @@ def _notes(facts: Facts, sights: Mapping[Finding, Sight]) -> Iterator[str]:
     models = [one for one in facts.scope.nodes if graph.nodes[one].kind == "model" and facts.builds(one)]
     if untraced := [facts.label(one) for one in models if one not in graph.lineage]:
         yield f"No column lineage is recorded for {words.listed(untraced)}, so any input was taken to matter."
-
-
-def _doubts(facts: Facts, changes: Changes) -> Iterator[str]:
-    """What is no cause by the record, and may yet be the answer."""
-    for finding in (one for one in (*changes.findings, *changes.slight) if one.check):
-        if any(facts.scope.is_target(fault.place) for fault in propagate(facts, finding)):
-            when = "As in every run on record" if finding.role == "hint" else "By its last result"
-            yield f"{when}, {finding.words}."
-    for finding in (one for one in changes.findings if one.anomaly and one.until is None):
-        is_open = finding.anomaly and not is_by_design(finding.anomaly, facts.graph, facts.past.measurements)
-        if is_open and facts.scope.is_target(finding.place):
-            yield f"In {facts.when(finding.turn)}, {finding.words}, which may be chance."
-    idle = []
-    for node_id in filter(facts.is_origin, facts.scope.nodes):
-        *earlier, last = [0, *(new - old for old, new in pairwise(facts.counts(node_id).values()))]
-        usual, label = median([gain for gain in earlier if gain] or [0]), facts.label(node_id)
-        if usual > 0 and last < 0 <= min(earlier):
-            yield f"{label} lost {words.count(-last, 'row')} in its last run, and usually gains some."
-        elif usual > 0 and not last:
-            idle.append(label)
-        elif 0 < last < max(usual / 2, 0.6 * min(earlier[1:] or [0])) or last > 1.8 * max([0, *earlier]) > 0:
-            got = f"{label} gained {words.count(last, 'row')} in its last run"
-            spell = "quiet" if last < usual else "busy"
-            yield f"{got} (usually {words.figure(usual)}), which may be just a {spell} spell."
-        for name in facts.scope.columns.get(node_id, ()):
-            old, new = (sketch_in(facts.at(node_id, turn), name) for turn in (facts.now - 1, facts.now))
-            if (
-                old
-                and new
-                and old.buckets
-                and old.values >= _MANY * (new.distinct or 0) > _MANY * (old.distinct or 0)
-            ):
-                yield f"{facts.label(node_id, name)} has a new value, in how many rows is not known."
-    if idle:
-        yield f"{words.listed(idle)} gained no rows in the last run, which may be just a quiet spell."
-    edited = [one.place.node for one in changes.findings if one.kind == "code_change" and one.until is None]
-    if names := [facts.label(node_id) for node_id in dict.fromkeys(edited)]:
-        yield f"The logic of {words.listed(names)} was edited, but no effect of that has shown here."

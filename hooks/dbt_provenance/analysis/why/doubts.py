@@ -1,0 +1,65 @@
+"""What is no cause by the record, and may yet be the answer."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from statistics import median
+
+from dbt_provenance import words
+from dbt_provenance.analysis.detection import is_by_design
+from dbt_provenance.analysis.why.detect import Changes
+from dbt_provenance.analysis.why.facts import Facts, sketch_in
+from dbt_provenance.analysis.why.propagate import propagate
+
+_MANY = 100
+"""Rows to each value of a column, for a new value to be news."""
+
+
+def doubts(facts: Facts, changes: Changes) -> Iterator[str]:
+    for finding in (one for one in (*changes.findings, *changes.slight) if one.check):
+        if any(facts.scope.is_target(fault.place) for fault in propagate(facts, finding)):
+            when = "As in every run on record" if finding.role == "hint" else "By its last result"
+            yield f"{when}, {finding.words}."
+    for finding in (one for one in changes.findings if one.anomaly and one.until is None):
+        is_open = finding.anomaly and not is_by_design(finding.anomaly, facts.graph, facts.past.measurements)
+        if is_open and facts.scope.is_target(finding.place):
+            yield f"In {facts.when(finding.turn)}, {finding.words}, which may be chance."
+    origins = list(filter(facts.is_origin, facts.scope.nodes))
+    yield from _last_loads(facts, origins)
+    yield from _new_values(facts, origins)
+    edited = [one.place.node for one in changes.findings if one.kind == "code_change" and one.until is None]
+    if names := [facts.label(node_id) for node_id in dict.fromkeys(edited)]:
+        yield f"The logic of {words.listed(names)} was edited, but no effect of that has shown here."
+
+
+def _last_loads(facts: Facts, origins: Sequence[str]) -> Iterator[str]:
+    idle = []
+    for node_id in origins:
+        gains = [new - old for old, new in pairwise(facts.counts(node_id).values())]
+        if not any(gains[:-1]):
+            continue
+        *earlier, last = gains
+        usual, label = median(filter(None, earlier)), facts.label(node_id)
+        is_small = 0 < last < max(usual / 2, 0.6 * min(earlier))
+        if usual > 0 and last < 0 <= min(earlier):
+            yield f"{label} lost {words.count(-last, 'row')} in its last run, and usually gains some."
+        elif usual > 0 and not last:
+            idle.append(label)
+        elif is_small or (usual > 0 and last > 1.8 * max(earlier)):
+            got = f"{label} gained {words.count(last, 'row')} in its last run (usually {words.figure(usual)})"
+            yield f"{got}, which may be just a {'quiet' if is_small else 'busy'} spell."
+    if idle:
+        yield f"{words.listed(idle)} gained no rows in the last run, which may be just a quiet spell."
+
+
+def _new_values(facts: Facts, origins: Sequence[str]) -> Iterator[str]:
+    """One that shares a bucket with the value that it replaced moves no share."""
+    for node_id in origins:
+        for name in facts.scope.columns.get(node_id, ()):
+            old, new = (sketch_in(facts.at(node_id, turn), name) for turn in (facts.now - 1, facts.now))
+            if (
+                old
+                and new
+                and old.buckets
+                and (old.distinct or 0) < (new.distinct or 0) <= old.values / _MANY
+            ):
+                yield f"{facts.label(node_id, name)} has a new value, in how many rows is not known."
