@@ -241,7 +241,7 @@ def test_a_few_huge_values_stand_out_beside_some_refunds():
         return row | {"amount": -row["amount"]} if row["id"] % 100 == 0 else row
 
     loads = [list(map(refunded, load(day, 900))) for day in range(4)]
-    loads[-1][5]["amount"] = 70_000
+    loads[-1][5]["amount"] = 200_000
     [anomaly] = found([list(chain(*loads[:days])) for days in range(1, 5)])
     assert (anomaly.column, anomaly.metric) == ("amount", "mean")
 

@@ -1,11 +1,12 @@
 """Changes that the figures alone cannot tell from faults, and the graph can."""
 
+from collections.abc import Iterator
 from math import log
 
 from dbt_provenance.analysis.detection.anomalies import Anomaly
 from dbt_provenance.analysis.detection.loads import Loads
 from dbt_provenance.analysis.detection.ratios import rows_read
-from dbt_provenance.analysis.detection.roles import is_updated
+from dbt_provenance.analysis.detection.roles import is_updated, largest_load
 from dbt_provenance.analysis.detection.series import FEW_ROWS
 from dbt_provenance.analysis.volatile import volatile_use
 from dbt_provenance.graph.graph import Graph, Place, spelling
@@ -31,8 +32,14 @@ def _follows_updates(anomaly: Anomaly, graph: Graph, histories: Histories) -> bo
     is_a_first = anomaly.kind == "repeats" or (
         anomaly.expected == (1 if is_ratio else 0) and node.kind != "snapshot"
     )
-    if is_a_first or anomaly.scope != "new" or anomaly.kind == "stale":
+    if is_a_first or anomaly.kind == "stale":
         return False
+    if anomaly.scope == "whole":
+        return is_ratio and any(
+            is_updated(loads, name, len(loads.history) - 1)
+            and anomaly.size * loads.history[-1].scanned <= largest_load(loads, len(loads.history) - 1)
+            for loads, name in _source_columns(anomaly, graph, histories)
+        )
     if anomaly.before.at == histories[node.id][0].at:
         # Nothing but the whole table is known to compare with.
         return True
@@ -40,15 +47,18 @@ def _follows_updates(anomaly: Anomaly, graph: Graph, histories: Histories) -> bo
         return False
     if anomaly.column and volatile_use(graph, _place(anomaly, graph)):
         return True
+    return any(
+        (loads.rewrites and node.materialization != "incremental")
+        or (anomaly.metric not in ("size", "mean") and is_updated(loads, name, len(loads.history) - 1))
+        for loads, name in _source_columns(anomaly, graph, histories)
+    )
+
+
+def _source_columns(anomaly: Anomaly, graph: Graph, histories: Histories) -> Iterator[tuple[Loads, str]]:
     for place in walk_up(graph, [_place(anomaly, graph)], rows=True).arrivals:
         history = histories.get(place.node, ()) if not graph.parents(place.node) else ()
-        name = spelling(place.column, history[-1].columns) if history and place.column else None
-        loads = Loads(history)
-        if name and loads.rewrites and node.materialization != "incremental":
-            return True
-        if name and anomaly.metric not in ("size", "mean") and is_updated(loads, name, len(history) - 1):
-            return True
-    return False
+        if history and place.column and (name := spelling(place.column, history[-1].columns)):
+            yield Loads(history), name
 
 
 def _place(anomaly: Anomaly, graph: Graph) -> Place:

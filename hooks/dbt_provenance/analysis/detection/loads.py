@@ -77,6 +77,8 @@ class Loads:
 
     def churn(self, turn: int) -> float:
         """The share of the rows that are not those of the measurement before."""
+        if self.rewrites and self.is_sketched(turn):
+            return (self.written(turn) or 0) / self.history[turn].scanned
         if turn not in self._churn:
             names, growth = self.history[turn].columns, self.growth(turn)
             changed = sum(self.added(turn, name) is None for name in names)

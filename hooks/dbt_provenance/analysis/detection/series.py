@@ -63,14 +63,16 @@ def points(
         sketch, rows, churn = measured.columns.get(name), measured.scanned, 1.0
         if sketch is None or loads.is_rerun(turn):
             return None
-        if not turn or name not in loads.history[turn - 1].columns:
-            # The first rows that were seen stand in for the loads before them, unless those rewrite rows.
-            sketch = None if scope == "new" and loads.rewrites else sketch
-        elif scope == "new":
+        # The first rows that were seen stand in for the loads before them.
+        is_first = not turn or name not in loads.history[turn - 1].columns
+        if not is_first and scope == "new":
             sketch, rows = loads.load(turn, name)
-        else:
+        elif not is_first:
             churn = loads.churn(turn)
         if not (found := sketch and read(sketch, rows)):
+            return None
+        if is_first and scope == "new" and loads.rewrites and found.value:
+            # Loads that change rows are unlike the table, except in what it never has.
             return None
         if measured.is_rough:
             churn = max(min(_BLOCK, found.rows / FEW_ROWS), 1)

@@ -58,7 +58,7 @@ def _means(loads: Loads, name: str, scope: Scope) -> Series:
 
     def matters(expected: float, point: Point) -> bool:
         times = point.value / expected
-        return times >= 2 and (times - 1) * point.rows >= (500 if times >= 5 else 2000)
+        return times >= 2 and (times - 1) * point.rows >= (500 if times >= 5 else 5000)
 
     return Series(
         name, "values", "mean", scope, points(loads, name, scope, read), exp, lambda *_: 0.1, matters

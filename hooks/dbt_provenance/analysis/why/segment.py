@@ -102,6 +102,9 @@ class _Look:
             unmatched = count_unmatched(self._warehouse, self._table, key, loads)
             if not unmatched or not unmatched.has_risen:
                 return Sight(unmatched=unmatched, is_refuted=bool(unmatched))
+            if unmatched.usual is None and self._new and self._new.kind == "number":
+                # With nothing to compare, these may just be the newest numbers, which nothing refers to yet.
+                return Sight()
         if loads or is_bad or (self._column and (self._metric == "mix" or not by_load)):
             tallies = self._tallies(loads, is_bad)
             if loads and (is_bad or self._metric == "size") and self._is_repaired(tallies):

@@ -24,9 +24,9 @@ def new_or_gone(tally: Tally, old: Sketch | None, new: Sketch | None) -> Sequenc
             # A new value that shares a bucket leaves the old rows there to the others.
             spare = [now - then for then, now in zip(old.buckets, new.buckets, strict=True)]
             sharing = [one for one in counts if one not in fresh and counts[one][0] <= spare[bucket_of(one)]]
-            return fresh + (
-                sharing if len(fresh + sharing) <= (new.distinct or 0) - (old.distinct or 0) else []
-            )
+            gained = (new.distinct or 0) - (old.distinct or 0)
+            fresh += sharing if len(fresh + sharing) <= gained else []
+            return fresh if len(fresh) >= gained else []
         # A value that was renamed in every row may have come to share a bucket.
         gains = [b - a * new.values / old.values for a, b in zip(old.buckets, new.buckets, strict=True)]
         grown = [value for value in counts if gains[bucket_of(value)] == max(gains)]
