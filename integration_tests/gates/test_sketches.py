@@ -166,3 +166,24 @@ def test_a_personal_column_is_only_counted_also_downstream(story):
             "distinct": 7,
         }
     assert "total" in story.first.measured["payments"]["columns"]["amount"]
+
+
+def test_a_loaders_time_that_cannot_be_read_costs_no_other_figures(make_project):
+    project = make_project("duckdb")
+    project.write({
+        "models/sources.yml": "sources: [{name: raw, tables: [{name: prices}]}]",
+        "models/price_list.sql": PRICES.format(""),
+    })  # fmt: skip
+    # Its values can be computed only in the session that loads them.
+    project.warehouse.query("""
+        create schema raw;
+        set variable loaded = '2025-01-01';
+        create table raw.prices (
+          id int, price int,
+          synced_at timestamp as (cast(coalesce(getvariable('loaded'), 'x') as timestamp)));
+        insert into raw.prices values (1, 2);
+        reset variable loaded
+        """)
+    assert "WARNING" not in project.dbt("run").output
+    sketches = project.warehouse.value("select sketches from lineage.measurements")
+    assert list(json.loads(sketches)) == ["id", "price"]

@@ -25,7 +25,7 @@ LOAD = """
       from generate_series({first}, {first} + 299) as numbers (id)
     ) as loaded where {kept}
     """
-STORE = "1 + id % 30"
+STORE = "1 + id % 60"
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +37,7 @@ def shop(make_project, warehouse_name):
     project.write(FILES)
     project.warehouse.query("""
         create schema raw;
-        create table raw.stores as select id, 'town ' || id % 3 as town from generate_series(1, 30) as n (id);
+        create table raw.stores as select id, 'town ' || id % 3 as town from generate_series(1, 60) as n (id);
         create table raw.sales (id int, store_id int, channel text, amount int);
         create table raw.visits (id int, store_id int, channel text, amount int);
         create table raw.refunds (id int, receipt text, channel text, amount int)
