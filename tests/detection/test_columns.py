@@ -251,3 +251,12 @@ def test_a_first_weekend_may_differ_more_than_a_weekday(days, metrics):
     loads = [load(day, 900) for day in range(days)]
     loads[-1] = [row | {"amount": row["amount"] * 0.72} for row in loads[-1]]
     assert [one.metric for one in found([list(chain(*loads[:day])) for day in range(1, days + 1)])] == metrics
+
+
+def test_a_rare_category_that_stops_coming():
+    def returned(row):
+        return row | {"provider": "voided"} if row["id"] % 1000 < 18 else row
+
+    loads = [list(map(returned, load(day, 900))) * 3 for day in range(3)] + [load(3, 900) * 3]
+    [anomaly] = found([list(chain(*loads[:days])) for days in range(1, 5)])
+    assert anomaly.text == "a value of provider went from 2% to 0% of 2,700 new rows"

@@ -10,7 +10,6 @@ from dbt_provenance.graph.runs import UnfinishedRun
 from dbt_provenance.warehouses import engine_for
 from tests.why.stories import LINES_SQL, START, Story, amount, spoilt
 
-NO_EFFECT = "no effect of that stands out in what was measured"
 BOTH = "items.amount lines.amount"
 
 
@@ -268,7 +267,7 @@ def test_a_variable_is_a_cause_when_it_changes_unless_it_always_does():
     assert causes(1, 1, 2) == [
         (
             "code_change",
-            "the var rate, which lines uses, was edited, changing amount: `1` became `2`; " + NO_EFFECT,
+            "the var rate, which lines uses, was edited, changing amount: `1` became `2`",
         )
     ]
     assert causes(1, 2, 3, 4) == causes(1, 1, 1) == []
@@ -281,7 +280,7 @@ def test_a_seed_is_a_cause_when_it_is_edited_but_not_when_it_grows():
 
 def test_an_edit_to_a_line_that_begins_as_a_diffs_heading_does_is_quoted_whole():
     story = Story().rows(items=[1000] * 3).edit(1, version="old").edit(2, ["amount"], version="new")
-    assert story.why().causes[0].evidence.endswith(f"`-- old` became `-- new`; {NO_EFFECT}")
+    assert story.why().causes[0].evidence.endswith("`-- old` became `-- new`")
 
 
 def test_a_build_that_fails_after_an_edit_says_so():
@@ -389,3 +388,19 @@ def test_a_source_that_stays_stale_is_dated_by_its_first_missed_load():
     story = Story().rows(items=[*range(1000, 9000, 1000), 8000, 8000, 8000]).column("items.at", time)
     [cause] = story.why().causes
     assert (cause.kind, cause.good_run.id) == ("stale", "run7")
+
+
+def test_a_table_that_hardly_grows_is_seen_to_double_on_a_first_weekend():
+    counts = [4807, 4809, 4813, 4822, 4825, 9662]
+    assert Story().rows(items=counts).causes("items") == [("items", "volume")]
+
+
+def test_the_repair_of_an_edited_macro_starts_at_each_model_that_uses_it():
+    story = Story().rows(items=[1000] * 2).edit(1, ["amount"])
+    story.logic["totals"] = [Logic(turn, {None: "same", "amount": f"v{turn}"}) for turn in (0, 1)]
+    story.readings["totals"][1] = story.readings["totals"][1]._replace(transformation_id="totals 2")
+    for old, new in (("lines", "edited"), ("totals", "totals 2")):
+        story.code[old] = replace(story.code[old], uses={"macro.shop.money": "round(x, 2)"})
+        story.code[new] = replace(story.code[old], id=new, uses={"macro.shop.money": "round(x)"})
+    repairs = [set(one.repair.split()[3:]) for one in story.why("totals.amount").causes]
+    assert repairs == [{"lines+", "totals+"}] * 2

@@ -58,8 +58,12 @@ class ManifestDefinitions(Definitions):
     def command_line(self) -> _Variables:
         if self._config:
             return dict(self._config.cli_vars)
-        recorded = self._of_last_command() if "folder" in self._manifest else {}
-        return {**self._manifest.get("vars", {}), **recorded}
+        given = self._arguments.get("vars")
+        return {**self._manifest.get("vars", {}), **(given if isinstance(given, Mapping) else {})}
+
+    @property
+    def command(self) -> str | None:
+        return getattr(self._config.args, "which", None) if self._config else self._arguments.get("which")
 
     @property
     def project_dir(self) -> Path | None:
@@ -118,12 +122,15 @@ class ManifestDefinitions(Definitions):
                 plain = (model for model in models if not (model.get("config") or {}).get(part))
                 yield from ((part, model.get(part)) for model in islice(plain, 1))
 
-    def _of_last_command(self) -> _Variables:
+    @cached_property
+    def _arguments(self) -> _Variables:
+        """Of the command that wrote a manifest's file."""
+        if "folder" not in self._manifest:
+            return {}
         with suppress(ArtifactError):
             results = read_run_results(Path(self._manifest["folder"]))
             if results["metadata"].get("invocation_id") == self._manifest["metadata"].get("invocation_id"):
-                given = (results.get("args") or {}).get("vars")
-                return given if isinstance(given, Mapping) else {}
+                return results.get("args") or {}
         return {}
 
     def _of_package(self, package: str) -> _Variables | None:

@@ -134,6 +134,11 @@ class Definitions:
         return ()
 
     @property
+    def command(self) -> str | None:
+        """The dbt command that compiled the nodes, if it is known."""
+        return None
+
+    @property
     def target(self) -> Mapping[str, Any]:
         """Those of Jinja's `target` that are known."""
         return {}

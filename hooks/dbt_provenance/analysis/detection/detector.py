@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from itertools import filterfalse
-from math import inf, log10
+from math import log10
 
 from dbt_provenance.analysis.detection.anomalies import Anomaly, Detection, Gap
 from dbt_provenance.analysis.detection.categories import new_categories
@@ -100,13 +100,11 @@ def _distinct(anomalies: Sequence[Anomaly]) -> list[Anomaly]:
 
     def is_beyond_its_load(one: Anomaly) -> bool:
         """More rows of the table went bad than the load accounts for, so old ones did too."""
-        same = (
-            it
-            for it in anomalies
-            if (it.column, it.metric, it.since.at) == (one.column, one.metric, one.since.at)
-        )
-        bad = {it.scope: it.size * it.rows for it in same}
-        return one.metric.endswith("_rate") and bad.get("whole", 0) > 1.5 * bad.get("new", inf)
+        key = one.column, one.metric, one.since.at
+        same = {it.scope: it for it in anomalies if (it.column, it.metric, it.since.at) == key}
+        whole, new = same.get("whole"), same.get("new")
+        is_share = one.metric.endswith(("_rate", "_ratio"))
+        return bool(is_share and whole and new and whole.size * whole.rows > 1.5 * new.size * new.rows)
 
     def order(one: Anomaly) -> tuple[object, ...]:
         telling = (

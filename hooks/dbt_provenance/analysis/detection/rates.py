@@ -21,6 +21,10 @@ from dbt_provenance.analysis.detection.series import (
 )
 from dbt_provenance.graph.measurements import Sketch
 
+_OTHER_MIX = 0.7
+"""Twice the share of rows that would have to change their value."""
+_FEW_VALUES = 12
+_LOADS_TO_KNOW = 3
 _ZEROS = {"boolean": "false_rate", "time": "far_rate"}
 
 Share = Callable[[Sketch, int], tuple[int, int] | None]
@@ -48,7 +52,7 @@ def rate_series(loads: Loads, name: str, scope: Scope) -> Iterator[Series]:
         yield rate("values", "negative_rate", partial(_counted, "negatives"))
     if last.misfits:
         yield rate("values", "misfit_rate", partial(_counted, "misfits"))
-    if has_categories(sketches):
+    if has_categories(sketches) and _is_steady(loads, name):
         for bucket in {place for one in sketches for place, rows in enumerate(one.buckets or ()) if rows}:
             yield rate("categories", "mix", partial(_in_bucket, bucket), bucket)
 
@@ -76,6 +80,27 @@ def has_categories(sketches: Sequence[Sketch]) -> bool:
     return (seen[0][0] > 1 or len(seen) > 1) and arrivals <= len(steps) / 2
 
 
+def _is_steady(loads: Loads, name: str) -> bool:
+    """Not if its values come and go, as those of campaigns do. A fault gives a column just one other mix.
+
+    Of a column that names things, or has many values or mostly none, it takes some loads to know.
+    """
+    first, rows = next((one.columns[name], one.scanned) for one in loads.history if name in one.columns)
+    sketches = (loads.load(turn, name)[0] for turn in range(1, len(loads.history)))
+    counts = [
+        one.buckets for one in (first, *sketches) if one and one.buckets and one.values >= 2.5 * FEW_ROWS
+    ]
+    mixes: list[list[float]] = []
+    for mix in ([some / sum(buckets) for some in buckets] for buckets in counts):
+        if all(
+            sum(abs(one - other) for one, other in zip(mix, known, strict=True)) > _OTHER_MIX
+            for known in mixes
+        ):
+            mixes.append(mix)
+    is_doubtful = is_identifier(name) or (first.distinct or 0) > _FEW_VALUES or first.values < rows / 2
+    return len(mixes) < 3 and (len(mixes) < 2 or len(counts) > _LOADS_TO_KNOW or not is_doubtful)
+
+
 def least_rise(share: float, rows: int) -> float:
     """Of a share of some rows, that is worth telling."""
     return max(0.01 + 0.1 * sqrt(share * (1 - share)), 2.5 / rows)
@@ -97,7 +122,9 @@ def _rate(
 
     def matters(expected: float, point: Point) -> bool:
         move = point.value - expected
-        if metric == "negative_rate" and point.value < expected / 2:
+        if metric == "mix" and not point.value and expected * point.rows >= 2 * FEW_ROWS:
+            move = 1 if expected >= 0.01 else 0
+        elif metric == "negative_rate" and point.value < expected / 2:
             move = -move
         elif expected and metric in ("mix", "false_rate", "true_rate"):
             move = (abs(move) if metric == "mix" else move) / 2

@@ -11,7 +11,7 @@ from dbt_provenance.analysis.detection.columns import column_series
 from dbt_provenance.analysis.detection.forecast import Forecast, Point, forecast, part_of_week
 from dbt_provenance.analysis.detection.loads import Loads
 from dbt_provenance.analysis.detection.repairs import column_excess, with_reloads, with_repairs
-from dbt_provenance.analysis.detection.series import FEW_ROWS, Series
+from dbt_provenance.analysis.detection.series import FEW_ROWS, LEAST_MOVE, Series
 
 SETTLED = 7
 """A change that has lasted this many points is the new normal."""
@@ -59,9 +59,8 @@ class Scan:
             if spell and anomaly and anomaly.direction == spell.anomaly.direction:
                 spell.points.append(point)
                 # A fault on top of a lasting change is news.
-                if (
-                    further := self._judge(spell.points[:-1], point)
-                ) and further.direction == anomaly.direction:
+                further = series.metric != "age" and self._judge(spell.points[:-1], point)
+                if further and further.direction == anomaly.direction:
                     found.append(spell.anomaly)
                     spell = _Spell([point], further)
                 continue
@@ -74,6 +73,9 @@ class Scan:
             if not anomaly:
                 good.append(point)
         found.extend([spell.anomaly] if spell else [])
+        if series.is_rate and series.scope == "new" and sum(map(_is_a_swing, found)) > 1:
+            # What comes and goes again is the series' own way, as on days with no campaign.
+            found = [one for one in found if not _is_a_swing(one)]
         if found and series.column and series.scope == "new":
             return with_repairs(found, self._history, partial(column_excess, self._whole, series.is_rate))
         if series.excess:
@@ -200,3 +202,7 @@ class Scan:
             evidence = 2 * point.value * point.rows * log(1 + seen / point.rows)
             return min(variance, ahead.miss(point.y) ** 2 / evidence)
         return variance
+
+
+def _is_a_swing(anomaly: Anomaly) -> bool:
+    return LEAST_MOVE < anomaly.expected < 1 - LEAST_MOVE and 0 < anomaly.observed < 1

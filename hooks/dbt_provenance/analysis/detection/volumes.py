@@ -46,11 +46,14 @@ def _rows(loads: Loads, is_source: bool) -> Series:
         ):
             return None
         variance = 1 / (rows + 1) if is_by_chance and not loads.keeps_its_rows(turn) else 0
-        # Where rows are added, `new_rows` judges a rise once it has a load to compare with.
-        is_load = loads.appends and any((loads.growth(one) or 0) > 0 for one in range(1, turn))
+        # Where rows are added, `new_rows` judges a rise once it has a load of some size to compare with.
+        gains = [loads.growth(one) or 0 for one in range(1, turn)] if loads.appends else []
+        largest = max(gains, default=0)
+        is_load = largest > history[turn - 1].scanned / 100
         is_first_change = len({one.rows for one in history[:turn]}) == 1
         is_first_load = is_first_change and _has_new_values(history[turn - 1], history[turn])
-        slack = (0, inf if is_load or is_first_load else log(2.2 if turn == 1 else 1.5) * is_first_change)
+        leeway = log(2.2 if turn == 1 else 1.5) * (is_first_change or largest > 0)
+        slack = (0, inf if is_load or is_first_load else leeway)
         return Point(turn, history[turn].at, log1p(rows), variance, rows, rows, slack)
 
     def prior(earlier: Sequence[Point], point: Point) -> float:
@@ -58,6 +61,8 @@ def _rows(loads: Loads, is_source: bool) -> Series:
         # A replaced table may rise a few times by chance, so the less its columns confirm, the more it takes.
         rises = 3 if loads.evidence is None else 2 if loads.evidence > 2 else 5
         has_grown = loads.appends and len(earlier) >= rises
+        if has_grown and point.value > 1.5 * earlier[-1].value:
+            return 0.01
         if point.value < earlier[-1].value and (is_still or has_grown or loads.keeps_its_rows(point.turn)):
             return 0.002 if is_still else 0.01
         is_replaced = not loads.appends and not all(loads.is_rerun(turn) for turn in range(1, point.turn))
@@ -182,7 +187,10 @@ def _age(loads: Loads, name: str) -> Iterator[Series]:
         is_regular = (
             min(shift, 24 * _HOUR - shift) < _HOUR and (loads.growth(point.turn) or 0) >= 5 * FEW_ROWS
         )
-        return point.value > 1.3 * expected + (3 if is_regular else 12) * _HOUR
+        # A table that gets few rows has days with none.
+        written = [rows for turn in range(point.turn) if (rows := loads.written(turn)) is not None]
+        is_sparse = written and median(written) < FEW_ROWS / 2
+        return point.value > 1.3 * expected + (3 if is_regular else 84 if is_sparse else 12) * _HOUR
 
     yield Series(name, "stale", "age", "whole", point, lambda hours: hours * _HOUR, prior, matters)
 

@@ -94,6 +94,7 @@ class Changes:
                 yield [
                     hint for node_id in origins for hint in hints.ahead_of_the_clock(facts, node_id, symptom)
                 ]
+            yield list(hints.unreadable(facts, symptom))
             yield self._faint(symptom.turn)
             yield [hint for node_id in origins for hint in hints.standing_still(facts, node_id, symptom)]
             yield [hint for node_id in origins for hint in hints.unseen(facts, node_id, symptom)]
@@ -155,7 +156,7 @@ def _finding(facts: Facts, anomaly: Anomaly, role: Role) -> Finding:
         said += ", so a default may have taken the nulls' place"
     if anomaly.metric == "age" and (gained := anomaly.since.scanned - anomaly.before.scanned) > 0:
         said += f", though it gained {count(gained, 'row')}"
-    if anomaly.metric == "size" and is_origin:
+    if anomaly.metric == "size" and is_origin and not (anomaly.column or "").lower().endswith("key"):
         said += unit_of(anomaly.observed / anomaly.expected)
     if anomaly.metric == "mix" and is_origin and anomaly.expected and anomaly.observed in (0, 1):
         old, new = (sketch_in(one, anomaly.column) for one in (anomaly.before, anomaly.since))

@@ -10,6 +10,7 @@ from dbt_provenance.analysis.why.facts import Facts, sketch_in
 from dbt_provenance.analysis.why.findings import MEANINGS, Finding, any_fault_at, faults_at
 from dbt_provenance.graph.graph import Place
 from dbt_provenance.graph.measurements import Measurement, Sketch
+from dbt_provenance.graph.walks import walk_up
 
 
 def unprecedented(facts: Facts, node_id: str, symptom: Finding) -> Iterator[Finding]:
@@ -99,6 +100,30 @@ def ahead_of_the_clock(facts: Facts, node_id: str, symptom: Finding) -> Iterator
             place, good = Place(node_id, column), max(turn for turn in ages if turn < ahead[0])
             said = f"{facts.graph.label(place)} has a time in the future"
             yield Finding(place, "value_shift", "hint", good, ahead[0], said, faults_at(place, "values"))
+
+
+def unreadable(facts: Facts, symptom: Finding) -> Iterator[Finding]:
+    """A number or a category that is parsed from a source's text or JSON is first measured in a model."""
+    above = walk_up(facts.graph, [symptom.place]).arrivals if symptom.anomaly and symptom.place.column else ()
+    inputs = [one for one in above if one.column and facts.is_origin(one.node)]
+    sketch = sketch_in(facts.at(inputs[0].node, symptom.turn), inputs[0].column) if len(inputs) == 1 else None
+    if (
+        sketch
+        and sketch.kind in ("text", "other")
+        and not sketch.buckets
+        and not is_identifier(inputs[0].column or "")
+    ):
+        said = f"{facts.graph.label(inputs[0])} is not measured until it is parsed, and no code changed"
+        yield Finding(
+            inputs[0],
+            symptom.kind,
+            "hint",
+            symptom.good,
+            symptom.turn,
+            said,
+            any_fault_at(inputs[0]),
+            symptom.size,
+        )
 
 
 def unseen(facts: Facts, node_id: str, symptom: Finding) -> Iterator[Finding]:

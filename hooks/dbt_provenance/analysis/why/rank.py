@@ -16,6 +16,7 @@ from dbt_provenance.analysis.why.totals import Shortfall, shortfall
 from dbt_provenance.graph.consumers import mentions
 from dbt_provenance.graph.graph import Place
 from dbt_provenance.graph.walks import walk_up
+from dbt_provenance.iterables import reachable
 
 MOST_CAUSES = 10
 _RECENT_BUILDS = 7
@@ -71,6 +72,16 @@ class Suspect:
         return self.finding.role == "guess" and all(
             one.anomaly and not one.anomaly.is_sure for one in symptoms
         )
+
+    @property
+    def is_unproven(self) -> bool:
+        """Whether it reaches the target only where lineage has a gap."""
+        scope = self._facts.scope
+
+        def onward(place: Place) -> Iterator[Place]:
+            return (step.child for step in scope.steps.get(place, ()) if step.effect != "unresolved")
+
+        return not any(map(scope.is_target, reachable([one.place for one in self.finding.faults], onward)))
 
     @property
     def is_inherited(self) -> bool:
@@ -252,6 +263,9 @@ def _stands(facts: Facts, suspect: Suspect) -> bool:
     anomaly = None if facts.is_origin(finding.place.node) else finding.anomaly
     if anomaly and not anomaly.is_sure:
         return False
+    if finding.anomaly and finding.place.column and suspect.is_unproven:
+        # Where lineage has a gap any column may matter, so it takes an effect on what was asked about.
+        return any(facts.scope.is_target(one.place) and one.until is None for one in symptoms)
     if any(one.until is None for one in symptoms):
         return True
     if (symptoms and finding.until is not None) or finding.role in ("hint", "guess"):

@@ -14,6 +14,7 @@ from dbt_provenance.analysis.rows.reading import cause_of, column_named
 from dbt_provenance.analysis.segments import Segment, Tallies
 from dbt_provenance.analysis.why.facts import Facts, sketch_in
 from dbt_provenance.analysis.why.findings import Finding
+from dbt_provenance.analysis.why.hints import unreadable
 from dbt_provenance.analysis.why.matches import IS_UNMATCHED, Unmatched, count_unmatched, rows_to_read
 from dbt_provenance.analysis.why.new_rows import MOST_ROWS, BadLoads, bad_loads
 from dbt_provenance.analysis.why.rank import Suspect
@@ -65,6 +66,8 @@ def look_at_data(facts: Facts, suspects: Sequence[Suspect], warehouse: Warehouse
         # Where lost rows took a category with them, that names them.
         mixes = (link.symptom for link in suspect.links if link.symptom.place.node == node.id)
         shown = next((one for one in mixes if len(one.faults) > 1 and one.kind == "value_shift"), finding)
+        if finding.role == "hint" and suspect.links and (parsed := _where_parsed(facts, suspect)):
+            suspect, shown = Suspect(facts, parsed), parsed
         try:
             if table := rows_to_read(facts, suspect, warehouse):
                 sights[finding] = _Look(facts, shown, warehouse, table).sight()
@@ -73,11 +76,18 @@ def look_at_data(facts: Facts, suspects: Sequence[Suspect], warehouse: Warehouse
     return sights
 
 
+def _where_parsed(facts: Facts, suspect: Suspect) -> Finding | None:
+    """Bad rows of a source's text or JSON can be told only in the first model that shows them."""
+    first = suspect.links[0].symptom
+    return first if any(one.place == suspect.finding.place for one in unreadable(facts, first)) else None
+
+
 class _Look:
     def __init__(self, facts: Facts, finding: Finding, warehouse: Warehouse, table: exp.Expr) -> None:
         self._facts, self._finding, self._warehouse, self._table = facts, finding, warehouse, table
         self._tree = warehouse.engine.tree
         node_id, self._column = finding.place.node, finding.place.column or ""
+        self._loads = Loads(list(facts.measured(node_id).values()))
         self._old, self._new = (
             sketch_in(facts.at(node_id, turn), self._column) for turn in (finding.good, finding.turn)
         )
@@ -140,8 +150,7 @@ class _Look:
         )
 
     def _is_updated(self, column: str) -> bool:
-        history = list(self._facts.measured(self._finding.place.node).values())
-        return is_updated(Loads(history), column, len(history) - 1)
+        return is_updated(self._loads, column, len(self._loads.history) - 1)
 
     def _repeated(self, key: exp.Expr) -> Segment | None:
         copies = self._tree("count(*) over (partition by :judged)", judged=key)
@@ -223,8 +232,13 @@ class _Look:
         else:
             direction = anomaly.direction if anomaly else -1
             # Older rows have had longer to pass from one status to the next.
+            is_comparable = has_loads and (
+                not self._loads.rewrites or (anomaly and anomaly.metric != "new_rows")
+            )
             steady = [
-                name for name in tallies if has_loads and (name == self._column or not self._is_updated(name))
+                name
+                for name in tallies
+                if is_comparable and (name == self._column or not self._is_updated(name))
             ]
             cells = {name: changes_in_count(tallies[name], direction) for name in steady}
         segment = segments.best_segment(cells, is_estimate=True)

@@ -31,7 +31,7 @@ def word(
     recent = sorted(facts.measured(facts.target.node) or [facts.now])[-RECENT:][0]
     unexplained += [one.finding.words for one in suspects if one.is_inherited and one.finding.turn >= recent]
     if suspects := _reconsidered([one for one in suspects if not one.is_inherited], sights):
-        causes = tuple(_cause(facts, one, sights.get(one.finding, Sight())) for one in suspects)
+        causes = tuple(_cause(facts, one, sights.get(one.finding, Sight()), suspects) for one in suspects)
         summary = " ".join(filter(None, (unknown, _headline(facts, suspects[0], causes))))
         return Explanation(target, "explained", summary, causes, all_notes)
     if unexplained:
@@ -90,9 +90,11 @@ def _headline(facts: Facts, first: Suspect, causes: Sequence[Cause]) -> str:
     return f"{what} in {facts.when(finding.turn)}. {likeliest} is {origin}."
 
 
-def _cause(facts: Facts, suspect: Suspect, sight: Sight) -> Cause:
+def _cause(facts: Facts, suspect: Suspect, sight: Sight, suspects: Sequence[Suspect]) -> Cause:
     finding, runs, nodes = suspect.finding, facts.past.runs, facts.graph.nodes
-    starts = {fault.place for fault in finding.faults}
+    # One edit to a macro or an ephemeral model enters wherever that is used.
+    same = [suspect, *(one for one in suspects if finding.diff and one.finding.diff == finding.diff)]
+    starts = {fault.place for one in same for fault in one.finding.faults}
     reached = {finding.place.node, *walk_down(facts.graph, starts).by_node}
     is_repeated = finding.kind == "volume" and any(
         link.symptom.kind == "duplicates" and link.fit == 1 for link in suspect.links
@@ -109,7 +111,7 @@ def _cause(facts: Facts, suspect: Suspect, sight: Sight) -> Cause:
         share=suspect.shortfall.share if suspect.shortfall else None,
         segment=sight.segment,
         query=sight.query,
-        repair=_repair(facts, suspect, reached),
+        repair=_repair(facts, same, reached),
         charts=tuple(charts_among(facts.graph, reached)),
         reaches=tuple(
             sorted(one for one in reached if nodes[one].kind in ("exposure", "chart", "dashboard"))
@@ -137,8 +139,6 @@ def _evidence(facts: Facts, suspect: Suspect, sight: Sight) -> str:
     # A slight change or a guess has nothing to show for itself but what followed.
     told = told or symptoms[:1] * (finding.role in ("hint", "guess"))
     said += [one.words for one in (*at_join, *told)]
-    if finding.kind == "code_change" and not suspect.links:
-        said.append("no effect of that stands out in what was measured")
     if finding.anomaly and not facts.is_origin(finding.place.node):
         said.append("nothing recorded upstream or in its code accounts for that")
     if finding.anomaly and finding.anomaly.until and finding.anomaly.since.window and not sight.query:
@@ -156,22 +156,26 @@ def _evidence(facts: Facts, suspect: Suspect, sight: Sight) -> str:
     )
 
 
-def _repair(facts: Facts, suspect: Suspect, reached: set[str]) -> str | None:
+def _repair(facts: Facts, suspects: Sequence[Suspect], reached: set[str]) -> str | None:
     """A full refresh loses any history that only a table holds, so it spares those with no bad rows."""
-    graph, finding = facts.graph, suspect.finding
+    graph, suspect, finding = facts.graph, suspects[0], suspects[0].finding
     origin = graph.nodes[finding.place.node]
     if origin.kind not in (*BUILT_KINDS, "source") or origin.project:
         return None
-    below = {origin.id, *walk_down(graph, [Place(origin.id)]).by_node}
+    starts = list(dict.fromkeys(one.finding.place.node for one in suspects))
+    below = {*starts, *walk_down(graph, map(Place, starts)).by_node}
     incrementals = {one for one in below if graph.nodes[one].materialization == "incremental"}
-    spoilt = {one.place.node for one in suspect.effects if one.signal not in ("stale", "gone")}
+    spoilt = {
+        one.place.node for each in suspects for one in each.effects if one.signal not in ("stale", "gone")
+    }
     # Of what is not upstream of the question, only the lineage is known.
     is_spoiling = finding.faults[0].signal not in ("stale", "gone")
     beside = reached.difference(facts.scope.nodes) if not suspect.stops else set()
     # Rows that came late are missing for good from what was joined to them.
     joined = {one for one in beside if finding.kind == "stale" and len(graph.parents(one)) > 1}
     holders = incrementals & (spoilt | (beside if is_spoiling else joined))
-    command = ["dbt", "build", "--select", f"{'source:' if origin.kind == 'source' else ''}{origin.name}+"]
+    prefix = "source:" if origin.kind == "source" else ""
+    command = ["dbt", "build", "--select", *(f"{prefix}{graph.nodes[one].name}+" for one in starts)]
     if holders:
         others = sorted(graph.nodes[one].name for one in incrementals - holders)
         command += ["--full-refresh", *(["--exclude", *others] if others else [])]

@@ -161,6 +161,7 @@ class Renderer:
         node, is_incremental = self._node, self._is_incremental
         # Templates may change what they are given, and the original is dbt's own.
         config = deepcopy(dict(node.config))
+        command = self._project.definitions.command
         names = {"name": node.name, "unique_id": node.id, "package_name": node.package}
         return {
             **sandbox.JINJA.globals,
@@ -168,7 +169,9 @@ class Renderer:
             "execute": True,
             "is_incremental": lambda: is_incremental,
             "should_full_refresh": lambda: not is_incremental,
-            "flags": PartialObject("flags", FULL_REFRESH=not is_incremental),
+            "flags": PartialObject(
+                "flags", FULL_REFRESH=not is_incremental, **({"WHICH": command} if command else {})
+            ),
             "this": objects.RelationFacts(node, node.quoted) if node.quoted else Unknown("this"),
             "ref": self._ref,
             "source": lambda source, table: self._parent(f"{source}.{table}"),

@@ -76,7 +76,13 @@ class Renderings:
     @cached_property
     def _project_digest(self) -> str:
         project, definitions = self._project, self._project.definitions
-        settings = (project.name, project.adapter, definitions.target, definitions.command_line)
+        settings = (
+            project.name,
+            project.adapter,
+            definitions.target,
+            definitions.command,
+            definitions.command_line,
+        )
         return _digest(repr(settings), *definitions.macros, *definitions.macros.values())
 
 
