@@ -254,9 +254,37 @@ def test_a_first_weekend_may_differ_more_than_a_weekday(days, metrics):
 
 
 def test_a_rare_category_that_stops_coming():
-    def returned(row):
-        return row | {"provider": "voided"} if row["id"] % 1000 < 18 else row
+    def sold(day):
+        voided = {row["id"]: "voided" for row in load(day, 2700)[::50] if day < 3}
+        return [
+            {"amount": row["amount"], "provider": voided.get(row["id"], row["provider"])}
+            for row in load(day, 2700)
+        ]
 
-    loads = [list(map(returned, load(day, 900))) * 3 for day in range(3)] + [load(3, 900) * 3]
+    loads = list(map(sold, range(4)))
     [anomaly] = found([list(chain(*loads[:days])) for days in range(1, 5)])
     assert anomaly.text == "a value of provider went from 2% to 0% of 2,700 new rows"
+
+
+def test_values_that_come_and_go_are_no_categories():
+    def sent(day):
+        return [
+            {"amount": row["amount"], "variant": f"v{day // 2}" if row["id"] % 3 == 0 else None}
+            for row in load(day, 600)
+        ]
+
+    loads = [sent(0) + sent(-2) + sent(-4), *map(sent, range(2, 12))]
+    tables = [list(chain(*loads[:days])) for days in range(1, len(loads) + 1)]
+    assert [one.text for days in (2, 3, 11) for one in found(tables[:days], lookback=days)] == []
+
+
+@pytest.mark.parametrize(("quiet", "anomalies"), [({8}, 1), ({3, 8}, 0)])
+def test_a_share_that_swings_again_is_no_anomaly(quiet, anomalies):
+    def sent(day):
+        return [
+            {"amount": row["amount"] if row["id"] % 20 < (1 if day in quiet else 10) else None}
+            for row in load(day, 900)
+        ]
+
+    loads = list(map(sent, range(9)))
+    assert len(found([list(chain(*loads[:days])) for days in range(1, 10)])) == anomalies

@@ -1,10 +1,13 @@
 """An incremental model has the lineage of both kinds of run, whichever one dbt compiled."""
 
+import json
+
 import pytest
 
 from tests.extraction.targets import Target, edges, steps, traced
 
 PEOPLE = '"db"."raw"."people"'
+RESULTS = "https://schemas.getdbt.com/dbt/run-results/v6.json"
 OWN = '"db"."analytics"."m"'
 CONTACT = (
     "select id, {%% if is_incremental() %%} 'x' {%% else %%} %s {%% endif %%} as contact from @raw.people"
@@ -136,3 +139,12 @@ def test_a_row_input_is_under_distinct_only_if_neither_run_groups_on_it(
     lineage = incremental(shop, tmp_path, code, f"select {first}".replace("@raw.people", PEOPLE))
     assert [(source.column, source.subtype) for source in lineage.rows] == [("id", "GROUP_BY")]
     assert [source.column for source in lineage.distinct] == only_distinct
+
+
+@pytest.mark.parametrize(("command", "status"), [("build", "resolved"), (None, "partial")])
+def test_a_branch_may_depend_on_the_command(shop, tmp_path, command, status):
+    results = {"metadata": {"dbt_schema_version": RESULTS}, "results": [], "args": {"which": command}}
+    (tmp_path / "run_results.json").write_text(json.dumps(results))
+    code = CONTACT % "{% if flags.WHICH in ('run', 'build') %} email {% else %} phone {% endif %}"
+    model = incremental(shop, tmp_path, code, f"select id, 'x' as contact from {PEOPLE}")
+    assert (model.status, edges(model)["contact"]) == (status, {"people.email"} if command else set())

@@ -99,3 +99,19 @@ def test_a_source_that_only_gains_rows_is_scanned_once():
 def test_a_numbered_reference_with_few_values_is_a_category(loader):
     cause = why(play(loader, "delete from deals where store_id = 1 and created_at = {today}")).causes[0]
     assert (cause.node, str(cause.segment)) == ("deals", "store_id = 1")
+
+
+def test_a_number_that_is_parsed_from_text_is_traced_to_that_text():
+    sql = "select kind, cast(price as double) as value from {deals}"
+    simulation = Simulation(
+        Pipeline(0, lookups={"deals": 0}, models={"forecast": Model("forecast", "table", sql, ("deals",))})
+    )
+    simulation.database.execute("alter table deals add column price text")
+    for day in range(21, 25):
+        simulation.database.execute(on(day, f"insert into deals by name {DEALS}"))
+        cents = f"case when {day} = 24 and kind = 'renewal' then 100 else 1 end"
+        simulation.database.execute(f"update deals set price = amount / 8 * {cents} where price is null")
+        simulation.load()
+        simulation.run()
+    [cause] = why(simulation).causes
+    assert (cause.node, cause.column, cause.confidence) == ("deals", "price", "medium")
