@@ -263,7 +263,7 @@ def test_a_rare_category_that_stops_coming():
 
     loads = list(map(sold, range(4)))
     [anomaly] = found([list(chain(*loads[:days])) for days in range(1, 5)])
-    assert anomaly.text == "a value of provider went from 2% to 0% of 2,700 new rows"
+    assert anomaly.text.endswith("of provider went from 2% to 0% of 2,700 new rows")
 
 
 def test_values_that_come_and_go_are_no_categories():

@@ -188,7 +188,7 @@ def _age(loads: Loads, name: str) -> Iterator[Series]:
             min(shift, 24 * _HOUR - shift) < _HOUR and (loads.growth(point.turn) or 0) >= 5 * FEW_ROWS
         )
         # A table that gets few rows has days with none.
-        written = [rows for turn in range(point.turn) if (rows := loads.written(turn)) is not None]
+        written = [rows for turn in range(point.turn) if (rows := loads.written(turn))]
         is_sparse = written and median(written) < FEW_ROWS / 2
         return point.value > 1.3 * expected + (3 if is_regular else 84 if is_sparse else 12) * _HOUR
 
