@@ -217,3 +217,13 @@ def test_a_run_may_take_in_two_loads_that_each_begin_with_a_jump():
 @pytest.mark.parametrize(("loads", "texts"), [([5, 5], ["10 new rows (usually 5)"]), ([6, 4], [])])
 def test_a_small_load_of_a_fixed_size_that_comes_twice(loads, texts):
     assert told(counted(loaded([105, *loads, 10]))) == texts
+
+
+def test_a_late_run_is_not_expected_to_repeat_one_that_took_in_two_loads():
+    hours = [3, 32, 67, 78, 138, 177, 195, 224, 248, 275, 300, 319, 351]
+    times = [MONDAY + timedelta(hours=one) for one in hours]
+    history = [
+        Measurement(str(at), at, 20_000 + 204 * (at - MONDAY.replace(hour=0)).days)
+        for at in (one - timedelta(hours=3) for one in times)
+    ]
+    assert detect({"table": history}, false_alarms=0.00002).anomalies == []

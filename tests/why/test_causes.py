@@ -404,3 +404,12 @@ def test_the_repair_of_an_edited_macro_starts_at_each_model_that_uses_it():
         story.code[new] = replace(story.code[old], id=new, uses={"macro.shop.money": "round(x)"})
     repairs = [set(one.repair.split()[3:]) for one in story.why("totals.amount").causes]
     assert repairs == [{"lines+", "totals+"}] * 2
+
+
+def test_the_repair_of_an_edited_ephemeral_model_starts_there():
+    story, base = Story().rows(items=[1000] * 2).edit(1, ["amount"]), "model.shop.base"
+    story.builder.node(base, "model", materialization="ephemeral")
+    for version, sql in (("lines", "select 1"), ("edited", "select 2")):
+        story.code[version] = replace(story.code["lines"], id=version, uses={base: sql})
+    [cause] = story.why().causes
+    assert (cause.node, cause.repair) == ("lines", f"dbt build --select {base}+")

@@ -99,8 +99,7 @@ class Scan:
         series = self._series
         if series.column and not any(series.matters(one.value, point) for one in good[-3:]):
             return None
-        # A load that took in a missed day says little of one that did not.
-        good = [one for one in good if one.lateness < max(point.lateness, 0) + log(1.7)] or good
+        good = [one for one in good if _is_comparable(one, point)] or good
         ahead = forecast(good, point.at, series.prior(good, point))
         ahead = ahead._replace(low=ahead.low + point.slack[0], high=ahead.high + point.slack[1])
         if series.is_count and len(good) < 2 * SETTLED:
@@ -206,3 +205,8 @@ class Scan:
 
 def _is_a_swing(anomaly: Anomaly) -> bool:
     return LEAST_MOVE < anomaly.expected < 1 - LEAST_MOVE and 0 < anomaly.observed < 1
+
+
+def _is_comparable(earlier: Point, point: Point) -> bool:
+    """A load that took in a missed day says little of one that did not, and a wait of 1.5 days may have."""
+    return earlier.lateness < log(1.4) or log(1.8) < earlier.lateness < point.lateness + 0.15

@@ -77,7 +77,10 @@ def code_findings(facts: Facts, node_id: str, anomalous: Collection[int]) -> Ite
             user = f", which {facts.label(node_id)} uses," if edit.is_indirect else ""
             said = f"{words.listed(edit.parts)}{user} {edit.verb}{scope_words(touched)}{edit.quote}"
             found = _code_change(facts, touched, "origin", builds[old].turn, builds[new].turn, said)
-            yield replace(found, until=until, diff=edit.diff)
+            code = codes[new]
+            inlined = [one for one in code.uses if one in facts.graph.nodes] if code else []
+            named = (one for one in inlined if edit.parts == [f"the ephemeral model {one.split('.', 2)[2]}"])
+            yield replace(found, until=until, diff=edit.diff, ephemeral=next(named, None))
 
 
 def renderings(facts: Facts, node_id: str) -> Iterator[Finding]:
@@ -93,7 +96,7 @@ def renderings(facts: Facts, node_id: str) -> Iterator[Finding]:
             )
             found = _code_change(facts, touched, "hint", old.turn, new.turn, said)
             if lost := _lost_column(facts, node_id, old, new):
-                said = f"{lost.words}, so a macro left it out of {facts.label(node_id)}{scope_words(touched)}"
+                said = f"{lost.words}, so {facts.label(node_id)} no longer reads it{scope_words(touched)}"
                 found = replace(lost, words=said, faults=found.faults)
             yield found
 

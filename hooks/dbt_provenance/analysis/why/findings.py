@@ -57,6 +57,8 @@ class Finding:
     check: Check | None = None
     stops_builds: bool = False
     diff: str | None = None
+    ephemeral: str | None = None
+    """The ephemeral model that was edited, whose SQL is built as part of this place's."""
 
 
 def faults_at(place: Place, *signals: Signal) -> tuple[Fault, ...]:

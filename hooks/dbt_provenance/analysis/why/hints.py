@@ -113,7 +113,7 @@ def unreadable(facts: Facts, symptom: Finding) -> Iterator[Finding]:
         and not sketch.buckets
         and not is_identifier(inputs[0].column or "")
     ):
-        said = f"{facts.graph.label(inputs[0])} is not measured until it is parsed, and no code changed"
+        said = f"{facts.graph.label(inputs[0])} has values that are not measured, and no code changed"
         yield Finding(
             inputs[0],
             symptom.kind,

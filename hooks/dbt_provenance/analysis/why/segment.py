@@ -120,6 +120,8 @@ class _Look:
             if loads and (is_bad or self._metric == "size") and self._is_repaired(tallies):
                 return Sight(is_refuted=True)
             segment, factor = self._changed(tallies, bool(loads), bool(is_bad))
+            if segment and not any(tallies[segment.column][value][0] for value in segment.values):
+                return Sight(segment)
         return Sight(segment, self._query(loads, is_bad, segment), factor, unmatched=unmatched)
 
     def _bad_rows(self) -> exp.Expr | None:

@@ -95,6 +95,7 @@ def _cause(facts: Facts, suspect: Suspect, sight: Sight, suspects: Sequence[Susp
     # One edit to a macro or an ephemeral model enters wherever that is used.
     same = [suspect, *(one for one in suspects if finding.diff and one.finding.diff == finding.diff)]
     starts = {fault.place for one in same for fault in one.finding.faults}
+    starts |= {Place(finding.ephemeral)} if finding.ephemeral else set()
     reached = {finding.place.node, *walk_down(facts.graph, starts).by_node}
     is_repeated = finding.kind == "volume" and any(
         link.symptom.kind == "duplicates" and link.fit == 1 for link in suspect.links
@@ -162,7 +163,7 @@ def _repair(facts: Facts, suspects: Sequence[Suspect], reached: set[str]) -> str
     origin = graph.nodes[finding.place.node]
     if origin.kind not in (*BUILT_KINDS, "source") or origin.project:
         return None
-    starts = list(dict.fromkeys(one.finding.place.node for one in suspects))
+    starts = list(dict.fromkeys(one.finding.ephemeral or one.finding.place.node for one in suspects))
     below = {*starts, *walk_down(graph, map(Place, starts)).by_node}
     incrementals = {one for one in below if graph.nodes[one].materialization == "incremental"}
     spoilt = {
