@@ -44,5 +44,5 @@ def command(tag: str, role: str | None, keep_masked: bool, request: GraphRequest
         click.echo(protection.grants(role) if role else protection.views())
         return
     suggested = suggestions(opened.graph, tags) if is_personal(spread.tag) else []
-    answer = {**spread.to_dict(), "suggested": suggested}
+    answer = {**spread.to_dict(), "suggested": [one.to_dict() for one in suggested]}
     show_answer(output_format, answer, tagged_report(opened.graph, spread, suggested))
