@@ -48,6 +48,8 @@ def test_a_server_started_before_any_run_shows_each_run_and_never_holds_dbt_up(p
 
 
 def test_a_server_starts_and_answers_while_another_process_holds_the_duckdb_file(shop):
+    # The first use leaves the snapshot.
+    shop.provenance("site", "--runs", 1, "--output", "free.html")
     with shop.warehouse.connect(), Server(shop) as server:
         assert server.get("/lineage/why/revenue.total")["causes"]
         assert "Wrote" in shop.provenance("site", "--runs", 1, "--output", "held.html").stdout

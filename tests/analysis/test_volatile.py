@@ -1,7 +1,7 @@
 import pytest
 
-from dbt_provenance.analysis.data_diff.causes import _volatile_in
 from dbt_provenance.analysis.rows.constructs import parse_model, unstable_columns
+from dbt_provenance.analysis.volatile import _volatile_in
 
 
 @pytest.mark.parametrize(

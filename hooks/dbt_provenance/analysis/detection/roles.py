@@ -30,7 +30,7 @@ def is_updated(loads: Loads, name: str, judged: int) -> bool:
     The difference of two sketches is then that of the rows on their way, and not that of the new ones.
     """
     history = loads.history
-    last = history[-1].columns.get(name)
+    last = history[-1].columns.get(name) if history else None
     if not last or not loads.appends or history[-1].sampled is not None:
         return False
     if loads.rewrites and (last.kind == "boolean" or _STATUS.search(name)):
