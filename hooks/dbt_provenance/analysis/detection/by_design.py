@@ -36,7 +36,7 @@ def _follows_updates(anomaly: Anomaly, graph: Graph, histories: Histories) -> bo
         return False
     if anomaly.scope == "whole":
         return is_ratio and any(
-            is_updated(loads, name, len(loads.history) - 1)
+            is_updated(loads, name)
             and anomaly.size * loads.history[-1].scanned <= largest_load(loads, len(loads.history) - 1)
             for loads, name in _source_columns(anomaly, graph, histories)
         )
@@ -49,7 +49,7 @@ def _follows_updates(anomaly: Anomaly, graph: Graph, histories: Histories) -> bo
         return True
     return any(
         (loads.rewrites and node.materialization != "incremental")
-        or (anomaly.metric not in ("size", "mean") and is_updated(loads, name, len(loads.history) - 1))
+        or (anomaly.metric not in ("size", "mean") and is_updated(loads, name))
         for loads, name in _source_columns(anomaly, graph, histories)
     )
 

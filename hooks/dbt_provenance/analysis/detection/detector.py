@@ -86,7 +86,7 @@ def _series(
     if loads.rewrites and loads.appends:
         # A category that stops arriving is still among the changed rows, but not among the added ones.
         added = Loads([replace(one, load=None) for one in loads.history])
-        for name in (one for one in names if not is_updated(loads, one, len(loads.history) - 1)):
+        for name in (one for one in names if not is_updated(loads, one)):
             yield from ((added, one) for one in vanishing_series(added, name))
 
 

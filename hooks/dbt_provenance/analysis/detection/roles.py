@@ -24,12 +24,14 @@ def is_calendar(name: str) -> bool:
     return bool(_CALENDAR.search(name))
 
 
-def is_updated(loads: Loads, name: str, judged: int) -> bool:
+def is_updated(loads: Loads, name: str, judged: int | None = None) -> bool:
     """Whether a growing table's old rows change as a matter of course, as when orders ship.
 
     The difference of two sketches is then that of the rows on their way, and not that of the new ones.
+    The `judged` turn, by default the last, is no evidence of that.
     """
     history = loads.history
+    judged = len(history) - 1 if judged is None else judged
     last = history[-1].columns.get(name) if history else None
     if not last or not loads.appends or history[-1].sampled is not None:
         return False

@@ -103,9 +103,11 @@ class Changes:
     def nulls_elsewhere(self) -> Place | None:
         """The first column of a model that has lately gained nulls, and does not bear on the question."""
         facts = self._facts
-        for node_id in (one for one in facts.scope.nodes if one in self._histories):
-            others = {node_id: self._histories[node_id]} if not facts.is_origin(node_id) else {}
-            for one in detect(others, false_alarms=_FALSE_SYMPTOMS, lookback=RECENT).anomalies:
+        for node_id in (
+            one for one in facts.scope.nodes if one in self._histories and one not in self._origins
+        ):
+            history = {node_id: self._histories[node_id]}
+            for one in detect(history, false_alarms=_FALSE_SYMPTOMS, lookback=RECENT).anomalies:
                 if one.kind == "nulls" and one.is_held and not self._is_wanted(node_id, one.column or ""):
                     return facts.column(node_id, one.column)
         return None

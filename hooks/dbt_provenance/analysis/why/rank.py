@@ -83,7 +83,7 @@ class Suspect:
 
         return not any(map(scope.is_target, reachable([one.place for one in self.finding.faults], onward)))
 
-    @property
+    @cached_property
     def is_inherited(self) -> bool:
         """The same SQL gives other rows only from other inputs, so the origin is upstream, unseen.
 

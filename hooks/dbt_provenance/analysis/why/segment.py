@@ -142,7 +142,7 @@ class _Look:
         finding = self._finding
         if finding.anomaly and finding.anomaly.is_rewritten:
             return True
-        if self._is_updated(self._column):
+        if is_updated(self._loads, self._column):
             return False
         if not (anomaly := finding.anomaly) or anomaly.scope == "new" or finding.kind == "volume":
             return True
@@ -150,9 +150,6 @@ class _Look:
         return self._metric == "mix" and (
             anomaly.metric == "distinct" or anomaly.size * anomaly.rows <= gained
         )
-
-    def _is_updated(self, column: str) -> bool:
-        return is_updated(self._loads, column, len(self._loads.history) - 1)
 
     def _repeated(self, key: exp.Expr) -> Segment | None:
         copies = self._tree("count(*) over (partition by :judged)", judged=key)
@@ -224,7 +221,7 @@ class _Look:
             return found if len(values) <= _MOST_VALUES else None, None
         if is_size or is_rate:
             usual = anomaly.expected if anomaly and self._metric != "mean" else 0
-            if anomaly and anomaly.is_rewritten and self._is_updated(self._column):
+            if anomaly and anomaly.is_rewritten and is_updated(self._loads, self._column):
                 # The rows that loads have left alone are those that got to the end of their way.
                 tallies = {name: without_old_rows(of) for name, of in tallies.items()}
             cells = {
@@ -240,11 +237,11 @@ class _Look:
             steady = [
                 name
                 for name in tallies
-                if is_comparable and (name == self._column or not self._is_updated(name))
+                if is_comparable and (name == self._column or not is_updated(self._loads, name))
             ]
             cells = {name: changes_in_count(tallies[name], direction) for name in steady}
         segment = segments.best_segment(cells, is_estimate=True)
-        if segment and len(segment.values) > 1 and has_loads and self._is_updated(segment.column):
+        if segment and len(segment.values) > 1 and has_loads and is_updated(self._loads, segment.column):
             return None, None
         if not segment or not is_size:
             return segment, None
