@@ -16,6 +16,7 @@ import jinja2
 
 from benchmarks.why.faults import Fault
 from benchmarks.why.worlds import START, World
+from dbt_provenance.errors import WarehouseError
 from dbt_provenance.graph.figures import Logic, Past, Reading
 from dbt_provenance.graph.graph import Edge, Graph
 from dbt_provenance.graph.lineage import Lineage
@@ -147,7 +148,7 @@ class Simulation:
     def graph(self) -> Graph:
         models = self.world.models
         nodes = {
-            name: Node(name, "source", name, "shop", Relation("memory", "main", name), name)
+            name: Node(name, "source", name, "shop", Relation("memory", "main", name), f"memory.main.{name}")
             for name in self._schemas
         }
         for name, model in models.items():
@@ -168,7 +169,10 @@ class Simulation:
         )
 
     def query(self, sql: str) -> list[dict[str, Any]]:
-        cursor = self.database.execute(sql)
+        try:
+            cursor = self.database.execute(sql)
+        except duckdb.BinderException as error:
+            raise WarehouseError(str(error)) from error
         return [
             dict(zip([one[0] for one in cursor.description], row, strict=True)) for row in cursor.fetchall()
         ]

@@ -119,6 +119,22 @@ def unstable_columns(query: exp.Expr) -> frozenset[str]:
     return frozenset(names)
 
 
+def is_unrepeatable(query: exp.Expr, written: str) -> bool:
+    """Whether it writes, draws lots, or holds a run's time or id, which the `written` code does not."""
+
+    def is_of_its_run(node: exp.Expr) -> bool:
+        alias = node.find_ancestor(exp.Alias)
+        is_stamp = alias and alias.alias.lower() in AUDIT_COLUMNS
+        return bool(_RUN_LITERAL.match(node.name)) and node.name not in written and not is_stamp
+
+    return not isinstance(query, exp.Query) or any(
+        isinstance(node, exp.DML | exp.Into | exp.TableSample)
+        or is_random(*_call_of(node))
+        or (node.is_string and is_of_its_run(node))
+        for node in query.walk()
+    )
+
+
 def _is_expression_query(node: exp.Expr) -> bool:
     return isinstance(node, exp.Select) and not node.meta.get(STAGED)
 

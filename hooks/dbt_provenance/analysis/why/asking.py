@@ -9,6 +9,7 @@ from dbt_provenance.analysis.why.facts import Facts
 from dbt_provenance.analysis.why.rank import rank
 from dbt_provenance.analysis.why.scope import with_upstream
 from dbt_provenance.analysis.why.segment import Sight, look_at_data
+from dbt_provenance.analysis.why.undoing import try_edits
 from dbt_provenance.analysis.why.word import word
 from dbt_provenance.errors import ProvenanceError, UnknownNameError
 from dbt_provenance.graph.figures import Past
@@ -72,15 +73,19 @@ def explain(graph: Graph, past: Past, target: Place, warehouse: Warehouse | None
     suspects = rank(facts, changes)
     if not warehouse:
         return word(facts, changes, suspects, {})
+    tried = try_edits(facts, suspects, changes.findings, warehouse)
+    if harmless := {edit for edit, sight in tried.items() if sight.is_refuted}:
+        changes.findings = [one for one in changes.findings if one not in harmless]
+        suspects = rank(facts, changes)
     causes = [one for one in suspects if not one.is_inherited]
     if causes or not (witness := changes.nulls_elsewhere()):
-        return word(facts, changes, suspects, look_at_data(facts, causes, warehouse))
+        return word(facts, changes, suspects, tried | look_at_data(facts, causes, warehouse))
     # A key that stops matching may regroup the target, and show only in the columns that it looks up.
     other = Facts(graph, past, witness)
     keys = [one for one in rank(other, Changes(other)) if one.finding.faults[0].signal == "unmatched"]
     sights = look_at_data(other, keys, warehouse)
     proven = [one.seen_from(facts) for one in keys if _is_proven(sights.get(one.finding))]
-    return word(facts, changes, [*suspects, *(one for one in proven if one.path)], sights)
+    return word(facts, changes, [*suspects, *(one for one in proven if one.path)], tried | sights)
 
 
 def _is_proven(sight: Sight | None) -> bool:

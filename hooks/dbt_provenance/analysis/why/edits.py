@@ -45,6 +45,7 @@ class Edit(NamedTuple):
     quote: str = ""
     """The edit in a few words, if it is short."""
     diff: str | None = None
+    ephemeral: str | None = None
 
     @property
     def verb(self) -> str:
@@ -77,10 +78,11 @@ def code_findings(facts: Facts, node_id: str, anomalous: Collection[int]) -> Ite
             user = f", which {facts.label(node_id)} uses," if edit.is_indirect else ""
             said = f"{words.listed(edit.parts)}{user} {edit.verb}{scope_words(touched)}{edit.quote}"
             found = _code_change(facts, touched, "origin", builds[old].turn, builds[new].turn, said)
-            code = codes[new]
-            inlined = [one for one in code.uses if one in facts.graph.nodes] if code else []
-            named = (one for one in inlined if edit.parts == [f"the ephemeral model {one.split('.', 2)[2]}"])
-            yield replace(found, until=until, diff=edit.diff, ephemeral=next(named, None))
+            was, now = codes[old], codes[new]
+            versions = (
+                (was, now) if was and now and was.sql != now.sql and _config(was) == _config(now) else ()
+            )
+            yield replace(found, until=until, diff=edit.diff, ephemeral=edit.ephemeral, versions=versions)
 
 
 def renderings(facts: Facts, node_id: str) -> Iterator[Finding]:
@@ -118,12 +120,14 @@ def edit_between(facts: Facts, node_id: str, old: Reading, new: Reading) -> Edit
     was, now = codes
     if not (was and now):
         return Edit([f"the code of {label}"])
-    before, after = _named_parts(label, was, now), _named_parts(label, now, was)
-    parts = [name for name in after if name in before and before[name] != after[name]] or [label]
-    diffs = [diff_lines(name, before[name], after[name], context=1) for name in parts]
+    before, after = code_parts(was, now), code_parts(now, was)
+    parts = [part for part in after if part in before and before[part] != after[part]] or [now.node_id]
+    names = [_name_of(part, label, now) for part in parts]
+    diffs = [diff_lines(_name_of(part, label, now), before[part], after[part], context=1) for part in parts]
     return Edit(
-        parts,
-        is_indirect=label not in parts and parts != [f"the config of {label}"],
+        names,
+        is_indirect=now.node_id not in parts and parts != [CONFIG],
+        ephemeral=parts[0] if len(parts) == 1 and parts[0] in now.uses.keys() & facts.graph.nodes else None,
         quote=_quoted([line for diff in diffs for line in diff[2:]]),
         diff="\n".join([line for diff in diffs for line in diff][:_MOST_DIFF_LINES]) or None,
     )
@@ -162,21 +166,24 @@ def _changed_logic(facts: Facts, node_id: str, old: Reading, new: Reading) -> li
     ]
 
 
-def _row_config(code: Transformation) -> dict[str, object]:
+def _config(code: Transformation) -> tuple[object, str]:
     """What the model's file sets is recorded only there, as written."""
-    written = _SETTING.findall(" ".join(_CONFIG_CALL.findall(code.code)))
-    in_file = {key: re.sub(r"[\s'\"]", "", value) for key, value in written}
+    return code.config, " ".join(_CONFIG_CALL.findall(code.code))
+
+
+def _row_config(code: Transformation) -> dict[str, object]:
+    in_file = {key: re.sub(r"[\s'\"]", "", value) for key, value in _SETTING.findall(_config(code)[1])}
     config = {**code.config, **in_file}
     return {key: value for key, value in config.items() if key != "materialized" or value not in _SAME_ROWS}
 
 
-def _named_parts(label: str, code: Transformation, other: Transformation) -> dict[str, str]:
-    names = {code.node_id: label, CONFIG: f"the config of {label}"}
-    names.update({name: f"the {name.replace(':', ' ', 1)}" for name in changed_variables(code, other)})
-    for unique_id in code.uses:
-        kind, _, name = unique_id.split(".", 2)
-        names[unique_id] = f"the {'macro' if kind == 'macro' else 'ephemeral model'} {name}"
-    return {names[part]: text for part, text in code_parts(code, other).items()}
+def _name_of(part: str, label: str, code: Transformation) -> str:
+    if part in code.uses:
+        kind, _, name = part.split(".", 2)
+        return f"the {'macro' if kind == 'macro' else 'ephemeral model'} {name}"
+    return {code.node_id: label, CONFIG: f"the config of {label}"}.get(
+        part, f"the {part.replace(':', ' ', 1)}"
+    )
 
 
 def _quoted(hunks: Sequence[str]) -> str:

@@ -10,6 +10,7 @@ from dbt_provenance.graph.figures import Past, Reading
 from dbt_provenance.graph.graph import Graph, Place, spelling
 from dbt_provenance.graph.measurements import Measurement, Sketch
 from dbt_provenance.graph.project import BUILT_KINDS
+from dbt_provenance.graph.runs import Transformation
 from dbt_provenance.tracing.structure import Structure, Use
 from dbt_provenance.tracing.trace import describe_sql
 
@@ -87,6 +88,11 @@ class Facts:
     def counts(self, node_id: str) -> dict[int, int]:
         return {turn: one.rows for turn, one in self.measured(node_id).items() if one.rows is not None}
 
+    def code(self, node_id: str) -> Transformation | None:
+        """The latest whose SQL is on record."""
+        codes = (self.past.code.get(one.transformation_id or "") for one in reversed(self.builds(node_id)))
+        return next((code for code in codes if code and code.sql), None)
+
     def _builds(self, node_id: str) -> list[Reading]:
         """A blocked build was measured before it was undone."""
         return [one for one in self.past.readings.get(node_id, ()) if one.status in ("success", "blocked")]
@@ -104,16 +110,14 @@ class Facts:
 
     def _shape(self, node_id: str) -> Structure | None:
         """The SQL may be older than the parents' columns, and holds that of ephemeral parents."""
-        graph = self.graph
-        codes = (self.past.code.get(one.transformation_id or "") for one in reversed(self.builds(node_id)))
-        sql = next((code.sql for code in codes if code and code.sql), None)
-        if sql is None or graph.nodes[node_id].kind == "snapshot":
+        graph, code = self.graph, self.code(node_id)
+        if code is None or graph.nodes[node_id].kind == "snapshot":
             return None
         parents = {*graph.parents(node_id), *graph.declared_parents(node_id)}
         tables = {
             fqn: dict.fromkeys(graph.columns(one), "") for one in parents if (fqn := graph.nodes[one].fqn)
         }
-        return describe_sql(sql, self.past.dialect or "", tables, open_tables=tables)
+        return describe_sql(code.sql or "", self.past.dialect or "", tables, open_tables=tables)
 
 
 def sketch_in(measurement: Measurement | None, column: str | None) -> Sketch | None:

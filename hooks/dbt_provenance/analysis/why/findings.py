@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from dbt_provenance.analysis.detection import Anomaly
 from dbt_provenance.analysis.why.answer import Kind
 from dbt_provenance.graph.graph import Place
-from dbt_provenance.graph.runs import Check
+from dbt_provenance.graph.runs import Check, Transformation
 
 Signal = Literal["nulls", "values", "repeats", "unmatched", "gone", "fewer", "more", "copies", "stale"]
 """What is wrong at a place. The first five are of a column, and the rest of a dataset's rows."""
@@ -59,6 +59,8 @@ class Finding:
     diff: str | None = None
     ephemeral: str | None = None
     """The ephemeral model that was edited, whose SQL is built as part of this place's."""
+    versions: tuple[Transformation, ...] = ()
+    """The code before and after an edit that changed nothing but the SQL."""
 
 
 def faults_at(place: Place, *signals: Signal) -> tuple[Fault, ...]:

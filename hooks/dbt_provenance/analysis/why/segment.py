@@ -55,6 +55,10 @@ class Sight(NamedTuple):
     unmatched: Unmatched | None = None
     is_refuted: bool = False
     """The bad rows that the record led us to expect are not there."""
+    effect: str = ""
+    """What an edit does to today's rows."""
+    is_proven: bool = False
+    """The edit does that to what was asked about."""
 
 
 def look_at_data(facts: Facts, suspects: Sequence[Suspect], warehouse: Warehouse) -> dict[Finding, Sight]:

@@ -71,6 +71,8 @@ def _reconsidered(suspects: Sequence[Suspect], sights: Mapping[Finding, Sight]) 
             one.confidence = "medium" if key.usual is None else "high"
         elif key.usual is not None and kept[one].segment and len(keys) == 1:
             one.confidence = "medium"
+    for one in (one for one in kept if kept[one].is_proven and one.confidence == "medium"):
+        one.confidence = "high"
     rest = [one for one in kept if one not in keys or not misshapen]
     return misshapen + sorted(rest, key=lambda one: one in keys and not kept[one].segment)
 
@@ -123,7 +125,7 @@ def _cause(facts: Facts, suspect: Suspect, sight: Sight, suspects: Sequence[Susp
 def _evidence(facts: Facts, suspect: Suspect, sight: Sight) -> str:
     """What happened, the step that turned it into harm, and how it shows nearest to what was asked about."""
     finding, path = suspect.finding, suspect.path
-    said = [finding.words]
+    said = list(filter(None, [finding.words, sight.effect]))
     if sight.unmatched:
         said = [f"{facts.graph.label(finding.place)} {sight.unmatched.text}"]
     if sight.factor and "change of unit" not in finding.words and (unit := unit_of(sight.factor)):
@@ -228,6 +230,9 @@ def _notes(facts: Facts, sights: Mapping[Finding, Sight]) -> Iterator[str]:
         if sight.refusal:
             label = facts.label(finding.place.node)
             yield f"{label} could not be read, so this is from the record alone: {sight.refusal}"
+    edited = [one.place.node for one in sights if one.kind == "code_change" and sights[one].is_refuted]
+    if names := words.listed([facts.label(one) for one in dict.fromkeys(edited)]):
+        yield f"The SQL of {names} was edited, but on today's inputs that changes nothing here."
     models = [one for one in facts.scope.nodes if graph.nodes[one].kind == "model" and facts.builds(one)]
     if untraced := [facts.label(one) for one in models if one not in graph.lineage]:
         yield f"No column lineage is recorded for {words.listed(untraced)}, so any input was taken to matter."

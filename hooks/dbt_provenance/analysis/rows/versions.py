@@ -1,0 +1,93 @@
+"""Runs two versions of some models' SQL on the same inputs, and compares the last model's rows."""
+
+import json
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from sqlglot import exp
+
+from dbt_provenance.analysis.rows.comparing import comparable
+from dbt_provenance.analysis.rows.constructs import (
+    UntraceableError,
+    is_unrepeatable,
+    parse_model,
+    parse_table,
+)
+from dbt_provenance.analysis.rows.reading import column_named
+from dbt_provenance.analysis.rows.stages import TableName, table_name
+from dbt_provenance.graph.placeholders import filled
+from dbt_provenance.graph.project import Schema
+from dbt_provenance.graph.runs import Transformation
+from dbt_provenance.tracing.project.audit import runnable
+from dbt_provenance.warehouses import Engine
+
+_FRACTION = re.compile(r"(?i)float|double|real|numeric|decimal|number")
+_BILLED_BY_THE_CALL = re.compile(r"(?i)\b(ai_\w+\s*\(|(ai|ml|cortex)\.\w+\s*\()")
+_COMPARED = """
+    select :names, sum(provenance_side) as provenance_new, sum(1 - provenance_side) as provenance_old,
+      sum(provenance_side * provenance_amount) as provenance_new_total,
+      sum((1 - provenance_side) * provenance_amount) as provenance_old_total
+    from (
+      select :alike, provenance_side, cast(:amount as double) as provenance_amount from (
+        select :read, 0 as provenance_side from provenance_0_last
+        union all select :read, 1 as provenance_side from provenance_1_last
+      ) as both_sides
+    ) as compared group by :names
+"""
+
+
+def compared_rows(
+    engine: Engine,
+    models: Mapping[str, Sequence[Transformation]],
+    columns: Schema,
+    kept: Collection[str] = (),
+    summed: str | None = None,
+) -> exp.Expr:
+    """Each combination of the `columns`, with its rows and its total of `summed` in each version.
+
+    `models` has each one's old and new code by its relation, in build order. The columns that are `kept`
+    hold their own values. Raises `UntraceableError`.
+    """
+
+    def alike(name: str) -> exp.Expr:
+        """The union has given both sides one type, so a changed type alone is no difference."""
+        return comparable(engine, column_named(name), "double" if _FRACTION.match(columns[name]) else "")
+
+    values = [exp.alias_(alike(name), f"provenance_key_{n}") for n, name in enumerate(columns)]
+    query = engine.tree(
+        _COMPARED,
+        names=[*map(column_named, kept), *(exp.column(one.alias) for one in values)],
+        alike=[*map(column_named, kept), *values],
+        amount=column_named(summed) if summed else 0,
+        read=map(column_named, {**dict.fromkeys(kept), **columns}),
+    )
+    query.set("with_", exp.With(expressions=[*_steps(engine, models, 0), *_steps(engine, models, 1)]))
+    return query
+
+
+def _steps(engine: Engine, models: Mapping[str, Sequence[Transformation]], side: int) -> Iterator[exp.CTE]:
+    names: dict[TableName, str] = {}
+    for number, (relation, versions) in enumerate(models.items(), start=1):
+        query = _query(engine, versions[side])
+        for table in query.find_all(exp.Table):
+            if step := names.get(table_name(table, engine)):
+                alias = table.args.get("alias") or exp.TableAlias(this=table.this.copy())
+                for part, value in {
+                    "alias": alias,
+                    "this": exp.to_identifier(step),
+                    "db": None,
+                    "catalog": None,
+                }.items():
+                    table.set(part, value)
+        name = f"provenance_{side}_{'last' if number == len(models) else number}"
+        names[table_name(parse_table(relation, engine.name), engine)] = name
+        yield exp.CTE(this=query, alias=exp.TableAlias(this=exp.to_identifier(name)))
+
+
+def _query(engine: Engine, code: Transformation) -> exp.Expr:
+    sql, unknown = filled(runnable(code.sql or ""), {})
+    query = parse_model(sql, engine.name)
+    written = " ".join([code.code, *code.uses.values(), json.dumps(code.variables)])
+    if unknown or _BILLED_BY_THE_CALL.search(sql) or is_unrepeatable(query, written):
+        raise UntraceableError("SQL that cannot be run again as it was")
+    return query

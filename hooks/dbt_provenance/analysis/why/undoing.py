@@ -1,0 +1,119 @@
+"""Tries edits on today's inputs, with the SQL from before them and from after."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from math import inf
+
+from dbt_provenance import words
+from dbt_provenance.analysis import segments
+from dbt_provenance.analysis.detection.roles import is_identifier
+from dbt_provenance.analysis.rows.constructs import UntraceableError
+from dbt_provenance.analysis.rows.reading import quoted_name, read
+from dbt_provenance.analysis.rows.versions import compared_rows
+from dbt_provenance.analysis.why.facts import Facts
+from dbt_provenance.analysis.why.findings import Finding
+from dbt_provenance.analysis.why.new_rows import MOST_ROWS
+from dbt_provenance.analysis.why.propagate import keeps_old_rows
+from dbt_provenance.analysis.why.rank import Suspect
+from dbt_provenance.analysis.why.scope import with_upstream
+from dbt_provenance.analysis.why.segment import Sight
+from dbt_provenance.errors import WarehouseError
+from dbt_provenance.graph.graph import Place
+from dbt_provenance.graph.walks import walk_down
+from dbt_provenance.iterables import reachable
+from dbt_provenance.store.warehouse import Warehouse
+
+_MOST_EDITS = 5
+_MOST_MODELS = 12
+_NUMBER = re.compile(
+    r"(?i)^(u?(tiny|small|big|huge)?int(eger)?\d*|long|num|dec|float|double|real)(?!erval)[^[]*$"
+)
+_GONE = "greatest(provenance_old - provenance_new, 0)"
+_CAME = "greatest(provenance_new - provenance_old, 0)"
+_TOTALS = f"""
+    select sum(provenance_old) as was, sum({_GONE}) as gone, sum({_CAME}) as came,
+      sum(provenance_old_total) as old_total, sum(provenance_new_total) as new_total
+    from :compared as compared
+"""
+
+
+def try_edits(
+    facts: Facts, suspects: Sequence[Suspect], findings: Sequence[Finding], warehouse: Warehouse
+) -> dict[Finding, Sight]:
+    """A run's edits are first undone together, since one may make up for another."""
+
+    @cache
+    def undone(end: str, *edits: Finding) -> Sight | None:
+        try:
+            return _undone(facts, edits, end, warehouse)
+        except (UntraceableError, WarehouseError):
+            return None
+
+    sights: dict[Finding, Sight] = {}
+    tried = [one for one in suspects if one.finding.versions and not any(it.stops for it in suspects)]
+    for suspect in tried[:_MOST_EDITS]:
+        edit = suspect.finding
+        together = [one for one in findings if one.versions and one.turn == edit.turn]
+        far = undone(facts.target.node, *together)
+        near = far if far and far.is_refuted else undone(edit.place.node, edit)
+        if near and far and not near.is_refuted and together == [edit]:
+            near = far._replace(segment=near.segment, is_proven=True)
+        if near:
+            sights |= dict.fromkeys(together if far and far.is_refuted else [edit], near)
+    return sights
+
+
+def _undone(facts: Facts, edits: Sequence[Finding], end: str, warehouse: Warehouse) -> Sight | None:
+    """None if the way from the edits to `end` cannot be run again, or gives no rows."""
+    graph, engine = facts.graph, warehouse.engine
+    edited = {one.place.node: one.versions for one in edits}
+    reached = {*edited, *walk_down(graph, map(Place, edited)).by_node}
+    way = [one for one in with_upstream(graph, end) if one in reached and not graph.nodes[one].is_ephemeral]
+    versions = [edited.get(one) or list(filter(None, [facts.code(one)])) * 2 for one in way]
+    if not all(versions) or not _can_be_run(facts, way):
+        return None
+    names = (quoted_name(warehouse, graph.nodes[one]) or one for one in way)
+    models, schema = dict(zip(names, versions, strict=True)), graph.schemas.get(end, {})
+    columns = {name: schema.get(name, "") for name in facts.scope.columns.get(end) or list(schema)[:1]}
+    column = facts.target.column if end == facts.target.node else None
+    summed = (
+        column if column and _NUMBER.search(schema.get(column, "")) and not is_identifier(column) else None
+    )
+    rows = compared_rows(engine, models, columns, summed=summed)
+    [row] = read(warehouse, engine.tree(_TOTALS, compared=rows))
+    was, gone, came, old, new = (float(one or 0) for one in row.values())
+    if not gone and not came:
+        return Sight(is_refuted=True) if was else None
+    counts = {"changes": min(gone, came), "drops": gone - came, "adds": came - gone}
+    done = [f"{verb} {words.count(int(rows), 'row')}" for verb, rows in counts.items() if rows > 0]
+    text = f"on today's inputs that {words.listed(done)} of the {was:,.0f} in {facts.label(end)}"
+    if old > 0 and (change := round(new / old - 1, 6)):
+        text += f", and {'raises' if change > 0 else 'lowers'} its {summed} by {words.percent(abs(change))}"
+    # The old SQL has only the columns that it had.
+    earlier = [one.digests for one in facts.past.logic.get(end, ()) if one.turn < edits[0].turn]
+    named = segments.candidate_columns(graph, end) if way == [end] and earlier else {}
+    named = {name: data_type for name, data_type in named.items() if name in earlier[-1]}
+    measures = [
+        engine.tree(one) for one in ((_CAME, "provenance_new") if came else (_GONE, "provenance_old"))
+    ]
+    tallies = segments.tally(warehouse, compared_rows(engine, models, columns, named), measures, named)
+    return Sight(segments.best_of_counts(tallies), effect=text)
+
+
+def _can_be_run(facts: Facts, way: Sequence[str]) -> bool:
+    """Each is built by its one query alone, and together they read few enough rows."""
+    graph = facts.graph
+    for node_id in way:
+        lineage = graph.lineage.get(node_id)
+        is_plain = (
+            lineage and not lineage.unknown_functions and not any(one.phase for one in lineage.all_steps())
+        )
+        if not is_plain or keeps_old_rows(facts, node_id):
+            return False
+    read = reachable(way, lambda one: graph.parents(one) if one in way or not facts.counts(one) else ())
+    sizes = [
+        [*facts.counts(one).values()][-1] if facts.counts(one) else 0 if graph.parents(one) else inf
+        for one in set(read).difference(way)
+    ]
+    return len(way) <= _MOST_MODELS and sum(sizes) <= MOST_ROWS

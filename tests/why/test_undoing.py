@@ -1,0 +1,93 @@
+"""Edits are tried on today's inputs, on DuckDB."""
+
+import pytest
+
+from benchmarks.why.faults import Fault
+from benchmarks.why.simulation import Simulation
+from benchmarks.why.worlds import Fact, Model, World
+from dbt_provenance.analysis.why import explain, undoing
+from dbt_provenance.graph.graph import Place
+
+STAGED = "select id, loaded_at, channel, amount / 100 as amount from {orders} where amount > 0"
+SUMMED = "select cast(loaded_at as date) as day, sum(amount) as net from {staged} group by 1"
+REWRITTEN = ("staged", "amount / 100", "0.01 * amount")
+
+
+def answer_after(*edits, fault=None, built_as="table", staged=STAGED):
+    orders = Fact(
+        "orders", "lookup", 300, 0, 1, 0, {"channel": {"web": 2, "app": 1, "till": 1}}, "100 + {u}", 0
+    )
+    models = {
+        "staged": Model("staged", built_as, staged, ("orders",)),
+        "sales": Model("sales", "table", SUMMED, ("staged",)),
+    }
+    simulation = Simulation(World(0, [orders], {"lookup": 10}, models=models))
+    for day in range(4):
+        simulation.load(fault if day == 3 else None)
+        for edit in edits if day == 3 else ():
+            simulation.edit(*edit)
+        simulation.run()
+    return explain(simulation.graph(), simulation.past(), Place("sales", "net"), simulation)
+
+
+@pytest.mark.parametrize(
+    "edits",
+    [
+        [REWRITTEN],
+        [("staged", "amount > 0", "not amount <= 0")],
+        [
+            ("staged", "amount / 100 as amount", "amount as cents"),
+            ("sales", "sum(amount)", "sum(cents) / 100"),
+        ],
+    ],
+    ids=["a formula", "a filter", "moved to the next model"],
+)
+def test_sql_that_is_rewritten_to_the_same_effect_is_no_cause(edits):
+    answer = answer_after(*edits)
+    assert (answer.status, answer.causes) == ("healthy", ())
+    assert "was edited, but on today's inputs that changes nothing here" in answer.notes[-1]
+
+
+def test_a_harmless_edit_does_not_hide_a_fault_of_the_same_day():
+    fault = Fault("", "orders", "select * replace (amount * 100 as amount) from loaded")
+    assert [one.node for one in answer_after(REWRITTEN, fault=fault).causes] == ["orders"]
+
+
+def test_an_edit_that_moves_no_figure_far_is_measured_exactly():
+    [cause] = answer_after(("staged", "/ 100", "/ 102")).causes
+    assert (cause.node, cause.confidence, cause.segment) == ("staged", "high", None)
+    assert "in sales, and lowers its net by 2%" in cause.evidence
+
+
+def test_an_edit_has_the_segment_that_it_is_confined_to():
+    [cause] = answer_after(("staged", "amount > 0", "amount > 0 and channel <> 'app'")).causes
+    assert str(cause.segment) == "channel = 'app'"
+
+
+def test_of_two_edits_only_that_which_changes_rows_is_a_cause():
+    answer = answer_after(REWRITTEN, ("sales", "sum(amount)", "sum(amount) + 1"))
+    assert [one.node for one in answer.causes] == ["sales"]
+
+
+def test_a_changed_type_does_not_hide_what_it_rounds_off():
+    [cause] = answer_after(("sales", "sum(amount)", "cast(sum(amount) as integer)")).causes
+    assert "that changes" in cause.evidence
+
+
+@pytest.mark.parametrize(
+    "how",
+    [
+        {"built_as": "incremental"},
+        {"staged": STAGED + " and random() < 2"},
+        {"staged": STAGED + " and amount < 0"},
+    ],
+    ids=["incremental", "random", "no rows"],
+)
+def test_an_edit_that_cannot_be_tried_stays_a_cause(how):
+    [cause] = answer_after(REWRITTEN, **how).causes
+    assert (cause.node, "today's inputs" in cause.evidence) == ("staged", False)
+
+
+def test_large_inputs_are_not_read(monkeypatch):
+    monkeypatch.setattr(undoing, "MOST_ROWS", 1000)
+    assert [one.node for one in answer_after(REWRITTEN).causes] == ["staged"]
