@@ -58,7 +58,7 @@ class Sight(NamedTuple):
     effect: str = ""
     """What an edit does to today's rows."""
     is_proven: bool = False
-    """The edit does that to what was asked about."""
+    """No other edit of its run makes up for that."""
 
 
 def look_at_data(facts: Facts, suspects: Sequence[Suspect], warehouse: Warehouse) -> dict[Finding, Sight]:

@@ -56,11 +56,12 @@ def try_edits(
         edit = suspect.finding
         together = [one for one in findings if one.versions and one.turn == edit.turn]
         far = undone(facts.target.node, *together)
-        near = far if far and far.is_refuted else undone(edit.place.node, edit)
-        if near and far and not near.is_refuted and together == [edit]:
-            near = far._replace(segment=near.segment, is_proven=True)
-        if near:
-            sights |= dict.fromkeys(together if far and far.is_refuted else [edit], near)
+        is_alone = all(one.diff == edit.diff for one in together)
+        if far and far.is_refuted:
+            sights |= dict.fromkeys(together, far)
+        elif near := undone(edit.place.node, edit):
+            effect = far.effect if far and is_alone and near.effect else near.effect
+            sights[edit] = near._replace(effect=effect, is_proven=is_alone or bool(far))
     return sights
 
 
