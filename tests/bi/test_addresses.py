@@ -11,7 +11,9 @@ def refusals_of(url):
     return list(map(str, intake.tally.refusals))
 
 
-@pytest.mark.parametrize("password", ["hunter2", "hunter2#x", "hunter2?x", "hunter2@x", "hunter2[x"])
+@pytest.mark.parametrize(
+    "password", ["hunter2", "hunter2#x", "hunter2?x", "hunter2@x", "hunter2[x", "hunter2/x"]
+)
 def test_a_password_in_a_url_is_refused_and_not_shown(password):
     [refusal] = refusals_of(f"http://ann:{password}@/?tab=1")
     assert "it holds a user or a password" in refusal

@@ -86,9 +86,11 @@ class BiIntake:
                 yield here
 
     def take_url(self, url: str) -> None:
-        server = re.split("[?#]", without_password(url))[0].rstrip("/")
+        # A password may hold `/`, `?` or `#`, unescaped. No server's address has an `@` after a colon.
+        bare = re.sub("//[^/]*:.*@", "//", without_password(url))
+        server = re.split("[?#]", bare)[0].rstrip("/")
         try:
-            if without_password(url) != url:
+            if bare != url:
                 raise BadEntryError("it holds a user or a password, which belong in the environment")
             tool = self._tool_at(server)
         except BadEntryError as error:
