@@ -60,21 +60,21 @@ def trials(seed: int, sees_gaps: bool = True) -> Iterator[Trial]:
     for _ in range(4):
         twin.load()
         twin.run()
-        expected.append({place: _sum(twin, place) for place in places})
+        expected.append({place: total(twin, place) for place in places})
         yield Trial(seed, len(twin.runs) - 1, None, explain(twin.graph(), twin.past(), chance.choice(places)))
     healthy.database.rollback()
     for number in range(seed * FAULTS_A_PROJECT, (seed + 1) * FAULTS_A_PROJECT):
         fault, faulty = pick_fault(chance, healthy.world, number), healthy.branch()
-        _plant(faulty, fault, days=chance.choice([1, 1, 1, 2, 3]))
+        plant(faulty, fault, days=chance.choice([1, 1, 1, 2, 3]))
         # Only a number that the fault did change is asked about.
         right = expected[faulty.day - healthy.day - 1]
-        if wrong := [one for one in places if abs(_sum(faulty, one) - right[one]) > 1e-6 * abs(right[one])]:
+        if wrong := [one for one in places if abs(total(faulty, one) - right[one]) > 1e-6 * abs(right[one])]:
             answer = explain(faulty.graph(), faulty.past(), chance.choice(wrong), faulty)
             yield Trial(seed, len(healthy.runs), fault, answer)
         healthy.database.rollback()
 
 
-def _plant(simulation: Simulation, fault: Fault, days: int) -> None:
+def plant(simulation: Simulation, fault: Fault, days: int) -> None:
     for day in range(days):
         simulation.load(fault)
         if not day and fault.once:
@@ -89,7 +89,7 @@ def _plant(simulation: Simulation, fault: Fault, days: int) -> None:
         simulation.run()
 
 
-def _sum(simulation: Simulation, place: Place) -> float:
+def total(simulation: Simulation, place: Place) -> float:
     return simulation.query(f"select sum({place.column}) as total from {place.node}")[0]["total"] or 0
 
 

@@ -145,7 +145,7 @@ def make_world(seed: int) -> World:
     world.lookups = {f"lookup_{n}": chance.choice([12, 60, 400]) for n in range(chance.randint(1, 2))}
     world.growing = [name for name in world.lookups if chance.random() < 0.5]
     for name in world.lookups:
-        _add(
+        add_model(
             world, f"stg_{name}", chance.choice(["view", "table"]), f"select id, family, cost from {{{name}}}"
         )
     for number in range(chance.randint(1, 3)):
@@ -165,7 +165,7 @@ def make_world(seed: int) -> World:
                 "on b.lookup_id = a.lookup_id group by a.lookup_id",
             ]
         )
-        world.marts.append(_add(world, "overview", chance.choice(["table", "view"]), sql))
+        world.marts.append(add_model(world, "overview", chance.choice(["table", "view"]), sql))
     return world
 
 
@@ -198,7 +198,7 @@ def _fact(chance: random.Random, name: str, lookup: str) -> Fact:
 def _add_models(world: World, chance: random.Random, fact: Fact) -> None:
     name, statuses = fact.name, list(fact.categories["status"])
     world.variables[f"fee_{name}"] = 0.1
-    staged = _add(
+    staged = add_model(
         world,
         f"stg_{name}",
         chance.choice(["view", "view", "table"]),
@@ -206,14 +206,14 @@ def _add_models(world: World, chance: random.Random, fact: Fact) -> None:
         f"from {{{name}}}",
     )
     for depth in range(chance.randint(0, 2)):
-        staged = _add(
+        staged = add_model(
             world, f"int{depth}_{name}", chance.choice(["view", "table"]), f"select * from {{{staged}}}"
         )
     arms = " ".join(f"when '{value}' then {1 - n / 20}" for n, value in enumerate(fact.categories["channel"]))
     kept = chance.choice(
         [f"e.status <> '{statuses[-1]}'", f"e.status in {tuple(statuses[:-1])}", "e.quantity > 0"]
     )
-    lines = _add(
+    lines = add_model(
         world,
         f"lines_{name}",
         chance.choice(["table", "table", "incremental", "view"]),
@@ -229,11 +229,11 @@ def _add_models(world: World, chance: random.Random, fact: Fact) -> None:
     for key in chance.sample(["day", "family", "day, region", "lookup_id"], chance.randint(1, 2)):
         sql = f"select {key}, {sums} from {{{lines}}} group by {key}"
         world.marts.append(
-            _add(world, f"by_{key[-3:]}_{name}", chance.choice(["table", "table", "view"]), sql)
+            add_model(world, f"by_{key[-3:]}_{name}", chance.choice(["table", "table", "view"]), sql)
         )
 
 
-def _add(world: World, name: str, materialization: str, sql: str) -> str:
+def add_model(world: World, name: str, materialization: str, sql: str) -> str:
     datasets = [*world.lookups, *(one.name for one in world.facts), *world.models]
     world.models[name] = Model(
         name, materialization, sql, tuple(one for one in datasets if f"{{{one}}}" in sql)

@@ -24,7 +24,8 @@ def new_categories(
         if new.distinct is None and new.values > MOST_CATEGORIES:
             count = MOST_CATEGORIES + 1
         sketches = [sketch for _, sketch in seen[: place + 1]]
-        is_closed = usual <= _FEW_CATEGORIES and all(one.distinct == usual for one in sketches[-SETTLED:-1])
+        is_telling = usual <= _FEW_CATEGORIES or (count >= 1.5 * usual and place > 1)
+        is_closed = is_telling and all(one.distinct == usual for one in sketches[-SETTLED:-1])
         if (
             count <= usual
             or since.sampled

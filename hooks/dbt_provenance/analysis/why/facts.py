@@ -1,5 +1,6 @@
 """The graph and the past of one question, with each look-up worked out once and only when it is needed."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timezone
 from functools import cache, cached_property
@@ -11,6 +12,7 @@ from dbt_provenance.graph.graph import Graph, Place, spelling
 from dbt_provenance.graph.measurements import Measurement, Sketch
 from dbt_provenance.graph.project import BUILT_KINDS
 from dbt_provenance.graph.runs import Transformation
+from dbt_provenance.graph.steps import Step, steps_up
 from dbt_provenance.tracing.structure import Structure, Use
 from dbt_provenance.tracing.trace import describe_sql
 
@@ -29,6 +31,7 @@ class Facts:
         self.builds = cache(self._builds)
         self.measured = cache(self._measured)
         self.shape = cache(self._shape)
+        self.fans_out = cache(self._fans_out)
 
     @cached_property
     def loading_turns(self) -> set[int]:
@@ -76,7 +79,15 @@ class Facts:
         return (shape.uses.get(table) if shape and table else None) or Use(collapsed=True)
 
     def is_optional(self, parent_id: str, child_id: str) -> bool:
-        return len(self.graph.parents(child_id)) > 1 and self.use(parent_id, child_id).optional
+        """Whether it is on the far side of a left join."""
+        is_joined = len(self.graph.parents(child_id)) > 1 and self.use(parent_id, child_id).optional
+        return is_joined and any(key.node == parent_id for key in self.join_keys(child_id))
+
+    def row_inputs(self, node_id: str) -> list[Step]:
+        return [step for step in steps_up(self.graph, Place(node_id), rows=True) if step.effect == "rows"]
+
+    def join_keys(self, node_id: str) -> list[Place]:
+        return [one.parent for one in self.row_inputs(node_id) if one.subtype == "JOIN"]
 
     def inputs(self, node_id: str) -> list[str]:
         """The nearest datasets upstream that were counted."""
@@ -107,6 +118,29 @@ class Facts:
             )
             found[turn] = replace(one, load=earlier.load) if earlier and is_smaller else one
         return found
+
+    def _fans_out(self, parent_id: str, child_id: str) -> bool:
+        """Whether a row may find several matches in the parent, and so give the child several."""
+        keys = [key for key in self.join_keys(child_id) if key.node == parent_id]
+        return not self.use(parent_id, child_id).collapsed and self._repeat(parent_id, keys)
+
+    def _repeat(self, node_id: str, keys: Sequence[Place]) -> bool:
+        """As they were first measured, or else by the model's grain, or else where they are copied from."""
+        first = next((one for one in self.measured(node_id).values() if one.columns), None)
+        if sketches := [one for key in keys if (one := sketch_in(first, key.column))]:
+            return all((one.distinct or 0) < 0.99 * one.values for one in sketches)
+        shape = self.shape(node_id) if keys else None
+        if not shape or shape.grain is not None:
+            return bool(shape and set(shape.grain or ()) - {key.column for key in keys})
+        copied = [
+            one.parent for key in keys for one in steps_up(self.graph, key) if one.subtype == "IDENTITY"
+        ]
+        return any(
+            self._repeat(parent, own) and not self.use(parent, node_id).collapsed
+            if (own := [one for one in copied if one.node == parent])
+            else self.fans_out(parent, node_id)
+            for parent in self.graph.parents(node_id)
+        )
 
     def _shape(self, node_id: str) -> Structure | None:
         """The SQL may be older than the parents' columns, and holds that of ephemeral parents."""

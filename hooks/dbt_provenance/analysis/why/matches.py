@@ -8,9 +8,9 @@ from sqlglot import exp
 from dbt_provenance import words
 from dbt_provenance.analysis.detection.rates import least_rise
 from dbt_provenance.analysis.rows.reading import column_named, quoted_name, read
+from dbt_provenance.analysis.why.edges import joined_to
 from dbt_provenance.analysis.why.facts import Facts
 from dbt_provenance.analysis.why.new_rows import MOST_ROWS, BadLoads
-from dbt_provenance.analysis.why.propagate import joined_to
 from dbt_provenance.analysis.why.rank import Suspect
 from dbt_provenance.graph.graph import Place
 from dbt_provenance.store.warehouse import Warehouse

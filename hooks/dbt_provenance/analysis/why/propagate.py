@@ -1,45 +1,13 @@
-"""Follows a finding downstream, by what each kind of edge passes on, and in order of time."""
+"""Follows a finding downstream in order of time, as far as the figures allow that it went."""
 
 from collections import deque
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from dbt_provenance.analysis.why.edges import PASSES, Edge, edges_of
 from dbt_provenance.analysis.why.facts import Facts, sketch_in
-from dbt_provenance.analysis.why.findings import ROW_SIGNALS, Fault, Finding, Signal
-from dbt_provenance.graph.graph import CONSUMER_KINDS, Place
-from dbt_provenance.graph.steps import Step, steps_up
-
-Edge = Literal[
-    "copy", "formula", "filter", "join key", "lookup key", "input", "lookup", "summed lookup", "any"
-]
-
-_OTHER_ROWS: tuple[Signal, ...] = ("fewer", "more")
-_NO_MATCH: tuple[Signal, ...] = ("nulls", "values")
-_ANYTHING: tuple[Signal, ...] = ("values", "nulls", "repeats", "fewer", "more", "copies")
-_UNCHANGED: dict[Signal, tuple[Signal, ...]] = {
-    "repeats": ("repeats",),
-    "unmatched": ("unmatched",),
-    "gone": ("gone",),
-}
-
-PASSES: dict[Edge, dict[Signal, tuple[Signal, ...]]] = {
-    "copy": {"nulls": ("nulls",), "values": ("values",), **_UNCHANGED},
-    "formula": {"nulls": _NO_MATCH, "values": ("values", "nulls"), **_UNCHANGED},
-    "filter": {"nulls": _OTHER_ROWS, "values": _OTHER_ROWS},
-    "join key": {
-        "nulls": ("fewer",),
-        "values": ("fewer", "more", "copies"),
-        "repeats": ("copies",),
-        "unmatched": ("fewer",),
-    },
-    "lookup key": dict.fromkeys(("nulls", "values", "unmatched"), _NO_MATCH),
-    "input": {"fewer": ("fewer",), "more": ("more",), "copies": ("copies",), "stale": ("stale",)},
-    "lookup": {"fewer": _NO_MATCH, "more": ("values",), "copies": ("copies",), "stale": _NO_MATCH},
-    "summed lookup": {"fewer": _NO_MATCH, "more": ("values",), "copies": ("values",), "stale": _NO_MATCH},
-    "any": dict.fromkeys(("nulls", "values", "repeats", *ROW_SIGNALS), _ANYTHING),
-}
-"""For a fault in the parent, those that the child may have. A lookup is the far side of a left join: it
-changes only the columns that are taken from it, unless it repeats rows."""
+from dbt_provenance.analysis.why.findings import ROW_SIGNALS, Fault, Finding
+from dbt_provenance.graph.graph import Place
 
 _ENOUGH_TO_COMPARE = 10
 
@@ -107,7 +75,7 @@ def _onward(facts: Facts, finding: Finding, effect: Effect) -> Iterator[Effect]:
             if until is not None and turn >= until:
                 continue
             until = _end_at(facts, child, until, catches_up=signal == "stale" and step.effect == "dataset")
-        for edge, columns in _edges(facts, step):
+        for edge, columns in edges_of(facts, step):
             for passed in PASSES[edge].get(signal, ()):
                 for reached in [Place(child)] if passed in ROW_SIGNALS else columns:
                     yield Effect(Fault(reached, passed), turn, until, edge, effect)
@@ -127,71 +95,6 @@ def _end_at(facts: Facts, node_id: str, until: int | None, catches_up: bool = Fa
         lines = {turn: [one.command_line for one in (runs[turn], *runs[turn].parts)] for turn in builds}
         builds = [turn for turn in builds if any("--full-refresh" in line for line in lines[turn])]
     return builds[0] if builds else None
-
-
-def _edges(facts: Facts, step: Step) -> Iterator[tuple[Edge, list[Place]]]:
-    """What kinds of edge a step is, each with the columns of the child that it bears on."""
-    parent, child = step.parent.node, step.child.node
-    every = [Place(child, name) for name in facts.scope.columns.get(child, ())]
-    if step.effect == "unresolved" or facts.graph.nodes[child].kind in CONSUMER_KINDS:
-        yield "any", [step.child] if step.child.column else every
-    elif step.effect == "value":
-        yield "copy" if step.subtype == "IDENTITY" else "formula", [step.child]
-    elif step.effect == "rows" and step.subtype == "JOIN":
-        sides = [parent] if facts.is_optional(parent, child) else [key.node for key in joined_to(facts, step)]
-        if sides and all(facts.is_optional(side, child) for side in sides):
-            yield "lookup key", [one for side in sides for one in _looked_up(facts, side, child)]
-        else:
-            yield "join key", []
-    elif step.effect == "rows":
-        is_confined = facts.is_optional(parent, child) and step.subtype in facts.use(parent, child).confined
-        yield ("lookup key", _looked_up(facts, parent, child)) if is_confined else ("filter", [])
-    elif facts.is_optional(parent, child):
-        use = facts.use(parent, child)
-        yield "summed lookup" if "GROUP_BY" in use.confined else "lookup", _looked_up(facts, parent, child)
-        clauses = {str(one.subtype) for one in _row_inputs(facts, child) if one.parent.node == parent}
-        if clauses - use.confined - {"JOIN"}:
-            yield "input", []
-    else:
-        yield "input", []
-
-
-def _row_inputs(facts: Facts, node_id: str) -> list[Step]:
-    return [step for step in steps_up(facts.graph, Place(node_id), rows=True) if step.effect == "rows"]
-
-
-def joined_to(facts: Facts, step: Step) -> list[Place]:
-    """The other keys that a key may be compared with: all that are joined, if names do not tell."""
-    child, nodes = step.child.node, facts.graph.nodes
-    keys = [one.parent for one in _row_inputs(facts, child) if one.subtype == "JOIN"]
-    others = [key for key in keys if key.node != step.parent.node]
-    shape = facts.shape(child) if len(others) > 1 else None
-    pairs = [one.left.columns | one.right.columns for one in shape.equalities] if shape else []
-    own = (nodes[step.parent.node].fqn, step.parent.column)
-    named = [key for key in others if any({own, (nodes[key.node].fqn, key.column)} <= pair for pair in pairs)]
-    return named or others
-
-
-def _looked_up(facts: Facts, parent_id: str, child_id: str) -> list[Place]:
-    """The child's columns that come from an optional parent, or from what is joined on through that."""
-    sides, found = [parent_id], []
-    for side in sides:
-        for name in facts.scope.columns.get(side, ()):
-            for step in (
-                one for one in facts.scope.steps.get(Place(side, name), ()) if one.child.node == child_id
-            ):
-                if step.child.column:
-                    found.append(step.child)
-                elif step.subtype == "JOIN":
-                    further = (
-                        key.node for key in joined_to(facts, step) if facts.is_optional(key.node, child_id)
-                    )
-                    sides.extend(set(further).difference(sides))
-    if facts.use(parent_id, child_id).collapsed:
-        # `count(*)` has no inputs.
-        places = (Place(child_id, name) for name in facts.scope.columns.get(child_id, ()))
-        found += [one for one in places if (traced := facts.graph.traced(one)) and not traced.inputs]
-    return found
 
 
 def _is_ruled_out(facts: Facts, finding: Finding, effect: Effect) -> bool:
@@ -233,5 +136,5 @@ def _may_differ_in_values(facts: Facts, effect: Effect) -> bool:
     """As many rows may yet be other rows, or sums of other rows."""
     if effect.previous is None or effect.previous.fault.place.column is not None:
         return True
-    shape = facts.shape(effect.fault.place.node)
-    return shape is None or shape.summarises
+    shapes = (facts.shape(one) for one in effect.path if not facts.is_origin(one))
+    return any(shape is None or shape.summarises for shape in shapes)
