@@ -19,6 +19,17 @@
 {% endmacro %}
 
 
+{# Where no one column is the key, a load that came twice shows in rows that are alike but for the loader's times. #}
+{% macro distinct_rows(types) %}
+  {% set stamps, values = provenance.load_times(types), [] %}
+  {% for name, type in types.items() %}
+    {% set value = 'measured_' ~ loop.index %}
+    {% do values.append(provenance.comparable(value, type) if provenance.kind_of_type(type) == 'other' else value) if name not in stamps %}
+  {% endfor %}
+  {% do return('count(distinct ' ~ provenance.spelled('checksum', values | join(', ') or '0') ~ ')') %}
+{% endmacro %}
+
+
 {% macro key_sketch(read, old, is_whole) %}
   {% set distinct = read.get('distinct') or (read.get('groups') or '').split() | length %}
   {% if 'misfits' in read %}

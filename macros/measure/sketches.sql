@@ -47,6 +47,9 @@
     {% if is_key and (old.get('values', 0) < 200 or 'skipped' in old or 'misfits' in old) %}
       {% do figures.update(provenance.key_figures(value, kind, old)) %}
     {% endif %}
+    {% if loop.first and is_source and declared['checksum'] and (old.get('values', 0) < 200 or 'distinct_rows' in old) %}
+      {% do figures.update({'distinct_rows': provenance.distinct_rows(item['types'])}) %}
+    {% endif %}
     {% if has_range %}
       {% do figures.update({'range': provenance.range_of(value, kinds[type])}) %}
     {% endif %}
@@ -161,7 +164,12 @@
     {% do sketches.update({column['name']: dict(sketch, window=true) if column['name'] == item.get('window') and not is_cut else sketch}) %}
     {% do column.update({'range': read.get('range') or ''}) %}
     {% do item.update({'written': sketch['written']} if 'written' in sketch else {}) %}
+    {% do sketch.update({'distinct_rows': read['distinct_rows'] | int}) if 'distinct_rows' in read and ('distinct_rows' in column['old'] or read['distinct_rows'] >= 0.99 * rows) %}
   {% endfor %}
+  {# A column that is unique shows copies by itself. #}
+  {% if sketches.values() | selectattr('distinct', 'eq', rows) | list and 'distinct_rows' not in item['layout'][0]['old'] %}
+    {% do sketches[item['layout'][0]['name']].pop('distinct_rows', none) %}
+  {% endif %}
   {% if item['node'].get('resource_type') == 'source' and item['coverage'] == 'whole' and 'where' not in item %}
     {% do provenance.mark_load_time(item, sketches, rows) %}
   {% endif %}

@@ -115,3 +115,14 @@ def test_a_number_that_is_parsed_from_text_is_traced_to_that_text():
         simulation.run()
     [cause] = why(simulation).causes
     assert (cause.node, cause.column, cause.confidence) == ("deals", "price", "medium")
+
+
+@pytest.mark.parametrize(("loader", "days"), [("", 2), (ROLL, 3)])
+def test_copies_are_seen_where_no_one_column_is_the_key(loader, days, monkeypatch):
+    lines = DEALS.replace("md5(n::text) as id", "md5((n // 2)::text) as id")
+    monkeypatch.setitem(globals(), "DEALS", lines)
+    assert why(play(loader, days=days)).causes == ()
+    again = "insert into deals select * replace (synced_at + interval 1 minute as synced_at) from deals"
+    [cause] = why(play(loader, f"{again} where {OF_THE_LOAD}", days=days)).causes
+    assert (cause.node, cause.column, cause.kind) == ("deals", None, "duplicates")
+    assert "are copies of others" in cause.evidence

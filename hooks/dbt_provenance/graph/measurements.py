@@ -87,6 +87,8 @@ class Measurement:
     digest: str | None = None
     """Of a source or a seed, a few digits of a checksum of what was scanned."""
     load: Load | None = None
+    distinct_rows: int | None = None
+    """Of a source with no unique column, by the scanned columns other than a loader's times."""
 
     @property
     def is_rough(self) -> bool:

@@ -121,6 +121,7 @@ def _measurement(row: Row) -> Measurement:
         next((name for name in columns if columns[name].get("window")), None),
         row["digest"] or None,
         None if row["coverage"] != "whole" else _load(columns),
+        next((one["distinct_rows"] for one in columns.values() if "distinct_rows" in one), None),
     )
 
 

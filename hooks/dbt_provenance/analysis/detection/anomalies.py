@@ -69,9 +69,15 @@ class Anomaly:
         name = self.column or ""
         return (
             (not is_identifier(name), list(self.since.columns).index(name))
-            if self.kind == "repeats"
+            if self.kind == "repeats" and name
             else (False, 0)
         )
+
+    @property
+    def is_of_few_rows(self) -> bool:
+        """Repeats in a column that is mostly null, which is no key."""
+        sketch = self.since.columns.get(self.column or "")
+        return bool(self.kind == "repeats" and sketch and sketch.values < self.since.scanned / 2)
 
     @property
     def is_rewritten(self) -> bool:
@@ -82,7 +88,9 @@ class Anomaly:
     @property
     def text(self) -> str:
         row = "row" if self.scope == "whole" else "new or changed row" if self.is_rewritten else "new row"
-        rows = count(self.rows, row)
+        sketch = self.since.columns.get(self.column or "")
+        is_sparse = sketch and self.metric != "null_rate" and sketch.values < 0.9 * self.since.scanned
+        rows = count(self.rows, row) + (" with a value" if is_sparse else "")
         observed, expected = self.observed, self.expected
         match self.metric:
             case "rows":
@@ -97,6 +105,8 @@ class Anomaly:
             case "key_ratio":
                 skipped = f"at least {percent(1 - observed)} of its numbers"
                 return f"new rows seem to be missing, since its key skipped {skipped}"
+            case "copy_ratio":
+                return f"{percent(1 - observed)} of {rows} are copies of others"
             case "age":
                 age, usual = (
                     figure(round(one / 3600)) if one > 1800 else "under 1" for one in (observed, expected)

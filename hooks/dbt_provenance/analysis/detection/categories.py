@@ -39,7 +39,7 @@ def new_categories(
             continue
         surprise = 1.5 * log10(1 + min(filter(None, old.buckets))) + _crowding(old.buckets, new.buckets)
         if surprise >= bar:
-            until = next((one for one, sketch in seen[place:] if (sketch.distinct or 0) <= usual), None)
+            until = next((one for one, sketch in seen[place:] if (sketch.distinct or inf) <= usual), None)
             yield Anomaly(
                 node_id, name, "categories", "distinct", 1, usual, count, usual, usual, 1 - usual / count,
                 "whole", since.scanned, before, since, until, not until, surprise, surprise >= bar + SURE,

@@ -36,9 +36,11 @@ def rate_series(loads: Loads, name: str, scope: Scope) -> Iterator[Series]:
     sketches = [sketch for sketch, _ in counted]
     last, rate = sketches[-1], partial(_rate, loads, name, scope)
     yield rate("nulls", "null_rate", _nulls)
+    # A few quantities may all differ by chance.
+    least = FEW_ROWS if last.sizes is None or is_identifier(name) else 10 * FEW_ROWS
     if scope == "whole" and _is_primary_key(loads, name):
         yield _without_sampling(rate("repeats", "repeat_rate", _repeats))
-    elif any(one.values >= FEW_ROWS and (one.distinct or 0) >= 0.99 * one.values for one in sketches[:-1]):
+    elif any(least <= one.values <= (one.distinct or 0) / 0.99 for one in sketches[:-1]):
         yield rate("repeats", "repeat_rate", _repeats)
     if is_calendar(name):
         return
@@ -124,7 +126,9 @@ def _rate(
         move = point.value - expected
         if metric == "mix" and not point.value and expected * point.rows >= 2 * FEW_ROWS:
             move = 1 if expected >= 0.01 else 0
-        elif metric == "negative_rate" and point.value < expected / 2:
+        elif (metric == "negative_rate" and point.value < expected / 2) or (
+            metric == "zero_rate" and 1 - point.value > 2 * (1 - expected) > 0
+        ):
             move = -move
         elif expected and metric in ("mix", "false_rate", "true_rate"):
             move = (abs(move) if metric == "mix" else move) / 2

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from math import exp, log, log1p
 from statistics import median_low
@@ -36,6 +37,23 @@ def key_series(loads: Loads) -> Iterator[Series]:
 
     if len(keys) > 1:
         yield replace(_ratio_of_gains(loads, keys), metric="key_ratio", matters=matters)
+
+
+def copy_series(loads: Loads) -> Iterator[Series]:
+    """The rows that differ, against all."""
+    names = loads.history[-1].columns.keys()
+    flow = {
+        turn: (one.distinct_rows, one.scanned)
+        for turn, one in enumerate(loads.history)
+        if one.distinct_rows and one.sampled is None and one.columns.keys() == names
+    }
+    if len(flow) > 1 and flow[min(flow)][0] >= 0.99 * flow[min(flow)][1]:
+        for one in (_ratio(loads, "whole", flow), *([_ratio_of_gains(loads, flow)] if loads.appends else [])):
+            yield replace(one, kind="repeats", metric="copy_ratio", matters=partial(_falls, one))
+
+
+def _falls(series: Series, expected: float, point: Point) -> bool:
+    return point.value < min(expected, 1) and series.matters(min(expected, 1), point)
 
 
 def input_series(loads: Loads, inputs: Sequence[Sequence[Measurement]]) -> Iterator[Series]:

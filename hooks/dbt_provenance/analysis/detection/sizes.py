@@ -53,8 +53,8 @@ def _means(loads: Loads, name: str, scope: Scope) -> Series:
     """A few huge values hardly move the typical size, and swamp a total."""
 
     def read(sketch: Sketch, rows: int) -> Figure | None:
-        mean = sketch.mean
-        return Figure(log(mean), 1 / sketch.values, mean, sketch.values) if mean and mean > 0 else None
+        mean, sized = sketch.mean, sketch.values - (sketch.zeros or 0)
+        return Figure(log(mean), 1 / sized, mean, sized) if mean and mean > 0 and sized else None
 
     def matters(expected: float, point: Point) -> bool:
         times = point.value / expected

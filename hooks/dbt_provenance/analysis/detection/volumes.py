@@ -7,7 +7,7 @@ from statistics import median
 
 from dbt_provenance.analysis.detection.forecast import Point
 from dbt_provenance.analysis.detection.loads import Loads
-from dbt_provenance.analysis.detection.ratios import input_series, key_series
+from dbt_provenance.analysis.detection.ratios import copy_series, input_series, key_series
 from dbt_provenance.analysis.detection.series import FEW_ROWS, LEAST_MOVE, Series, is_new_season
 from dbt_provenance.graph.measurements import Measurement
 
@@ -25,6 +25,7 @@ def dataset_series(loads: Loads, inputs: Sequence[Sequence[Measurement]]) -> Ite
     if loads.rewrites:
         yield _loaded(loads, "written", loads.written)
     yield from _ages(loads)
+    yield from copy_series(loads)
     if inputs and all(inputs):
         yield from input_series(loads, inputs)
 

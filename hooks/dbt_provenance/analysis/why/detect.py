@@ -133,7 +133,11 @@ class Changes:
     def _findings(self, anomalies: Sequence[Anomaly], role: Role) -> list[Finding]:
         def order(one: Anomaly) -> tuple[bool, int, tuple[bool, int]]:
             """What changed rows hold says more than their number."""
-            return one.metric == "written", list(MEANINGS).index(_meaning(one)), one.key_order
+            return (
+                one.metric == "written" or one.is_of_few_rows,
+                list(MEANINGS).index(_meaning(one)),
+                one.key_order,
+            )
 
         return [_finding(self._facts, one, role) for one in sorted(anomalies, key=order)]
 

@@ -7,6 +7,7 @@ from sqlglot import exp
 
 from dbt_provenance import words
 from dbt_provenance.analysis.detection.rates import least_rise
+from dbt_provenance.analysis.detection.series import LEAST_MOVE
 from dbt_provenance.analysis.rows.reading import column_named, quoted_name, read
 from dbt_provenance.analysis.why.edges import joined_to
 from dbt_provenance.analysis.why.facts import Facts
@@ -44,11 +45,11 @@ class Unmatched(NamedTuple):
 
     @property
     def has_risen(self) -> bool:
-        usual = self.usual or 0
-        return (
-            self.share - usual >= (0 if self.usual is None else least_rise(usual, self.rows))
-            and self.share > 0
-        )
+        """Among the newest rows, a few are always ahead of the other side."""
+        if self.usual is None:
+            return self.share > 0
+        least = max(least_rise(self.usual, self.rows), 0 if self.is_misshapen else LEAST_MOVE)
+        return self.share - self.usual >= least
 
     @property
     def text(self) -> str:

@@ -118,7 +118,10 @@ def _is_ruled_out(facts: Facts, finding: Finding, effect: Effect) -> bool:
         if before.rows != after.rows and [before.rows, after.rows] in counts:
             return True
     # Figures that stand still are just what missing or spoilt new rows look like.
-    is_absence = finding.kind == "stale" or (finding.anomaly and finding.anomaly.scope == "new")
+    moved = finding.anomaly
+    is_absence = finding.kind == "stale" or (
+        moved and (moved.scope == "new" or (moved.column and moved.since.scanned > moved.before.scanned))
+    )
     if is_absence or before.rows != after.rows or keeps_old_rows(facts, node_id):
         return False
     old, new = sketch_in(before, column), sketch_in(after, column)

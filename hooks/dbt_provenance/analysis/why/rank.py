@@ -172,6 +172,7 @@ class Suspect:
             moved = symptom.anomaly
             is_mix = moved and (
                 moved.kind == "categories"
+                or moved.is_of_few_rows
                 or (moved.metric.endswith("_rate") and moved.size <= min(self.finding.size, moved.expected))
             )
             loose = ROW_SIGNALS if is_mix or not facts.is_origin(place.node) else ()

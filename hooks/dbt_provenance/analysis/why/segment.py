@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
+from statistics import median
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -9,7 +11,7 @@ from sqlglot import exp
 from dbt_provenance.analysis import segments
 from dbt_provenance.analysis.detection import Anomaly
 from dbt_provenance.analysis.detection.loads import Loads
-from dbt_provenance.analysis.detection.roles import is_updated
+from dbt_provenance.analysis.detection.roles import is_identifier, is_updated
 from dbt_provenance.analysis.rows.reading import cause_of, column_named
 from dbt_provenance.analysis.segments import Segment, Tallies
 from dbt_provenance.analysis.why.facts import Facts, sketch_in
@@ -19,10 +21,12 @@ from dbt_provenance.analysis.why.matches import IS_UNMATCHED, Unmatched, count_u
 from dbt_provenance.analysis.why.new_rows import MOST_ROWS, BadLoads, bad_loads
 from dbt_provenance.analysis.why.rank import Suspect
 from dbt_provenance.analysis.why.tallies import (
+    Tally,
     changes_in_count,
     changes_in_mean,
     differed_before,
     new_or_gone,
+    rises_in_rate,
     without_old_rows,
 )
 from dbt_provenance.errors import WarehouseError
@@ -68,8 +72,9 @@ def look_at_data(facts: Facts, suspects: Sequence[Suspect], warehouse: Warehouse
     for suspect in in_data[:_MOST_LOOKED_AT]:
         finding, node = suspect.finding, facts.graph.nodes[suspect.finding.place.node]
         # Where lost rows took a category with them, that names them.
-        mixes = (link.symptom for link in suspect.links if link.symptom.place.node == node.id)
-        shown = next((one for one in mixes if len(one.faults) > 1 and one.kind == "value_shift"), finding)
+        own = (finding, *(link.symptom for link in suspect.links if link.symptom.place.node == node.id))
+        mixes = (one for one in own if one.anomaly and len(one.faults) > 1 and one.kind == "value_shift")
+        shown = min(mixes, key=partial(_coarseness, facts), default=finding)
         if finding.role == "hint" and suspect.links and (parsed := _where_parsed(facts, suspect)):
             suspect, shown = Suspect(facts, parsed), parsed
         try:
@@ -78,6 +83,12 @@ def look_at_data(facts: Facts, suspects: Sequence[Suspect], warehouse: Warehouse
         except WarehouseError as error:
             sights[finding] = Sight(refusal=cause_of(error))
     return sights
+
+
+def _coarseness(facts: Facts, mix: Finding) -> tuple[bool, int]:
+    """Of columns that lost values together, one with names for them, and with the fewest, says it best."""
+    sketch = sketch_in(facts.at(mix.place.node, mix.good), mix.place.column)
+    return is_identifier(mix.place.column or ""), (sketch and sketch.distinct) or 0
 
 
 def _where_parsed(facts: Facts, suspect: Suspect) -> Finding | None:
@@ -225,15 +236,14 @@ class _Look:
             return found if len(values) <= _MOST_VALUES else None, None
         if is_size or is_rate:
             usual = anomaly.expected if anomaly and self._metric != "mean" else 0
+            is_rise = is_rate and (not anomaly or anomaly.direction > 0)
             if anomaly and anomaly.is_rewritten and is_updated(self._loads, self._column):
                 # The rows that loads have left alone are those that got to the end of their way.
-                tallies = {name: without_old_rows(of) for name, of in tallies.items()}
-            cells = {
-                name: changes_in_mean(of, math.log(usual) if is_size else usual)
-                for name, of in tallies.items()
-            }
+                most = usual if self._metric == "null_rate" else math.inf
+                tallies = {name: without_old_rows(of, most) for name, of in tallies.items()}
+            changes = rises_in_rate if is_rise else changes_in_mean
+            cells = {name: changes(of, math.log(usual) if is_size else usual) for name, of in tallies.items()}
         else:
-            direction = anomaly.direction if anomaly else -1
             # Older rows have had longer to pass from one status to the next.
             is_comparable = has_loads and (
                 not self._loads.rewrites or (anomaly and anomaly.metric != "new_rows")
@@ -243,6 +253,9 @@ class _Look:
                 for name in tallies
                 if is_comparable and (name == self._column or not is_updated(self._loads, name))
             ]
+            if self._metric == "mix" and steady:
+                return self._in_either_direction(tallies[self._column]), None
+            direction = -1 if self._finding.faults[0].signal == "fewer" else 1
             cells = {name: changes_in_count(tallies[name], direction) for name in steady}
         segment = segments.best_segment(cells, is_estimate=True)
         if segment and len(segment.values) > 1 and has_loads and is_updated(self._loads, segment.column):
@@ -254,6 +267,15 @@ class _Look:
         if not has_loads and differed_before(segment, tallies[segment.column], self._old):
             return None, None
         return segment, math.exp(shift)
+
+    def _in_either_direction(self, tally: Tally) -> Segment | None:
+        """Some shares rise whenever others fall. The fewer values moved, or else go by the load's size."""
+        turn = list(self._facts.measured(self._finding.place.node)).index(self._finding.turn)
+        *earlier, gained = (self._loads.growth(one) or 0 for one in range(1, turn + 1))
+        likely = -1 if earlier and gained < median(earlier) else 1
+        sides = ({self._column: changes_in_count(tally, direction)} for direction in (likely, -likely))
+        found = (segments.best_segment(cells, is_estimate=True) for cells in sides)
+        return min(filter(None, found), key=lambda one: len(one.values), default=None)
 
 
 def _is_whole_load(anomaly: Anomaly | None) -> bool:

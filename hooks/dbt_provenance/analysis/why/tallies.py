@@ -46,8 +46,9 @@ def differed_before(segment: Segment, tally: Tally, before: Sketch | None) -> bo
     return bool(old and within < 0.9 * old[1])
 
 
-def without_old_rows(tally: Tally) -> dict[Value, tuple[float, ...]]:
-    return {value: (*sums[:3], 0, 0, 0) for value, sums in tally.items()}
+def without_old_rows(tally: Tally, most: float) -> dict[Value, tuple[float, ...]]:
+    """But for the values whose old rows have a mean above `most`."""
+    return {value: one if one[4] > most * one[3] else (*one[:3], 0, 0, 0) for value, one in tally.items()}
 
 
 def changes_in_mean(tally: Tally, usual: float) -> dict[Value, Cell]:
@@ -62,6 +63,12 @@ def changes_in_mean(tally: Tally, usual: float) -> dict[Value, Cell]:
             spread = max(spread, squares / rows - (total / rows) ** 2, 0)
             cells[value] = Cell(rows, total - rows * mean, spread * rows * (1 + doubt))
     return cells
+
+
+def rises_in_rate(tally: Tally, usual: float) -> dict[Value, Cell]:
+    """Only rows that were not so already can turn null, or zero, so only those count."""
+    cells = changes_in_mean(tally, usual)
+    return {value: one._replace(rows=one.rows - tally[value][1] + one.change) for value, one in cells.items()}
 
 
 def changes_in_count(tally: Tally, direction: int) -> dict[Value, Cell]:

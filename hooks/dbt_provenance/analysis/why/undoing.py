@@ -99,7 +99,9 @@ def _undone(facts: Facts, edits: Sequence[Finding], end: str, warehouse: Warehou
         engine.tree(one) for one in ((_CAME, "provenance_new") if came else (_GONE, "provenance_old"))
     ]
     tallies = segments.tally(warehouse, compared_rows(engine, models, columns, named), measures, named)
-    return Sight(segments.best_of_counts(tallies), effect=text)
+    segment = segments.best_of_counts(tallies)
+    # Of a column that the model works out, many values say no more than the edit does.
+    return Sight(segment if segment and len(segment.values) <= 2 else None, effect=text)
 
 
 def _can_be_run(facts: Facts, way: Sequence[str]) -> bool:

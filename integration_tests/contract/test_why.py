@@ -1,0 +1,71 @@
+"""After one good run, a source with no unique column gets some rows twice, and two models are edited."""
+
+import json
+
+import pytest
+
+from integration_tests.contract.test_large_tables import DIGITS
+from integration_tests.harness.project import DbtProject
+
+pytestmark = pytest.mark.slow
+
+UNMEASURED = "{{ config(materialized='table', meta={'provenance': {'measure': 'none'} }) }}"
+FILES = {
+    "models/line_loader.sql": f"""{UNMEASURED}
+        with digits as ({DIGITS})
+        select a.n * 10 + b.n as basket, c.n as line from digits as a cross join digits as b cross join digits as c
+        {{% if var('again', false) %}}
+          union all select a.n * 10 + b.n as basket, 1 as line from digits as a cross join digits as b
+        {{% endif %}}""",
+    "models/price_loader.sql": f"""{UNMEASURED}
+        with digits as ({DIGITS})
+        select a.n * 10 + b.n as id, case when b.n < 2 then 'app' else 'web' end as channel,
+          cast(100 as {{{{ dbt.type_float() }}}}) as price
+        from digits as a cross join digits as b""",
+    "models/sources.yml": """
+        sources:
+          - name: till
+            schema: "{{ target.schema }}"
+            tables: [{name: lines, identifier: line_loader}, {name: prices, identifier: price_loader}]
+        """,
+    "models/baskets.sql": "-- {{ ref('line_loader') }}\nselect basket, line from {{ source('till', 'lines') }}",
+    "models/prices.sql": """
+        -- {{ ref('price_loader') }}
+        with read_in as (select id, channel, price from {{ source('till', 'prices') }})
+        select id, channel, price from read_in where id >= 0""",
+    "models/halves.sql": "select id, price / 2 as price from {{ source('till', 'prices') }}\n"
+    "-- {{ ref('price_loader') }}",
+    "models/takings.sql": "select sum(price) as price from {{ ref('prices') }}",
+}
+
+
+@pytest.fixture(scope="module")
+def causes(shop):
+    (shop.folder / "edits").mkdir()
+    project = DbtProject(shop.folder / "edits", shop.warehouse, host=shop.host)
+    project.env["PROVENANCE_SCHEMA"] = "edits"
+    project.settings(schema="edits_lineage")
+    project.write(FILES)
+    project.dbt("run")
+    edits = {"models/prices.sql": ("id >= 0", "channel <> 'app'"), "models/halves.sql": ("/ 2", "* 0.5")}
+    project.write({path: FILES[path].replace(*edit) for path, edit in edits.items()})
+    project.dbt("run", "--vars", "{again: true}")
+    return lambda name: json.loads(project.provenance("why", name, "--format", "json").stdout)["causes"]
+
+
+def test_copies_show_where_no_one_column_is_the_key(shop, causes):
+    if not shop.engine.declared["checksum"]:
+        pytest.skip("It has no checksum of a row.")
+    [cause, *_] = causes("baskets.basket")
+    assert (cause["node"].split(".")[-1], cause["kind"]) == ("lines", "duplicates")
+    assert "100 new rows are copies of others" in cause["evidence"]
+
+
+def test_an_edit_is_tried_on_today_s_inputs(causes):
+    [cause] = causes("takings.price")
+    assert "lowers its price by 20%" in cause["evidence"].lower()
+    assert (cause["segment"]["column"].lower(), cause["segment"]["values"]) == ("channel", ["app"])
+
+
+def test_an_edit_that_changes_no_row_is_no_cause(causes):
+    assert causes("halves.price") == []
