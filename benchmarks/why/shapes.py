@@ -1,10 +1,11 @@
-"""Gross faults below chains of random SQL. The detector sees each, so a miss lies in following it down.
+"""Gross faults and edits in chains of random SQL. Each is seen, so a miss lies in following it down.
 
 python -m benchmarks.why.shapes [--first SEED] [--projects N]
 """
 
 import argparse
 import random
+import re
 from collections.abc import Iterator
 
 from benchmarks.why.accuracy import Trial, plant, total
@@ -81,6 +82,23 @@ _FAULTS = [
 ]
 
 
+_EDITS = [
+    ("left join", "join"),
+    (" join", " left join"),
+    ("union all", "union"),
+    ("sum(m)", "max(m)"),
+    ("count(*)", "count(distinct cat)"),
+    ("group by k", "group by id, k"),
+    ("partition by k", "partition by cat"),
+    ("b.k = a.k", "b.k = a.k + 1"),
+    ("b.id = a.id", "b.k = a.k and b.id < 50"),
+    ("'web'", "'app'"),
+    ("select id,", "select distinct lookup_id as id,"),
+    ("amount as m", "round(amount, -2) as m"),
+    ("from {refunds}", "from {refunds} where id % 9 > 0"),
+]
+
+
 def chain(seed: int) -> World:
     """Each step gives the same five columns, as a model or as a CTE of the next."""
     chance, channels = random.Random(seed), {"channel": {"web": 2.0, "app": 1, "till": 1}}
@@ -105,7 +123,7 @@ def chain(seed: int) -> World:
     return world
 
 
-def trials(seed: int, faults: int = len(_FAULTS)) -> Iterator[Trial]:
+def trials(seed: int) -> Iterator[Trial]:
     healthy, place = Simulation(chain(seed)), Place("model_0", "m")
     for _ in range(5):
         healthy.load()
@@ -114,10 +132,17 @@ def trials(seed: int, faults: int = len(_FAULTS)) -> Iterator[Trial]:
     plant(twin, Fault("", ""), days=1)
     right = total(twin, place)
     healthy.database.rollback()
-    for fault in random.Random(seed).sample(_FAULTS, faults):
+    edits = [
+        Fault(" to ".join(edit), model.name, edit=edit)
+        for model in healthy.world.models.values()
+        for edit in _EDITS
+        if edit[0] in model.sql
+        and not re.search(r"(left|right|full|cross) left", model.sql.replace(*edit, 1))
+    ]
+    for fault in (*_FAULTS, *edits):
         plant(faulty := healthy.branch(), fault, days=1)
         if abs(total(faulty, place) - right) > 1e-6 * abs(right):
-            yield Trial(seed, 5, fault, explain(faulty.graph(), faulty.past(), place))
+            yield Trial(seed, 5, fault, explain(faulty.graph(), faulty.past(), place, faulty))
         healthy.database.rollback()
 
 

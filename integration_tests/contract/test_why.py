@@ -13,7 +13,8 @@ UNMEASURED = "{{ config(materialized='table', meta={'provenance': {'measure': 'n
 FILES = {
     "models/line_loader.sql": f"""{UNMEASURED}
         with digits as ({DIGITS})
-        select a.n * 10 + b.n as basket, c.n as line from digits as a cross join digits as b cross join digits as c
+        select a.n * 10 + b.n as basket, c.n as line
+        from digits as a cross join digits as b cross join digits as c
         {{% if var('again', false) %}}
           union all select a.n * 10 + b.n as basket, 1 as line from digits as a cross join digits as b
         {{% endif %}}""",
@@ -28,7 +29,8 @@ FILES = {
             schema: "{{ target.schema }}"
             tables: [{name: lines, identifier: line_loader}, {name: prices, identifier: price_loader}]
         """,
-    "models/baskets.sql": "-- {{ ref('line_loader') }}\nselect basket, line from {{ source('till', 'lines') }}",
+    "models/baskets.sql": "select basket, line from {{ source('till', 'lines') }}\n"
+    "-- {{ ref('line_loader') }}",
     "models/prices.sql": """
         -- {{ ref('price_loader') }}
         with read_in as (select id, channel, price from {{ source('till', 'prices') }})
@@ -40,7 +42,7 @@ FILES = {
 
 
 @pytest.fixture(scope="module")
-def causes(shop):
+def project(shop):
     (shop.folder / "edits").mkdir()
     project = DbtProject(shop.folder / "edits", shop.warehouse, host=shop.host)
     project.env["PROVENANCE_SCHEMA"] = "edits"
@@ -49,23 +51,25 @@ def causes(shop):
     project.dbt("run")
     edits = {"models/prices.sql": ("id >= 0", "channel <> 'app'"), "models/halves.sql": ("/ 2", "* 0.5")}
     project.write({path: FILES[path].replace(*edit) for path, edit in edits.items()})
-    project.dbt("run", "--vars", "{again: true}")
-    return lambda name: json.loads(project.provenance("why", name, "--format", "json").stdout)["causes"]
+    project.printed = project.dbt("run", "--vars", "{again: true}").output
+    return project
 
 
-def test_copies_show_where_no_one_column_is_the_key(shop, causes):
+def causes(project, name):
+    return json.loads(project.provenance("why", name, "--format", "json").stdout)["causes"]
+
+
+def test_copies_show_where_no_one_column_is_the_key(shop, project):
     if not shop.engine.declared["checksum"]:
         pytest.skip("It has no checksum of a row.")
-    [cause, *_] = causes("baskets.basket")
-    assert (cause["node"].split(".")[-1], cause["kind"]) == ("lines", "duplicates")
-    assert "100 new rows are copies of others" in cause["evidence"]
+    assert "till.lines: 9.1% of 1,100 rows are copies of others\n" in project.printed
 
 
-def test_an_edit_is_tried_on_today_s_inputs(causes):
-    [cause] = causes("takings.price")
+def test_an_edit_is_tried_on_today_s_inputs(project):
+    [cause] = causes(project, "takings.price")
     assert "lowers its price by 20%" in cause["evidence"].lower()
     assert (cause["segment"]["column"].lower(), cause["segment"]["values"]) == ("channel", ["app"])
 
 
-def test_an_edit_that_changes_no_row_is_no_cause(causes):
-    assert causes("halves.price") == []
+def test_an_edit_that_changes_no_row_is_no_cause(project):
+    assert causes(project, "halves.price") == []

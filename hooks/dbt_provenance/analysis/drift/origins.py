@@ -65,7 +65,7 @@ class Origins:
             own = sorted((one for one in all_of_it if one.node_id == first), key=_telling_order)
             # Rows that are lost, gained or copied move the columns' figures with them.
             of_rows = [one for one in own if one.column is None and one.metric != "written"]
-            own = of_rows + [one for one in own if one.kind == "repeats"][:1] or own
+            own = of_rows + [one for one in own if one.kind == "repeats" and one.column][:1] or own
             text = ", and ".join(map(self._text, own[:_MOST_TOLD]))
             text = text if first == origin else f"its SQL changed, and in {nodes[first].name} {text}"
             followers = [
