@@ -105,7 +105,7 @@ def _undone(facts: Facts, edits: Sequence[Finding], end: str, warehouse: Warehou
 
 
 def _can_be_run(facts: Facts, way: Sequence[str]) -> bool:
-    """Each is built by its one query alone, and together they read few enough rows."""
+    """Each is built by its one query alone, and together they read and give few enough rows."""
     graph = facts.graph
     for node_id in way:
         lineage = graph.lineage.get(node_id)
@@ -114,9 +114,7 @@ def _can_be_run(facts: Facts, way: Sequence[str]) -> bool:
         )
         if not is_plain or keeps_old_rows(facts, node_id):
             return False
-    read = reachable(way, lambda one: graph.parents(one) if one in way or not facts.counts(one) else ())
-    sizes = [
-        [*facts.counts(one).values()][-1] if facts.counts(one) else 0 if graph.parents(one) else inf
-        for one in set(read).difference(way)
-    ]
+    used = reachable(way, lambda one: graph.parents(one) if one in way or not facts.counts(one) else ())
+    # A view is as large as what it reads, and a source that was not counted may be any size.
+    sizes = ([0 if graph.parents(one) else inf, *facts.counts(one).values()][-1] for one in used)
     return len(way) <= _MOST_MODELS and sum(sizes) <= MOST_ROWS

@@ -16,7 +16,9 @@ from dbt_provenance.store.moments import moment_in
     "--since", metavar="RUN", help="A run that was good: its id, or a date or time by which it ended."
 )
 @as_of_option
-@click.option("--record-only", is_flag=True, help="Read none of your tables, so find no segment.")
+@click.option(
+    "--record-only", is_flag=True, help="Read none of your tables: find no segment, and try no edit."
+)
 @location_options
 @format_option()
 def command(
@@ -25,7 +27,8 @@ def command(
     """Explain why a dataset or a column looks wrong.
 
     It finds the run in which things changed, follows column lineage upstream, and ranks the places
-    where the change may have begun. It then reads those tables to find which rows went wrong.
+    where the change may have begun. It then reads those tables to find which rows went wrong,
+    and tries edits on them.
     NAME is a model, source.table, exposure, unique id or fqn, optionally with .column.
 
     \b
