@@ -14,9 +14,9 @@ _INTRODUCTION = """# Commands
 `python scripts/command_reference.py` writes this page from each command's `--help`.
 
 Commands find the project as dbt does, by `--project-dir`, `--profiles-dir`, `--profile`, `--target`,
-`--target-path`, `--vars` and the `DBT_*` variables. Those flags are left out below. The exit code is 0 if all is
-fine, 1 if a check found something, and 2 for a wrong call or unusable input. `NAME` is a model, `source.table`,
-unique id or `database.schema.table`, optionally with `.column`. Several commands share these:
+`--target-path`, `--vars` and the `DBT_*` variables. Those flags are left out below. The exit code is 0 if
+all is fine, 1 if a check found something, and 2 for a wrong call or unusable input. `NAME` is a model,
+`source.table`, unique id or `database.schema.table`, optionally with `.column`. Several commands share these:
 
 | Flag | Meaning |
 |---|---|

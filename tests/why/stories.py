@@ -11,11 +11,20 @@ from dbt_provenance.graph.runs import Check, Run, Transformation
 from tests.graph.builders import GraphBuilder, place
 
 START = datetime(2025, 3, 3, 3, 10, tzinfo=timezone.utc)
+BOTH = "items.amount lines.amount"
 LINES_SQL = (
     "select items.id, items.amount, reviews.stars from db.s.items "
     "join db.s.products on products.id = items.product_id "
     "left join db.s.reviews on reviews.item_id = items.id"
 )
+
+
+def cents(value):
+    return value / 100
+
+
+def null(value):
+    return None
 
 
 def amount(turn, row):

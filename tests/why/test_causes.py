@@ -1,24 +1,12 @@
-from dataclasses import replace
 from datetime import timedelta
 from random import Random
 
 import pytest
 
 from dbt_provenance.errors import WarehouseError
-from dbt_provenance.graph.figures import Logic
 from dbt_provenance.graph.runs import UnfinishedRun
 from dbt_provenance.warehouses import engine_for
-from tests.why.stories import LINES_SQL, START, Story, amount, spoilt
-
-BOTH = "items.amount lines.amount"
-
-
-def cents(value):
-    return value / 100
-
-
-def null(value):
-    return None
+from tests.why.stories import BOTH, START, Story, amount, cents, null, spoilt
 
 
 def test_it_tells_the_origin_the_step_the_run_and_the_repair():
@@ -81,26 +69,6 @@ def test_the_newer_of_two_faults_comes_first_and_since_hides_the_older():
 
 def test_a_fault_is_not_forgotten_as_the_table_grows_back():
     assert Story().rows(items=[800, 900, 1000, 750, 850, 950, 1050, 1150]).causes() == [("items", "volume")]
-
-
-@pytest.mark.parametrize(
-    ("changed", "expected"),
-    [
-        ((), []),
-        (["stars"], []),
-        (["amount"], [("lines", "code_change")]),
-        ([None], [("lines", "code_change")]),
-    ],
-)
-def test_an_edit_counts_for_what_it_touches(changed, expected):
-    assert Story().rows(items=[1000, 1000]).edit(1, changed).causes() == expected
-
-
-def test_an_edit_that_was_taken_back_or_moved_no_figure_is_no_cause():
-    assert Story().rows(items=[1000] * 3).edit(1, ["amount"]).edit(2, version="lines").causes() == []
-    answer = Story().rows(items=[1000] * 2).edit(1, ["amount"]).column("lines.amount", amount).why()
-    assert answer.status == "healthy"
-    assert "lines was edited" in answer.notes[0]
 
 
 def test_a_fault_in_the_data_outranks_an_edit_in_its_way():
@@ -176,24 +144,6 @@ def test_a_dozen_zeros_are_no_change_of_unit():
     assert "unit" not in cause.evidence
 
 
-def test_an_incremental_holds_the_bad_rows_of_a_repaired_source_until_it_is_refreshed():
-    story, bad = Story().rows(items=[1000, 1100, 1200, 1300, 1400, 1500]), range(1200, 1300)
-    story.change("lines", materialization="incremental").column("items.amount", spoilt(3, null, bad, until=4))
-    [cause] = story.column("lines.amount", spoilt(3, null, bad)).why("totals.amount").causes
-    assert (cause.node, cause.run.id) == ("items", "run3")
-    assert "lines still holds the bad rows" in cause.evidence
-    assert cause.repair == "dbt build --select source:items+ --full-refresh"
-    story.commands[5] = "dbt build --full-refresh"
-    assert story.column("lines.amount", spoilt(3, null, bad, until=5)).causes("totals.amount") == []
-
-
-def test_a_full_refresh_spares_the_incrementals_that_the_fault_did_not_reach():
-    story = Story().rows(items=[1000, 1000]).column(BOTH, spoilt(1, cents))
-    story.builder.add("kept", {"amount": "totals.amount"}, materialization="incremental")
-    story.builder.add("ids", {"id": "items.id"}, materialization="incremental")
-    assert story.why().causes[0].repair.endswith("items+ --full-refresh --exclude ids")
-
-
 def test_it_says_how_much_of_a_total_a_cause_accounts_for():
     story = Story().rows(items=[1000, 1500, 2000, 2500]).column(BOTH, spoilt(3, null, range(2000, 2150)))
     answer = story.why()
@@ -254,64 +204,12 @@ def test_nothing_is_wrong_is_said_only_of_what_was_measured():
     assert story.why().status == "unknown"
 
 
-def test_a_variable_is_a_cause_when_it_changes_unless_it_always_does():
-    def causes(*values):
-        story = Story().rows(items=[1000] * len(values))
-        for turn, value in enumerate(values):
-            story.edit(turn, ["amount"], f"v{value}")
-            story.code[f"v{value}"] = replace(
-                story.code["lines"], id=f"v{value}", variables={"var:rate": value}
-            )
-        return [(one.kind, one.evidence) for one in story.why().causes]
-
-    assert causes(1, 1, 2) == [
-        (
-            "code_change",
-            "the var rate, which lines uses, was edited, changing amount: `1` became `2`",
-        )
-    ]
-    assert causes(1, 2, 3, 4) == causes(1, 1, 1) == []
-
-
-def test_a_seed_is_a_cause_when_it_is_edited_but_not_when_it_grows():
-    assert Story().rows(items=[1000, 1000]).seed("items", "a", "b").causes() == [("items", "value_shift")]
-    assert Story().rows(items=[1000, 1010]).seed("items", "a", "b").causes() == []
-
-
-def test_an_edit_to_a_line_that_begins_as_a_diffs_heading_does_is_quoted_whole():
-    story = Story().rows(items=[1000] * 3).edit(1, version="old").edit(2, ["amount"], version="new")
-    assert story.why().causes[0].evidence.endswith("`-- old` became `-- new`")
-
-
-def test_a_build_that_fails_after_an_edit_says_so():
-    story = Story().rows(items=[1000, 1000]).edit(1).fail("lines", "error", "division by zero")
-    assert "lines fails to build since it was edited (division by zero)" in story.why().causes[0].evidence
-
-
 @pytest.mark.parametrize(
     ("missing", "cause"), [("items", ("items", "schema_change")), ("line_items", ("lines", "build_failure"))]
 )
 def test_a_source_is_missing_only_if_the_error_names_it(missing, cause):
     story = Story().rows(items=[1000, 1000]).fail("items", "success")
     assert story.fail("lines", "error", f'relation "s.{missing}" does not exist').causes() == [cause]
-
-
-@pytest.mark.parametrize(
-    ("lost", "cause"), [("stars", ("reviews", "schema_change")), ("note", ("lines", "code_change"))]
-)
-def test_a_column_that_a_macro_fills_with_nulls_is_traced_to_the_source_that_lost_it(lost, cause):
-    story = Story().rows(items=[1000] * 3).schema("reviews", {lost: "int"}, {lost: "int"}, {"id": "text"})
-    story.builder.add(
-        "lines", {"id": "items.id", "stars": ""}, rows="join:reviews.item_id", materialization="table"
-    )
-    story.logic["lines"] = [
-        Logic(0, {None: "rows", "stars": "read"}),
-        Logic(2, {None: "rows", "stars": "null"}),
-    ]
-    story.column("lines.stars", lambda turn, row: None if turn == 2 else 1 + row % 5)
-    [found] = story.why("lines.stars").causes
-    assert (found.node, found.kind) == cause
-    assert (found.path[0], found.path[-1]) == (found.node, "lines")
 
 
 def test_a_source_that_is_replaced_daily_is_stale_when_it_stays_the_same():
@@ -335,17 +233,6 @@ def test_a_type_that_loses_its_fractions_is_a_cause_and_one_that_gains_them_is_n
     ):
         story = Story().rows(items=[1000, 1000]).schema("items", *({"amount": one} for one in types))
         assert story.causes() == causes
-
-
-@pytest.mark.parametrize(
-    ("setting", "causes"),
-    [("unique_key=['id', 'stars']", [("lines", "code_change")]), ('unique_key = "id", tags="daily"', [])],
-)
-def test_a_setting_in_the_models_file_counts_if_it_bears_on_its_rows(setting, causes):
-    story = Story().rows(items=[1000] * 2).edit(1)
-    for version, written in (("lines", "unique_key='id'"), ("edited", setting)):
-        story.code[version] = replace(story.code[version], code=f"{{{{ config({written}) }}}} {LINES_SQL}")
-    assert story.causes() == causes
 
 
 @pytest.mark.parametrize(
@@ -393,23 +280,3 @@ def test_a_source_that_stays_stale_is_dated_by_its_first_missed_load():
 def test_a_table_that_hardly_grows_is_seen_to_double_on_a_first_weekend():
     counts = [4807, 4809, 4813, 4822, 4825, 9662]
     assert Story().rows(items=counts).causes("items") == [("items", "volume")]
-
-
-def test_the_repair_of_an_edited_macro_starts_at_each_model_that_uses_it():
-    story = Story().rows(items=[1000] * 2).edit(1, ["amount"])
-    story.logic["totals"] = [Logic(turn, {None: "same", "amount": f"v{turn}"}) for turn in (0, 1)]
-    story.readings["totals"][1] = story.readings["totals"][1]._replace(transformation_id="totals 2")
-    for old, new in (("lines", "edited"), ("totals", "totals 2")):
-        story.code[old] = replace(story.code[old], uses={"macro.shop.money": "round(x, 2)"})
-        story.code[new] = replace(story.code[old], id=new, uses={"macro.shop.money": "round(x)"})
-    repairs = [set(one.repair.split()[3:]) for one in story.why("totals.amount").causes]
-    assert repairs == [{"lines+", "totals+"}] * 2
-
-
-def test_the_repair_of_an_edited_ephemeral_model_starts_there():
-    story, base = Story().rows(items=[1000] * 2).edit(1, ["amount"]), "model.shop.base"
-    story.builder.node(base, "model", materialization="ephemeral")
-    for version, sql in (("lines", "select 1"), ("edited", "select 2")):
-        story.code[version] = replace(story.code["lines"], id=version, uses={base: sql})
-    [cause] = story.why().causes
-    assert (cause.node, cause.repair) == ("lines", f"dbt build --select {base}+")

@@ -18,8 +18,9 @@ _SLACK = 2
 
 
 def is_by_design(anomaly: Anomaly, graph: Graph, histories: Histories) -> bool:
-    """A snapshot repeats a key with each version of its row, and totals grow with the rows behind them."""
-    if anomaly.kind == "repeats" and graph.nodes[anomaly.node_id].kind == "snapshot":
+    """A snapshot gains a row for each version of a key, and totals grow with the rows behind them."""
+    is_gain = (anomaly.metric, anomaly.scope, anomaly.direction) == ("row_ratio", "whole", 1)
+    if (anomaly.kind == "repeats" or is_gain) and graph.nodes[anomaly.node_id].kind == "snapshot":
         return (anomaly.column or "").lower() != "dbt_scd_id"
     if not graph.parents(anomaly.node_id):
         return False

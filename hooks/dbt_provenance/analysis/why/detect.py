@@ -89,12 +89,12 @@ class Changes:
         yield [one for one in self.slight if not one.check and symptom.good < one.turn <= symptom.turn]
         if symptom.kind != "build_failure":
             yield [hint for node_id in origins for hint in hints.unprecedented(facts, node_id, symptom)]
+        yield list(hints.unreadable(facts, symptom))
         if symptom.check or (symptom.anomaly and symptom.anomaly.is_sure):
             if keeps_old_rows(facts, symptom.place.node):
                 yield [
                     hint for node_id in origins for hint in hints.ahead_of_the_clock(facts, node_id, symptom)
                 ]
-            yield list(hints.unreadable(facts, symptom))
             yield self._faint(symptom.turn)
             yield [hint for node_id in origins for hint in hints.standing_still(facts, node_id, symptom)]
             yield [hint for node_id in origins for hint in hints.unseen(facts, node_id, symptom)]
@@ -161,13 +161,15 @@ def _finding(facts: Facts, anomaly: Anomaly, role: Role) -> Finding:
     if anomaly.metric == "null_rate" and anomaly.direction < 0:
         said += ", so a default may have taken the nulls' place"
     if anomaly.metric == "age" and (gained := anomaly.since.scanned - anomaly.before.scanned) > 0:
+        signals += ("fewer",)
         said += f", though it gained {count(gained, 'row')}"
     if anomaly.metric == "size" and is_origin and not (anomaly.column or "").lower().endswith("key"):
         said += unit_of(anomaly.observed / anomaly.expected)
     if anomaly.metric == "mix" and is_origin and anomaly.expected and anomaly.observed in (0, 1):
         old, new = (sketch_in(one, anomaly.column) for one in (anomaly.before, anomaly.since))
         # A value that is gone, with none in its place, may have taken its rows with it.
-        if old and new and (new.distinct or 0) <= (old.distinct or 0):
+        may_lack_rows = anomaly.scope == "new" or anomaly.since.scanned < anomaly.before.scanned
+        if old and new and may_lack_rows and (new.distinct or 0) <= (old.distinct or 0):
             signals += ("fewer",)
             said += ", and no new value came, so rows may be missing"
     good, turn = facts.turns[anomaly.before.run_id], facts.turns[anomaly.since.run_id]

@@ -22,9 +22,10 @@ from dbt_provenance.analysis.why.new_rows import MOST_ROWS, BadLoads, bad_loads
 from dbt_provenance.analysis.why.rank import Suspect
 from dbt_provenance.analysis.why.tallies import (
     Tally,
+    accounts_for_it,
     changes_in_count,
     changes_in_mean,
-    differed_before,
+    moved,
     new_or_gone,
     rises_in_rate,
     without_old_rows,
@@ -102,7 +103,8 @@ class _Look:
         self._facts, self._finding, self._warehouse, self._table = facts, finding, warehouse, table
         self._tree = warehouse.engine.tree
         node_id, self._column = finding.place.node, finding.place.column or ""
-        self._loads = Loads(list(facts.measured(node_id).values()))
+        self._measured = facts.measured(node_id)
+        self._loads = Loads(list(self._measured.values()))
         self._old, self._new = (
             sketch_in(facts.at(node_id, turn), self._column) for turn in (finding.good, finding.turn)
         )
@@ -229,11 +231,8 @@ class _Look:
     ) -> tuple[Segment | None, float | None]:
         """Compares each value's new rows with its old ones or, if all may have changed, with the record."""
         is_size, anomaly = self._metric == "size", self._finding.anomaly
-        if self._metric == "mix" and (
-            values := new_or_gone(tallies.get(self._column, {}), self._old, self._new)
-        ):
-            found = Segment(self._column, tuple(sorted(values, key=str)))
-            return found if len(values) <= _MOST_VALUES else None, None
+        if self._metric == "mix":
+            return self._categories(tallies.get(self._column, {}), has_loads), None
         if is_size or is_rate:
             usual = anomaly.expected if anomaly and self._metric != "mean" else 0
             is_rise = is_rate and (not anomaly or anomaly.direction > 0)
@@ -248,13 +247,7 @@ class _Look:
             is_comparable = has_loads and (
                 not self._loads.rewrites or (anomaly and anomaly.metric != "new_rows")
             )
-            steady = [
-                name
-                for name in tallies
-                if is_comparable and (name == self._column or not is_updated(self._loads, name))
-            ]
-            if self._metric == "mix" and steady:
-                return self._in_either_direction(tallies[self._column]), None
+            steady = [name for name in tallies if is_comparable and not is_updated(self._loads, name)]
             direction = -1 if self._finding.faults[0].signal == "fewer" else 1
             cells = {name: changes_in_count(tallies[name], direction) for name in steady}
         segment = segments.best_segment(cells, is_estimate=True)
@@ -264,18 +257,18 @@ class _Look:
             return segment, None
         inside = [cells[segment.column][value] for value in segment.values]
         shift = sum(one.change for one in inside) / sum(one.rows for one in inside)
-        if not has_loads and differed_before(segment, tallies[segment.column], self._old):
+        if not has_loads and not accounts_for_it(segment, tallies[segment.column], self._old):
             return None, None
         return segment, math.exp(shift)
 
-    def _in_either_direction(self, tally: Tally) -> Segment | None:
-        """Some shares rise whenever others fall. The fewer values moved, or else go by the load's size."""
-        turn = list(self._facts.measured(self._finding.place.node)).index(self._finding.turn)
-        *earlier, gained = (self._loads.growth(one) or 0 for one in range(1, turn + 1))
-        likely = -1 if earlier and gained < median(earlier) else 1
-        sides = ({self._column: changes_in_count(tally, direction)} for direction in (likely, -likely))
-        found = (segments.best_segment(cells, is_estimate=True) for cells in sides)
-        return min(filter(None, found), key=lambda one: len(one.values), default=None)
+    def _categories(self, tally: Tally, has_loads: bool) -> Segment | None:
+        gains = {turn: self._loads.growth(n) or 0 for n, turn in enumerate(self._measured) if n}
+        earlier = [gain for turn, gain in gains.items() if turn < self._finding.turn]
+        is_short = gains.get(self._finding.turn, 0) < median(earlier or [0])
+        values = new_or_gone(tally, self._old, self._new) or (moved(tally, is_short) if has_loads else ())
+        return (
+            Segment(self._column, tuple(sorted(values, key=str))) if 0 < len(values) <= _MOST_VALUES else None
+        )
 
 
 def _is_whole_load(anomaly: Anomaly | None) -> bool:

@@ -1,6 +1,8 @@
 """Reads what changed from a column's sums by value, in the bad loads and in those before."""
 
 from collections.abc import Mapping, Sequence
+from math import sqrt
+from statistics import median_high, median_low
 
 from dbt_provenance.analysis.detection.loads import moments
 from dbt_provenance.analysis.segments import Cell, Segment, Value
@@ -35,15 +37,31 @@ def new_or_gone(tally: Tally, old: Sketch | None, new: Sketch | None) -> Sequenc
     return [value for value, (now, was) in counts.items() if not now and was * new_rows >= _ENOUGH * old_rows]
 
 
-def differed_before(segment: Segment, tally: Tally, before: Sketch | None) -> bool:
-    """With no old rows to compare: whether some of the old variance lay between the two parts."""
+def moved(tally: Tally, is_short: bool) -> Sequence[Value]:
+    """The categories whose new rows rose or fell beside the middle one's.
+
+    Rows that moved count where they went. Of two categories, one fell if the load `is_short`.
+    """
+    ratios = [one[0] / one[3] for one in tally.values() if one[3] >= _ENOUGH**2]
+    usual = (median_high if is_short else median_low)(ratios or [0])
+    changes = {
+        value: one[0] - expected
+        for value, one in tally.items()
+        if abs(one[0] - (expected := usual * one[3])) > max(3 * sqrt(expected + one[0]), expected / 4)
+    }
+    sign = 1 if sum(changes.values()) > -sum(one for one in changes.values() if one > 0) else -1
+    return [value for value, change in changes.items() if sign * change > 0 and value is not None]
+
+
+def accounts_for_it(segment: Segment, tally: Tally, before: Sketch | None) -> bool:
+    """With no old rows to compare: whether the variance within the two parts is that of the old whole."""
     parts = [
         [one[:3] for value, one in tally.items() if (value in segment.values) == side] for side in (0, 1)
     ]
     sums = [[sum(column) for column in zip(*part, strict=True)] for part in parts]
     within = sum(squares - total**2 / rows for rows, total, squares in sums) / sum(one[0] for one in sums)
     old = moments(before)
-    return bool(old and within < 0.9 * old[1])
+    return not old or 0.9 * old[1] <= within <= 1.25 * old[1] + 0.02
 
 
 def without_old_rows(tally: Tally, most: float) -> dict[Value, tuple[float, ...]]:

@@ -1,6 +1,5 @@
-"""The answer in words, with the command that repairs what a cause has reached."""
+"""The answer in words."""
 
-import shlex
 from collections.abc import Iterator, Mapping, Sequence
 
 from dbt_provenance import words
@@ -10,10 +9,10 @@ from dbt_provenance.analysis.why.doubts import doubts
 from dbt_provenance.analysis.why.facts import Facts
 from dbt_provenance.analysis.why.findings import Finding
 from dbt_provenance.analysis.why.rank import Suspect
+from dbt_provenance.analysis.why.repair import repair
 from dbt_provenance.analysis.why.segment import Sight
 from dbt_provenance.graph.dashboards import charts_among
 from dbt_provenance.graph.graph import Place
-from dbt_provenance.graph.project import BUILT_KINDS
 from dbt_provenance.graph.walks import walk_down
 
 
@@ -115,7 +114,7 @@ def _cause(facts: Facts, suspect: Suspect, sight: Sight, suspects: Sequence[Susp
         share=suspect.shortfall.share if suspect.shortfall else None,
         segment=sight.segment,
         query=sight.query,
-        repair=_repair(facts, same, reached),
+        repair=repair(facts, same, reached),
         charts=tuple(charts_among(facts.graph, reached)),
         reaches=tuple(
             sorted(one for one in reached if nodes[one].kind in ("exposure", "chart", "dashboard"))
@@ -158,32 +157,6 @@ def _evidence(facts: Facts, suspect: Suspect, sight: Sight) -> str:
     return "; ".join(dict.fromkeys(said)) + (
         f", so {facts.label(facts.target.node)} was not rebuilt" if is_skipped else ""
     )
-
-
-def _repair(facts: Facts, suspects: Sequence[Suspect], reached: set[str]) -> str | None:
-    """A full refresh loses any history that only a table holds, so it spares those with no bad rows."""
-    graph, suspect, finding = facts.graph, suspects[0], suspects[0].finding
-    origin = graph.nodes[finding.place.node]
-    if origin.kind not in (*BUILT_KINDS, "source") or origin.project:
-        return None
-    starts = list(dict.fromkeys(one.finding.ephemeral or one.finding.place.node for one in suspects))
-    below = {*starts, *walk_down(graph, map(Place, starts)).by_node}
-    incrementals = {one for one in below if graph.nodes[one].materialization == "incremental"}
-    spoilt = {
-        one.place.node for each in suspects for one in each.effects if one.signal not in ("stale", "gone")
-    }
-    # Of what is not upstream of the question, only the lineage is known.
-    is_spoiling = finding.faults[0].signal not in ("stale", "gone")
-    beside = reached.difference(facts.scope.nodes) if not suspect.stops else set()
-    # Rows that came late are missing for good from what was joined to them.
-    joined = {one for one in beside if finding.kind == "stale" and len(graph.parents(one)) > 1}
-    holders = incrementals & (spoilt | (beside if is_spoiling else joined))
-    prefix = "source:" if origin.kind == "source" else ""
-    command = ["dbt", "build", "--select", *(f"{prefix}{graph.nodes[one].name}+" for one in starts)]
-    if holders:
-        others = sorted(graph.nodes[one].name for one in incrementals - holders)
-        command += ["--full-refresh", *(["--exclude", *others] if others else [])]
-    return shlex.join(command)
 
 
 def _too_little(facts: Facts, has_a_run: bool) -> str:

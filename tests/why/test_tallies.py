@@ -1,0 +1,32 @@
+"""By value: the rows, sum and sum of squares in the bad loads, then in those before."""
+
+import pytest
+
+from dbt_provenance.analysis.why.tallies import moved, rises_in_rate
+
+
+def rows(**counts):
+    return {value: (new, new, new, old, old, old) for value, (new, old) in counts.items()}
+
+
+@pytest.mark.parametrize(
+    ("tally", "is_short", "values"),
+    [
+        (rows(good=(300, 6000), fair=(550, 2500), bad=(150, 1500)), False, ["fair"]),
+        (rows(web=(100, 6000), app=(250, 2500), till=(150, 1500)), False, ["web"]),
+        (rows(web=(100, 6000), app=(400, 4000)), True, ["web"]),
+        (rows(web=(600, 6000), app=(900, 4000)), False, ["app"]),
+        (rows(web=(610, 6000), app=(240, 2500), till=(155, 1500)), False, []),
+    ],
+    ids=["moved to another", "lost", "one of two lost", "one of two gained", "noise"],
+)
+def test_the_categories_that_moved(tally, is_short, values):
+    assert moved(tally, is_short) == values
+
+
+def test_rows_that_are_always_null_cannot_turn_null():
+    cells = rises_in_rate({"open": (50, 50, 50, 500, 500, 500), "done": (50, 20, 20, 500, 0, 0)}, 0.5)
+    assert {value: (one.rows, one.change) for value, one in cells.items()} == {
+        "open": (0, 0),
+        "done": (50, 20),
+    }
