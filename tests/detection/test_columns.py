@@ -288,3 +288,32 @@ def test_a_share_that_swings_again_is_no_anomaly(quiet, anomalies):
 
     loads = list(map(sent, range(9)))
     assert len(found([list(chain(*loads[:days])) for days in range(1, 10)])) == anomalies
+
+
+def test_a_column_that_is_mostly_zero_is_seen_to_fill():
+    def discounted(day, every):
+        return [row | {"amount": 5.0 * (row["id"] % every == 0)} for row in load(day, 600)]
+
+    [anomaly] = found(appended([*(discounted(day, 6) for day in range(4)), discounted(4, 2)]))
+    assert anomaly.text == "amount is zero in 50% of 600 new rows (usually 83%)"
+
+
+def test_quantities_that_all_differed_by_chance_are_no_key():
+    stock = [[{"held": 100 + 7 * row + day} for row in range(30)] for day in range(5)]
+    assert found([*stock, [{"held": 100 + 14 * (row // 2)} for row in range(30)]]) == []
+
+
+def test_a_closed_set_of_many_values_is_seen_to_double():
+    def sold(day, spelled):
+        return [{"product": spelled(f"p{row['id'] % 30}")} for row in load(day)]
+
+    [anomaly] = found(appended([*(sold(day, str) for day in range(4)), sold(4, str.upper)]))
+    assert (anomaly.text, anomaly.until) == ("product has over 50 values (usually 30)", None)
+
+
+def test_rows_are_counted_as_those_with_a_value_where_many_have_none():
+    def refunded(day, times):
+        return [row | {"amount": row["amount"] * times if row["id"] % 2 else None} for row in load(day)]
+
+    [anomaly] = found(appended([*(refunded(day, 1) for day in range(3)), refunded(3, 100)]))
+    assert anomaly.text.endswith("in 100 new rows with a value")

@@ -73,3 +73,9 @@ def test_a_source_that_was_not_counted_accounts_for_no_rise():
         measured(node, run, reading), rows=None if (node, reading.turn) == ("reviews", 3) else reading.rows
     )
     assert story.causes("totals.amount") == [("totals", "value_shift")]
+
+
+@pytest.mark.parametrize(("kind", "is_quiet"), [("snapshot", True), ("model", False)])
+def test_a_snapshot_outgrows_its_input_by_design(kind, is_quiet):
+    story = Story().rows(items=[1000, 1000], lines=[1000, 1200]).change("lines", kind=kind)
+    assert (story.why("lines").status == "healthy") == is_quiet
