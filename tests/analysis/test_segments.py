@@ -81,6 +81,16 @@ def test_of_two_columns_that_pick_the_same_rows_the_coarser_is_named():
     assert best_segment(cells) == Segment("country", ("x",))
 
 
+def test_of_columns_that_pick_much_the_same_rows_that_with_one_name_for_them_is_named():
+    exact, nearly = Cell.of_counts(50, 50), Cell.of_counts(100, 104)
+    cells = {
+        "city": {"a": exact, "b": exact, "c": Cell.of_counts(0, 904)},
+        "plan_id": {7: Cell.of_counts(100, 103), 8: Cell.of_counts(0, 901)},
+        "plan": {"basic": nearly, "pro": Cell.of_counts(0, 900)},
+    }
+    assert best_segment(cells) == Segment("plan", ("basic",))
+
+
 def test_no_personal_column_is_a_candidate_under_any_name():
     builder = GraphBuilder().source(
         "raw", "plan", "gender", "band", "api_token", docs={"band": {"tags": ("pii",)}}

@@ -9,12 +9,12 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import comb, log, sqrt
-from operator import itemgetter
 from typing import Any, NamedTuple
 
 from sqlglot import exp
 
 from dbt_provenance import words
+from dbt_provenance.analysis.detection.roles import is_identifier
 from dbt_provenance.analysis.rows.reading import column_named, read
 from dbt_provenance.graph.graph import Graph, Place
 from dbt_provenance.graph.personal import looks_like
@@ -34,6 +34,7 @@ _LEAST_SHARE = 0.9
 _LEAST_PART = 0.02
 _LEAST_RATIO = 3
 _FALSE_ALARMS = 0.03
+_AS_GOOD = 0.85
 _NUMBER = re.compile(r"(?i)\b(u?(tiny|small|big|huge)?int(eger)?\d*|long|number|numeric|decimal)\b")
 _CATEGORICAL = re.compile(_NUMBER.pattern + "|char|text|string|enum|bool")
 _NOT_SO = re.compile(r"(?i)\[|^(array|struct|map|row|tuple)|\d, ?[1-9]\d*\)")
@@ -166,8 +167,12 @@ def typed(text: str | None, data_type: str) -> Value:
 def best_segment(cells: Mapping[str, Mapping[Value, Cell]], is_estimate: bool = False) -> Segment | None:
     """With `is_estimate` each change is a difference from a forecast, so some lies outside any segment."""
     scored = [one for name, values in cells.items() for one in _scored(name, values, is_estimate)]
-    score, segment = max(scored, key=itemgetter(0), default=(0, None))
-    return segment if scored and score > log(len(cells) / _FALSE_ALARMS) else None
+    best = max((score for score, _ in scored), default=0)
+    if not scored or best <= log(len(cells) / _FALSE_ALARMS):
+        return None
+    # Several columns may pick out much the same rows, as a currency and its countries do.
+    close = (one for one in scored if one[0] >= _AS_GOOD * best)
+    return min(close, key=lambda one: (len(one[1].values), is_identifier(one[1].column), -one[0]))[1]
 
 
 def _scored(column: str, cells: Mapping[Value, Cell], is_estimate: bool) -> Iterator[tuple[float, Segment]]:
