@@ -317,3 +317,13 @@ def test_rows_are_counted_as_those_with_a_value_where_many_have_none():
 
     [anomaly] = found(appended([*(refunded(day, 1) for day in range(3)), refunded(3, 100)]))
     assert anomaly.text.endswith("in 100 new rows with a value")
+
+
+def test_a_fault_that_comes_in_steps_is_found_when_they_add_up():
+    def scaled(day, factor):
+        return [row | {"amount": row["amount"] * factor} for row in load(day)]
+
+    healthy = [load(day) for day in range(8)]
+    assert found(appended([*healthy, scaled(8, 1.25)])) == []
+    [anomaly] = found(appended([*healthy, scaled(8, 1.25), scaled(9, 1.6), scaled(10, 2)]), lookback=3)
+    assert (anomaly.metric, anomaly.is_held, round(anomaly.expected)) == ("size", True, 20)

@@ -1,6 +1,6 @@
 """Judges one series, point by point, and finds where each anomaly began and ended."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from math import log
@@ -69,6 +69,10 @@ class Scan:
                 is_unseen = bool(series.column and spell.anomaly.since.window)
                 found.append(replace(spell.anomaly, until=self._history[point.turn], is_held=is_unseen))
                 anomaly = self._judge(good, point)
+            for steps in self._steps_towards(good, point) if not anomaly else ():
+                if (whole := self._judge(good[:-steps], point)) and whole.surprise > self._bar + 0.5:
+                    anomaly, good = whole, good[:-steps]
+                    break
             spell = _Spell([point], anomaly) if anomaly else None
             if not anomaly:
                 good.append(point)
@@ -81,6 +85,13 @@ class Scan:
         if series.excess:
             return with_repairs(found, self._history, series.excess)
         return with_reloads(found, self._loads) if series.is_count and series.metric != "written" else found
+
+    def _steps_towards(self, good: Sequence[Point], point: Point) -> Iterator[int]:
+        """A fault may come in steps that each pass for noise, as where each load restates the last days."""
+        for steps in (1, 2) if self._series.column and self._series.scope == "new" else ():
+            way = [one.y for one in (*good[-steps - 1 :], point)]
+            if len(good) > steps + 2 and way in (sorted(way), sorted(way, reverse=True)):
+                yield steps
 
     def _has_moved(self, point_at: Callable[[int], Point | None], start: int) -> bool:
         """A quick look, which spares most series the rest."""

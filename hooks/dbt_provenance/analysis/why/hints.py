@@ -12,6 +12,8 @@ from dbt_provenance.graph.graph import Place
 from dbt_provenance.graph.measurements import Measurement, Sketch
 from dbt_provenance.graph.walks import walk_up
 
+_LONG_THE_SAME = 4
+
 
 def unprecedented(facts: Facts, node_id: str, symptom: Finding) -> Iterator[Finding]:
     """However few the rows: a kind of difference that a source has shown at no other time."""
@@ -28,10 +30,11 @@ def unprecedented(facts: Facts, node_id: str, symptom: Finding) -> Iterator[Find
         if earlier
         else ()
     )
+    # A table that gains rows is seldom at fault, unless rows are too many or it has long had the same.
+    may_gain_harm = symptom.faults[0].signal == "more" or len(earlier) > _LONG_THE_SAME
     usual = {one[:2] for pair in others for one in _differences(*pair, columns)}
     for column, meaning, said, rows in _differences(earlier[-1] if earlier else None, after, columns):
-        # A table that gains rows is seldom at fault, so that accounts only for more rows.
-        if (column, meaning) not in usual and (meaning != "more" or symptom.faults[0].signal == "more"):
+        if (column, meaning) not in usual and (meaning != "more" or may_gain_harm):
             place, (kind, signals) = Place(node_id, column), MEANINGS[meaning]
             said, faults = f"{facts.graph.label(place)} {said}", faults_at(place, *signals)
             yield Finding(
@@ -78,10 +81,13 @@ def _differences(
 
 
 def standing_still(facts: Facts, node_id: str, symptom: Finding) -> Iterator[Finding]:
-    """A source that used to grow. A reference table that never changes is not stale."""
+    """A source that used to grow in most runs. A reference table that never changes is not stale."""
     counts, place = facts.counts(node_id), Place(node_id)
     earlier = [rows for turn, rows in counts.items() if turn <= symptom.good]
-    if len(set(earlier)) > 1 and counts.get(symptom.turn) == earlier[-1] == counts[max(counts)]:
+    if (
+        len(set(earlier)) > max(1, len(earlier) / 2)
+        and counts.get(symptom.turn) == earlier[-1] == counts[max(counts)]
+    ):
         said, size = f"{facts.label(node_id)} got no new rows", len(set(earlier)) / len(earlier)
         yield Finding(
             place, "stale", "hint", symptom.good, symptom.turn, said, faults_at(place, "stale"), size
