@@ -70,7 +70,7 @@ class Scan:
                 found.append(replace(spell.anomaly, until=self._history[point.turn], is_held=is_unseen))
                 anomaly = self._judge(good, point)
             for steps in self._steps_towards(good, point) if not anomaly else ():
-                if (whole := self._judge(good[:-steps], point)) and whole.surprise > self._bar + 0.5:
+                if (whole := self._judge(good[:-steps], point)) and whole.is_sure:
                     anomaly, good = whole, good[:-steps]
                     break
             spell = _Spell([point], anomaly) if anomaly else None

@@ -131,12 +131,14 @@ class Changes:
         return facts.is_origin(node_id) or bool(spelling(column, facts.scope.columns.get(node_id, ())))
 
     def _findings(self, anomalies: Sequence[Anomaly], role: Role) -> list[Finding]:
-        def order(one: Anomaly) -> tuple[bool, int, tuple[bool, int]]:
-            """What changed rows hold says more than their number."""
+        def order(one: Anomaly) -> tuple[object, ...]:
+            """What changed rows hold says more than their number, and of two categories the larger."""
+            is_vague = one.metric == "written" or one.is_of_few_rows
             return (
-                one.metric == "written" or one.is_of_few_rows,
+                is_vague,
                 list(MEANINGS).index(_meaning(one)),
                 one.key_order,
+                -one.size * (one.metric == "mix"),
             )
 
         return [_finding(self._facts, one, role) for one in sorted(anomalies, key=order)]

@@ -10,6 +10,8 @@ from dbt_provenance.analysis.why.detect import Changes
 from dbt_provenance.analysis.why.facts import Facts, sketch_in
 from dbt_provenance.analysis.why.propagate import propagate
 
+_FEW = 10
+"""Rows in a load. A table that gets fewer has quiet spells all the time."""
 _MANY = 100
 """Rows to each value of a column, for a new value to be news."""
 
@@ -35,7 +37,7 @@ def _last_loads(facts: Facts, origins: Sequence[str]) -> Iterator[str]:
     idle = []
     for node_id in origins:
         gains = [new - old for old, new in pairwise(facts.counts(node_id).values())]
-        if not any(gains[:-1]):
+        if not any(gains[:-1]) or (median(gains[:-1]) < _FEW and gains[-1] >= 0 and gains[-1] < 2 * _FEW):
             continue
         *earlier, last = gains
         usual, label = median(filter(None, earlier)), facts.label(node_id)

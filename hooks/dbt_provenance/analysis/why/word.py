@@ -84,7 +84,7 @@ def _headline(facts: Facts, first: Suspect, causes: Sequence[Cause]) -> str:
         what = f"The logic behind {label} changed"
     if gap := first.shortfall:
         size = f"{words.percent(abs(gap.change))} {'more' if gap.change > 0 else 'less'}"
-        gained = "did not grow" if gap.change < -0.995 else f"grew {size} than usual"
+        gained = "usually grows, and did not" if gap.change < -0.995 else f"grew {size} than usual"
         moved = gained if gap.is_of_gain else f"is {size} than expected"
         what = f"The total of {label} {moved}"
         origin += f", which accounts for {words.percent(gap.share) if gap.share < 1 else 'all'} of that"
