@@ -77,11 +77,10 @@ def test_a_changed_type_does_not_hide_what_it_rounds_off():
 @pytest.mark.parametrize(
     "how",
     [
-        {"built_as": "incremental"},
         {"staged": STAGED + " and random() < 2"},
         {"staged": STAGED + " and amount < 0"},
     ],
-    ids=["incremental", "random", "no rows"],
+    ids=["random", "no rows"],
 )
 def test_an_edit_that_cannot_be_tried_stays_a_cause(how):
     [cause] = answer_after(REWRITTEN, **how).causes
@@ -91,3 +90,11 @@ def test_an_edit_that_cannot_be_tried_stays_a_cause(how):
 def test_large_inputs_are_not_read(monkeypatch):
     monkeypatch.setattr(undoing, "MOST_ROWS", 1000)
     assert [one.node for one in answer_after(REWRITTEN).causes] == ["staged"]
+
+
+def test_an_incremental_model_is_tried_as_in_a_full_refresh_unless_its_filters_were_edited():
+    assert answer_after(REWRITTEN, built_as="incremental").causes == ()
+    [cause] = answer_after(("staged", "/ 100", "/ 102"), built_as="incremental").causes
+    assert "in a full refresh that changes" in cause.evidence
+    [cause] = answer_after(("staged", "amount > 0", "not amount <= 0"), built_as="incremental").causes
+    assert "that changes" not in cause.evidence

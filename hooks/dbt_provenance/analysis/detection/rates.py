@@ -94,13 +94,16 @@ def _is_steady(loads: Loads, name: str) -> bool:
     ]
     mixes: list[list[float]] = []
     for mix in ([some / sum(buckets) for some in buckets] for buckets in counts):
-        if all(
-            sum(abs(one - other) for one, other in zip(mix, known, strict=True)) > _OTHER_MIX
-            for known in mixes
-        ):
+        if all(_is_another_mix(list(zip(mix, known, strict=True))) for known in mixes):
             mixes.append(mix)
     is_doubtful = is_identifier(name) or (first.distinct or 0) > _FEW_VALUES or first.values < rows / 2
     return len(mixes) < 3 and (len(mixes) < 2 or len(counts) > _LOADS_TO_KNOW or not is_doubtful)
+
+
+def _is_another_mix(shares: Sequence[tuple[float, float]]) -> bool:
+    """Many rows have other values, or one value has given way to another."""
+    came, went = (any(not one[side] and one[1 - side] > 0.1 for one in shares) for side in (1, 0))
+    return (came and went) or sum(abs(new - old) for new, old in shares) > _OTHER_MIX
 
 
 def least_rise(share: float, rows: int) -> float:

@@ -88,7 +88,7 @@ class Scan:
 
     def _steps_towards(self, good: Sequence[Point], point: Point) -> Iterator[int]:
         """A fault may come in steps that each pass for noise, as where each load restates the last days."""
-        for steps in (1, 2) if self._series.column and self._series.scope == "new" else ():
+        for steps in (1, 2) if (self._series.kind, self._series.scope) == ("values", "new") else ():
             way = [one.y for one in (*good[-steps - 1 :], point)]
             if len(good) > steps + 2 and way in (sorted(way), sorted(way, reverse=True)):
                 yield steps

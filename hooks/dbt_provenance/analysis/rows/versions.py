@@ -13,6 +13,7 @@ from dbt_provenance.analysis.rows.constructs import (
     parse_model,
     parse_table,
 )
+from dbt_provenance.analysis.rows.full_build import drop_incremental_filters
 from dbt_provenance.analysis.rows.reading import column_named
 from dbt_provenance.analysis.rows.stages import TableName, table_name
 from dbt_provenance.graph.placeholders import filled
@@ -68,8 +69,11 @@ def compared_rows(
 def _steps(engine: Engine, models: Mapping[str, Sequence[Transformation]], side: int) -> Iterator[exp.CTE]:
     names: dict[TableName, str] = {}
     for number, (relation, versions) in enumerate(models.items(), start=1):
-        query = _query(engine, versions[side])
+        query, own = _query(engine, versions[side]), table_name(parse_table(relation, engine.name), engine)
+        drop_incremental_filters(query, own, engine)
         for table in query.find_all(exp.Table):
+            if table_name(table, engine) == own:
+                raise UntraceableError("a model that reads itself")
             if step := names.get(table_name(table, engine)):
                 alias = table.args.get("alias") or exp.TableAlias(this=table.this.copy())
                 for part, value in {
@@ -80,7 +84,7 @@ def _steps(engine: Engine, models: Mapping[str, Sequence[Transformation]], side:
                 }.items():
                     table.set(part, value)
         name = f"provenance_{side}_{'last' if number == len(models) else number}"
-        names[table_name(parse_table(relation, engine.name), engine)] = name
+        names[own] = name
         yield exp.CTE(this=query, alias=exp.TableAlias(this=exp.to_identifier(name)))
 
 

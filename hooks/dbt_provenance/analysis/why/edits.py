@@ -18,6 +18,7 @@ from dbt_provenance.analysis.versions import (
 )
 from dbt_provenance.analysis.why.facts import Facts
 from dbt_provenance.analysis.why.findings import Finding, Role, any_fault_at, faults_at
+from dbt_provenance.analysis.why.propagate import keeps_old_rows
 from dbt_provenance.analysis.why.reference_data import seed_edit
 from dbt_provenance.analysis.why.schemas import schema_findings
 from dbt_provenance.analysis.why.scope import with_upstream
@@ -78,10 +79,9 @@ def code_findings(facts: Facts, node_id: str, anomalous: Collection[int]) -> Ite
             user = f", which {facts.label(node_id)} uses," if edit.is_indirect else ""
             said = f"{words.listed(edit.parts)}{user} {edit.verb}{scope_words(touched)}{edit.quote}"
             found = _code_change(facts, touched, "origin", builds[old].turn, builds[new].turn, said)
-            was, now = codes[old], codes[new]
-            versions = (
-                (was, now) if was and now and was.sql != now.sql and _config(was) == _config(now) else ()
-            )
+            # An incremental model's filter cannot be tried, since its table has moved on.
+            is_of_filter = keeps_old_rows(facts, node_id) and Place(node_id) in touched
+            versions = () if is_of_filter else _sql_versions(codes[old], codes[new])
             yield replace(found, until=until, diff=edit.diff, ephemeral=edit.ephemeral, versions=versions)
 
 
@@ -164,6 +164,10 @@ def _changed_logic(facts: Facts, node_id: str, old: Reading, new: Reading) -> li
         for key, digest in before[-1].items()
         if not digest or digest != after[-1].get(key)
     ]
+
+
+def _sql_versions(was: Transformation | None, now: Transformation | None) -> tuple[Transformation, ...]:
+    return (was, now) if was and now and was.sql != now.sql and _config(was) == _config(now) else ()
 
 
 def _config(code: Transformation) -> tuple[object, str]:

@@ -110,7 +110,8 @@ def ahead_of_the_clock(facts: Facts, node_id: str, symptom: Finding) -> Iterator
 
 def unreadable(facts: Facts, symptom: Finding) -> Iterator[Finding]:
     """A number or a category that is parsed from a source's text or JSON is first measured in a model."""
-    above = walk_up(facts.graph, [symptom.place]).arrivals if symptom.anomaly and symptom.place.column else ()
+    is_of_values = symptom.anomaly and symptom.place.column and symptom.kind != "duplicates"
+    above = walk_up(facts.graph, [symptom.place]).arrivals if is_of_values else ()
     inputs = [one for one in above if one.column and facts.is_origin(one.node)]
     sketch = sketch_in(facts.at(inputs[0].node, symptom.turn), inputs[0].column) if len(inputs) == 1 else None
     if (

@@ -15,7 +15,7 @@ from dbt_provenance.analysis.why.scope import with_upstream
 from dbt_provenance.analysis.why.totals import Shortfall, shortfall
 from dbt_provenance.graph.consumers import mentions
 from dbt_provenance.graph.graph import Place
-from dbt_provenance.graph.walks import walk_up
+from dbt_provenance.graph.walks import walk_down, walk_up
 from dbt_provenance.iterables import reachable
 
 MOST_CAUSES = 10
@@ -75,13 +75,38 @@ class Suspect:
 
     @property
     def is_unproven(self) -> bool:
-        """Whether it reaches the target only where lineage has a gap."""
-        scope = self._facts.scope
+        """Whether it reaches the target only where lineage has a gap, or by regrouping rows on the way.
+
+        Other groups matter in themselves only if the target shows the column that they are told by.
+        """
+        graph, scope = self._facts.graph, self._facts.scope
+        starts = [one.place for one in self.finding.faults]
+        is_shown = any(
+            one.column and one.node == scope.target.node for one in walk_down(graph, starts).arrivals
+        )
 
         def onward(place: Place) -> Iterator[Place]:
-            return (step.child for step in scope.steps.get(place, ()) if step.effect != "unresolved")
+            for step in scope.steps.get(place, ()):
+                is_regrouping = step.subtype == "GROUP_BY" and step.child.node != scope.target.node
+                if step.effect != "unresolved" and (is_shown or not is_regrouping):
+                    yield step.child
 
-        return not any(map(scope.is_target, reachable([one.place for one in self.finding.faults], onward)))
+        return not any(map(scope.is_target, reachable(starts, onward)))
+
+    @property
+    def has_effect(self) -> bool:
+        """Whether more was seen to follow than the same change in copies of its column."""
+        finding, is_target = self.finding, self._facts.scope.is_target
+        if self.shortfall or (finding.anomaly and finding.place.node == self._facts.target.node):
+            return True
+        return any(
+            not finding.anomaly
+            or one.symptom.check
+            or is_target(one.symptom.place)
+            or not _is_a_copy(one.effect)
+            for one in self.links
+            if one.fit == 1
+        )
 
     @cached_property
     def is_inherited(self) -> bool:
@@ -201,6 +226,10 @@ class Suspect:
                 yield 1, effect
 
 
+def _is_a_copy(effect: Effect) -> bool:
+    return bool(effect.fault.place.column) and all(one.edge in (None, "copy") for one in effect.trail)
+
+
 def rank(facts: Facts, changes: Changes) -> list[Suspect]:
     """The suspects that reach the target, likeliest first."""
     suspects = [one for one in _attribute(facts, changes) if one.path and _stands(facts, one)]
@@ -265,8 +294,9 @@ def _stands(facts: Facts, suspect: Suspect) -> bool:
     if anomaly and not anomaly.is_sure:
         return False
     if finding.anomaly and finding.place.column and suspect.is_unproven:
-        # Where lineage has a gap any column may matter, so it takes an effect on what was asked about.
-        return any(facts.scope.is_target(one.place) and one.until is None for one in symptoms)
+        # Any column may seem to matter so, and it takes an effect on what was asked about.
+        shown = (one for one in symptoms if facts.scope.is_target(one.place) and one.until is None)
+        return any(one.turn <= suspect.onset for one in shown)
     if any(one.until is None for one in symptoms):
         return True
     if (symptoms and finding.until is not None) or finding.role in ("hint", "guess"):
@@ -306,6 +336,4 @@ def _confidence(facts: Facts, suspect: Suspect, share: float | None) -> Confiden
     if (share is not None and share < 1) or (anomaly and not facts.is_origin(finding.place.node)):
         return "low"
     is_sure = finding.role != "hint" and (not anomaly or anomaly.is_sure)
-    is_asked = anomaly and finding.place.node == facts.target.node
-    has_effect = is_asked or suspect.shortfall or any(link.fit == 1 for link in suspect.links)
-    return "high" if is_sure and has_effect else "medium"
+    return "high" if is_sure and suspect.has_effect else "medium"

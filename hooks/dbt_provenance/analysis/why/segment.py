@@ -25,6 +25,7 @@ from dbt_provenance.analysis.why.tallies import (
     accounts_for_it,
     changes_in_count,
     changes_in_mean,
+    come_and_go,
     moved,
     new_or_gone,
     rises_in_rate,
@@ -80,7 +81,7 @@ def look_at_data(facts: Facts, suspects: Sequence[Suspect], warehouse: Warehouse
             suspect, shown = Suspect(facts, parsed), parsed
         try:
             if table := rows_to_read(facts, suspect, warehouse):
-                sights[finding] = _Look(facts, shown, warehouse, table).sight()
+                sights[finding] = _Look(facts, shown, warehouse, table).sight(suspect.has_effect)
         except WarehouseError as error:
             sights[finding] = Sight(refusal=cause_of(error))
     return sights
@@ -117,7 +118,7 @@ class _Look:
             if (name == self._column) == (self._metric == "mix")
         }
 
-    def sight(self) -> Sight:
+    def sight(self, has_effect: bool) -> Sight:
         is_bad, key = self._bad_rows(), column_named(self._column)
         if self._metric == "repeat_rate" and is_bad:
             segment = None if _is_whole_load(self._finding.anomaly) else self._repeated(key)
@@ -135,6 +136,9 @@ class _Look:
         if loads or is_bad or (self._column and (self._metric == "mix" or not by_load)):
             tallies = self._tallies(loads, is_bad)
             if loads and (is_bad or self._metric == "size") and self._is_repaired(tallies):
+                return Sight(is_refuted=True)
+            is_steady = loads and self._metric == "mix" and not is_updated(self._loads, self._column)
+            if is_steady and not has_effect and come_and_go(tallies.get(self._column, {})):
                 return Sight(is_refuted=True)
             segment, factor = self._changed(tallies, bool(loads), bool(is_bad))
             if segment and not any(tallies[segment.column][value][0] for value in segment.values):

@@ -37,6 +37,14 @@ def new_or_gone(tally: Tally, old: Sketch | None, new: Sketch | None) -> Sequenc
     return [value for value, (now, was) in counts.items() if not now and was * new_rows >= _ENOUGH * old_rows]
 
 
+def come_and_go(tally: Tally) -> bool:
+    """Whether more categories have ceased than have come, as with campaigns. A renaming is one for one."""
+    counts = [(one[0], one[3]) for value, one in tally.items() if value is not None]
+    new_rows, old_rows = (sum(one[side] for one in counts) for side in (0, 1))
+    gone = sum(not now and was * new_rows >= _ENOUGH * old_rows for now, was in counts)
+    return gone > sum(not was for _, was in counts) > 0
+
+
 def moved(tally: Tally, is_short: bool) -> Sequence[Value]:
     """The categories whose new rows rose or fell beside the middle one's.
 

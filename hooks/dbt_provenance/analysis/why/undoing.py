@@ -88,7 +88,8 @@ def _undone(facts: Facts, edits: Sequence[Finding], end: str, warehouse: Warehou
         return Sight(is_refuted=True) if was else None
     counts = {"changes": min(gone, came), "drops": gone - came, "adds": came - gone}
     done = [f"{verb} {words.count(int(rows), 'row')}" for verb, rows in counts.items() if rows > 0]
-    text = f"on today's inputs that {words.listed(done)} of the {was:,.0f} in {facts.label(end)}"
+    when = "in a full refresh" if any(keeps_old_rows(facts, one) for one in way) else "on today's inputs"
+    text = f"{when} that {words.listed(done)} of the {was:,.0f} in {facts.label(end)}"
     if old > 0 and (change := round(new / old - 1, 6)):
         text += f", and {'raises' if change > 0 else 'lowers'} its {summed} by {words.percent(abs(change))}"
     # The old SQL has only the columns that it had.
@@ -105,14 +106,13 @@ def _undone(facts: Facts, edits: Sequence[Finding], end: str, warehouse: Warehou
 
 
 def _can_be_run(facts: Facts, way: Sequence[str]) -> bool:
-    """Each is built by its one query alone, and together they read and give few enough rows."""
+    """Each has one query, but for an incremental filter, and all read and give few enough rows."""
     graph = facts.graph
     for node_id in way:
         lineage = graph.lineage.get(node_id)
-        is_plain = (
-            lineage and not lineage.unknown_functions and not any(one.phase for one in lineage.all_steps())
-        )
-        if not is_plain or keeps_old_rows(facts, node_id):
+        if not lineage or lineage.unknown_functions or graph.nodes[node_id].kind != "model":
+            return False
+        if any(one.phase and (one.kind != "filter" or "hook" in one.phase) for one in lineage.all_steps()):
             return False
     used = reachable(way, lambda one: graph.parents(one) if one in way or not facts.counts(one) else ())
     # A view is as large as what it reads, and a source that was not counted may be any size.
