@@ -327,3 +327,21 @@ def test_a_fault_that_comes_in_steps_is_found_when_they_add_up():
     assert found(appended([*healthy, scaled(8, 1.25)])) == []
     [anomaly] = found(appended([*healthy, scaled(8, 1.25), scaled(9, 1.6), scaled(10, 2)]), lookback=3)
     assert (anomaly.metric, anomaly.is_held, round(anomaly.expected)) == ("size", True, 20)
+
+
+@pytest.mark.parametrize(
+    ("rows", "factor", "metrics"), [(300, 1.6, []), (900, 2.5, ["size"]), (300, 100, ["size"])]
+)
+def test_a_first_weekend_with_few_rows_holds_other_work(rows, factor, metrics):
+    weekend = [row | {"amount": row["amount"] * factor} for row in load(5, rows)]
+    assert [
+        one.metric for one in found(appended([*(load(day, 900) for day in range(5)), weekend]))
+    ] == metrics
+
+
+def test_a_second_value_that_gives_way_to_a_new_one_is_the_way_of_the_column():
+    def named(day):
+        return [{"campaign": ["search", "social", f"week {day // 3}"][row["id"] % 3]} for row in load(day)]
+
+    assert [one.metric for one in found(appended([*map(named, range(4))]))] == ["mix"]
+    assert found(appended([*map(named, range(7))])) == []

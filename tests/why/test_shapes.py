@@ -46,3 +46,14 @@ def test_lost_rows_reach_the_other_side_s_columns_only_where_a_row_has_several_m
 def test_a_total_that_stands_still_is_what_new_rows_with_no_match_look_like():
     unmatched = "select * replace (id as lookup_id) from loaded"
     assert causes_after(unmatched) == [("orders", "value_shift")]
+
+
+RENAMED = "select * replace ('new' as channel) from loaded"
+REGROUPED = "select lookup_id, sum(amount) as amount from (select distinct * from {orders}) group by 1"
+
+
+def test_a_column_that_only_regroups_rows_on_the_way_is_no_cause_without_an_effect():
+    assert causes_after(RENAMED, summed=REGROUPED) == []
+    assert causes_after(RENAMED, summed=SUMMED.replace("group", "where channel = 'web' group")) == [
+        ("orders", "value_shift")
+    ]

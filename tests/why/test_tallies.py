@@ -2,7 +2,7 @@
 
 import pytest
 
-from dbt_provenance.analysis.why.tallies import moved, rises_in_rate
+from dbt_provenance.analysis.why.tallies import come_and_go, moved, rises_in_rate
 
 
 def rows(**counts):
@@ -30,3 +30,9 @@ def test_rows_that_are_always_null_cannot_turn_null():
         "open": (0, 0),
         "done": (50, 20),
     }
+
+
+def test_categories_come_and_go_if_more_have_ceased_than_have_come():
+    renamed = rows(search=(100, 2000), first=(0, 700), second=(100, 0))
+    assert not come_and_go(renamed)
+    assert come_and_go(renamed | rows(earlier=(0, 700)))

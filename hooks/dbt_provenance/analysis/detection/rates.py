@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from math import asin, sqrt
+from statistics import median
 
 from dbt_provenance.analysis.detection.anomalies import Kind, Scope
 from dbt_provenance.analysis.detection.forecast import Point
@@ -122,8 +123,8 @@ def _rate(
         return Figure(asin(sqrt((some + 3 / 8) / (among + 3 / 4))), 1 / (4 * among + 2), some / among, among)
 
     def prior(earlier: Sequence[Point], point: Point) -> float:
-        usual = earlier[-1].value
-        return 0.004 + 0.04 * sqrt(usual * (1 - usual)) * strangeness(earlier, point, scope)
+        usual = median(one.value for one in earlier)
+        return 0.004 + 0.04 * sqrt(usual * (1 - usual)) * strangeness(loads, earlier, point, scope)
 
     def matters(expected: float, point: Point) -> bool:
         move = point.value - expected

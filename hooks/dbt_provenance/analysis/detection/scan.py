@@ -121,7 +121,7 @@ class Scan:
                 low=min([ahead.low, *alike[-1:]]), high=max(ahead.high, *(one.y for one in good[-SETTLED:]))
             )
         miss = ahead.miss(point.y)
-        usual = median(one.value for one in good[-3:])
+        usual = median(one.value for one in good[-SETTLED:])
         expected = usual if series.is_rate and usual in (0, 1) else series.unit(ahead.expected)
         if not miss or not series.matters(expected, point):
             return None

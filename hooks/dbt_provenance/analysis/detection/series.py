@@ -13,6 +13,7 @@ from dbt_provenance.graph.measurements import Sketch
 FEW_ROWS = 20
 LEAST_MOVE = 0.05
 _BLOCK = 2000
+_QUIET_DAY = 0.6
 
 Excess = Callable[[range, float], Iterator[tuple[int, float]]]
 """At each of some turns, how many rows the table is off from a figure that held until then."""
@@ -83,9 +84,20 @@ def points(
     return point
 
 
-def strangeness(earlier: Sequence[Point], point: Point, scope: Scope) -> float:
-    """A first load may differ more from the rows before it than loads do, and so may a first weekend's."""
-    return 1 if scope == "whole" else 3 if is_new_season(earlier, point) else 2 if len(earlier) == 1 else 1
+def strangeness(loads: Loads, earlier: Sequence[Point], point: Point, scope: Scope) -> float:
+    """A first load may differ more from the rows before it than loads do, and so may a first weekend's.
+
+    One far smaller than a weekday's holds other work, and so does a large one that then catches up.
+    """
+    if scope == "whole":
+        return 1
+    *sizes, size = (loads.growth(turn) or 0 for turn in range(point.turn + 1))
+    if is_new_season(earlier, point):
+        return 10 if size < _QUIET_DAY * max(sizes) else 3
+    is_after_it = len(earlier) > 1 and is_new_season(earlier[:-1], earlier[-1])
+    if is_after_it and sizes[-1] / _QUIET_DAY < max(sizes) < _QUIET_DAY * size:
+        return 10
+    return 2 if len(earlier) == 1 else 1
 
 
 def is_new_season(earlier: Sequence[Point], point: Point) -> bool:

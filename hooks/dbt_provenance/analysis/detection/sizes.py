@@ -40,7 +40,9 @@ def _sizes(loads: Loads, name: str, scope: Scope) -> Series:
 
     def prior(earlier: Sequence[Point], point: Point) -> float:
         # The rows of a small table are often sums, which move together.
-        return (0.02 + 0.15 / sqrt(loads.history[point.turn].scanned)) * strangeness(earlier, point, scope)
+        return (0.02 + 0.15 / sqrt(loads.history[point.turn].scanned)) * strangeness(
+            loads, earlier, point, scope
+        )
 
     def matters(expected: float, point: Point) -> bool:
         # A constant that hardly moves can still pass from one size to the next.

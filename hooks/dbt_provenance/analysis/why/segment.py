@@ -257,9 +257,13 @@ class _Look:
         segment = segments.best_segment(cells, is_estimate=True)
         if segment and len(segment.values) > 1 and has_loads and is_updated(self._loads, segment.column):
             return None, None
+        inside = [cells[segment.column][value] for value in segment.values] if segment else []
+        if anomaly and anomaly.scope == "new" and not self._column:
+            # If all of a load came twice, or half of it, a value may yet stand out a little.
+            rows = anomaly.size * max(anomaly.rows, anomaly.expected)
+            return segment if abs(sum(one.change for one in inside)) >= rows / 3 else None, None
         if not segment or not is_size:
             return segment, None
-        inside = [cells[segment.column][value] for value in segment.values]
         shift = sum(one.change for one in inside) / sum(one.rows for one in inside)
         if not has_loads and not accounts_for_it(segment, tallies[segment.column], self._old):
             return None, None
