@@ -2,7 +2,8 @@
 
 import pytest
 
-from dbt_provenance.analysis.why.tallies import come_and_go, moved, rises_in_rate
+from dbt_provenance.analysis.segments import best_segment
+from dbt_provenance.analysis.why.tallies import changes_in_count, come_and_go, moved, rises_in_rate
 
 
 def rows(**counts):
@@ -36,3 +37,8 @@ def test_categories_come_and_go_if_more_have_ceased_than_have_come():
     renamed = rows(search=(100, 2000), first=(0, 700), second=(100, 0))
     assert not come_and_go(renamed)
     assert come_and_go(renamed | rows(earlier=(0, 700)))
+
+
+def test_one_of_two_values_that_has_no_new_rows_is_a_segment():
+    cells = dict.fromkeys("abcd", changes_in_count(rows(oak=(0, 414), teak=(46, 261)), -1))
+    assert best_segment(cells, is_estimate=True).values == ("oak",)

@@ -105,7 +105,9 @@ def changes_in_count(tally: Tally, direction: int) -> dict[Value, Cell]:
         if old < third:
             new, old = new + one[0], old + one[3]
     expected = {value: max(one[3] * new / (old or 1), 1) for value, one in tally.items()}
+    # However many were due, none at all is no chance.
+    gone = {value for value, rows in expected.items() if rows >= _ENOUGH**2 and not tally[value][0]}
     return {
-        value: Cell(rows, tally[value][0] - rows, rows * (1 + rows / (new or 1)))
+        value: Cell(rows, tally[value][0] - rows, 0 if value in gone else rows * (1 + rows / (new or 1)))
         for value, rows in expected.items()
     }
