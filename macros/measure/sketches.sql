@@ -161,10 +161,10 @@
       {% endfor %}
       {% do sketch.update({'distinct': groups | length, 'buckets': buckets.values() | list}) %}
     {% endif %}
+    {% do sketch.update({'distinct_rows': read['distinct_rows'] | int}) if 'distinct_rows' in read and ('distinct_rows' in column['old'] or read['distinct_rows'] >= 0.99 * rows) %}
     {% do sketches.update({column['name']: dict(sketch, window=true) if column['name'] == item.get('window') and not is_cut else sketch}) %}
     {% do column.update({'range': read.get('range') or ''}) %}
     {% do item.update({'written': sketch['written']} if 'written' in sketch else {}) %}
-    {% do sketch.update({'distinct_rows': read['distinct_rows'] | int}) if 'distinct_rows' in read and ('distinct_rows' in column['old'] or read['distinct_rows'] >= 0.99 * rows) %}
   {% endfor %}
   {# A column that is unique shows copies by itself. #}
   {% if sketches.values() | selectattr('distinct', 'eq', rows) | list and 'distinct_rows' not in item['layout'][0]['old'] %}

@@ -13,13 +13,13 @@ SUMMED = "select cast(loaded_at as date) as day, sum(amount) as net from {staged
 REWRITTEN = ("staged", "amount / 100", "0.01 * amount")
 
 
-def answer_after(*edits, fault=None, built_as="table", staged=STAGED):
+def answer_after(*edits, fault=None, built_as="table", staged=STAGED, summed=SUMMED, asked="net"):
     orders = Fact(
         "orders", "lookup", 300, 0, 1, 0, {"channel": {"web": 2, "app": 1, "till": 1}}, "100 + {u}", 0
     )
     models = {
         "staged": Model("staged", built_as, staged, ("orders",)),
-        "sales": Model("sales", "table", SUMMED, ("staged",)),
+        "sales": Model("sales", "table", summed, ("staged",)),
     }
     simulation = Simulation(World(0, [orders], {"lookup": 10}, models=models))
     for day in range(4):
@@ -27,7 +27,7 @@ def answer_after(*edits, fault=None, built_as="table", staged=STAGED):
         for edit in edits if day == 3 else ():
             simulation.edit(*edit)
         simulation.run()
-    return explain(simulation.graph(), simulation.past(), Place("sales", "net"), simulation)
+    return explain(simulation.graph(), simulation.past(), Place("sales", asked), simulation)
 
 
 @pytest.mark.parametrize(
@@ -98,3 +98,49 @@ def test_an_incremental_model_is_tried_as_in_a_full_refresh_unless_its_filters_w
     assert "in a full refresh that changes" in cause.evidence
     [cause] = answer_after(("staged", "amount > 0", "not amount <= 0"), built_as="incremental").causes
     assert "that changes" not in cause.evidence
+
+
+def test_the_same_values_in_other_rows_are_a_change():
+    [cause] = answer_after(("sales", "as date) as day", "as date) + 1 as day")).causes
+    assert cause.node == "sales"
+
+
+def test_a_column_that_is_removed_is_a_change():
+    counted = SUMMED.replace(" from", ", count(*) as n from")
+    assert answer_after(("sales", ", count(*) as n", ""), summed=counted, asked="n").causes
+
+
+def test_large_whole_numbers_are_compared_exactly():
+    keyed = "select cast(1e15 as decimal(38, 0)) + id + 0 as net from {staged}"
+    [cause] = answer_after(("sales", "+ 0", "+ 5"), summed=keyed).causes
+    assert "that changes" in cause.evidence
+
+
+@pytest.mark.parametrize(
+    "dropped",
+    [" and id not in (select -id from memory.main.lookup)", " and channel <> '<env_var:SALT#3fa2>'"],
+)
+def test_old_sql_is_not_run_if_it_reads_another_table_or_holds_a_secret(dropped):
+    [cause] = answer_after(("staged", dropped, ""), staged=STAGED + dropped).causes
+    assert "today's inputs" not in cause.evidence
+
+
+def test_no_segment_comes_from_a_column_that_the_old_sql_filled_otherwise():
+    other = " union all select -id, loaded_at, 'ann@example.com', 5 from {orders}"
+    [cause] = answer_after(("staged", other, ""), staged=STAGED + other).causes
+    assert ("that changes" in cause.evidence, cause.segment) == (True, None)
+
+
+def test_an_edit_to_rows_that_are_filtered_out_later_is_no_cause():
+    summed = SUMMED.replace("group", "where channel = 'web' group")
+    edits = (
+        ("staged", "amount / 100", "(channel = 'web')::int * amount / 100"),
+        ("sales", "(amount)", "(amount) * 1.01"),
+    )
+    confidence = {one.node: one.confidence for one in answer_after(*edits, summed=summed).causes}
+    assert confidence == {"sales": "high"}
+
+
+def test_two_edits_that_each_drop_the_same_rows_are_both_causes():
+    edits = ("staged", "amount > 0", "channel <> 'app'"), ("sales", "group", "where channel <> 'app' group")
+    assert {one.node for one in answer_after(*edits).causes} == {"staged", "sales"}

@@ -16,13 +16,13 @@ from dbt_provenance.analysis.rows.constructs import (
 from dbt_provenance.analysis.rows.full_build import drop_incremental_filters
 from dbt_provenance.analysis.rows.reading import column_named
 from dbt_provenance.analysis.rows.stages import TableName, table_name
-from dbt_provenance.graph.placeholders import filled
+from dbt_provenance.graph.placeholders import PLACEHOLDER
 from dbt_provenance.graph.project import Schema
 from dbt_provenance.graph.runs import Transformation
 from dbt_provenance.tracing.project.audit import runnable
 from dbt_provenance.warehouses import Engine
 
-_FRACTION = re.compile(r"(?i)float|double|real|numeric|decimal|number")
+_FRACTION = re.compile(r"(?i)float|double|real|(numeric|decimal|number\()(?!.*, ?0\))")
 _BILLED_BY_THE_CALL = re.compile(r"(?i)\b(ai_\w+\s*\(|(ai|ml|cortex)\.\w+\s*\()")
 _COMPARED = """
     select :names, sum(provenance_side) as provenance_new, sum(1 - provenance_side) as provenance_old,
@@ -62,7 +62,11 @@ def compared_rows(
         amount=column_named(summed) if summed else 0,
         read=map(column_named, {**dict.fromkeys(kept), **columns}),
     )
-    query.set("with_", exp.With(expressions=[*_steps(engine, models, 0), *_steps(engine, models, 1)]))
+    old, new = (list(_steps(engine, models, side)) for side in (0, 1))
+    # Only what today's SQL reads and calls is known to be small and harmless.
+    if _used(engine, old) - _used(engine, new):
+        raise UntraceableError("a table or a function that is no longer used")
+    query.set("with_", exp.With(expressions=[*old, *new]))
     return query
 
 
@@ -88,10 +92,18 @@ def _steps(engine: Engine, models: Mapping[str, Sequence[Transformation]], side:
         yield exp.CTE(this=query, alias=exp.TableAlias(this=exp.to_identifier(name)))
 
 
+def _used(engine: Engine, steps: Sequence[exp.CTE]) -> set[object]:
+    tables = (
+        one for step in steps for one in step.find_all(exp.Table) if one.db or not one.name.isidentifier()
+    )
+    calls = (one.name.lower() for step in steps for one in step.find_all(exp.Anonymous))
+    return {*(table_name(one, engine) for one in tables), *calls}
+
+
 def _query(engine: Engine, code: Transformation) -> exp.Expr:
-    sql, unknown = filled(runnable(code.sql or ""), {})
+    sql = runnable(code.sql or "")
     query = parse_model(sql, engine.name)
     written = " ".join([code.code, *code.uses.values(), json.dumps(code.variables)])
-    if unknown or _BILLED_BY_THE_CALL.search(sql) or is_unrepeatable(query, written):
+    if PLACEHOLDER.search(sql) or _BILLED_BY_THE_CALL.search(sql) or is_unrepeatable(query, written):
         raise UntraceableError("SQL that cannot be run again as it was")
     return query

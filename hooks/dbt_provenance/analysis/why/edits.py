@@ -81,7 +81,8 @@ def code_findings(facts: Facts, node_id: str, anomalous: Collection[int]) -> Ite
             found = _code_change(facts, touched, "origin", builds[old].turn, builds[new].turn, said)
             # An incremental model's filter cannot be tried, since its table has moved on.
             is_of_filter = keeps_old_rows(facts, node_id) and Place(node_id) in touched
-            versions = () if is_of_filter else _sql_versions(codes[old], codes[new])
+            is_lost = node_id == facts.target.node and found.faults[0].signal == "gone"
+            versions = () if is_of_filter or is_lost else _sql_versions(codes[old], codes[new])
             yield replace(found, until=until, diff=edit.diff, ephemeral=edit.ephemeral, versions=versions)
 
 

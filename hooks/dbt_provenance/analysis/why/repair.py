@@ -32,7 +32,8 @@ def repair(facts: Facts, suspects: Sequence[Suspect], reached: set[str]) -> str 
     commands[0] += ["--exclude", *sorted(graph.nodes[one].name for one in spared)] if spared else []
     if suspect.stops or suspect.finding.kind == "stale":
         # Those that are spared have rows to catch up on, before or after the others.
-        earlier = spared.intersection(walk_up(graph, map(Place, holders)).by_node)
+        above, later = (walk(graph, map(Place, holders)).by_node for walk in (walk_up, walk_down))
+        earlier = spared.intersection(above).difference(later)
         first = [*build, "--exclude", *sorted(f"{graph.nodes[one].name}+" for one in holders)]
         commands = [*[first] * bool(earlier), *commands, *[build] * bool(spared - earlier)]
     return " && ".join(map(shlex.join, commands))

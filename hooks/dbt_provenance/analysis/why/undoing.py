@@ -1,9 +1,11 @@
 """Tries edits on today's inputs, with the SQL from before them and from after."""
 
 import re
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Mapping, Sequence
+from functools import cache, partial
 from math import inf
+
+from sqlglot import exp
 
 from dbt_provenance import words
 from dbt_provenance.analysis import segments
@@ -20,12 +22,15 @@ from dbt_provenance.analysis.why.scope import with_upstream
 from dbt_provenance.analysis.why.segment import Sight
 from dbt_provenance.errors import WarehouseError
 from dbt_provenance.graph.graph import Place
+from dbt_provenance.graph.project import AUDIT_COLUMNS
 from dbt_provenance.graph.walks import walk_down
 from dbt_provenance.iterables import reachable
 from dbt_provenance.store.warehouse import Warehouse
 
 _MOST_EDITS = 5
 _MOST_MODELS = 12
+_BY_ROUNDING = 1e-4
+"""The share of rows whose floats may differ though they are worked out alike."""
 _NUMBER = re.compile(
     r"(?i)^(u?(tiny|small|big|huge)?int(eger)?\d*|long|num|dec|float|double|real)(?!erval)[^[]*$"
 )
@@ -51,22 +56,26 @@ def try_edits(
             return None
 
     sights: dict[Finding, Sight] = {}
-    tried = [one for one in suspects if one.finding.versions and not any(it.stops for it in suspects)]
-    for suspect in tried[:_MOST_EDITS]:
-        edit = suspect.finding
+    target = facts.target.node
+    tried = [one.finding for one in suspects if one.finding.versions and not any(it.stops for it in suspects)]
+    for edit in tried[:_MOST_EDITS]:
         together = [one for one in findings if one.versions and one.turn == edit.turn]
-        far = undone(facts.target.node, *together)
-        is_alone = all(one.diff == edit.diff for one in together)
-        if far and far.is_refuted:
-            sights |= dict.fromkeys(together, far)
+        if (joint := undone(target, *together)) and joint.is_refuted:
+            sights |= dict.fromkeys(together, joint)
         elif near := undone(edit.place.node, edit):
-            effect = far.effect if far and is_alone and near.effect else near.effect
-            sights[edit] = near._replace(effect=effect, is_proven=is_alone or bool(far))
+            same = [one for one in together if one.diff == edit.diff]
+            far = undone(target, *same) if near.effect else None
+            is_proven = bool(far.effect) if far else same == together
+            sights[edit] = near._replace(effect=(far and far.effect) or near.effect, is_proven=is_proven)
+            # Two edits that do the same each seem harmless, so the others must do without this one.
+            others = [one for one in together if one not in same]
+            if far and far.is_refuted and others and (rest := undone(target, *others)) and rest.effect:
+                sights[edit] = far
     return sights
 
 
 def _undone(facts: Facts, edits: Sequence[Finding], end: str, warehouse: Warehouse) -> Sight | None:
-    """None if the way from the edits to `end` cannot be run again, or gives no rows."""
+    """None if the way from the edits to `end` cannot be run again, or that proves nothing."""
     graph, engine = facts.graph, warehouse.engine
     edited = {one.place.node: one.versions for one in edits}
     reached = {*edited, *walk_down(graph, map(Place, edited)).by_node}
@@ -75,34 +84,55 @@ def _undone(facts: Facts, edits: Sequence[Finding], end: str, warehouse: Warehou
     if not all(versions) or not _can_be_run(facts, way):
         return None
     names = (quoted_name(warehouse, graph.nodes[one]) or one for one in way)
-    models, schema = dict(zip(names, versions, strict=True)), graph.schemas.get(end, {})
+    compared = partial(compared_rows, engine, dict(zip(names, versions, strict=True)))
+    schema = {
+        name: one for name, one in graph.schemas.get(end, {}).items() if name.lower() not in AUDIT_COLUMNS
+    }
     columns = {name: schema.get(name, "") for name in facts.scope.columns.get(end) or list(schema)[:1]}
     column = facts.target.column if end == facts.target.node else None
     summed = (
         column if column and _NUMBER.search(schema.get(column, "")) and not is_identifier(column) else None
     )
-    rows = compared_rows(engine, models, columns, summed=summed)
-    [row] = read(warehouse, engine.tree(_TOTALS, compared=rows))
-    was, gone, came, old, new = (float(one or 0) for one in row.values())
+    was, gone, came, old, new = _totals(warehouse, compared(columns, summed=summed))
+    change = round(new / old - 1, 6) if old > 0 else 0
+    before, after, today = (
+        _digests(facts, end, turn) for turn in (edits[0].turn - 1, edits[0].turn, facts.now)
+    )
     if not gone and not came:
-        return Sight(is_refuted=True) if was else None
+        # The same values may stand in other rows, and an incremental model on the way may take other rows.
+        whole = {name: one for name, one in schema.items() if name in before or not before}
+        is_all = was and not any(keeps_old_rows(facts, one) for one in way[:-1])
+        return (
+            Sight(is_refuted=True) if is_all and not any(_totals(warehouse, compared(whole))[1:3]) else None
+        )
+    if gone == came <= was * _BY_ROUNDING and not change:
+        return None
     counts = {"changes": min(gone, came), "drops": gone - came, "adds": came - gone}
     done = [f"{verb} {words.count(int(rows), 'row')}" for verb, rows in counts.items() if rows > 0]
     when = "in a full refresh" if any(keeps_old_rows(facts, one) for one in way) else "on today's inputs"
     text = f"{when} that {words.listed(done)} of the {was:,.0f} in {facts.label(end)}"
-    if old > 0 and (change := round(new / old - 1, 6)):
+    if change:
         text += f", and {'raises' if change > 0 else 'lowers'} its {summed} by {words.percent(abs(change))}"
-    # The old SQL has only the columns that it had.
-    earlier = [one.digests for one in facts.past.logic.get(end, ()) if one.turn < edits[0].turn]
-    named = segments.candidate_columns(graph, end) if way == [end] and earlier else {}
-    named = {name: data_type for name, data_type in named.items() if name in earlier[-1]}
-    measures = [
-        engine.tree(one) for one in ((_CAME, "provenance_new") if came else (_GONE, "provenance_old"))
-    ]
-    tallies = segments.tally(warehouse, compared_rows(engine, models, columns, named), measures, named)
+    # Only today's logic is known to give a column no personal values.
+    shown, measures = (after, (_CAME, "provenance_new")) if came else (before, (_GONE, "provenance_old"))
+    named = segments.candidate_columns(graph, end) if way == [end] else {}
+    named = {
+        name: one for name, one in named.items() if name in before and shown.get(name) == today.get(name)
+    }
+    tallies = segments.tally(warehouse, compared(columns, named), list(map(engine.tree, measures)), named)
     segment = segments.best_of_counts(tallies)
     # Of a column that the model works out, many values say no more than the edit does.
     return Sight(segment if segment and len(segment.values) <= 2 else None, effect=text)
+
+
+def _totals(warehouse: Warehouse, compared: exp.Expr) -> list[float]:
+    [row] = read(warehouse, warehouse.engine.tree(_TOTALS, compared=compared))
+    return [float(one or 0) for one in row.values()]
+
+
+def _digests(facts: Facts, node_id: str, turn: int) -> Mapping[str | None, str | None]:
+    """Empty for a model whose logic has never changed."""
+    return next((one.digests for one in reversed(facts.past.logic.get(node_id, ())) if one.turn <= turn), {})
 
 
 def _can_be_run(facts: Facts, way: Sequence[str]) -> bool:
@@ -116,5 +146,5 @@ def _can_be_run(facts: Facts, way: Sequence[str]) -> bool:
             return False
     used = reachable(way, lambda one: graph.parents(one) if one in way or not facts.counts(one) else ())
     # A view is as large as what it reads, and a source that was not counted may be any size.
-    sizes = ([0 if graph.parents(one) else inf, *facts.counts(one).values()][-1] for one in used)
+    sizes = (max(facts.counts(one).values(), default=0 if graph.parents(one) else inf) for one in used)
     return len(way) <= _MOST_MODELS and sum(sizes) <= MOST_ROWS
