@@ -141,6 +141,6 @@ def test_an_edit_to_rows_that_are_filtered_out_later_is_no_cause():
     assert confidence == {"sales": "high"}
 
 
-def test_two_edits_that_each_drop_the_same_rows_are_both_causes():
+def test_two_edits_that_each_drop_the_same_rows_are_not_both_dropped():
     edits = ("staged", "amount > 0", "channel <> 'app'"), ("sales", "group", "where channel <> 'app' group")
-    assert {one.node for one in answer_after(*edits).causes} == {"staged", "sales"}
+    assert [one.node for one in answer_after(*edits).causes] == ["staged"]

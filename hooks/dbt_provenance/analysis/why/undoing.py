@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from functools import cache, partial
+from functools import cache
 from math import inf
-
-from sqlglot import exp
+from typing import NamedTuple
 
 from dbt_provenance import words
 from dbt_provenance.analysis import segments
@@ -13,6 +12,7 @@ from dbt_provenance.analysis.detection.roles import is_identifier
 from dbt_provenance.analysis.rows.constructs import UntraceableError
 from dbt_provenance.analysis.rows.reading import quoted_name, read
 from dbt_provenance.analysis.rows.versions import compared_rows
+from dbt_provenance.analysis.segments import Segment
 from dbt_provenance.analysis.why.facts import Facts
 from dbt_provenance.analysis.why.findings import Finding
 from dbt_provenance.analysis.why.new_rows import MOST_ROWS
@@ -22,7 +22,7 @@ from dbt_provenance.analysis.why.scope import with_upstream
 from dbt_provenance.analysis.why.segment import Sight
 from dbt_provenance.errors import WarehouseError
 from dbt_provenance.graph.graph import Place
-from dbt_provenance.graph.project import AUDIT_COLUMNS
+from dbt_provenance.graph.project import AUDIT_COLUMNS, Schema
 from dbt_provenance.graph.walks import walk_down
 from dbt_provenance.iterables import reachable
 from dbt_provenance.store.warehouse import Warehouse
@@ -51,7 +51,7 @@ def try_edits(
     @cache
     def undone(end: str, *edits: Finding) -> Sight | None:
         try:
-            return _undone(facts, edits, end, warehouse)
+            return _Trial(facts, edits, end, warehouse).sight()
         except (UntraceableError, WarehouseError):
             return None
 
@@ -74,65 +74,98 @@ def try_edits(
     return sights
 
 
-def _undone(facts: Facts, edits: Sequence[Finding], end: str, warehouse: Warehouse) -> Sight | None:
-    """None if the way from the edits to `end` cannot be run again, or that proves nothing."""
-    graph, engine = facts.graph, warehouse.engine
-    edited = {one.place.node: one.versions for one in edits}
-    reached = {*edited, *walk_down(graph, map(Place, edited)).by_node}
-    way = [one for one in with_upstream(graph, end) if one in reached and not graph.nodes[one].is_ephemeral]
-    versions = [edited.get(one) or list(filter(None, [facts.code(one)])) * 2 for one in way]
-    if not all(versions) or not _can_be_run(facts, way):
-        return None
-    names = (quoted_name(warehouse, graph.nodes[one]) or one for one in way)
-    compared = partial(compared_rows, engine, dict(zip(names, versions, strict=True)))
-    schema = {
-        name: one for name, one in graph.schemas.get(end, {}).items() if name.lower() not in AUDIT_COLUMNS
-    }
-    columns = {name: schema.get(name, "") for name in facts.scope.columns.get(end) or list(schema)[:1]}
-    column = facts.target.column if end == facts.target.node else None
-    summed = (
-        column if column and _NUMBER.search(schema.get(column, "")) and not is_identifier(column) else None
-    )
-    was, gone, came, old, new = _totals(warehouse, compared(columns, summed=summed))
-    change = round(new / old - 1, 6) if old > 0 else 0
-    before, after, today = (
-        _digests(facts, end, turn) for turn in (edits[0].turn - 1, edits[0].turn, facts.now)
-    )
-    if not gone and not came:
-        # The same values may stand in other rows, and an incremental model on the way may take other rows.
-        whole = {name: one for name, one in schema.items() if name in before or not before}
-        is_all = was and not any(keeps_old_rows(facts, one) for one in way[:-1])
-        return (
-            Sight(is_refuted=True) if is_all and not any(_totals(warehouse, compared(whole))[1:3]) else None
+class _Totals(NamedTuple):
+    was: float
+    gone: float
+    came: float
+    old_total: float
+    new_total: float
+
+
+class _Trial:
+    """Some edits, and the models from there down to `end`."""
+
+    def __init__(self, facts: Facts, edits: Sequence[Finding], end: str, warehouse: Warehouse) -> None:
+        graph, edited = facts.graph, {one.place.node: one.versions for one in edits}
+        self._facts, self._end, self._warehouse, self._turn = facts, end, warehouse, edits[0].turn
+        reached = {*edited, *walk_down(graph, map(Place, edited)).by_node}
+        self._way = [
+            one for one in with_upstream(graph, end) if one in reached and not graph.nodes[one].is_ephemeral
+        ]
+        self._models = {
+            quoted_name(warehouse, graph.nodes[one]) or one: edited.get(one)
+            or list(filter(None, [facts.code(one)])) * 2
+            for one in self._way
+        }
+        types = graph.schemas.get(end, {})
+        self._schema = {name: types[name] for name in types if name.lower() not in AUDIT_COLUMNS}
+        self._columns = {
+            name: types.get(name, "") for name in facts.scope.columns.get(end) or list(types)[:1]
+        }
+
+    def sight(self) -> Sight | None:
+        """None if they cannot be run again, or that proves nothing."""
+        facts, end = self._facts, self._end
+        if not all(self._models.values()) or not _can_be_run(facts, self._way):
+            return None
+        asked = facts.target.column if end == facts.target.node else None
+        is_amount = asked and _NUMBER.search(self._schema.get(asked, "")) and not is_identifier(asked)
+        was, gone, came, old, new = self._totals(self._columns, asked if is_amount else None)
+        change = round(new / old - 1, 6) if old > 0 else 0
+        if not gone and not came:
+            return Sight(is_refuted=True) if was and self._changes_nothing_else() else None
+        if gone == came <= was * _BY_ROUNDING and not change:
+            return None
+        counts = {"changes": min(gone, came), "drops": gone - came, "adds": came - gone}
+        done = [f"{verb} {words.count(int(rows), 'row')}" for verb, rows in counts.items() if rows > 0]
+        when = (
+            "in a full refresh"
+            if any(keeps_old_rows(facts, one) for one in self._way)
+            else "on today's inputs"
         )
-    if gone == came <= was * _BY_ROUNDING and not change:
-        return None
-    counts = {"changes": min(gone, came), "drops": gone - came, "adds": came - gone}
-    done = [f"{verb} {words.count(int(rows), 'row')}" for verb, rows in counts.items() if rows > 0]
-    when = "in a full refresh" if any(keeps_old_rows(facts, one) for one in way) else "on today's inputs"
-    text = f"{when} that {words.listed(done)} of the {was:,.0f} in {facts.label(end)}"
-    if change:
-        text += f", and {'raises' if change > 0 else 'lowers'} its {summed} by {words.percent(abs(change))}"
-    # Only today's logic is known to give a column no personal values.
-    shown, measures = (after, (_CAME, "provenance_new")) if came else (before, (_GONE, "provenance_old"))
-    named = segments.candidate_columns(graph, end) if way == [end] else {}
-    named = {
-        name: one for name, one in named.items() if name in before and shown.get(name) == today.get(name)
-    }
-    tallies = segments.tally(warehouse, compared(columns, named), list(map(engine.tree, measures)), named)
-    segment = segments.best_of_counts(tallies)
-    # Of a column that the model works out, many values say no more than the edit does.
-    return Sight(segment if segment and len(segment.values) <= 2 else None, effect=text)
+        text = f"{when} that {words.listed(done)} of the {was:,.0f} in {facts.label(end)}"
+        if change:
+            text += (
+                f", and {'raises' if change > 0 else 'lowers'} its {asked} by {words.percent(abs(change))}"
+            )
+        return Sight(self._segment(bool(came)) if self._way == [end] else None, effect=text)
 
+    def _changes_nothing_else(self) -> bool:
+        """The same values may stand in other rows, and an incremental on the way may take other rows."""
+        if any(keeps_old_rows(self._facts, one) for one in self._way[:-1]):
+            return False
+        before = self._digests(self._turn - 1)
+        whole = self._totals(
+            {name: one for name, one in self._schema.items() if name in before or not before}
+        )
+        return not whole.gone and not whole.came
 
-def _totals(warehouse: Warehouse, compared: exp.Expr) -> list[float]:
-    [row] = read(warehouse, warehouse.engine.tree(_TOTALS, compared=compared))
-    return [float(one or 0) for one in row.values()]
+    def _segment(self, of_new_rows: bool) -> Segment | None:
+        """Only today's logic is known to give a column no personal values."""
+        before, after, today = map(self._digests, (self._turn - 1, self._turn, self._facts.now))
+        shown = after if of_new_rows else before
+        named = {
+            name: data_type
+            for name, data_type in segments.candidate_columns(self._facts.graph, self._end).items()
+            if name in before and shown.get(name) == today.get(name)
+        }
+        engine = self._warehouse.engine
+        measures = map(engine.tree, (_CAME, "provenance_new") if of_new_rows else (_GONE, "provenance_old"))
+        rows = compared_rows(engine, self._models, self._columns, named)
+        segment = segments.best_of_counts(segments.tally(self._warehouse, rows, list(measures), named))
+        # Of a column that the model works out, many values say no more than the edit does.
+        return segment if segment and len(segment.values) <= 2 else None
 
+    def _totals(self, columns: Schema, summed: str | None = None) -> _Totals:
+        engine = self._warehouse.engine
+        rows = compared_rows(engine, self._models, columns, summed=summed)
+        [row] = read(self._warehouse, engine.tree(_TOTALS, compared=rows))
+        return _Totals(*(float(one or 0) for one in row.values()))
 
-def _digests(facts: Facts, node_id: str, turn: int) -> Mapping[str | None, str | None]:
-    """Empty for a model whose logic has never changed."""
-    return next((one.digests for one in reversed(facts.past.logic.get(node_id, ())) if one.turn <= turn), {})
+    def _digests(self, turn: int) -> Mapping[str | None, str | None]:
+        """Empty for a model whose logic has never changed."""
+        versions = self._facts.past.logic.get(self._end, ())
+        return next((one.digests for one in reversed(versions) if one.turn <= turn), {})
 
 
 def _can_be_run(facts: Facts, way: Sequence[str]) -> bool:
