@@ -20,7 +20,7 @@ def test_through_random_chains_of_sql(seed):
     assert [(one.fault.origin, one.fault.name) for one in done if not one.is_right] == []
 
 
-def causes_after(load, column="amount", summed=SUMMED):
+def answer_after(load, column="amount", summed=SUMMED):
     orders = Fact("orders", "lookup", 300, 0, 1, 0, {"channel": {"web": 1}}, "100 + 50 * {u}", 0)
     world = World(0, [orders], {"lookup": 30})
     add_model(world, "summed", "view", summed)
@@ -29,8 +29,11 @@ def causes_after(load, column="amount", summed=SUMMED):
     for day in range(5):
         simulation.load(Fault("", "orders", load) if day == 4 else None)
         simulation.run()
-    causes = explain(simulation.graph(), simulation.past(), Place("by_key", column)).causes
-    return [(one.node, one.kind) for one in causes]
+    return explain(simulation.graph(), simulation.past(), Place("by_key", column))
+
+
+def causes_after(*arguments, **options):
+    return [(one.node, one.kind) for one in answer_after(*arguments, **options).causes]
 
 
 def test_copies_reach_the_sums_of_a_view_that_is_looked_up():
@@ -53,7 +56,10 @@ REGROUPED = "select lookup_id, sum(amount) as amount from (select distinct * fro
 
 
 def test_a_column_that_only_regroups_rows_on_the_way_is_no_cause_without_an_effect():
-    assert causes_after(RENAMED, summed=REGROUPED) == []
+    answer = answer_after(RENAMED, summed=REGROUPED)
+    assert (answer.causes, answer.summary[:18]) == ((), "No cause was found")
+    assert "channel" in answer.notes[0]
+    assert causes_after(RENAMED.replace("'new'", "null"), summed=REGROUPED) == [("orders", "nulls")]
     assert causes_after(RENAMED, summed=SUMMED.replace("group", "where channel = 'web' group")) == [
         ("orders", "value_shift")
     ]

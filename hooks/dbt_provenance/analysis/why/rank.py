@@ -77,18 +77,18 @@ class Suspect:
     def is_unproven(self) -> bool:
         """Whether it reaches the target only where lineage has a gap, or by regrouping rows on the way.
 
-        Other groups matter in themselves only if the target shows the column that they are told by.
+        Other values to group by matter in themselves only if the target shows their column.
         """
         graph, scope = self._facts.graph, self._facts.scope
         starts = [one.place for one in self.finding.faults]
-        is_shown = any(
+        groups_matter = self.finding.kind != "value_shift" or any(
             one.column and one.node == scope.target.node for one in walk_down(graph, starts).arrivals
         )
 
         def onward(place: Place) -> Iterator[Place]:
             for step in scope.steps.get(place, ()):
                 is_regrouping = step.subtype == "GROUP_BY" and step.child.node != scope.target.node
-                if step.effect != "unresolved" and (is_shown or not is_regrouping):
+                if step.effect != "unresolved" and (groups_matter or not is_regrouping):
                     yield step.child
 
         return not any(map(scope.is_target, reachable(starts, onward)))
