@@ -5,8 +5,11 @@ import pytest
 from benchmarks.why.faults import Fault
 from benchmarks.why.simulation import Simulation
 from benchmarks.why.worlds import Fact, Model, World
+from dbt_provenance.analysis.rows.versions import compared_rows
 from dbt_provenance.analysis.why import explain, undoing
 from dbt_provenance.graph.graph import Place
+from dbt_provenance.graph.runs import Transformation
+from dbt_provenance.warehouses import engine_for
 
 STAGED = "select id, loaded_at, channel, amount / 100 as amount from {orders} where amount > 0"
 SUMMED = "select cast(loaded_at as date) as day, sum(amount) as net from {staged} group by 1"
@@ -144,3 +147,11 @@ def test_an_edit_to_rows_that_are_filtered_out_later_is_no_cause():
 def test_two_edits_that_each_drop_the_same_rows_are_not_both_dropped():
     edits = ("staged", "amount > 0", "channel <> 'app'"), ("sales", "group", "where channel <> 'app' group")
     assert [one.node for one in answer_after(*edits).causes] == ["staged"]
+
+
+@pytest.mark.parametrize("name", ["spark", "databricks", "snowflake", "bigquery", "redshift", "trino"])
+def test_each_version_keeps_its_own_ctes(name, caplog):
+    engine, sql = engine_for(name), "with kept as (select a from s.t where a > {}) select a from kept"
+    versions = [Transformation("", "", "", sql.format(least)) for least in (1, 2)]
+    query = engine.sql(compared_rows(engine, {"s.model": versions}, {"a": "int"}))
+    assert (query.count("(WITH kept AS"), caplog.text) == (2, "")

@@ -21,6 +21,7 @@ from dbt_provenance.graph.project import Schema
 from dbt_provenance.graph.runs import Transformation
 from dbt_provenance.tracing.project.audit import runnable
 from dbt_provenance.warehouses import Engine
+from dbt_provenance.warehouses.templates import verbatim_source
 
 _FRACTION = re.compile(r"(?i)float|double|real|(numeric|decimal|number\()(?!.*, ?0\))")
 _BILLED_BY_THE_CALL = re.compile(r"(?i)\b(ai_\w+\s*\(|(ai|ml|cortex)\.\w+\s*\()")
@@ -66,6 +67,9 @@ def compared_rows(
     # Only what today's SQL reads and calls is known to be small and harmless.
     if _used(engine, old) - _used(engine, new):
         raise UntraceableError("a table or a function that is no longer used")
+    # As text, so that each version keeps its own CTEs. For Spark they would all be moved to the top.
+    for step in (*old, *new):
+        step.set("this", exp.select("*").from_(verbatim_source(engine.sql(step.this))))
     query.set("with_", exp.With(expressions=[*old, *new]))
     return query
 
