@@ -95,6 +95,14 @@ class Shop:
         project.write({"packages.yml": None})
         return project
 
+    def project_apart(self, name):
+        """An empty project with the package, which builds in the schema `name` and has its own store."""
+        (self.folder / name).mkdir()
+        project = DbtProject(self.folder / name, self.warehouse, host=self.host)
+        project.env["PROVENANCE_SCHEMA"] = name
+        project.settings(schema=f"{name}_lineage")
+        return project
+
     def load(self):
         loader = self.new_project("loader", PROVENANCE_SCHEMA="raw")
         loader.write({f"seeds/{name}.csv": rows for name, rows in RAW.items()})

@@ -2,8 +2,6 @@
 
 import pytest
 
-from integration_tests.harness.project import DbtProject
-
 pytestmark = [
     pytest.mark.slow,
     pytest.mark.only_on("duckdb", "snowflake", "bigquery", "redshift", "clickhouse"),
@@ -41,10 +39,7 @@ WINDOW = ("--event-time-start", "2024-01-01", "--event-time-end", "2024-01-04")
 
 @pytest.fixture(scope="module")
 def gated(shop):
-    (shop.folder / "gated").mkdir()
-    project = DbtProject(shop.folder / "gated", shop.warehouse, host=shop.host)
-    project.env["PROVENANCE_SCHEMA"] = "gated"
-    project.settings(schema="gated_lineage")
+    project = shop.project_apart("gated")
     project.write({"models/events.sql": TYPES + EVENTS})
     for name, limit in {"small": 4, "large": 3}.items():
         settings = {"provenance": {"measure": "columns", "count_limit": limit}}

@@ -6,7 +6,6 @@ from datetime import date, timedelta
 import pytest
 
 from integration_tests.contract.test_large_tables import DIGITS
-from integration_tests.harness.project import DbtProject
 
 pytestmark = pytest.mark.slow
 
@@ -34,10 +33,7 @@ FILES = {
 
 
 def test_one_bad_load_shows_among_rewritten_rows(shop):
-    (shop.folder / "loads").mkdir()
-    project = DbtProject(shop.folder / "loads", shop.warehouse, host=shop.host)
-    project.env["PROVENANCE_SCHEMA"] = "loads"
-    project.settings(schema="loads_lineage")
+    project = shop.project_apart("loads")
     project.write(FILES)
     times = [f"{date.today() - timedelta(days=4 - day)} 01:00:00" for day in range(4)]
     *healthy, faulty = (

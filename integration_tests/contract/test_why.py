@@ -5,7 +5,6 @@ import json
 import pytest
 
 from integration_tests.contract.test_large_tables import DIGITS
-from integration_tests.harness.project import DbtProject
 
 pytestmark = pytest.mark.slow
 
@@ -43,10 +42,7 @@ FILES = {
 
 @pytest.fixture(scope="module")
 def project(shop):
-    (shop.folder / "edits").mkdir()
-    project = DbtProject(shop.folder / "edits", shop.warehouse, host=shop.host)
-    project.env["PROVENANCE_SCHEMA"] = "edits"
-    project.settings(schema="edits_lineage")
+    project = shop.project_apart("edits")
     project.write(FILES)
     project.dbt("run")
     edits = {"models/prices.sql": ("id >= 0", "channel <> 'app'"), "models/halves.sql": ("/ 2", "* 0.5")}

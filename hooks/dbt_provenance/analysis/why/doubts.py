@@ -42,7 +42,7 @@ def _last_loads(facts: Facts, origins: Sequence[str]) -> Iterator[str]:
     idle = []
     for node_id in origins:
         gains = [new - old for old, new in pairwise(facts.counts(node_id).values())]
-        if not any(gains[:-1]) or (median(gains[:-1]) < _FEW and gains[-1] >= 0 and gains[-1] < 2 * _FEW):
+        if not any(gains[:-1]) or (median(gains[:-1]) < _FEW and 0 <= gains[-1] < 2 * _FEW):
             continue
         *earlier, last = gains
         usual, label = median(filter(None, earlier)), facts.label(node_id)

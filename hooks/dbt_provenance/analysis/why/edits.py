@@ -124,7 +124,10 @@ def edit_between(facts: Facts, node_id: str, old: Reading, new: Reading) -> Edit
     before, after = code_parts(was, now), code_parts(now, was)
     parts = [part for part in after if part in before and before[part] != after[part]] or [now.node_id]
     names = [_name_of(part, label, now) for part in parts]
-    diffs = [diff_lines(_name_of(part, label, now), before[part], after[part], context=1) for part in parts]
+    diffs = [
+        diff_lines(name, before[part], after[part], context=1)
+        for name, part in zip(names, parts, strict=True)
+    ]
     return Edit(
         names,
         is_indirect=now.node_id not in parts and parts != [CONFIG],
