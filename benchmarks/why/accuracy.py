@@ -61,7 +61,8 @@ def trials(seed: int, sees_gaps: bool = True) -> Iterator[Trial]:
         twin.load()
         twin.run()
         expected.append({place: total(twin, place) for place in places})
-        yield Trial(seed, len(twin.runs) - 1, None, explain(twin.graph(), twin.past(), chance.choice(places)))
+        answer = explain(twin.graph(), twin.past(), chance.choice(places), twin)
+        yield Trial(seed, len(twin.runs) - 1, None, answer)
     healthy.database.rollback()
     for number in range(seed * FAULTS_A_PROJECT, (seed + 1) * FAULTS_A_PROJECT):
         fault, faulty = pick_fault(chance, healthy.world, number), healthy.branch()

@@ -24,8 +24,10 @@ from dbt_provenance.graph.project import AUDIT_COLUMNS, Schema
 from dbt_provenance.graph.walks import walk_up
 from dbt_provenance.store.warehouse import Warehouse
 from dbt_provenance.warehouses import Engine
-from dbt_provenance.warehouses.templates import any_of, union_all
+from dbt_provenance.warehouses.templates import all_of, any_of, union_all
 
+ALL = ""
+"""In place of a column. Its one value is None."""
 MOST_DISTINCT = 200
 _MOST_COLUMNS = 16
 _MOST_VALUES = 5
@@ -41,12 +43,13 @@ _NOT_SO = re.compile(r"(?i)\[|^(array|struct|map|row|tuple)|\d, ?[1-9]\d*\)")
 # Grouping by all the columns first makes one scan do for them all, with no `grouping sets`.
 _TALLY = """
     select * from (
-      select cells.*, count(*) over (partition by slot) as width from (
-        select slot, val, :totals from (
-          select slot, :labelled as val, :sums from (
-            select :keys, :subtotals from (select :terms from :scanned as scanned) as terms group by :keys
+      select cells.*, count(*) over (partition by slot, part) as width from (
+        select slot, part, val, :totals from (
+          select slot, part, :labelled as val, :sums from (
+            select part, :keys, :subtotals from (select :terms from :scanned as scanned) as terms
+            group by part, :keys
           ) as combinations cross join :slots as slots
-        ) as unpivoted group by slot, val
+        ) as unpivoted group by slot, part, val
       ) as cells
     ) as counted where width <= :most
 """
@@ -74,23 +77,29 @@ class Segment:
     values: tuple[Value, ...]
     share: float = 1.0
     """How much of the change lies in these rows."""
+    within: "Segment | None" = None
+    """A second column that narrows them."""
 
     def to_dict(self) -> dict[str, Any]:
-        return {"column": self.column, "values": list(self.values)}
+        narrowed = {"within": self.within.to_dict()} if self.within else {}
+        return {"column": self.column, "values": list(self.values), **narrowed}
 
     def condition(self, engine: Engine) -> exp.Expr:
         column, known = column_named(self.column), [one for one in self.values if one is not None]
         tests = [engine.tree(":tested in (:known)", tested=column, known=known)] if known else []
-        return any_of(*tests, *([column.is_(exp.null())] if None in self.values else []))
+        own = any_of(*tests, *([column.is_(exp.null())] if None in self.values else []))
+        return all_of(own, self.within.condition(engine)) if self.within else own
 
     def __str__(self) -> str:
-        """`provider = 'acme'`, `store_id is 3, 4 or null`."""
+        """`provider = 'acme'`, `store_id is 3, 4 or null and status = 'failed'`."""
         *others, last = (
             "null" if one is None else words.one_line(exp.convert(one).sql()) for one in self.values
         )
-        if others:
-            return f"{self.column} is {', '.join(others)} or {last}"
-        return f"{self.column} {'is' if self.values == (None,) else '='} {last}"
+        is_one = not others and self.values != (None,)
+        listed = f"{', '.join(others)} or {last}" if others else last
+        return f"{self.column} {'=' if is_one else 'is'} {listed}" + (
+            f" and {self.within}" if self.within else ""
+        )
 
 
 def candidate_columns(graph: Graph, node_id: str, schema: Schema | None = None) -> dict[str, str]:
@@ -128,11 +137,19 @@ def best_of_counts(tallies: Tallies) -> Segment | None:
 
 def tally(warehouse: Warehouse, rows: exp.Expr, measures: Sequence[exp.Expr], columns: Schema) -> Tallies:
     """Sum the measures by each column that has few values. It is a glance at some rows, then one scan."""
+    one_part = warehouse.engine.tree("cast(0 as int)")
+    tallies = tally_parts(warehouse, rows, measures, columns, one_part).get(0, {}) if columns else {}
+    return {name: one for name, one in tallies.items() if name != ALL}
+
+
+def tally_parts(
+    warehouse: Warehouse, rows: exp.Expr, measures: Sequence[exp.Expr], columns: Schema, part: exp.Expr
+) -> dict[int, Tallies]:
+    """As `tally`, for each value of a whole number, and over `ALL` of its rows too."""
     engine = warehouse.engine
     texts = {name: engine.as_text(column_named(name), data_type) for name, data_type in columns.items()}
-    names = _with_few_values(warehouse, rows, texts)
-    if not names:
-        return {}
+    names = [*_with_few_values(warehouse, rows, texts), ALL]
+    texts[ALL] = engine.tree("cast(null as text)")
     keys, sums = _columns("k", names), _columns("s", measures)
     label = exp.case("slot")
     for slot, key in enumerate(keys):
@@ -144,17 +161,19 @@ def tally(warehouse: Warehouse, rows: exp.Expr, measures: Sequence[exp.Expr], co
         sums=sums,
         keys=keys,
         subtotals=_named((exp.Sum(this=one) for one in _columns("m", measures)), "s"),
-        terms=[*_named((texts[name] for name in names), "k"), *_named(measures, "m")],
+        terms=[part.as_("part"), *_named((texts[name] for name in names), "k"), *_named(measures, "m")],
         scanned=rows,
         slots=union_all([exp.select(f"{slot} as slot") for slot in range(len(names))]),
         most=MOST_DISTINCT,
     )
-    tallies: Tallies = {}
+    parts: dict[int, Tallies] = {}
     for row in sorted(read(warehouse, query), key=lambda row: row["slot"]):
         name = names[int(row["slot"])]
         summed = tuple(float(row[f"t{n}"] or 0) for n in range(len(measures)))
-        tallies.setdefault(name, {})[typed(row["val"], columns[name])] = summed
-    return tallies
+        parts.setdefault(int(row["part"]), {}).setdefault(name, {})[
+            typed(row["val"], columns.get(name, ""))
+        ] = summed
+    return parts
 
 
 def typed(text: str | None, data_type: str) -> Value:

@@ -112,6 +112,11 @@ def least_rise(share: float, rows: int) -> float:
     return max(0.01 + 0.1 * sqrt(share * (1 - share)), 2.5 / rows)
 
 
+def stabilised(some: float, among: float) -> tuple[float, float]:
+    """A share by Anscombe's transform, and its variance, which then does not depend on the share."""
+    return asin(sqrt((some + 3 / 8) / (among + 3 / 4))), 1 / (4 * among + 2)
+
+
 def _rate(
     loads: Loads, name: str, scope: Scope, kind: Kind, metric: str, share: Share, bucket: int | None = None
 ) -> Series:
@@ -119,8 +124,7 @@ def _rate(
         some, among = share(sketch, rows) or (0, 0)
         if not among:
             return None
-        # Anscombe's transform, whose variance does not depend on the share.
-        return Figure(asin(sqrt((some + 3 / 8) / (among + 3 / 4))), 1 / (4 * among + 2), some / among, among)
+        return Figure(*stabilised(some, among), some / among, among)
 
     def prior(earlier: Sequence[Point], point: Point) -> float:
         usual = median(one.value for one in earlier)

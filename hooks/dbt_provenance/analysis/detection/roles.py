@@ -6,7 +6,8 @@ from itertools import pairwise
 from dbt_provenance.analysis.detection.loads import Loads
 
 KEY_NAME = r"(?i)(^|_)(key|sk|pk|fk)$|(?<!pa)(?<!val)(?<!vo)(?<!\b[abm])(?<!_[abm])(?<!sol)(?<!liqu)id$"
-"""macros/measure/sketches.sql has the same, and a test holds the two equal."""
+LOADER_TIME = re.compile("(?i)load|sync|ingest|insert|extract|emitt|updat|modif|modstamp|chang")
+"""macros/measure has the same two, and a test holds them equal."""
 _NUMBERING = re.compile(r"(?i)(^|_)(number|no|seq|index)$")
 _CALENDAR = re.compile(
     r"(?i)day_?of|week_?(day|end)|holiday|(^|(?<!per)_)(dow|day|week|month|quarter|year|hour)(_?name|_?num\w*|_of_\w+)?$"

@@ -26,6 +26,11 @@ def quoted_name(warehouse: Warehouse, node: Node) -> str | None:
     return node.quoted or (warehouse.render(node.relation) if node.relation else None)
 
 
+def table_of(warehouse: Warehouse, node: Node) -> exp.Table | None:
+    name = quoted_name(warehouse, node)
+    return exp.Table(this=verbatim(name)) if name else None
+
+
 def column_named(name: str) -> exp.Column:
     return exp.column(name, quoted=True)
 

@@ -5,12 +5,13 @@ from datetime import datetime
 
 from dbt_provenance.analysis.why.answer import Explanation
 from dbt_provenance.analysis.why.detect import Changes
+from dbt_provenance.analysis.why.drill_down import drill_down
 from dbt_provenance.analysis.why.facts import Facts
 from dbt_provenance.analysis.why.rank import rank
 from dbt_provenance.analysis.why.scope import with_upstream
 from dbt_provenance.analysis.why.segment import Sight, look_at_data
 from dbt_provenance.analysis.why.undoing import try_edits
-from dbt_provenance.analysis.why.word import word
+from dbt_provenance.analysis.why.word import reconsidered, word
 from dbt_provenance.errors import ProvenanceError, UnknownNameError
 from dbt_provenance.graph.figures import Past
 from dbt_provenance.graph.graph import Graph, Place, spelling
@@ -77,15 +78,19 @@ def explain(graph: Graph, past: Past, target: Place, warehouse: Warehouse | None
     if harmless := {edit for edit, sight in tried.items() if sight.is_refuted}:
         changes.findings = [one for one in changes.findings if one not in harmless]
         suspects = rank(facts, changes)
-    causes = [one for one in suspects if not one.is_inherited]
-    if causes or not (witness := changes.nulls_elsewhere()):
-        return word(facts, changes, suspects, tried | look_at_data(facts, causes, warehouse))
-    # A key that stops matching may regroup the target, and show only in the columns that it looks up.
-    other = Facts(graph, past, witness)
-    keys = [one for one in rank(other, Changes(other)) if one.finding.faults[0].signal == "unmatched"]
-    sights = look_at_data(other, keys, warehouse)
-    proven = [one.seen_from(facts) for one in keys if _is_proven(sights.get(one.finding))]
-    return word(facts, changes, [*suspects, *(one for one in proven if one.path)], tried | sights)
+    sights = tried | look_at_data(facts, [one for one in suspects if not one.is_inherited], warehouse)
+    if all(one.is_inherited for one in suspects) and (witness := changes.nulls_elsewhere()):
+        # A key that stops matching may regroup the target, and show only in the columns that it looks up.
+        other = Facts(graph, past, witness)
+        keys = [one for one in rank(other, Changes(other)) if one.finding.faults[0].signal == "unmatched"]
+        sights |= look_at_data(other, keys, warehouse)
+        proven = [one.seen_from(facts) for one in keys if _is_proven(sights.get(one.finding))]
+        suspects += [one for one in proven if one.path]
+    is_open = all(one.confidence == "low" for one in reconsidered(suspects, sights))
+    if is_open and (found := drill_down(facts, warehouse)):
+        changes.findings[:0] = found
+        suspects, sights = rank(facts, changes), sights | found
+    return word(facts, changes, suspects, sights)
 
 
 def _is_proven(sight: Sight | None) -> bool:

@@ -6,6 +6,7 @@ from functools import cache
 from math import log10
 
 from dbt_provenance.analysis.detection import Anomaly, Detection, detect, is_by_design
+from dbt_provenance.analysis.segments import Segment
 from dbt_provenance.analysis.why import edits, failures, hints, reference_data, schemas
 from dbt_provenance.analysis.why.facts import LOOKBACK, Facts, sketch_in
 from dbt_provenance.analysis.why.findings import MEANINGS, Finding, Role, any_fault_at, faults_at
@@ -141,7 +142,7 @@ class Changes:
                 -one.size * (one.metric == "mix"),
             )
 
-        return [_finding(self._facts, one, role) for one in sorted(anomalies, key=order)]
+        return [finding_of(self._facts, one, role) for one in sorted(anomalies, key=order)]
 
     def _faint_anomalies(self, turn: int) -> list[Finding]:
         turns = self._facts.turns
@@ -151,12 +152,13 @@ class Changes:
         return self._findings(detect(then, false_alarms=_FALSE_HINTS).anomalies, "hint")
 
 
-def _finding(facts: Facts, anomaly: Anomaly, role: Role) -> Finding:
+def finding_of(facts: Facts, anomaly: Anomaly, role: Role, segment: Segment | None = None) -> Finding:
     kind, signals = MEANINGS[_meaning(anomaly)]
     place = facts.column(anomaly.node_id, None if kind == "stale" else anomaly.column)
     label, is_origin = facts.label(place.node), facts.is_origin(place.node)
     is_load = anomaly.metric in ("new_rows", "written")
     said = f"{label} got {anomaly.text}" if is_load else f"in {label}, {anomaly.text}"
+    said = f"in {label} where {segment}, {anomaly.text}" if segment else said
     if anomaly.metric == "new_rows" and is_origin and round(anomaly.observed / anomaly.expected, 2) in (2, 3):
         signals += ("copies",)
         said += ", as if a load came again"

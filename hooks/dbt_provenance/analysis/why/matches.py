@@ -8,14 +8,13 @@ from sqlglot import exp
 from dbt_provenance import words
 from dbt_provenance.analysis.detection.rates import least_rise
 from dbt_provenance.analysis.detection.series import LEAST_MOVE
-from dbt_provenance.analysis.rows.reading import column_named, quoted_name, read
+from dbt_provenance.analysis.rows.reading import column_named, read, table_of
 from dbt_provenance.analysis.why.edges import joined_to
 from dbt_provenance.analysis.why.facts import Facts
 from dbt_provenance.analysis.why.new_rows import MOST_ROWS, BadLoads
 from dbt_provenance.analysis.why.rank import Suspect
-from dbt_provenance.graph.graph import Place
 from dbt_provenance.store.warehouse import Warehouse
-from dbt_provenance.warehouses import all_of, verbatim
+from dbt_provenance.warehouses import all_of
 
 IS_UNMATCHED = ":judged is not null and coalesce(provenance_found, 0) = 0"
 """An outer join may give a type's default in place of null."""
@@ -65,21 +64,17 @@ class Unmatched(NamedTuple):
 
 def rows_to_read(facts: Facts, suspect: Suspect, warehouse: Warehouse) -> exp.Expr | None:
     """The origin's rows. For a key, each has its match, if the key is joined unchanged to just one column."""
-
-    def table(place: Place) -> exp.Table | None:
-        name = quoted_name(warehouse, facts.graph.nodes[place.node])
-        return exp.Table(this=verbatim(name)) if name else None
-
     place, signal = suspect.finding.faults[0]
+    own = table_of(warehouse, facts.graph.nodes[place.node])
     if signal != "unmatched":
-        return table(place)
+        return own
     way = [one for one in suspect.links[0].effect.trail if one.fault.signal == signal]
     steps = facts.scope.steps[way[-1].fault.place]
     keys = {key for step in steps if step.subtype == "JOIN" for key in joined_to(facts, step)}
     if len(keys) != 1 or any(one.edge == "formula" for one in way):
         return None
     [key] = keys
-    own, other = table(place), table(key)
+    other = table_of(warehouse, facts.graph.nodes[key.node])
     names = {"key": column_named(key.column or ""), "judged": column_named(place.column or "")}
     return own and other and warehouse.engine.tree(_WITH_MATCHES, own=own, other=other, **names)
 

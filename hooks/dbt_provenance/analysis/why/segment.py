@@ -1,7 +1,8 @@
 """Looks at the data behind a cause, for the rows that it is confined to and the query that shows them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from statistics import median
 from typing import NamedTuple
@@ -13,43 +14,32 @@ from dbt_provenance.analysis.detection import Anomaly
 from dbt_provenance.analysis.detection.loads import Loads
 from dbt_provenance.analysis.detection.roles import is_identifier, is_updated
 from dbt_provenance.analysis.rows.reading import cause_of, column_named
-from dbt_provenance.analysis.segments import Segment, Tallies
+from dbt_provenance.analysis.segments import Segment
+from dbt_provenance.analysis.why import tallies as by_value
 from dbt_provenance.analysis.why.facts import Facts, sketch_in
+from dbt_provenance.analysis.why.figures import Sums, counted, row_figure, summed
 from dbt_provenance.analysis.why.findings import Finding
 from dbt_provenance.analysis.why.hints import unreadable
 from dbt_provenance.analysis.why.matches import IS_UNMATCHED, Unmatched, count_unmatched, rows_to_read
 from dbt_provenance.analysis.why.new_rows import MOST_ROWS, BadLoads, bad_loads
 from dbt_provenance.analysis.why.rank import Suspect
-from dbt_provenance.analysis.why.tallies import (
-    Tally,
-    accounts_for_it,
-    changes_in_count,
-    changes_in_mean,
-    come_and_go,
-    moved,
-    new_or_gone,
-    rises_in_rate,
-    without_old_rows,
-)
+from dbt_provenance.analysis.why.tallies import Sides, Tally
 from dbt_provenance.errors import WarehouseError
-from dbt_provenance.graph.measurements import PLAUSIBLE_YEARS
+from dbt_provenance.graph.project import Schema
 from dbt_provenance.store.warehouse import Warehouse
-from dbt_provenance.warehouses import all_of
+from dbt_provenance.warehouses import Engine, all_of
 
 _MOST_LOOKED_AT = 3
 _MOST_VALUES = 5
 _METRICS = {"nulls": "null_rate", "duplicates": "repeat_rate", "volume": "rows", "value_shift": "mix"}
 _BAD_ROWS = {
-    "null_rate": ":judged is null",
-    "zero_rate": ":judged = 0",
-    "false_rate": "not :judged",
-    "true_rate": ":judged",
-    "negative_rate": ":judged < 0",
-    "far_rate": f"extract(year from :judged) not between {PLAUSIBLE_YEARS[0]} and {PLAUSIBLE_YEARS[-1]}",
     "mean": ":judged > 20 * :usual",
     "unmatched": IS_UNMATCHED,
     "repeat_rate": ":judged in (select :judged from :scanned as keyed group by :judged having count(*) > 1)",
 }
+"""Beside those that a plain rate counts."""
+
+Tallies = Mapping[str, Tally]
 
 
 class Sight(NamedTuple):
@@ -68,7 +58,7 @@ class Sight(NamedTuple):
 
 
 def look_at_data(facts: Facts, suspects: Sequence[Suspect], warehouse: Warehouse) -> dict[Finding, Sight]:
-    """At most five read-only queries for each of the likeliest causes that still lie in the data."""
+    """At most seven read-only queries for each of the likeliest causes that still lie in the data."""
     in_data = [one for one in suspects if one.finding.kind in _METRICS and one.finding.until is None]
     sights = {}
     for suspect in in_data[:_MOST_LOOKED_AT]:
@@ -85,6 +75,12 @@ def look_at_data(facts: Facts, suspects: Sequence[Suspect], warehouse: Warehouse
         except WarehouseError as error:
             sights[finding] = Sight(refusal=cause_of(error))
     return sights
+
+
+def bad_rows_query(engine: Engine, rows: exp.Expr, *marks: exp.Expr | Segment | None) -> str | None:
+    bad = [one.condition(engine) if isinstance(one, Segment) else one for one in marks if one]
+    shown = rows.subquery("scanned") if isinstance(rows, exp.Query) else rows
+    return engine.sql("select * from :shown where :bad", shown=shown, bad=all_of(*bad)) if bad else None
 
 
 def _coarseness(facts: Facts, mix: Finding) -> tuple[bool, int]:
@@ -112,11 +108,9 @@ class _Look:
         metric = finding.anomaly.metric if finding.anomaly else _METRICS[finding.kind]
         metric = "unmatched" if finding.faults[0].signal == "unmatched" else metric
         self._metric = "mix" if metric == "distinct" else metric
-        self._columns = {
-            name: data_type
-            for name, data_type in segments.candidate_columns(facts.graph, node_id).items()
-            if (name == self._column) == (self._metric == "mix")
-        }
+        columns = segments.candidate_columns(facts.graph, node_id)
+        self._others = {name: one for name, one in columns.items() if name != self._column}
+        self._own = {name: one for name, one in columns.items() if name == self._column}
 
     def sight(self, has_effect: bool) -> Sight:
         is_bad, key = self._bad_rows(), column_named(self._column)
@@ -125,6 +119,8 @@ class _Look:
             return Sight(segment, self._query(None, is_bad, segment))
         by_load = self._came_by_load()
         loads = bad_loads(self._facts, self._finding, self._warehouse, self._table) if by_load else None
+        if self._metric == "mix":
+            return self._categories(loads, has_effect)
         segment, factor, unmatched = None, None, None
         if self._metric == "unmatched":
             unmatched = count_unmatched(self._warehouse, self._table, key, loads)
@@ -133,15 +129,12 @@ class _Look:
             if unmatched.usual is None and self._new and self._new.kind == "number":
                 # With nothing to compare, these may just be the newest numbers, which nothing refers to yet.
                 return Sight()
-        if loads or is_bad or (self._column and (self._metric == "mix" or not by_load)):
-            tallies = self._tallies(loads, is_bad)
+        if loads or is_bad or (self._column and not by_load):
+            tallies = self._tallies(self._others, loads, is_bad)
             if loads and (is_bad or self._metric == "size") and self._is_repaired(tallies):
                 return Sight(is_refuted=True)
-            is_steady = loads and self._metric == "mix" and not is_updated(self._loads, self._column)
-            if is_steady and not has_effect and come_and_go(tallies.get(self._column, {})):
-                return Sight(is_refuted=True)
             segment, factor = self._changed(tallies, bool(loads), bool(is_bad))
-            if segment and not any(tallies[segment.column][value][0] for value in segment.values):
+            if segment and not any(tallies[segment.column][value].new.rows for value in segment.values):
                 return Sight(segment)
         return Sight(segment, self._query(loads, is_bad, segment), factor, unmatched=unmatched)
 
@@ -154,7 +147,7 @@ class _Look:
                 template += f" or :judged <> {'upper' if self._new.case == 'upper' else 'lower'}(:judged)"
             return self._tree(template, judged=self._warehouse.engine.as_text(judged, ""))
         if not self._column or self._metric not in _BAD_ROWS:
-            return None
+            return counted(self._warehouse.engine, self._metric, self._column)
         usual = exp.Literal.number(f"{anomaly.expected if anomaly else 0:.2g}")
         return self._tree(_BAD_ROWS[self._metric], judged=judged, scanned=self._table, usual=usual)
 
@@ -174,60 +167,52 @@ class _Look:
 
     def _repeated(self, key: exp.Expr) -> Segment | None:
         copies = self._tree("count(*) over (partition by :judged)", judged=key)
-        rows = self._rows(self._tree(":judged is not null", judged=key), [copies])
-        return segments.find_segment(self._warehouse, rows, self._tree("provenance_0 > 1"), self._columns)
+        rows = self._rows(self._others, self._tree(":judged is not null", judged=key), [copies])
+        return segments.find_segment(self._warehouse, rows, self._tree("provenance_0 > 1"), self._others)
 
     def _query(self, loads: BadLoads | None, is_bad: exp.Expr | None, segment: Segment | None) -> str | None:
         """Rows that are missing cannot be shown."""
-        finding, engine = self._finding, self._warehouse.engine
+        finding = self._finding
         is_lost = any(fault.signal == "fewer" for fault in finding.faults)
         if is_bad and finding.anomaly and finding.anomaly.direction < 0:
             # Most rows never were null or negative, so only a segment tells those that should be.
             is_bad, is_lost = exp.not_(is_bad), not segment
-        marks = [
-            one for one in (loads and loads.is_bad, is_bad, segment and segment.condition(engine)) if one
-        ]
-        shown = self._table.subquery("scanned") if isinstance(self._table, exp.Query) else self._table
-        query = engine.sql("select * from :shown where :bad", shown=shown, bad=all_of(*marks))
-        return query if marks and not is_lost else None
+        marks = loads and loads.is_bad, is_bad, segment
+        return None if is_lost else bad_rows_query(self._warehouse.engine, self._table, *marks)
 
-    def _rows(self, where: exp.Expr, values: Sequence[exp.Expr]) -> exp.Expr:
-        """The candidate columns, with each value as `provenance_N`. The asker may not read the others."""
+    def _rows(self, columns: Schema, where: exp.Expr, values: Sequence[exp.Expr]) -> exp.Expr:
+        """With each value as `provenance_N`. The asker may not read other columns."""
         named = [exp.alias_(one, f"provenance_{n}") for n, one in enumerate(values)]
         template = "select :selected from :scanned as scanned where :wanted limit :most"
-        selected = [*map(column_named, self._columns), *named]
+        selected = [*map(column_named, columns), *named]
         return self._tree(template, selected=selected, scanned=self._table, wanted=where, most=MOST_ROWS)
 
-    def _tallies(self, loads: BadLoads | None, is_bad: exp.Expr | None) -> Tallies:
-        is_size = self._metric == "size"
-        flag = "case when :holds then 1 else 0 end"
-        size = self._tree("ln(abs(cast(nullif(:judged, 0) as double)))", judged=column_named(self._column))
-        measure = size if is_size else self._tree(flag, holds=is_bad or all_of())
-        if is_bad and self._metric != "null_rate":
-            # A row with no value could not have a bad one, so it must not count against a segment.
-            template = "case when :judged is not null then :measure end"
-            measure = self._tree(template, judged=column_named(self._column), measure=measure)
+    def _tallies(self, columns: Schema, loads: BadLoads | None, is_bad: exp.Expr | None) -> Tallies:
+        engine = self._warehouse.engine
         is_new, is_compared = loads or (all_of(), all_of())
-        terms = (
-            "case when provenance_0 is null then 0 else 1 end",
-            "provenance_0",
-            "provenance_0 * provenance_0",
+        side = self._tree("case when :holds then 0 else 1 end", holds=is_new)
+        rows = self._rows(
+            columns, is_compared, [row_figure(engine, self._metric, self._column, is_bad), side]
         )
-        sums = [
-            self._tree(f"{side} * {term}")
-            for side in ("provenance_1", "(1 - provenance_1)")
-            for term in terms
-        ]
-        rows = self._rows(is_compared, [measure, self._tree(flag, holds=is_new)])
-        return segments.tally(self._warehouse, rows, sums, self._columns)
+        sums = summed(engine, exp.column("provenance_0"))
+        parts = segments.tally_parts(self._warehouse, rows, sums, columns, exp.column("provenance_1"))
+        new, old = (parts.get(one, {}) for one in (0, 1))
+        return {
+            name: {
+                value: Sides(*(Sums(*one.get(name, {}).get(value, ())) for one in (new, old)))
+                for value in {**of, **old.get(name, {})}
+            }
+            for name, of in new.items()
+            if name != segments.ALL and (name in old or not old)
+        }
 
     def _is_repaired(self, tallies: Tallies) -> bool:
         """The record cannot tell if other rows were updated too, or only a table's newest day is read."""
         anomaly = self._finding.anomaly
         if not (anomaly and anomaly.until and tallies) or self._metric == "mean":
             return False
-        rows, total, *_ = map(sum, zip(*next(iter(tallies.values())).values(), strict=True))
-        now = math.exp(total / (rows or 1)) if self._metric == "size" else total / (rows or 1)
+        mean = Sides.of(next(iter(tallies.values())).values()).new.mean
+        now = math.exp(mean) if self._metric == "size" else mean
         return abs(now - anomaly.expected) < abs(anomaly.observed - anomaly.expected) / 4
 
     def _changed(
@@ -235,16 +220,14 @@ class _Look:
     ) -> tuple[Segment | None, float | None]:
         """Compares each value's new rows with its old ones or, if all may have changed, with the record."""
         is_size, anomaly = self._metric == "size", self._finding.anomaly
-        if self._metric == "mix":
-            return self._categories(tallies.get(self._column, {}), has_loads), None
         if is_size or is_rate:
             usual = anomaly.expected if anomaly and self._metric != "mean" else 0
             is_rise = is_rate and (not anomaly or anomaly.direction > 0)
             if anomaly and anomaly.is_rewritten and is_updated(self._loads, self._column):
                 # The rows that loads have left alone are those that got to the end of their way.
                 most = usual if self._metric == "null_rate" else math.inf
-                tallies = {name: without_old_rows(of, most) for name, of in tallies.items()}
-            changes = rises_in_rate if is_rise else changes_in_mean
+                tallies = {name: by_value.without_old_rows(of, most) for name, of in tallies.items()}
+            changes = by_value.rises_in_rate if is_rise else by_value.changes_in_mean
             cells = {name: changes(of, math.log(usual) if is_size else usual) for name, of in tallies.items()}
         else:
             # Older rows have had longer to pass from one status to the next.
@@ -253,7 +236,7 @@ class _Look:
             )
             steady = [name for name in tallies if is_comparable and not is_updated(self._loads, name)]
             direction = -1 if self._finding.faults[0].signal == "fewer" else 1
-            cells = {name: changes_in_count(tallies[name], direction) for name in steady}
+            cells = {name: by_value.changes_in_count(tallies[name], direction) for name in steady}
         segment = segments.best_segment(cells, is_estimate=True)
         if segment and len(segment.values) > 1 and has_loads and is_updated(self._loads, segment.column):
             return None, None
@@ -265,18 +248,52 @@ class _Look:
         if not segment or not is_size:
             return segment, None
         shift = sum(one.change for one in inside) / sum(one.rows for one in inside)
-        if not has_loads and not accounts_for_it(segment, tallies[segment.column], self._old):
+        if not has_loads and not by_value.accounts_for_it(segment, tallies[segment.column], self._old):
             return None, None
         return segment, math.exp(shift)
 
-    def _categories(self, tally: Tally, has_loads: bool) -> Segment | None:
+    def _categories(self, loads: BadLoads | None, has_effect: bool) -> Sight:
+        """The values that came, went or changed share, and the rows in which they did."""
+        tally = self._tallies(self._own, loads, None).get(self._column, {}) if self._own else {}
+        came, went = by_value.arrived(tally), by_value.ceased(tally)
+        # A renaming is one for one, while campaigns come and go.
+        if len(went) > len(came) > 0 and not has_effect and not is_updated(self._loads, self._column):
+            return Sight(is_refuted=True)
+        fresh = came or by_value.new_on_record(tally, self._old, self._new)
+        values = (went if fresh is None else fresh) or (
+            by_value.moved(tally, self._is_short()) if loads else ()
+        )
+        if not 0 < len(values) <= _MOST_VALUES:
+            return Sight(None, self._query(loads, None, None))
+        segment = Segment(self._column, tuple(sorted(values, key=str)))
+        if not any(tally[value].new.rows for value in values):
+            return Sight(segment)
+        if loads and (place := self._where_it_rose(segment, tally, loads)):
+            segment = replace(segment, within=place) if fresh else replace(place, within=segment)
+        return Sight(segment, self._query(loads, None, segment))
+
+    def _where_it_rose(self, gainers: Segment, tally: Tally, loads: BadLoads) -> Segment | None:
+        """Of the rows that they can have taken over. It is no news if they are always there."""
+        engine, losers = self._warehouse.engine, by_value.losers(tally)
+        if not losers or set(losers) & set(gainers.values):
+            return None
+        rivals = Segment(self._column, (*gainers.values, *losers)).condition(engine)
+        compared = loads._replace(is_compared=all_of(loads.is_compared, rivals))
+        tallies = self._tallies(self._others, compared, gainers.condition(engine))
+        steady = {name: of for name, of in tallies.items() if not is_updated(self._loads, name)}
+        cells = {
+            name: by_value.rises_in_rate(of, Sides.of(of.values()).old.mean) for name, of in steady.items()
+        }
+        if not (place := segments.best_segment(cells, is_estimate=True)):
+            return None
+        of = tallies[place.column]
+        inside = Sides.of(of[value] for value in place.values).old
+        return place if inside.rows and inside.total <= 0.8 * Sides.of(of.values()).old.total else None
+
+    def _is_short(self) -> bool:
         gains = {turn: self._loads.growth(n) or 0 for n, turn in enumerate(self._measured) if n}
         earlier = [gain for turn, gain in gains.items() if turn < self._finding.turn]
-        is_short = gains.get(self._finding.turn, 0) < median(earlier or [0])
-        values = new_or_gone(tally, self._old, self._new) or (moved(tally, is_short) if has_loads else ())
-        return (
-            Segment(self._column, tuple(sorted(values, key=str))) if 0 < len(values) <= _MOST_VALUES else None
-        )
+        return gains.get(self._finding.turn, 0) < median(earlier or [0])
 
 
 def _is_whole_load(anomaly: Anomaly | None) -> bool:

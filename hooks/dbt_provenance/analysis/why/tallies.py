@@ -1,48 +1,75 @@
 """Reads what changed from a column's sums by value, in the bad loads and in those before."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from math import sqrt
 from statistics import median_high, median_low
+from typing import NamedTuple
 
 from dbt_provenance.analysis.detection.loads import moments
 from dbt_provenance.analysis.segments import Cell, Segment, Value
+from dbt_provenance.analysis.why.figures import Sums
 from dbt_provenance.graph.measurements import Sketch, bucket_of
 
 _ENOUGH = 5
 """Rows of one value, to take their mean or to miss them."""
 
-Tally = Mapping[Value, tuple[float, ...]]
-"""By value: the count, sum and sum of squares of a measure in the new rows, then the same in the old."""
+
+class Sides(NamedTuple):
+    new: Sums
+    old: Sums
+
+    @classmethod
+    def of(cls, parts: Iterable["Sides"]) -> "Sides":
+        return cls(*map(Sums.of, zip(cls(Sums(), Sums()), *parts, strict=True)))
 
 
-def new_or_gone(tally: Tally, old: Sketch | None, new: Sketch | None) -> Sequence[Value]:
-    """The categories that only the new rows have or the record lacks, or else that they lack."""
-    counts = {value: (one[0], one[3]) for value, one in tally.items() if value is not None}
-    new_rows, old_rows = (sum(one[side] for one in counts.values()) for side in (0, 1))
-    if fresh := [value for value, (_, was) in counts.items() if old_rows and not was]:
-        return fresh
-    if old and new and old.buckets and new.buckets:
-        if fresh := [value for value in counts if not old.buckets[bucket_of(value)]]:
-            # A new value that shares a bucket leaves the old rows there to the others.
-            spare = [now - then for then, now in zip(old.buckets, new.buckets, strict=True)]
-            sharing = [one for one in counts if one not in fresh and counts[one][0] <= spare[bucket_of(one)]]
-            gained = (new.distinct or 0) - (old.distinct or 0)
-            fresh += sharing if len(fresh + sharing) <= gained else []
-            return fresh if len(fresh) >= gained else []
-        # A value that was renamed in every row may have come to share a bucket.
-        gains = [b - a * new.values / old.values for a, b in zip(old.buckets, new.buckets, strict=True)]
-        grown = [value for value in counts if gains[bucket_of(value)] == max(gains)]
-        if not old_rows and len(grown) > 1 and (new.distinct or 0) >= (old.distinct or 0):
-            return [min(grown, key=lambda value: abs(counts[value][0] - max(gains)))]
-    return [value for value, (now, was) in counts.items() if not now and was * new_rows >= _ENOUGH * old_rows]
+Tally = Mapping[Value, Sides]
 
 
-def come_and_go(tally: Tally) -> bool:
-    """Whether more categories have ceased than have come, as with campaigns. A renaming is one for one."""
-    counts = [(one[0], one[3]) for value, one in tally.items() if value is not None]
-    new_rows, old_rows = (sum(one[side] for one in counts) for side in (0, 1))
-    gone = sum(not now and was * new_rows >= _ENOUGH * old_rows for now, was in counts)
-    return gone > sum(not was for _, was in counts) > 0
+def arrived(tally: Tally) -> list[Value]:
+    """The categories that only the new rows have."""
+    known = _known(tally)
+    return (
+        [value for value, one in known.items() if not one.old.rows]
+        if Sides.of(known.values()).old.rows
+        else []
+    )
+
+
+def ceased(tally: Tally) -> list[Value]:
+    """Those that the new rows lack, though enough were due."""
+    new, old = Sides.of((known := _known(tally)).values())
+    return [
+        value
+        for value, one in known.items()
+        if not one.new.rows and one.old.rows * new.rows >= _ENOUGH * old.rows
+    ]
+
+
+def losers(tally: Tally) -> list[Value]:
+    """Those whose share fell."""
+    new, old = Sides.of(tally.values())
+    return [value for value, one in tally.items() if one.new.rows * old.rows < 0.95 * one.old.rows * new.rows]
+
+
+def new_on_record(tally: Tally, old: Sketch | None, new: Sketch | None) -> Sequence[Value] | None:
+    """Those that the `old` sketch lacks. None if it shows none, and empty if it cannot tell which."""
+    if not (old and new and old.buckets and new.buckets):
+        return None
+    counts = {value: one.new.rows for value, one in _known(tally).items()}
+    gained = (new.distinct or 0) - (old.distinct or 0)
+    if fresh := [value for value in counts if not old.buckets[bucket_of(value)]]:
+        # A new value that shares a bucket leaves the old rows there to the others.
+        spare = [now - then for then, now in zip(old.buckets, new.buckets, strict=True)]
+        sharing = [one for one in counts if one not in fresh and counts[one] <= spare[bucket_of(one)]]
+        fresh += sharing if len(fresh + sharing) <= gained else []
+        return fresh if len(fresh) >= gained else []
+    # A value that was renamed in every row may have come to share a bucket.
+    gains = [b - a * new.values / old.values for a, b in zip(old.buckets, new.buckets, strict=True)]
+    grown = [value for value in counts if gains[bucket_of(value)] == max(gains)]
+    if not Sides.of(tally.values()).old.rows and len(grown) > 1 and gained >= 0:
+        return [min(grown, key=lambda value: abs(counts[value] - max(gains)))]
+    return None
 
 
 def moved(tally: Tally, is_short: bool) -> Sequence[Value]:
@@ -50,12 +77,12 @@ def moved(tally: Tally, is_short: bool) -> Sequence[Value]:
 
     Rows that moved count where they went. Of two categories, one fell if the load `is_short`.
     """
-    ratios = [one[0] / one[3] for one in tally.values() if one[3] >= _ENOUGH**2]
+    ratios = [new.rows / old.rows for new, old in tally.values() if old.rows >= _ENOUGH**2]
     usual = (median_high if is_short else median_low)(ratios or [0])
     changes = {
-        value: one[0] - expected
-        for value, one in tally.items()
-        if abs(one[0] - (expected := usual * one[3])) > max(3 * sqrt(expected + one[0]), expected / 4)
+        value: new.rows - expected
+        for value, (new, old) in tally.items()
+        if abs(new.rows - (expected := usual * old.rows)) > max(3 * sqrt(expected + new.rows), expected / 4)
     }
     sign = 1 if sum(changes.values()) > -sum(one for one in changes.values() if one > 0) else -1
     return [value for value, change in changes.items() if sign * change > 0 and value is not None]
@@ -63,51 +90,58 @@ def moved(tally: Tally, is_short: bool) -> Sequence[Value]:
 
 def accounts_for_it(segment: Segment, tally: Tally, before: Sketch | None) -> bool:
     """With no old rows to compare: whether the variance within the two parts is that of the old whole."""
-    parts = [
-        [one[:3] for value, one in tally.items() if (value in segment.values) == side] for side in (0, 1)
-    ]
-    sums = [[sum(column) for column in zip(*part, strict=True)] for part in parts]
-    within = sum(squares - total**2 / rows for rows, total, squares in sums) / sum(one[0] for one in sums)
+    whole = Sides.of(tally.values()).new
+    inside = Sides.of(tally[value] for value in segment.values).new
+    within = sum(one.variance * one.rows for one in (inside, whole.without(inside))) / whole.rows
     old = moments(before)
     return not old or 0.9 * old[1] <= within <= 1.25 * old[1] + 0.02
 
 
-def without_old_rows(tally: Tally, most: float) -> dict[Value, tuple[float, ...]]:
+def without_old_rows(tally: Tally, most: float) -> Tally:
     """But for the values whose old rows have a mean above `most`."""
-    return {value: one if one[4] > most * one[3] else (*one[:3], 0, 0, 0) for value, one in tally.items()}
+    return {
+        value: one if one.old.rows and one.old.mean > most else Sides(one.new, Sums())
+        for value, one in tally.items()
+    }
 
 
 def changes_in_mean(tally: Tally, usual: float) -> dict[Value, Cell]:
     """A value with too few old rows is expected to be `usual`."""
     cells = {}
-    for value, (rows, total, squares, old_rows, old_total, old_squares) in tally.items():
-        mean, spread, doubt = usual, 0.0, 0.0
-        if old_rows >= _ENOUGH:
-            mean, doubt = old_total / old_rows, rows / old_rows
-            spread = old_squares / old_rows - mean**2
-        if rows:
-            spread = max(spread, squares / rows - (total / rows) ** 2, 0)
-            cells[value] = Cell(rows, total - rows * mean, spread * rows * (1 + doubt))
+    for value, (new, old) in tally.items():
+        mean, spread, doubt = (
+            (old.mean, old.variance, new.rows / old.rows) if old.rows >= _ENOUGH else (usual, 0, 0)
+        )
+        if new.rows:
+            variance = max(spread, new.variance) * new.rows * (1 + doubt)
+            cells[value] = Cell(new.rows, new.total - new.rows * mean, variance)
     return cells
 
 
 def rises_in_rate(tally: Tally, usual: float) -> dict[Value, Cell]:
     """Only rows that were not so already can turn null, or zero, so only those count."""
     cells = changes_in_mean(tally, usual)
-    return {value: one._replace(rows=one.rows - tally[value][1] + one.change) for value, one in cells.items()}
+    return {
+        value: one._replace(rows=one.rows - tally[value].new.total + one.change)
+        for value, one in cells.items()
+    }
 
 
 def changes_in_count(tally: Tally, direction: int) -> dict[Value, Cell]:
     """Loads vary in size, so each value is expected to have grown as the least affected third did."""
-    known = sorted((one for one in tally.values() if one[3]), key=lambda one: direction * one[0] / one[3])
-    new, old, third = 0.0, 0.0, sum(one[3] for one in known) / 3
-    for one in known:
+    counts = [(new.rows, old.rows) for new, old in tally.values() if old.rows]
+    new, old, third = 0.0, 0.0, sum(was for _, was in counts) / 3
+    for now, was in sorted(counts, key=lambda one: direction * one[0] / one[1]):
         if old < third:
-            new, old = new + one[0], old + one[3]
-    expected = {value: max(one[3] * new / (old or 1), 1) for value, one in tally.items()}
-    # However many were due, none at all is no chance.
-    gone = {value for value, rows in expected.items() if rows >= _ENOUGH**2 and not tally[value][0]}
-    return {
-        value: Cell(rows, tally[value][0] - rows, 0 if value in gone else rows * (1 + rows / (new or 1)))
-        for value, rows in expected.items()
-    }
+            new, old = new + now, old + was
+    cells = {}
+    for value, one in tally.items():
+        due = max(one.old.rows * new / (old or 1), 1)
+        # However many were due, none at all is no chance.
+        is_gone = due >= _ENOUGH**2 and not one.new.rows
+        cells[value] = Cell(due, one.new.rows - due, 0 if is_gone else due * (1 + due / (new or 1)))
+    return cells
+
+
+def _known(tally: Tally) -> Tally:
+    return {value: one for value, one in tally.items() if value is not None}

@@ -29,7 +29,7 @@ def word(
     ]
     recent = sorted(facts.measured(facts.target.node) or [facts.now])[-RECENT:][0]
     unexplained += [one.finding.words for one in suspects if one.is_inherited and one.finding.turn >= recent]
-    if suspects := _reconsidered([one for one in suspects if not one.is_inherited], sights):
+    if suspects := reconsidered(suspects, sights):
         causes = tuple(_cause(facts, one, sights.get(one.finding, Sight()), suspects) for one in suspects)
         summary = " ".join(filter(None, (unknown, _headline(facts, suspects[0], causes))))
         return Explanation(target, "explained", summary, causes, all_notes)
@@ -55,9 +55,9 @@ def word(
     return Explanation(target, "healthy", f"{opening}: {quiet}.", notes=notes)
 
 
-def _reconsidered(suspects: Sequence[Suspect], sights: Mapping[Finding, Sight]) -> list[Suspect]:
+def reconsidered(suspects: Sequence[Suspect], sights: Mapping[Finding, Sight]) -> list[Suspect]:
     """By what the data showed. Keys go unmatched on both sides of a join, and are misshapen only on one."""
-    seen = {one: sights.get(one.finding, Sight()) for one in suspects}
+    seen = {one: sights.get(one.finding, Sight()) for one in suspects if not one.is_inherited}
     kept = {
         one: sight
         for one, sight in seen.items()

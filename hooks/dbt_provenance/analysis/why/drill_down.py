@@ -1,0 +1,172 @@
+"""Looks in the sources' rows for a change that the record is too coarse or too short to show.
+
+A segment is compared with the other rows of the same day, which share its noise. That difference is
+forecast from the days before, as the detector forecasts any series.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
+from math import exp, log, log10
+from statistics import fmean, median
+from typing import NamedTuple
+
+from dbt_provenance.analysis.detection import Anomaly
+from dbt_provenance.analysis.detection.anomalies import Kind
+from dbt_provenance.analysis.detection.forecast import Point, forecast
+from dbt_provenance.analysis.detection.rates import stabilised
+from dbt_provenance.analysis.detection.series import FEW_ROWS
+from dbt_provenance.analysis.segments import Segment
+from dbt_provenance.analysis.why.days import DAY, ByDay, Days, Figure
+from dbt_provenance.analysis.why.detect import RECENT, finding_of
+from dbt_provenance.analysis.why.facts import Facts
+from dbt_provenance.analysis.why.figures import Sums, counted
+from dbt_provenance.analysis.why.findings import Finding
+from dbt_provenance.analysis.why.segment import Sight, bad_rows_query
+from dbt_provenance.errors import WarehouseError
+from dbt_provenance.graph.walks import walk_up
+from dbt_provenance.store.warehouse import Warehouse
+
+_FALSE_ALARMS = 0.002
+_MOST_SOURCES = 3
+_LEAST_DAYS = 7
+_LEAST_SURPRISE = 3
+"""For a value to join the segment of a surer one."""
+_KINDS: dict[str, Kind] = {"new_rows": "rows", "null_rate": "nulls"}
+_SCALES = {"new_rows": (log(1.5), 0.08), "size": (log(1.1), 0.03)}
+_OF_A_RATE = 0.15, 0.02
+"""The least move that is told, and the noise to expect from day to day."""
+
+
+class Move(NamedTuple):
+    """Of a figure, in the rows of the newest `days`."""
+
+    figure: Figure
+    segment: Segment | None
+    days: int
+    direction: int
+    surprise: float
+    new: Sums
+    expected: float
+
+
+def drill_down(facts: Facts, warehouse: Warehouse) -> dict[Finding, Sight]:
+    """Three read-only queries for each of the nearest sources that get rows every day."""
+    inputs = list(walk_up(facts.graph, [facts.target]).arrivals)
+    nodes = filter(facts.is_origin, dict.fromkeys([*(one.node for one in inputs), *facts.scope.nodes]))
+    sources = [one for one in (Days(facts, node_id, warehouse) for node_id in nodes) if one.time]
+    found = {}
+    for source in sources[:_MOST_SOURCES]:
+        names = [one.column for one in inputs if one.node == source.node_id and one.column]
+        try:
+            series = source.read([*names, *facts.scope.columns.get(source.node_id, ())])
+        except WarehouseError:
+            continue
+        moves = [
+            move
+            for (figure, segment), own in series.items()
+            for move in _moves(figure, segment, own, series[figure, None], source.last.at)
+            if _is_on_record(source, move, series[figure, None])
+        ]
+        bar = log10(max(len(series), 1) * RECENT * _MOST_SOURCES / _FALSE_ALARMS)
+        if sure := [one for one in moves if one.surprise >= bar]:
+            move = max(sure, key=lambda one: one.surprise)
+            segment, (metric, column) = _segment(move, moves), move.figure
+            is_bad = counted(warehouse.engine, metric, column, move.direction)
+            query = bad_rows_query(warehouse.engine, source.table, source.since(move.days), is_bad, segment)
+            found[_finding(facts, source, move)] = Sight(
+                segment, query if column or move.direction > 0 else None
+            )
+    return found
+
+
+def _moves(figure: Figure, segment: Segment | None, own: ByDay, whole: ByDay, at: datetime) -> Iterator[Move]:
+    """One for each number of days that all lie far from the usual, and from every day before them."""
+    least, prior = _SCALES.get(figure.metric, _OF_A_RATE)
+    points = inside = _points(figure.metric, own, at)
+    if segment:
+        rest = _points(figure.metric, {age: whole[age].without(one) for age, one in own.items()}, at)
+        points = {
+            age: one._replace(y=one.y - rest[age].y, variance=one.variance + rest[age].variance)
+            for age, one in inside.items()
+            if age in rest
+        }
+    for days in range(1, RECENT + 1):
+        good = [one.y for age, one in points.items() if age >= days]
+        if len(good) < _LEAST_DAYS or days - 1 not in points:
+            return
+        usual = median(good)
+        sign = 1 if points[0].y > usual else -1
+        nearest = min(sign * (points[age].y - usual) for age in range(days))
+        new = Sums.of(own[age] for age in range(days))
+        if (
+            nearest < least
+            or max(sign * (one - usual) for one in good) > 0.75 * nearest
+            or new.rows < FEW_ROWS / 2
+        ):
+            continue
+        (miss, surprise), (own_miss, _) = (_judge(one, days, prior) for one in (points, inside))
+        expected = Sums.of(own.values()).without(new).mean if figure.column else new.rows / exp(miss)
+        # Of two segments that drew apart, the one that moved.
+        if surprise >= _LEAST_SURPRISE and sign * own_miss >= sign * miss / 2 > 0:
+            yield Move(figure, segment, days, sign, surprise, new, expected)
+
+
+def _points(metric: str, by_day: ByDay, at: datetime) -> dict[int, Point]:
+    """Oldest first."""
+    known = {age: by_day[age] for age in sorted(by_day, reverse=True) if by_day[age].rows}
+    spread = median([one.variance for one in known.values()] or [0])
+
+    def scaled(sums: Sums) -> tuple[float, float]:
+        if metric == "new_rows":
+            return log(sums.rows), 1 / sums.rows
+        return (sums.mean, spread / sums.rows) if metric == "size" else stabilised(sums.total, sums.rows)
+
+    return {age: Point(age, at - age * DAY, *scaled(one), 0, 0) for age, one in known.items()}
+
+
+def _judge(points: dict[int, Point], days: int, prior: float) -> tuple[float, float]:
+    """The mean miss of the newest days, and its surprise."""
+    good = [one for age, one in points.items() if age >= days]
+    aheads = {points[age]: forecast(good, points[age].at, prior) for age in range(days)}
+    miss, newest = fmean(ahead.miss(one.y) for one, ahead in aheads.items()), aheads[points[0]]
+    return miss, newest.surprise(miss, fmean(one.variance for one in aheads) / days + newest.variance)
+
+
+def _is_on_record(source: Days, move: Move, whole: ByDay) -> bool:
+    """The newest rows may differ as they always do, until they are updated or the late ones come.
+
+    Then the table as a whole has not changed by what they seem to add.
+    """
+    new = Sums.of(whole[age] for age in range(move.days))
+    if not (gained := source.gained(move.figure, move.days)):
+        return False
+    unseen, usual = new.without(gained), Sums.of(whole.values()).without(new).mean
+    if move.figure.column:
+        apparent, excess = unseen.total - usual * unseen.rows, move.new.total - move.expected * move.new.rows
+    else:
+        apparent, excess = unseen.rows, move.new.rows - move.expected
+    return move.direction * excess > max(2 * move.direction * apparent, 0)
+
+
+def _segment(surest: Move, moves: list[Move]) -> Segment | None:
+    """With the other values of its column that moved alike."""
+    values = [
+        one.segment.values[0]
+        for one in moves
+        if one.segment and surest.segment and one.segment.column == surest.segment.column
+        if (one.figure, one.days, one.direction) == (surest.figure, surest.days, surest.direction)
+    ]
+    return surest.segment and replace(surest.segment, values=tuple(sorted(values, key=str)))
+
+
+def _finding(facts: Facts, source: Days, move: Move) -> Finding:
+    (metric, column), (*_, before), since = move.figure, *source.runs_around(move.days)
+    figures = move.expected, move.new.mean if column else move.new.rows
+    expected, observed = (exp(one) if metric == "size" else one for one in figures)
+    anomaly = Anomaly(
+        source.node_id, column, _KINDS.get(metric, "values"), metric, move.direction, expected, observed,
+        expected, expected, 0, "new", round(move.new.rows), before, replace(since[0], load=None), None, True,
+        move.surprise, False,
+    )  # fmt: skip
+    return finding_of(facts, anomaly, "symptom", move.segment)
