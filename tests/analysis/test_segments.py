@@ -4,7 +4,14 @@ import duckdb
 import pytest
 from sqlglot import exp
 
-from dbt_provenance.analysis.segments import Cell, Segment, best_segment, candidate_columns, find_segment
+from dbt_provenance.analysis.segments import (
+    Cell,
+    Segment,
+    best_of_counts,
+    best_segment,
+    candidate_columns,
+    tally,
+)
 from dbt_provenance.warehouses import engine_for
 from tests.graph.builders import GraphBuilder
 
@@ -48,7 +55,8 @@ def payments():
     ],
 )
 def test_the_segment_and_the_rows_that_it_selects(payments, affected, expected):
-    found = find_segment(payments, exp.table_("payments"), exp.condition(affected), COLUMNS)
+    measures = [exp.condition(f"case when {affected} then 1 else 0 end"), exp.convert(1)]
+    found = best_of_counts(tally(payments, exp.table_("payments"), measures, COLUMNS))
     assert str(found) == expected
     if found:
         inside = payments.engine.sql(found.condition(payments.engine))

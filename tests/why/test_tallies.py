@@ -3,11 +3,20 @@
 import pytest
 
 from dbt_provenance.analysis.segments import best_segment
-from dbt_provenance.analysis.why.tallies import changes_in_count, come_and_go, moved, rises_in_rate
+from dbt_provenance.analysis.why.figures import Sums
+from dbt_provenance.analysis.why.tallies import (
+    Sides,
+    arrived,
+    ceased,
+    changes_in_count,
+    losers,
+    moved,
+    rises_in_rate,
+)
 
 
 def rows(**counts):
-    return {value: (new, new, new, old, old, old) for value, (new, old) in counts.items()}
+    return {value: Sides(Sums(new), Sums(old)) for value, (new, old) in counts.items()}
 
 
 @pytest.mark.parametrize(
@@ -26,17 +35,19 @@ def test_the_categories_that_moved(tally, is_short, values):
 
 
 def test_rows_that_are_always_null_cannot_turn_null():
-    cells = rises_in_rate({"open": (50, 50, 50, 500, 500, 500), "done": (50, 20, 20, 500, 0, 0)}, 0.5)
+    cells = rises_in_rate(
+        {"open": Sides(Sums(50, 50, 50), Sums(500, 500, 500)), "done": Sides(Sums(50, 20, 20), Sums(500))},
+        0.5,
+    )
     assert {value: (one.rows, one.change) for value, one in cells.items()} == {
         "open": (0, 0),
         "done": (50, 20),
     }
 
 
-def test_categories_come_and_go_if_more_have_ceased_than_have_come():
-    renamed = rows(search=(100, 2000), first=(0, 700), second=(100, 0))
-    assert not come_and_go(renamed)
-    assert come_and_go(renamed | rows(earlier=(0, 700)))
+def test_the_categories_that_came_and_those_that_gave_way():
+    tally = rows(search=(95, 2000), first=(0, 700), second=(40, 0), rare=(0, 9))
+    assert (arrived(tally), ceased(tally), losers(tally)) == (["second"], ["first"], ["first"])
 
 
 def test_one_of_two_values_that_has_no_new_rows_is_a_segment():

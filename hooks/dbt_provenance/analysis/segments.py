@@ -122,12 +122,6 @@ def candidate_columns(graph: Graph, node_id: str, schema: Schema | None = None) 
     return found
 
 
-def find_segment(warehouse: Warehouse, rows: exp.Expr, affected: exp.Expr, columns: Schema) -> Segment | None:
-    """Where, of a table's or a query's `rows`, a condition holds. It may raise `WarehouseError`."""
-    marked = warehouse.engine.tree("case when :affected then 1 else 0 end", affected=affected)
-    return best_of_counts(tally(warehouse, rows, [marked, exp.Literal.number(1)], columns))
-
-
 def best_of_counts(tallies: Tallies) -> Segment | None:
     """Of tallies of the changed rows and of all."""
     return best_segment(

@@ -56,6 +56,8 @@ class Anomaly:
     """It would be found with a hundredth of the false alarms."""
     bucket: int | None = None
     """For `mix`, the bucket whose share moved."""
+    inputs: tuple[str, ...] = ()
+    """For a ratio, the datasets whose rows are held against."""
 
     @property
     def is_new_value(self) -> bool:
@@ -102,6 +104,9 @@ class Anomaly:
             case "row_ratio":
                 subject = "new rows out to new rows in" if self.scope == "new" else "rows out to rows in"
                 return f"the ratio of {subject} went from {percent(expected)} to {percent(observed)}"
+            case "peer_ratio":
+                got, due = (round(one * self.rows) for one in (observed, expected))
+                return f"{count(got, row)}, where {figure(due)} would have kept pace with"
             case "key_ratio":
                 skipped = f"at least {percent(1 - observed)} of its numbers"
                 return f"new rows seem to be missing, since its key skipped {skipped}"

@@ -12,6 +12,7 @@ from dbt_provenance.analysis.detection.categories import new_categories
 from dbt_provenance.analysis.detection.columns import column_series
 from dbt_provenance.analysis.detection.loads import Loads
 from dbt_provenance.analysis.detection.rates import vanishing_series
+from dbt_provenance.analysis.detection.ratios import peer_series
 from dbt_provenance.analysis.detection.roles import is_calendar, is_identifier, is_updated
 from dbt_provenance.analysis.detection.scan import Scan
 from dbt_provenance.analysis.detection.series import Series
@@ -25,12 +26,13 @@ def detect(
     false_alarms: float = 0.01,
     lookback: int = 1,
     inputs: Mapping[str, Sequence[str]] | None = None,
+    has_peers: bool = False,
     is_wanted: Callable[[str, str], bool] = lambda node_id, column: True,
 ) -> Detection:
     """The anomalies that began in each dataset's last `lookback` measurements, the surest first.
 
     Of healthy datasets, `false_alarms` are expected in all. With a dataset's `inputs`, the ratio of its rows
-    to theirs is judged too.
+    to theirs is judged too. With `has_peers`, so is that of each one's loads to those of the most alike.
     """
     histories = {node_id: _comparable(history) for node_id, history in histories.items()}
     gaps = [gap for node_id, history in histories.items() for gap in _gaps(node_id, history)]
@@ -42,18 +44,20 @@ def detect(
     series: dict[str, list[tuple[Loads, Series]]] = {}
     looked_at = {}
     for node_id, its in loads.items():
-        read = [histories.get(parent, ()) for parent in (inputs or {}).get(node_id, ())]
+        read = {parent: histories.get(parent, ()) for parent in (inputs or {}).get(node_id, ())}
         earlier = {name for one in its.history[:-1] for name in one.columns}
         looked_at[node_id] = {
             name for name in earlier & its.history[-1].columns.keys() if is_wanted(node_id, name)
         }
         series[node_id] = list(_series(its, read, sorted(looked_at[node_id])))
+        peers = {other: histories[other] for other in loads if other != node_id} if has_peers else {}
+        series[node_id] += [(its, one) for one in peer_series(its, peers)]
 
     # Each kind has an equal share, so that many columns do not blind us to the few row counts.
     tests = Counter[str]()
     for node_id, found in series.items():
-        # A mean counts only if it moves so far that chance is no concern.
-        for one in (one for _, one in found if one.metric != "mean"):
+        # A mean counts only if it moves so far that chance is no concern, and a peer is a second look.
+        for one in (one for _, one in found if one.metric not in ("mean", "peer_ratio")):
             tests[one.kind] += min(lookback, len(loads[node_id].history) - 1)
     bars = {kind: max(log10(number * len(tests) / false_alarms), 1) for kind, number in tests.items()}
 
@@ -78,9 +82,7 @@ def is_worth_a_look(last_two: Sequence[Measurement]) -> bool:
     return not Loads(last_two[-2:]).is_rerun(1) or last_two[-1].at - last_two[-2].at > timedelta(minutes=30)
 
 
-def _series(
-    loads: Loads, inputs: Sequence[Sequence[Measurement]], names: Sequence[str]
-) -> Iterator[tuple[Loads, Series]]:
+def _series(loads: Loads, inputs: Histories, names: Sequence[str]) -> Iterator[tuple[Loads, Series]]:
     yield from ((loads, one) for one in dataset_series(loads, inputs) if one.column in (None, *names))
     yield from ((loads, one) for name in names for one in column_series(loads, name))
     if loads.rewrites and loads.appends:
@@ -117,7 +119,11 @@ def _distinct(anomalies: Sequence[Anomaly]) -> list[Anomaly]:
         return one.since.at, telling, -one.surprise
 
     kept: dict[tuple[str | None, str, bool], list[Anomaly]] = defaultdict(list)
-    for one in sorted(anomalies, key=order):
+    # That a load is out of step with a peer's says less than anything else about it.
+    told = {one.since.at for one in anomalies if one.metric != "peer_ratio"}
+    for one in sorted(
+        (it for it in anomalies if it.metric != "peer_ratio" or it.since.at not in told), key=order
+    ):
         same = kept[None if one.kind == "stale" else one.column, one.kind, one.metric == "row_ratio"]
         if not any(_covers(other, one) for other in same):
             same.append(one)

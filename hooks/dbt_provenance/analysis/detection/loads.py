@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import filterfalse, islice
-from math import log, sqrt
+from math import inf, log, sqrt
 from operator import sub
 from typing import Any
 
@@ -55,8 +55,7 @@ class Loads:
         measured, growth = self.history[turn].load, self.growth(turn) or 0
         if measured and self.is_sketched(turn):
             return measured.columns.get(column), measured.rows or 0
-        only_adds = not self.rewrites or abs((self.written(turn) or 0) - growth) <= growth / 20
-        return self.added(turn, column) if only_adds else None, growth
+        return self.added(turn, column) if not self.rewrites or self._is_gain_written(turn) else None, growth
 
     def added(self, turn: int, column: str) -> Sketch | None:
         """The difference of two sketches. None if it cannot be that of added rows alone."""
@@ -117,9 +116,11 @@ class Loads:
     def evidence(self) -> float | None:
         """The natural logarithm of the odds that rows are added and not replaced. None if no column tells.
 
-        A column's figures move less when most of its rows stay.
+        A time shows if just the gain was written. Failing that, a column's figures move less when rows stay.
         """
         grown = [turn for turn in range(1, len(self.history)) if (self.growth(turn) or 0) > 0]
+        if grown and all(self._is_gain_written(turn) for turn in grown[-4:]):
+            return inf
         odds = []
         for turn in grown[-4:]:
             before, after = self.history[turn - 1 : turn + 1]
@@ -140,6 +141,10 @@ class Loads:
                 ]
                 odds.extend([max(sum(kept), -3)] if kept else [])
         return sum(odds) if odds else None
+
+    def _is_gain_written(self, turn: int) -> bool:
+        growth = self.growth(turn) or 0
+        return abs((self.written(turn) or 0) - growth) <= growth / 20
 
     def _is_whole(self, turn: int) -> bool:
         return self.history[turn].sampled is None

@@ -6,16 +6,18 @@ from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from math import exp, log, log1p
-from statistics import median_low
+from statistics import median, median_low
 
 from dbt_provenance.analysis.detection.anomalies import Scope
-from dbt_provenance.analysis.detection.forecast import Point
+from dbt_provenance.analysis.detection.forecast import Point, part_of_week
 from dbt_provenance.analysis.detection.loads import Loads
 from dbt_provenance.analysis.detection.series import FEW_ROWS, LEAST_MOVE, Series
-from dbt_provenance.graph.measurements import Measurement
+from dbt_provenance.graph.measurements import Histories, Measurement
 
 Flow = dict[int, tuple[int, int]]
 """By turn, the rows and the count that they are held against."""
+_MOST_WOBBLE = 0.12
+"""From load to load, of the ratio between two sources that come in step."""
 _MOST_BY_A_JUMP = 6
 """The numbers that count as skipped at the two ends of a jump in a sequence."""
 
@@ -56,37 +58,67 @@ def _falls(series: Series, expected: float, point: Point) -> bool:
     return point.value < min(expected, 1) and series.matters(min(expected, 1), point)
 
 
-def input_series(loads: Loads, inputs: Sequence[Sequence[Measurement]]) -> Iterator[Series]:
+def input_series(loads: Loads, inputs: Histories) -> Iterator[Series]:
     """A join follows one of its inputs, a union their sum, and an aggregate neither."""
-    history = loads.history
-    read = [[rows_read(theirs, built) for theirs in inputs] for built in history]
     counts = {
-        turn: (built.rows, [rows or 0 for rows in read[turn]])
-        for turn, built in enumerate(history)
-        if built.rows is not None and None not in read[turn] and any(read[turn])
+        turn: (built.rows, {name: rows or 0 for name, rows in read.items()})
+        for turn, built in enumerate(loads.history)
+        for read in [{name: rows_read(theirs, built) for name, theirs in inputs.items()}]
+        if built.rows is not None and None not in read.values() and any(read.values())
     }
     if len(counts) < 2:
         return
-    last = counts[max(counts)][1]
-    largest = sorted(range(len(inputs)), key=lambda place: -last[place])[:3]
-    flows = [
-        {turn: (out, sum(rows[place] for place in places)) for turn, (out, rows) in counts.items()}
-        for places in (*([one] for one in largest), range(len(inputs)))
-    ]
-    flows = [flow for flow in flows if all(read for _, read in flow.values())]
+    flows = {
+        names: {turn: (out, sum(rows[name] for name in names)) for turn, (out, rows) in counts.items()}
+        for names in (*((name,) for name in inputs), tuple(inputs))
+    }
+    flows = {names: flow for names, flow in flows.items() if all(read for _, read in flow.values())}
     earlier = list(counts)[:-1]
 
     def unsteadiness(flow: Flow) -> tuple[float, float]:
         ratios = [log((flow[turn][0] + 1) / (flow[turn][1] + 1)) for turn in earlier]
         return round(sum(abs(new - old) for old, new in pairwise(ratios)), 6), abs(ratios[0])
 
-    flow = min(flows, key=unsteadiness)
+    followed, flow = min(flows.items(), key=lambda one: unsteadiness(one[1]))
     moved, distance = unsteadiness(flow)
     own = sum(abs(log1p(flow[new][0]) - log1p(flow[old][0])) for old, new in pairwise(earlier))
     if (moved < own / 2) if own or moved else distance < 0.01:
-        yield _ratio(loads, "whole", flow)
+        yield replace(_ratio(loads, "whole", flow), inputs=followed)
         if loads.appends and _gains_alike(flow):
-            yield _ratio_of_gains(loads, flow)
+            yield replace(_ratio_of_gains(loads, flow), inputs=followed)
+
+
+def peer_series(loads: Loads, peers: Histories) -> Iterator[Series]:
+    """Orders and their lines come in step, however noisy each is. Of the two, the one that moved is off."""
+    history, flows, wobbles = loads.history, {}, {}
+    for name, theirs in peers.items() if loads.appends else ():
+        counts = {turn: (one.rows or 0, rows_read(theirs, one) or 0) for turn, one in enumerate(history)}
+        flows[name] = _gains({turn: one for turn, one in counts.items() if all(one)})
+        earlier = [one for turn, one in flows[name].items() if turn < max(counts) and min(one) >= FEW_ROWS]
+        if len(earlier) > max(1, len(flows[name]) / 2):
+            wobbles[name] = median(abs(log(a / b * d / c)) for (a, b), (c, d) in pairwise(earlier))
+    if not wobbles or wobbles[name := min(wobbles, key=wobbles.__getitem__)] > _MOST_WOBBLE:
+        return
+    flow = flows[name]
+
+    def point(turn: int) -> Point | None:
+        own, theirs = flow.get(turn, (0, 0))
+        if min(own, theirs) <= 0:
+            return None
+        variance = (1 / own + 1 / theirs) / 2
+        return Point(turn, history[turn].at, log(own / theirs), variance, own / theirs, theirs)
+
+    def matters(expected: float, point: Point) -> bool:
+        alike = (turn for turn in flow if part_of_week(history[turn].at) == part_of_week(point.at))
+        usual = median([flow[turn][0] for turn in alike if turn < point.turn and flow[turn][0] > 0] or [0])
+        move = log(point.value / expected)
+        return abs(move) > log(1.25) and usual > 0 and log(flow[point.turn][0] / usual) / move > 0.5
+
+    yield Series(None, "rows", "peer_ratio", "new", point, exp, lambda *_: 0.04, matters, inputs=(name,))
+
+
+def _gains(flow: Flow) -> Flow:
+    return {new: (flow[new][0] - flow[old][0], flow[new][1] - flow[old][1]) for old, new in pairwise(flow)}
 
 
 def _gains_alike(flow: Flow) -> bool:
@@ -98,14 +130,13 @@ def _gains_alike(flow: Flow) -> bool:
 
 def _ratio_of_gains(loads: Loads, flow: Flow) -> Series:
     """The first rows that were seen stand in for the loads before them."""
-    gains = {new: (flow[new][0] - flow[old][0], flow[new][1] - flow[old][1]) for old, new in pairwise(flow)}
 
     def excess(turns: range, ratio: float) -> Iterator[tuple[int, float]]:
         out_before, in_before = flow[max(one for one in flow if one < turns.start)]
         for turn in (one for one in turns if one in flow):
             yield turn, flow[turn][0] - out_before - ratio * (flow[turn][1] - in_before)
 
-    return replace(_ratio(loads, "new", dict(list(flow.items())[:1]) | gains), excess=excess)
+    return replace(_ratio(loads, "new", dict(list(flow.items())[:1]) | _gains(flow)), excess=excess)
 
 
 def _ratio(loads: Loads, scope: Scope, flow: Flow) -> Series:

@@ -64,6 +64,9 @@ class Scan:
                     found.append(spell.anomaly)
                     spell = _Spell([point], further)
                 continue
+            if spell and not anomaly and _has_stayed(spell.anomaly, point):
+                spell.points.append(point)
+                continue
             if spell:
                 # Rows that have left the newest day are not seen to be repaired.
                 is_unseen = bool(series.column and spell.anomaly.since.window)
@@ -117,6 +120,7 @@ class Scan:
             # Until its season and its trend are known, a rise to where it has lately been is no news,
             # nor a fall to where it last was in this part of the week.
             alike = [one.y for one in good if part_of_week(one.at) == part_of_week(point.at)]
+            alike = [] if series.scope == "whole" and self._loads.appends else alike
             ahead = ahead._replace(
                 low=min([ahead.low, *alike[-1:]]), high=max(ahead.high, *(one.y for one in good[-SETTLED:]))
             )
@@ -154,6 +158,7 @@ class Scan:
             surprise=surprise,
             is_sure=surprise >= self._bar + SURE,
             bucket=series.bucket,
+            inputs=series.inputs,
         )
 
     def _surprise(self, good: Sequence[Point], point: Point, ahead: Forecast, variance: float) -> float:
@@ -212,6 +217,14 @@ class Scan:
             evidence = 2 * point.value * point.rows * log(1 + seen / point.rows)
             return min(variance, ahead.miss(point.y) ** 2 / evidence)
         return variance
+
+
+def _has_stayed(anomaly: Anomaly, point: Point) -> bool:
+    """A count that has hardly come back has not recovered, however wide its margin has grown."""
+    return (
+        anomaly.metric == "rows"
+        and abs(point.value - anomaly.observed) < abs(anomaly.expected - anomaly.observed) / 4
+    )
 
 
 def _is_a_swing(anomaly: Anomaly) -> bool:

@@ -43,6 +43,7 @@ class Series:
     """Whether a point is far enough from an expected value to be worth telling, however sure we are."""
     bucket: int | None = None
     excess: Excess | None = None
+    inputs: tuple[str, ...] = ()
 
     @property
     def is_count(self) -> bool:

@@ -9,7 +9,7 @@ from dbt_provenance.analysis.detection.forecast import Point
 from dbt_provenance.analysis.detection.loads import Loads
 from dbt_provenance.analysis.detection.ratios import copy_series, input_series, key_series
 from dbt_provenance.analysis.detection.series import FEW_ROWS, LEAST_MOVE, Series, is_new_season
-from dbt_provenance.graph.measurements import Measurement
+from dbt_provenance.graph.measurements import Histories, Measurement
 
 _HOUR = 3600
 _LEAST_FIXED_LOAD = 3
@@ -17,7 +17,7 @@ _ANY_WEEKEND = 0.5
 """The noise to expect of a count that has varied, in a part of the week that is new to it."""
 
 
-def dataset_series(loads: Loads, inputs: Sequence[Sequence[Measurement]]) -> Iterator[Series]:
+def dataset_series(loads: Loads, inputs: Histories) -> Iterator[Series]:
     yield _rows(loads, is_source=not inputs)
     if loads.appends:
         yield _loaded(loads, "new_rows", loads.growth)
@@ -26,7 +26,7 @@ def dataset_series(loads: Loads, inputs: Sequence[Sequence[Measurement]]) -> Ite
         yield _loaded(loads, "written", loads.written)
     yield from _ages(loads)
     yield from copy_series(loads)
-    if inputs and all(inputs):
+    if inputs and all(inputs.values()):
         yield from input_series(loads, inputs)
 
 
@@ -138,6 +138,9 @@ def _loaded(loads: Loads, metric: str, loaded: Callable[[int], int | None]) -> S
         return 0.03 if fixed else 0.1 if len(earlier) > 1 else 0.25
 
     def matters(expected: float, point: Point) -> bool:
+        if expected < FEW_ROWS and not point.value and sum(turn < point.turn for turn in grown) < 2:
+            # One small load is no habit.
+            return False
         return (fixed and abs(point.value - expected) >= expected / 2) or _count_matters(expected, point)
 
     return Series(None, "rows", metric, "new", point, expm1, prior, matters)
@@ -189,8 +192,10 @@ def _age(loads: Loads, name: str) -> Iterator[Series]:
             min(shift, 24 * _HOUR - shift) < _HOUR and (loads.growth(point.turn) or 0) >= 5 * FEW_ROWS
         )
         # A table that gets few rows has days with none.
-        written = [rows for turn in range(point.turn) if (rows := loads.written(turn))]
-        is_sparse = written and median(written) < FEW_ROWS / 2
+        load = history[point.turn].load
+        counted = loads.written if not load or load.column == name or not loads.appends else loads.growth
+        sizes = [rows for turn in range(point.turn) if (rows := counted(turn)) and rows > 0]
+        is_sparse = sizes and median(sizes) < FEW_ROWS / (2 if counted == loads.written else 1)
         return point.value > 1.3 * expected + (3 if is_regular else 84 if is_sparse else 12) * _HOUR
 
     yield Series(name, "stale", "age", "whole", point, lambda hours: hours * _HOUR, prior, matters)

@@ -9,7 +9,7 @@ from dbt_provenance.graph.graph import Graph, Place
 from dbt_provenance.graph.measurements import Histories
 from dbt_provenance.graph.steps import steps_up
 from dbt_provenance.iterables import reachable
-from dbt_provenance.words import figure
+from dbt_provenance.words import figure, listed
 
 _LENIENT = 0.5
 """The false alarms to allow upstream of a sure anomaly, where a cause is likely."""
@@ -119,11 +119,9 @@ class Origins:
     def _text(self, anomaly: Anomaly) -> str:
         if anomaly.metric != "row_ratio":
             return anomaly.text
-        counts = {one: self._histories[one][-1].rows or 0 for one in self._inputs[anomaly.node_id]}
-        largest = max(counts, key=lambda one: counts[one])
-        place = f" in {self._graph.nodes[largest].name}" if counts[largest] == anomaly.rows else ""
+        inputs = listed([self._graph.nodes[one].name for one in anomaly.inputs])
         kept = round(anomaly.observed * anomaly.rows)
-        return f"{anomaly.text} ({figure(kept)} of {figure(anomaly.rows)}{place})"
+        return f"{anomaly.text} ({figure(kept)} of {figure(anomaly.rows)} in {inputs})"
 
 
 def _telling_order(anomaly: Anomaly) -> tuple[object, ...]:

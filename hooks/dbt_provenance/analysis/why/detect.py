@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
-from math import log10
+from math import log, log10
 
 from dbt_provenance.analysis.detection import Anomaly, Detection, detect, is_by_design
+from dbt_provenance.analysis.detection.loads import Loads, moments
 from dbt_provenance.analysis.segments import Segment
 from dbt_provenance.analysis.why import edits, failures, hints, reference_data, schemas
 from dbt_provenance.analysis.why.facts import LOOKBACK, Facts, sketch_in
@@ -13,7 +14,7 @@ from dbt_provenance.analysis.why.findings import MEANINGS, Finding, Role, any_fa
 from dbt_provenance.analysis.why.propagate import keeps_old_rows
 from dbt_provenance.graph.graph import Place, spelling
 from dbt_provenance.graph.measurements import Histories
-from dbt_provenance.words import count
+from dbt_provenance.words import count, listed
 
 FALSE_ALARMS = 0.006
 """For each of the `RECENT` builds, over all the sources upstream of a question."""
@@ -123,6 +124,7 @@ class Changes:
             false_alarms=false_alarms * judged,
             lookback=lookback,
             inputs=inputs,
+            has_peers=histories is self._origins,
             is_wanted=self._is_wanted,
         )
 
@@ -156,9 +158,11 @@ def finding_of(facts: Facts, anomaly: Anomaly, role: Role, segment: Segment | No
     kind, signals = MEANINGS[_meaning(anomaly)]
     place = facts.column(anomaly.node_id, None if kind == "stale" else anomaly.column)
     label, is_origin = facts.label(place.node), facts.is_origin(place.node)
-    is_load = anomaly.metric in ("new_rows", "written")
+    is_load = anomaly.metric in ("new_rows", "written", "peer_ratio")
     said = f"{label} got {anomaly.text}" if is_load else f"in {label}, {anomaly.text}"
     said = f"in {label} where {segment}, {anomaly.text}" if segment else said
+    if inputs := listed([facts.label(one) for one in anomaly.inputs]):
+        said += f" {inputs}" if anomaly.metric == "peer_ratio" else f", counted against {inputs}"
     if anomaly.metric == "new_rows" and is_origin and round(anomaly.observed / anomaly.expected, 2) in (2, 3):
         signals += ("copies",)
         said += ", as if a load came again"
@@ -168,7 +172,7 @@ def finding_of(facts: Facts, anomaly: Anomaly, role: Role, segment: Segment | No
         signals += ("fewer",)
         said += f", though it gained {count(gained, 'row')}"
     if anomaly.metric == "size" and is_origin and not (anomaly.column or "").lower().endswith("key"):
-        said += unit_of(anomaly.observed / anomaly.expected)
+        said += unit_of(anomaly.observed / anomaly.expected) if segment or _is_in_step(anomaly) else ""
     if anomaly.metric == "mix" and is_origin and anomaly.expected and anomaly.observed in (0, 1):
         old, new = (sketch_in(one, anomaly.column) for one in (anomaly.before, anomaly.since))
         # A value that is gone, with none in its place, may have taken its rows with it.
@@ -187,6 +191,14 @@ def finding_of(facts: Facts, anomaly: Anomaly, role: Role, segment: Segment | No
     if anomaly.metric == "written":
         faults += any_fault_at(*(Place(place.node, name) for name in facts.scope.columns.get(place.node, ())))
     return Finding(place, kind, role, good, turn, said, faults, anomaly.size, until, anomaly)
+
+
+def _is_in_step(anomaly: Anomaly) -> bool:
+    """Whether all of the numbers moved. If only some did, they spread, and by more than their mean moved."""
+    name = anomaly.column or ""
+    judged = Loads([anomaly.before, anomaly.since]).load(1, name)[0] if anomaly.scope == "new" else None
+    old, new = moments(anomaly.before.columns.get(name)), moments(judged or anomaly.since.columns.get(name))
+    return not (old and new) or new[1] - old[1] < log(anomaly.observed / anomaly.expected) ** 2 / 5
 
 
 def unit_of(factor: float) -> str:

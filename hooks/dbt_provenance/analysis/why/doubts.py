@@ -49,13 +49,19 @@ def _last_loads(facts: Facts, origins: Sequence[str]) -> Iterator[str]:
         is_small = 0 < last < max(usual / 2, 0.6 * min(earlier))
         if usual > 0 and last < 0 <= min(earlier):
             yield f"{label} lost {words.count(-last, 'row')} in its last run, and usually gains some."
-        elif usual > 0 and not last:
+        elif usual > 0 and not last and not _is_early(facts, node_id):
             idle.append(label)
         elif is_small or (usual > 0 and last > 1.8 * max(earlier)):
             got = f"{label} gained {words.count(last, 'row')} in its last run (usually {words.figure(usual)})"
             yield f"{got}, which may be just a {'quiet' if is_small else 'busy'} spell."
     if idle:
         yield f"{words.listed(idle)} gained no rows in the last run, which may be just a quiet spell."
+
+
+def _is_early(facts: Facts, node_id: str) -> bool:
+    """Whether the last run came too soon for another load."""
+    *waits, last = (new.at - old.at for old, new in pairwise(facts.measured(node_id).values()))
+    return bool(waits) and last < sorted(waits)[len(waits) // 2] / 2
 
 
 def _new_values(facts: Facts, origins: Sequence[str]) -> Iterator[str]:

@@ -15,7 +15,6 @@ from dbt_provenance.analysis.detection import Anomaly
 from dbt_provenance.analysis.detection.anomalies import Kind
 from dbt_provenance.analysis.detection.forecast import Point, forecast
 from dbt_provenance.analysis.detection.rates import stabilised
-from dbt_provenance.analysis.detection.series import FEW_ROWS
 from dbt_provenance.analysis.segments import Segment
 from dbt_provenance.analysis.why.days import DAY, ByDay, Days, Figure
 from dbt_provenance.analysis.why.detect import RECENT, finding_of
@@ -30,6 +29,7 @@ from dbt_provenance.store.warehouse import Warehouse
 _FALSE_ALARMS = 0.002
 _MOST_SOURCES = 3
 _LEAST_DAYS = 7
+_LEAST_ROWS = 4
 _LEAST_SURPRISE = 3
 """For a value to join the segment of a surer one."""
 _KINDS: dict[str, Kind] = {"new_rows": "rows", "null_rate": "nulls"}
@@ -102,7 +102,7 @@ def _moves(figure: Figure, segment: Segment | None, own: ByDay, whole: ByDay, at
         if (
             nearest < least
             or max(sign * (one - usual) for one in good) > 0.75 * nearest
-            or new.rows < FEW_ROWS / 2
+            or new.rows < _LEAST_ROWS
         ):
             continue
         (miss, surprise), (own_miss, _) = (_judge(one, days, prior) for one in (points, inside))

@@ -8,6 +8,7 @@ from dbt_provenance.analysis.detection.loads import Loads
 from dbt_provenance.analysis.detection.roles import is_identifier
 from dbt_provenance.analysis.why.facts import Facts, sketch_in
 from dbt_provenance.analysis.why.findings import MEANINGS, Finding, any_fault_at, faults_at
+from dbt_provenance.analysis.why.states import main_place
 from dbt_provenance.graph.graph import Place
 from dbt_provenance.graph.measurements import Measurement, Sketch
 from dbt_provenance.graph.walks import walk_up
@@ -109,28 +110,22 @@ def ahead_of_the_clock(facts: Facts, node_id: str, symptom: Finding) -> Iterator
 
 
 def unreadable(facts: Facts, symptom: Finding) -> Iterator[Finding]:
-    """A number or a category that is parsed from a source's text or JSON is first measured in a model."""
+    """What is parsed from a source's text, or lies between its times, is first measured in a model."""
     is_of_values = symptom.anomaly and symptom.place.column and symptom.kind != "duplicates"
     above = walk_up(facts.graph, [symptom.place]).arrivals if is_of_values else ()
     inputs = [one for one in above if one.column and facts.is_origin(one.node)]
-    sketch = sketch_in(facts.at(inputs[0].node, symptom.turn), inputs[0].column) if len(inputs) == 1 else None
-    if (
-        sketch
-        and sketch.kind in ("text", "other")
-        and not sketch.buckets
-        and not is_identifier(inputs[0].column or "")
-    ):
-        said = f"{facts.graph.label(inputs[0])} has values that are not measured, and no code changed"
-        yield Finding(
-            inputs[0],
-            symptom.kind,
-            "hint",
-            symptom.good,
-            symptom.turn,
-            said,
-            any_fault_at(inputs[0]),
-            symptom.size,
-        )
+    if len({one.node for one in inputs}) != 1 or not (seen := facts.at(inputs[0].node, symptom.turn)):
+        return
+    sketches = [sketch for one in inputs if (sketch := sketch_in(seen, one.column))]
+    is_parsed = len(inputs) == 1 and not is_identifier(inputs[0].column or "")
+    is_parsed = is_parsed and any(one.kind in ("text", "other") and not one.buckets for one in sketches)
+    # A time that is filled in later moves a duration as a matter of course.
+    times = [one for one in sketches if one.kind == "time" and one.values == seen.scanned]
+    if is_parsed or len(times) == len(inputs) == 2:
+        place, names = main_place(inputs), words.listed([facts.graph.label(one) for one in inputs])
+        said = f"the values of {names} are not measured, and no code changed"
+        faults = any_fault_at(*inputs)
+        yield Finding(place, symptom.kind, "hint", symptom.good, symptom.turn, said, faults, symptom.size)
 
 
 def unseen(facts: Facts, node_id: str, symptom: Finding) -> Iterator[Finding]:

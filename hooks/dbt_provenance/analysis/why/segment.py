@@ -166,9 +166,13 @@ class _Look:
         )
 
     def _repeated(self, key: exp.Expr) -> Segment | None:
+        """New rows differ from old ones in a column that is updated, so that is the last resort."""
         copies = self._tree("count(*) over (partition by :judged)", judged=key)
         rows = self._rows(self._others, self._tree(":judged is not null", judged=key), [copies])
-        return segments.find_segment(self._warehouse, rows, self._tree("provenance_0 > 1"), self._others)
+        measures = [self._tree("case when provenance_0 > 1 then 1 else 0 end"), self._tree("1")]
+        tallies = segments.tally(self._warehouse, rows, measures, self._others)
+        steady = {name: of for name, of in tallies.items() if not is_updated(self._loads, name)}
+        return segments.best_of_counts(steady) or segments.best_of_counts(tallies)
 
     def _query(self, loads: BadLoads | None, is_bad: exp.Expr | None, segment: Segment | None) -> str | None:
         """Rows that are missing cannot be shown."""
@@ -231,20 +235,26 @@ class _Look:
             cells = {name: changes(of, math.log(usual) if is_size else usual) for name, of in tallies.items()}
         else:
             # Older rows have had longer to pass from one status to the next.
-            is_comparable = has_loads and (
-                not self._loads.rewrites or (anomaly and anomaly.metric != "new_rows")
+            is_aged = self._loads.rewrites and not (
+                anomaly and anomaly.metric in ("written", "key_ratio", "rows")
             )
-            steady = [name for name in tallies if is_comparable and not is_updated(self._loads, name)]
+            steady = [
+                name
+                for name, of in tallies.items()
+                if has_loads and not is_updated(self._loads, name)
+                if not is_aged or (is_identifier(name) and by_value.is_filled_at_once(of))
+            ]
             direction = -1 if self._finding.faults[0].signal == "fewer" else 1
             cells = {name: by_value.changes_in_count(tallies[name], direction) for name in steady}
         segment = segments.best_segment(cells, is_estimate=True)
         if segment and len(segment.values) > 1 and has_loads and is_updated(self._loads, segment.column):
             return None, None
         inside = [cells[segment.column][value] for value in segment.values] if segment else []
-        if anomaly and anomaly.scope == "new" and not self._column:
+        if segment and anomaly and anomaly.scope == "new" and not self._column:
             # If all of a load came twice, or half of it, a value may yet stand out a little.
-            rows = anomaly.size * max(anomaly.rows, anomaly.expected)
-            return segment if abs(sum(one.change for one in inside)) >= rows / 3 else None, None
+            due = sum(one.rows for one in cells[segment.column].values())
+            share = sum(one.change for one in inside) / due / (anomaly.observed / anomaly.expected - 1)
+            return segment if share >= 1 / 3 else None, None
         if not segment or not is_size:
             return segment, None
         shift = sum(one.change for one in inside) / sum(one.rows for one in inside)

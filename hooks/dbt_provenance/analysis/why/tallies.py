@@ -47,9 +47,10 @@ def ceased(tally: Tally) -> list[Value]:
 
 
 def losers(tally: Tally) -> list[Value]:
-    """Those whose share fell."""
+    """The few that gave up most of the share that others gained."""
     new, old = Sides.of(tally.values())
-    return [value for value, one in tally.items() if one.new.rows * old.rows < 0.95 * one.old.rows * new.rows]
+    lost = {value: one.old.rows / (old.rows or 1) - one.new.rows / new.rows for value, one in tally.items()}
+    return [value for value, share in lost.items() if share > max(lost.values()) / 3 > 0]
 
 
 def new_on_record(tally: Tally, old: Sketch | None, new: Sketch | None) -> Sequence[Value] | None:
@@ -141,6 +142,11 @@ def changes_in_count(tally: Tally, direction: int) -> dict[Value, Cell]:
         is_gone = due >= _ENOUGH**2 and not one.new.rows
         cells[value] = Cell(due, one.new.rows - due, 0 if is_gone else due * (1 + due / (new or 1)))
     return cells
+
+
+def is_filled_at_once(tally: Tally) -> bool:
+    """Whether nearly every new row has a value."""
+    return Sides.of(_known(tally).values()).new.rows >= 0.95 * Sides.of(tally.values()).new.rows
 
 
 def _known(tally: Tally) -> Tally:

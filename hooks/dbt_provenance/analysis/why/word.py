@@ -32,7 +32,9 @@ def word(
     if suspects := reconsidered(suspects, sights):
         causes = tuple(_cause(facts, one, sights.get(one.finding, Sight()), suspects) for one in suspects)
         summary = " ".join(filter(None, (unknown, _headline(facts, suspects[0], causes))))
-        return Explanation(target, "explained", summary, causes, all_notes)
+        return Explanation(
+            target, "explained", summary, causes, (*_untried(facts, suspects, sights), *all_notes)
+        )
     if unexplained:
         summary = f"No cause was found upstream, but {unexplained[0]}."
         return Explanation(target, "unknown", summary, notes=all_notes)
@@ -130,6 +132,8 @@ def _evidence(facts: Facts, suspect: Suspect, sight: Sight) -> str:
         said = [f"{facts.graph.label(finding.place)} {sight.unmatched.text}"]
     if sight.factor and "change of unit" not in finding.words and (unit := unit_of(sight.factor)):
         said[0] += f"; in the segment it is{unit[1:]}"
+    if finding.kind == "stale" and finding.anomaly and finding.until is None and finding.turn < facts.now:
+        said[0] += f", and that has lasted {words.count(facts.now - finding.turn + 1, 'run')}"
     symptoms = [
         link.symptom
         for link in suspect.links
@@ -196,6 +200,15 @@ def _unseen(facts: Facts, changes: Changes) -> str | None:
                 missed[facts.label(node_id, name)] = gap.reason if gap else "it was not measured"
     listed = words.listed([f"{label} ({reason})" for label, reason in missed.items()])
     return f"Not compared in full: {listed}." if missed else None
+
+
+def _untried(facts: Facts, suspects: Sequence[Suspect], sights: Mapping[Finding, Sight]) -> Iterator[str]:
+    edits = [
+        one.finding for one in suspects if one.finding.kind == "code_change" and not (one.links or one.stops)
+    ]
+    untried = (one for one in edits if one not in sights and one.faults[0].signal != "gone")
+    if names := words.listed([facts.label(one) for one in dict.fromkeys(it.place.node for it in untried)]):
+        yield f"The edit to {names} was not tried on the data, and moved no figure, so it may be harmless."
 
 
 def _notes(facts: Facts, sights: Mapping[Finding, Sight]) -> Iterator[str]:
