@@ -95,12 +95,12 @@ class Shop:
         project.write({"packages.yml": None})
         return project
 
-    def project_apart(self, name):
+    def project_apart(self, name, **settings):
         """An empty project with the package, which builds in the schema `name` and has its own store."""
         (self.folder / name).mkdir()
         project = DbtProject(self.folder / name, self.warehouse, host=self.host)
         project.env["PROVENANCE_SCHEMA"] = name
-        project.settings(schema=f"{name}_lineage")
+        project.settings(schema=f"{name}_lineage", **settings)
         return project
 
     def load(self):

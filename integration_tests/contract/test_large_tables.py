@@ -2,8 +2,6 @@
 
 import pytest
 
-from integration_tests.harness.project import DbtProject
-
 pytestmark = pytest.mark.slow
 
 DIGITS = " union all ".join(f"select {digit} as n" for digit in range(10))
@@ -25,10 +23,7 @@ LOADS = """
 def test_one_bad_load_shows_in_the_newest_day(shop):
     if not shop.engine.declared["day_before"]:
         pytest.skip("a filter does not cut what a scan is billed")
-    (shop.folder / "large").mkdir()
-    project = DbtProject(shop.folder / "large", shop.warehouse, host=shop.host)
-    project.env["PROVENANCE_SCHEMA"] = "large"
-    project.settings(schema="large_lineage", measure_budget=12_000)
+    project = shop.project_apart("large", measure_budget=12_000)
     project.write({"models/loads.sql": LOADS})
     # Where the catalog gives no size, the first run finds it out.
     *healthy, faulty = (project.dbt("run", "--vars", f"{{days: {days}}}").output for days in (6, 7, 8))

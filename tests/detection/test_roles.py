@@ -8,7 +8,7 @@ from random import Random
 import pytest
 
 from benchmarks.simulated_tables import MONDAY
-from dbt_provenance.analysis.detection.roles import KEY_NAME, is_calendar, is_identifier
+from dbt_provenance.analysis.detection.roles import KEY_NAME, LOADER_TIME, is_calendar, is_identifier
 from tests.detection.test_columns import found
 
 BACKLOG, DAYS = 21, 16
@@ -71,6 +71,10 @@ def test_the_names_of_keys(names, expected):
 def test_the_macros_know_the_same_keys():
     macro = (Path(__file__).parents[2] / "macros/measure/sketches.sql").read_text()
     assert KEY_NAME in re.findall(r"re\.search\('([^']*)', name\)", macro.replace("\\\\", "\\"))
+
+
+def test_the_macros_know_the_same_loaders_times():
+    assert f"'{LOADER_TIME.pattern}'" in (Path(__file__).parents[2] / "macros/measure/loads.sql").read_text()
 
 
 @pytest.mark.parametrize(

@@ -42,6 +42,7 @@ def told(history, **options):
         pytest.param(WEEK + WEEK[:6], id="second weekend"),
         pytest.param(WEEK * 3 + WEEK[:6], id="fourth weekend"),
         pytest.param(WEEK * 3 + WEEK[:1], id="monday"),
+        pytest.param([500, 512, 512], id="none after one small load"),
         pytest.param(loaded([500] * 5 + [0]), id="no load on the first weekend"),
         pytest.param(loaded(([500] * 5 + [0, 0]) * 3), id="no load on any weekend"),
     ],
@@ -58,6 +59,7 @@ def test_ordinary(counts):
         ([1000, 1000, 2000], "row count rose from 1,000 to 2,000 (+100%)"),
         ([12, 12, 12, 0], "row count fell from 12 to 0 (-100%)"),
         ([1000, 1100, 1210, 1331, 1200], "row count fell from 1,331 to 1,200 (-10%)"),
+        ([*range(9000, 12600, 300), 11000], "row count fell from 12,300 to 11,000 (-11%)"),
         ([1000, 1010, 1020, 1030, 1150], "120 new rows (usually 10)"),
         ([1000, 1010, 995, 1005, 990, 1002, 998, 1004, 800], "row count fell from 1,004 to 800 (-20%)"),
         ([1000] * 6 + [400] + [1000] * 5 + [800], "row count fell from 1,000 to 800 (-20%)"),
@@ -227,3 +229,35 @@ def test_a_late_run_is_not_expected_to_repeat_one_that_took_in_two_loads():
         for at in (one - timedelta(hours=3) for one in times)
     ]
     assert detect({"table": history}, false_alarms=0.00002).anomalies == []
+
+
+NOISY = [5000, 600, 450, 700, 520, 200, 150, 640, 480, 720]
+
+
+@pytest.mark.parametrize(
+    ("orders", "lines", "found"),
+    [
+        (700, 1400, []),
+        (420, 840, []),
+        (600, 760, [("lines", "760 new rows, where 1,205 would have kept pace with", ("orders",))]),
+        (380, 1200, [("orders", "380 new rows, where 598 would have kept pace with", ("lines",))]),
+    ],
+)
+def test_of_two_sources_that_come_in_step_the_one_that_fell_behind(orders, lines, found):
+    histories = {
+        "orders": counted(loaded([*NOISY, orders])),
+        "lines": counted(loaded([*(2 * one + one % 7 for one in NOISY), lines])),
+    }
+    assert not detect(histories).anomalies
+    told = detect(histories, has_peers=True).anomalies
+    assert [(one.node_id, one.text, one.inputs) for one in told] == found
+
+
+def test_a_model_is_held_against_the_input_that_it_follows_however_small():
+    histories = {name: counted(loaded([9000, 300, 330, 280, 310])) for name in "abc"}
+    histories |= {
+        "own": counted(loaded([4000, 150, 160, 140, 150])),
+        "model": counted([4000, 4150, 4310, 4450, 3000]),
+    }
+    found = detect(histories, inputs={"model": ["a", "b", "c", "own"]}).anomalies
+    assert [one.inputs for one in found if one.metric == "row_ratio"] == [("own",)]

@@ -126,3 +126,27 @@ def test_copies_are_seen_where_no_one_column_is_the_key(loader, days, monkeypatc
     [cause] = why(play(loader, f"{again} where {OF_THE_LOAD}", days=days)).causes
     assert (cause.node, cause.column, cause.kind) == ("deals", None, "duplicates")
     assert "are copies of others" in cause.evidence
+
+
+def test_a_duration_is_traced_to_its_two_times():
+    sql = "select kind, created_at, epoch(synced_at) - epoch(created_at) as value from {deals}"
+    simulation = Simulation(
+        Pipeline(0, lookups={"deals": 0}, models={"forecast": Model("forecast", "table", sql, ("deals",))})
+    )
+    earlier = "update deals set created_at = created_at - to_minutes((30 + amount % 9) * {}) where {}"
+    simulation.database.execute(earlier.format(1, "true"))
+    for day in range(21, 25):
+        simulation.database.execute(on(day, f"insert into deals {DEALS}"))
+        times = f"case when {day} = 24 and kind = 'renewal' then 4 else 1 end"
+        simulation.database.execute(earlier.format(times, "created_at = synced_at"))
+        simulation.load()
+        simulation.run()
+    [cause] = why(simulation).causes
+    assert (cause.node, cause.confidence, str(cause.segment)) == ("deals", "medium", "kind = 'renewal'")
+
+
+def test_a_change_of_unit_in_some_rows_is_not_taken_for_a_smaller_one_in_all():
+    simulation = play(
+        ADVANCE, f"update deals set amount = amount * 100 where {OF_THE_LOAD} and md5(id) < '8'"
+    )
+    assert "change of unit" not in why(simulation).causes[0].evidence

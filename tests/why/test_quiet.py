@@ -79,3 +79,10 @@ def test_a_source_that_was_not_counted_accounts_for_no_rise():
 def test_a_snapshot_outgrows_its_input_by_design(kind, is_quiet):
     story = Story().rows(items=[1000, 1000], lines=[1000, 1200]).change("lines", kind=kind)
     assert (story.why("lines").status == "healthy") == is_quiet
+
+
+def test_a_run_soon_after_the_last_is_no_quiet_spell():
+    story = Story().rows(items=[1000, 1100, 1200, 1300, 1400, 1400])
+    assert any("quiet spell" in one for one in story.why("totals").notes)
+    story.delays[5] = timedelta(hours=-22)
+    assert not any("quiet spell" in one for one in story.why("totals").notes)

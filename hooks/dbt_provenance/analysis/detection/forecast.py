@@ -14,7 +14,6 @@ _PRIOR_POINTS = 4
 """The prior counts for as much as this many misses."""
 _MOST_FREEDOM = 60
 """Real data is never quite normal, however many rows there are."""
-_ANCHORS = 3
 _MOST_POINTS = 60
 _NORMAL = NormalDist()
 
@@ -86,22 +85,25 @@ _SEASONS: tuple[Callable[[datetime], Hashable], ...] = (
 )
 
 
-def forecast(earlier: Sequence[Point], at: datetime, prior: float) -> Forecast:
-    """By the season that would have foretold the `earlier` points best. `prior` is a standard deviation."""
+def forecast(earlier: Sequence[Point], at: datetime, prior: float, memory: int = 3) -> Forecast:
+    """By the season that would have foretold the `earlier` points best. `prior` is a standard deviation.
+
+    The level is that of the season's last `memory` points.
+    """
     points = earlier[-_MOST_POINTS:]
-    found = [_forecast(points, at, prior, season) for season in _SEASONS]
+    found = [_forecast(points, at, prior, memory, season) for season in _SEASONS]
     return min((one for one in found if one), key=lambda one: one[0])[1]
 
 
 def _forecast(
-    points: Sequence[Point], at: datetime, prior: float, season: Callable[[datetime], Hashable]
+    points: Sequence[Point], at: datetime, prior: float, memory: int, season: Callable[[datetime], Hashable]
 ) -> tuple[float, Forecast] | None:
     groups: dict[Hashable, list[Point]] = {}
     pairs = []
     for point in points:
         group = groups.setdefault(season(point.at), [])
         if group:
-            pairs.append((group[-_ANCHORS:], point))
+            pairs.append((group[-memory:], point))
         group.append(point)
     if season(at) not in groups or (len(groups) > 1 and len(pairs) < 2):
         return None
@@ -126,7 +128,7 @@ def _forecast(
         )
     score, noise, freedom, trend = min(fits)
 
-    anchors = groups[season(at)][-_ANCHORS:]
+    anchors = groups[season(at)][-memory:]
     # A trend may pause, or go by runs and not by the clock.
     step = median([point.y - near[-1].y for near, point in pairs] or [0])
     expected = _level(anchors, at, trend)

@@ -64,9 +64,6 @@ class Scan:
                     found.append(spell.anomaly)
                     spell = _Spell([point], further)
                 continue
-            if spell and not anomaly and _has_stayed(spell.anomaly, point):
-                spell.points.append(point)
-                continue
             if spell:
                 # Rows that have left the newest day are not seen to be repaired.
                 is_unseen = bool(series.column and spell.anomaly.since.window)
@@ -217,14 +214,6 @@ class Scan:
             evidence = 2 * point.value * point.rows * log(1 + seen / point.rows)
             return min(variance, ahead.miss(point.y) ** 2 / evidence)
         return variance
-
-
-def _has_stayed(anomaly: Anomaly, point: Point) -> bool:
-    """A count that has hardly come back has not recovered, however wide its margin has grown."""
-    return (
-        anomaly.metric == "rows"
-        and abs(point.value - anomaly.observed) < abs(anomaly.expected - anomaly.observed) / 4
-    )
 
 
 def _is_a_swing(anomaly: Anomaly) -> bool:

@@ -2,19 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta, timezone
 from typing import NamedTuple
 
 from sqlglot import exp
 
 from dbt_provenance.analysis import segments
+from dbt_provenance.analysis.detection.loads import Loads
 from dbt_provenance.analysis.detection.roles import LOADER_TIME, is_calendar, is_identifier
-from dbt_provenance.analysis.detection.series import FEW_ROWS
 from dbt_provenance.analysis.rows.reading import column_named, read, table_of
 from dbt_provenance.analysis.segments import Segment
 from dbt_provenance.analysis.why.facts import Facts
 from dbt_provenance.analysis.why.figures import Sums, counted, recorded, row_figure, summed
-from dbt_provenance.analysis.why.new_rows import MOST_ROWS
 from dbt_provenance.graph.graph import spelling
 from dbt_provenance.graph.measurements import Measurement
 from dbt_provenance.store.warehouse import Warehouse
@@ -23,11 +22,9 @@ from dbt_provenance.warehouses import verbatim
 DAY = timedelta(days=1)
 _MOST_DAYS = 36
 """A month's end is among them."""
-_OLDEST_NEW_ROW = 3 * DAY
-_EARLINESS = timedelta(hours=3)
-"""By which a daily run may come sooner than the one before."""
 _MOST_COLUMNS = 6
-_ROWS = "select :selected from :scanned as scanned where :recent limit :most"
+_LEAST_ROWS, _MOST_ROWS = 200, 1_000_000
+_RECENT_ROWS = "select :selected from :scanned as scanned where :recent limit :most"
 
 ByDay = dict[int, Sums]
 """The newest day is 0."""
@@ -38,29 +35,49 @@ class Figure(NamedTuple):
     column: str | None
 
 
+ROWS = Figure("new_rows", None)
+
+
+def days_of(facts: Facts, node_id: str, warehouse: Warehouse) -> "Days | None":
+    """None unless the source gets rows, and a column tells their day."""
+    seen = [one for one in facts.measured(node_id).values() if one.columns and not one.is_rough]
+    history = [one for one in seen if one.window == seen[-1].window]
+    table = table_of(warehouse, facts.graph.nodes[node_id])
+    if not table or len({one.rows for one in history}) < 2 or not warehouse.engine.declared["epoch_seconds"]:
+        return None
+    last = history[-1]
+    ages = {
+        name: one.age for name, one in last.columns.items() if one.age and one.values >= 0.99 * last.scanned
+    }
+    if not ages or not (last.window or last.scanned >= _LEAST_ROWS):
+        return None
+    # A loader's stamp is the last resort, since all of the history may share one.
+    fresh = (name for name in ages if ages[name] < 1.1 * min(ages.values()) + 3 * DAY.total_seconds())
+    time = min(fresh, key=lambda name: (bool(LOADER_TIME.search(name)), ages[name]))
+    return Days(facts, node_id, warehouse, table, history, time)
+
+
 class Days:
-    """`time` is empty unless the source has rows enough, and a column that tells their day."""
-
-    def __init__(self, facts: Facts, node_id: str, warehouse: Warehouse) -> None:
-        self._facts, self._warehouse, self.node_id = facts, warehouse, node_id
-        self._history = [
-            one for one in facts.measured(node_id).values() if one.columns and one.sampled is None
-        ]
-        self.table = table_of(warehouse, facts.graph.nodes[node_id]) or exp.Table()
-        is_known = self.table.this and len(self._history) > 1 and warehouse.engine.declared["epoch_seconds"]
-        self.time = _time_of(self.last) if is_known and self.last.scanned >= 10 * FEW_ROWS else ""
-        self._end = 0
-
-    @property
-    def last(self) -> Measurement:
-        return self._history[-1]
+    def __init__(
+        self,
+        facts: Facts,
+        node_id: str,
+        warehouse: Warehouse,
+        table: exp.Table,
+        history: list[Measurement],
+        time: str,
+    ) -> None:
+        self.node_id, self.table, self.end = node_id, table, history[-1].at
+        self._facts, self._warehouse, self._history, self._time = facts, warehouse, history, time
+        self._last, self._engine = history[-1], warehouse.engine
+        self._seconds = self._engine.spelled("epoch_seconds", self._engine.quote(time))
 
     def read(self, names: Iterable[str]) -> dict[tuple[Figure, Segment | None], ByDay]:
         """The figures of the first few of these columns, in each segment and in all rows."""
-        engine = self._warehouse.engine
-        spelt = dict.fromkeys(filter(None, (spelling(one, self.last.columns) for one in names)))
-        judged = list(filter(None, (list(_figures(self.last, one)) for one in spelt)))[:_MOST_COLUMNS]
-        figures = [Figure("new_rows", None), *(one for of in judged for one in of)]
+        engine, last = self._engine, self._last
+        spelt = dict.fromkeys(filter(None, (spelling(one, last.columns) for one in names)))
+        judged = list(filter(None, (list(_figures(last, one)) for one in spelt)))[:_MOST_COLUMNS]
+        figures = [ROWS, *(one for of in judged for one in of)]
         columns = segments.candidate_columns(self._facts.graph, self.node_id) if judged else {}
         columns = {name: one for name, one in columns.items() if not is_calendar(name)}
         values = [
@@ -68,12 +85,16 @@ class Days:
             for n, one in enumerate(figures)
         ]
         recent = self._recent()
-        day = engine.tree("floor((:end - :seconds) / 86400)", end=self._end, seconds=self._seconds)
+        day = engine.tree(
+            "floor((:end - :seconds) / 86400)", end=int(self.end.timestamp()), seconds=self._seconds
+        )
         selected = [*map(column_named, columns), *values, day.as_("provenance_day")]
-        rows = engine.tree(_ROWS, selected=selected, scanned=self.table, recent=recent, most=MOST_ROWS)
+        rows = engine.tree(
+            _RECENT_ROWS, selected=selected, scanned=self.table, recent=recent, most=_MOST_ROWS
+        )
         sums = [one for value in values for one in summed(engine, exp.column(value.alias))]
         parts = segments.tally_parts(self._warehouse, rows, sums, columns, exp.column("provenance_day"))
-        if sum(one[segments.ALL][None][0] for one in parts.values()) >= MOST_ROWS:
+        if sum(one[segments.ALL][None][0] for one in parts.values()) >= _MOST_ROWS:
             return {}
         found: dict[tuple[Figure, Segment | None], ByDay] = defaultdict(dict)
         # The oldest day may be cut short.
@@ -88,55 +109,57 @@ class Days:
 
     def since(self, days: int) -> exp.Expr:
         """The condition for the newest days' rows."""
-        moment = self._end - days * int(DAY.total_seconds())
-        return self._warehouse.engine.tree(":seconds > :moment", seconds=self._seconds, moment=moment)
+        moment = int((self.end - days * DAY).timestamp())
+        return self._engine.tree(":seconds > :moment", seconds=self._seconds, moment=moment)
 
-    def runs_around(self, days: int) -> tuple[list[Measurement], list[Measurement]]:
-        """Those before the newest days, and those since."""
-        earlier = sum(one.at <= self.last.at - days * DAY + _EARLINESS for one in self._history)
-        return self._history[:earlier], self._history[earlier:]
+    def runs_around(self, days: int, rows: float) -> tuple[Measurement, Measurement]:
+        """The last before the newest days' `rows` came, and the first after."""
+        *earlier, last = history = self._history
+        if Loads(history).appends:
+            gaps = [abs((last.rows or 0) - (one.rows or 0) - rows) for one in earlier]
+        else:
+            gaps = [abs((last.at - one.at) / DAY - days) for one in earlier]
+        place = min(reversed(range(len(gaps))), key=gaps.__getitem__)
+        return history[place], history[place + 1]
 
-    def gained(self, figure: Figure, days: int) -> Sums | None:
-        """By the record, in the newest days. None if it began later, or they are known to be good."""
-        before, since = self.runs_around(days)
-        if not before or self._facts.turns[since[0].run_id] <= self._facts.past.since:
+    def apparent(self, figure: Figure, before: Measurement, new: Sums, usual: float) -> float | None:
+        """What the newest days seem to add to a figure's total, and by the record did not.
+
+        They may differ as they always do, until their rows are updated or the late ones come.
+        """
+        then, now = (recorded(one, *figure) for one in (before, self._last))
+        if not then or not now:
             return None
-        then, now = (recorded(one, *figure) for one in (before[-1], self.last))
-        return now.without(then) if then and now else None
-
-    @property
-    def _seconds(self) -> exp.Expr:
-        return self._warehouse.engine.spelled("epoch_seconds", self._warehouse.engine.quote(self.time))
+        if self._last.window:
+            return (then.mean - usual) * new.rows if figure.column else None
+        unseen = new.without(now.without(then))
+        return unseen.total - usual * unseen.rows if figure.column else unseen.rows
 
     def _recent(self) -> exp.Expr:
         """Days end an hour after the newest row that the last run saw, since a loader is not punctual."""
-        engine, first, last = self._warehouse.engine, self._history[0], self.last
-        daily = (last.scanned - first.scanned) / max((last.at - first.at) / DAY, 1)
-        days = min(MOST_ROWS / 2 / max(daily, 1), _MOST_DAYS)
-        start = last.at - days * DAY - timedelta(seconds=last.columns[self.time].age or 0)
+        first, last = self._history[0], self._last
+        newest = self._engine.tree("max(:seconds) as newest", seconds=self._seconds)
+        age = timedelta(seconds=last.columns[self._time].age or 0)
+        wanted = self._between(last.at - 1.1 * age - DAY, last.at - 0.9 * age + timedelta(minutes=1))
+        query = self._engine.tree(_RECENT_ROWS, selected=[newest], scanned=self.table, recent=wanted, most=1)
+        seen = datetime.fromtimestamp(int(read(self._warehouse, query)[0]["newest"] or 0), timezone.utc)
+        self.end = seen + timedelta(hours=1)
+        gained = (last.scanned - first.scanned) / max((last.at - first.at) / DAY, 1)
+        days = _MOST_ROWS / 2 / max(last.scanned if last.window else gained, 1)
+        is_small = not last.window and last.scanned < _MOST_ROWS
+        return self._between(seen - DAY * (_MOST_DAYS if is_small else min(days, _MOST_DAYS)), seen)
+
+    def _between(self, start: datetime, end: datetime) -> exp.Expr:
+        """The warehouse can skip what lies before a literal."""
         types = self._facts.graph.schemas.get(self.node_id, {})
-        data_type = types.get(spelling(self.time, types) or "", "date")
-        recent = engine.tree(
-            ":time >= :start and :seconds <= :now",
-            time=column_named(self.time),
-            start=verbatim(f"cast({engine.literal(f'{start:%Y-%m-%d}')} as {data_type})"),
+        data_type = types.get(spelling(self._time, types) or "", "date")
+        return self._engine.tree(
+            ":time >= :start and :seconds < :end",
+            time=column_named(self._time),
+            start=verbatim(f"cast({self._engine.literal(start.date().isoformat())} as {data_type})"),
             seconds=self._seconds,
-            now=int(last.at.timestamp()),
+            end=int(end.timestamp()) + 1,
         )
-        newest = engine.tree("max(:seconds) as newest", seconds=self._seconds)
-        query = engine.tree(_ROWS, selected=[newest], scanned=self.table, recent=recent, most=1)
-        self._end = int(read(self._warehouse, query)[0]["newest"] or 0) + 3600
-        return recent
-
-
-def _time_of(measured: Measurement) -> str:
-    """The freshest that every row has. A loader's stamp is the last resort, since history may share one."""
-    times = [
-        (bool(LOADER_TIME.search(name)), one.age, name)
-        for name, one in measured.columns.items()
-        if one.age and one.age < _OLDEST_NEW_ROW.total_seconds() and one.values >= 0.99 * measured.scanned
-    ]
-    return min(times)[2] if times else ""
 
 
 def _figures(measured: Measurement, name: str) -> Iterator[Figure]:

@@ -4,9 +4,11 @@ A segment is compared with the other rows of the same day, which share its noise
 forecast from the days before, as the detector forecasts any series.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from itertools import islice
 from math import exp, log, log10
 from statistics import fmean, median
 from typing import NamedTuple
@@ -16,20 +18,23 @@ from dbt_provenance.analysis.detection.anomalies import Kind
 from dbt_provenance.analysis.detection.forecast import Point, forecast
 from dbt_provenance.analysis.detection.rates import stabilised
 from dbt_provenance.analysis.segments import Segment
-from dbt_provenance.analysis.why.days import DAY, ByDay, Days, Figure
+from dbt_provenance.analysis.why.days import DAY, ROWS, ByDay, Days, Figure, days_of
 from dbt_provenance.analysis.why.detect import RECENT, finding_of
 from dbt_provenance.analysis.why.facts import Facts
 from dbt_provenance.analysis.why.figures import Sums, counted
 from dbt_provenance.analysis.why.findings import Finding
 from dbt_provenance.analysis.why.segment import Sight, bad_rows_query
 from dbt_provenance.errors import WarehouseError
+from dbt_provenance.graph.measurements import Measurement
 from dbt_provenance.graph.walks import walk_up
 from dbt_provenance.store.warehouse import Warehouse
+from dbt_provenance.warehouses import Engine
 
 _FALSE_ALARMS = 0.002
 _MOST_SOURCES = 3
 _LEAST_DAYS = 7
 _LEAST_ROWS = 4
+_MEMORY = 14
 _LEAST_SURPRISE = 3
 """For a value to join the segment of a surer one."""
 _KINDS: dict[str, Kind] = {"new_rows": "rows", "null_rate": "nulls"}
@@ -51,33 +56,35 @@ class Move(NamedTuple):
 
 
 def drill_down(facts: Facts, warehouse: Warehouse) -> dict[Finding, Sight]:
-    """Three read-only queries for each of the nearest sources that get rows every day."""
+    """Three read-only queries for each of the nearest sources that get rows."""
     inputs = list(walk_up(facts.graph, [facts.target]).arrivals)
     nodes = filter(facts.is_origin, dict.fromkeys([*(one.node for one in inputs), *facts.scope.nodes]))
-    sources = [one for one in (Days(facts, node_id, warehouse) for node_id in nodes) if one.time]
-    found = {}
-    for source in sources[:_MOST_SOURCES]:
+    found: dict[Finding, Sight] = {}
+    for source in islice(filter(None, (days_of(facts, one, warehouse) for one in nodes)), _MOST_SOURCES):
         names = [one.column for one in inputs if one.node == source.node_id and one.column]
-        try:
+        with suppress(WarehouseError):
             series = source.read([*names, *facts.scope.columns.get(source.node_id, ())])
-        except WarehouseError:
-            continue
-        moves = [
-            move
-            for (figure, segment), own in series.items()
-            for move in _moves(figure, segment, own, series[figure, None], source.last.at)
-            if _is_on_record(source, move, series[figure, None])
-        ]
-        bar = log10(max(len(series), 1) * RECENT * _MOST_SOURCES / _FALSE_ALARMS)
-        if sure := [one for one in moves if one.surprise >= bar]:
-            move = max(sure, key=lambda one: one.surprise)
-            segment, (metric, column) = _segment(move, moves), move.figure
-            is_bad = counted(warehouse.engine, metric, column, move.direction)
-            query = bad_rows_query(warehouse.engine, source.table, source.since(move.days), is_bad, segment)
-            found[_finding(facts, source, move)] = Sight(
-                segment, query if column or move.direction > 0 else None
-            )
-    return found
+            found |= _surest(facts, source, series, warehouse.engine)
+    return {one: sight for one, sight in found.items() if one.turn > facts.past.since}
+
+
+def _surest(
+    facts: Facts, source: Days, series: Mapping[tuple[Figure, Segment | None], ByDay], engine: Engine
+) -> dict[Finding, Sight]:
+    moves = {
+        move: runs
+        for (figure, segment), own in series.items()
+        for move in _moves(figure, segment, own, series[figure, None], source.end)
+        if (runs := _on_record(source, move, series))
+    }
+    move = max(moves, key=lambda one: one.surprise, default=None)
+    if not move or move.surprise < log10(len(series) * RECENT * _MOST_SOURCES / _FALSE_ALARMS):
+        return {}
+    segment, (metric, column) = _segment(move, moves), move.figure
+    is_bad = counted(engine, metric, column, move.direction)
+    query = bad_rows_query(engine, source.table, source.since(move.days), is_bad, segment)
+    finding = finding_of(facts, _anomaly(source.node_id, move, *moves[move]), "symptom", move.segment)
+    return {finding: Sight(segment, query if column or move.direction > 0 else None)}
 
 
 def _moves(figure: Figure, segment: Segment | None, own: ByDay, whole: ByDay, at: datetime) -> Iterator[Move]:
@@ -128,28 +135,25 @@ def _points(metric: str, by_day: ByDay, at: datetime) -> dict[int, Point]:
 def _judge(points: dict[int, Point], days: int, prior: float) -> tuple[float, float]:
     """The mean miss of the newest days, and its surprise."""
     good = [one for age, one in points.items() if age >= days]
-    aheads = {points[age]: forecast(good, points[age].at, prior) for age in range(days)}
+    aheads = {points[age]: forecast(good, points[age].at, prior, _MEMORY) for age in range(days)}
     miss, newest = fmean(ahead.miss(one.y) for one, ahead in aheads.items()), aheads[points[0]]
     return miss, newest.surprise(miss, fmean(one.variance for one in aheads) / days + newest.variance)
 
 
-def _is_on_record(source: Days, move: Move, whole: ByDay) -> bool:
-    """The newest rows may differ as they always do, until they are updated or the late ones come.
-
-    Then the table as a whole has not changed by what they seem to add.
-    """
-    new = Sums.of(whole[age] for age in range(move.days))
-    if not (gained := source.gained(move.figure, move.days)):
-        return False
-    unseen, usual = new.without(gained), Sums.of(whole.values()).without(new).mean
-    if move.figure.column:
-        apparent, excess = unseen.total - usual * unseen.rows, move.new.total - move.expected * move.new.rows
-    else:
-        apparent, excess = unseen.rows, move.new.rows - move.expected
-    return move.direction * excess > max(2 * move.direction * apparent, 0)
+def _on_record(
+    source: Days, move: Move, series: Mapping[tuple[Figure, Segment | None], ByDay]
+) -> tuple[Measurement, Measurement] | None:
+    """The runs around it, if the table as a whole changed by most of it."""
+    whole, days = series[move.figure, None], range(move.days)
+    runs = source.runs_around(move.days, sum(series[ROWS, None][age].rows for age in days))
+    new = Sums.of(whole[age] for age in days)
+    apparent = source.apparent(move.figure, runs[0], new, Sums.of(whole.values()).without(new).mean)
+    excess = move.new.total - move.expected * (move.new.rows if move.figure.column else 1)
+    is_real = apparent is not None and move.direction * excess > max(2 * move.direction * apparent, 0)
+    return runs if is_real else None
 
 
-def _segment(surest: Move, moves: list[Move]) -> Segment | None:
+def _segment(surest: Move, moves: Iterable[Move]) -> Segment | None:
     """With the other values of its column that moved alike."""
     values = [
         one.segment.values[0]
@@ -160,13 +164,12 @@ def _segment(surest: Move, moves: list[Move]) -> Segment | None:
     return surest.segment and replace(surest.segment, values=tuple(sorted(values, key=str)))
 
 
-def _finding(facts: Facts, source: Days, move: Move) -> Finding:
-    (metric, column), (*_, before), since = move.figure, *source.runs_around(move.days)
+def _anomaly(node_id: str, move: Move, before: Measurement, since: Measurement) -> Anomaly:
+    metric, column = move.figure
     figures = move.expected, move.new.mean if column else move.new.rows
     expected, observed = (exp(one) if metric == "size" else one for one in figures)
-    anomaly = Anomaly(
-        source.node_id, column, _KINDS.get(metric, "values"), metric, move.direction, expected, observed,
-        expected, expected, 0, "new", round(move.new.rows), before, replace(since[0], load=None), None, True,
+    return Anomaly(
+        node_id, column, _KINDS.get(metric, "values"), metric, move.direction, expected, observed, expected,
+        expected, 0, "new", round(move.new.rows), before, replace(since, load=None), None, True,
         move.surprise, False,
     )  # fmt: skip
-    return finding_of(facts, anomaly, "symptom", move.segment)
