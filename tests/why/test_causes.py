@@ -280,3 +280,12 @@ def test_a_source_that_stays_stale_is_dated_by_its_first_missed_load():
 def test_a_table_that_hardly_grows_is_seen_to_double_on_a_first_weekend():
     counts = [4807, 4809, 4813, 4822, 4825, 9662]
     assert Story().rows(items=counts).causes("items") == [("items", "volume")]
+
+
+def test_an_edit_that_halts_a_growing_table_is_not_ruled_out_by_its_count():
+    story = Story().rows(
+        items=[1000, 1100, 1200, 1300, 1400],
+        lines=[1000, 1100, 1200, 1300, 1300],
+        totals=[10, 11, 12, 13, 13],
+    )
+    assert story.edit(4, [None]).causes("totals")[0] == ("lines", "code_change")

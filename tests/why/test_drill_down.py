@@ -21,6 +21,7 @@ LOAD = """
 TAKINGS = (
     "select paid_at::date as day, sum(amount) as amount from {payments} where outcome = 'paid' group by 1"
 )
+NEWEST = "paid_at::date = (select max(paid_at::date) from payments)"
 SHOP = "shop = 'shop 3'"
 
 
@@ -83,9 +84,14 @@ def test_nor_has_one_whose_newest_rows_always_differ():
     """One shop's amounts are filled in a day late."""
     late = f"""
         update payments set amount = exp(2 + hash(id) % 1000 / 400) where amount is null and hash(id) % 5 > 0
-          and {SHOP} and paid_at::date = (select max(paid_at::date) from payments);
+          and {SHOP} and {NEWEST};
         update loaded set amount = null where {SHOP}"""
     assert why(play(each_day=late)).causes == ()
+
+
+def test_nor_has_one_whose_newest_day_holds_the_rows_that_were_written_again():
+    again = "update payments set paid_at = paid_at + interval 1 day where hash(id) % 4 > 0 and " + NEWEST
+    assert why(play(each_day=again)).causes == ()
 
 
 def test_a_load_that_is_short_is_seen_before_the_record_knows_any():

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from dbt_provenance.graph.lineage import Lineage, Origin, TracedColumn
+from dbt_provenance.graph.lineage import DerivationStep, Lineage, Origin, TracedColumn
 from dbt_provenance.graph.project import BUILT_KINDS, DISPLAY_KINDS, Node, Schema
 
 CONSUMER_KINDS = frozenset({"test", "exposure", "metric", "semantic_model", *DISPLAY_KINDS})
@@ -100,6 +100,9 @@ class Graph:
         folded = {column.casefold() for column in found}
         found.update({name: None for name in self.nodes[node_id].columns if name.casefold() not in folded})
         return found.keys()
+
+    def steps_of(self, node_id: str) -> tuple[DerivationStep, ...]:
+        return lineage.all_steps() if (lineage := self.lineage.get(node_id)) else ()
 
     def traced(self, place: Place) -> TracedColumn | None:
         """How a column is computed, if its node was traced."""

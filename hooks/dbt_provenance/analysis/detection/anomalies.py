@@ -126,21 +126,27 @@ class Anomaly:
                 return f"{self.column} has over {MOST_CATEGORIES} values (usually {figure(expected)})"
             case "distinct":
                 return f"{self.column} has {count(round(observed), 'value')} (usually {figure(expected)})"
-            case "mix" if self.is_new_value:
-                return f"{self.column} has a new value in {percent(observed)} of {rows}"
             case "mix":
-                old, sketch = (
-                    self.before.columns.get(self.column or ""),
-                    self.since.columns[self.column or ""],
-                )
-                if self.direction > 0 and (sketch.distinct or 0) > ((old and old.distinct) or inf):
-                    return f"{self.column} has a new value in about {percent(observed - expected)} of {rows}"
-                is_shared = (sketch.distinct or 0) > sum(map(bool, sketch.buckets or ()))
-                values = f"{'one or more values' if is_shared else 'a value'} of {self.column}"
-                return f"{values} went from {percent(expected)} to {percent(observed)} of {rows}"
+                return self._mix_text(rows)
         return (
             f"{self.column} {_RATES[self.metric]} {percent(observed)} of {rows} (usually {percent(expected)})"
         )
+
+    def _mix_text(self, rows: str) -> str:
+        """Values may share a bucket."""
+        old, new = self.before.columns.get(self.column or ""), self.since.columns[self.column or ""]
+        gained = (new.distinct or 0) - ((old and old.distinct) or inf)
+        if self.is_new_value:
+            filled = sum(map(bool, new.buckets or ())) - sum(map(bool, (old and old.buckets) or ()))
+            bound = "at least " if gained > filled and self.observed < 1 else ""
+            return f"{self.column} has a new value in {bound}{percent(self.observed)} of {rows}"
+        if self.direction > 0 and gained > 0:
+            return (
+                f"{self.column} has a new value in about {percent(self.observed - self.expected)} of {rows}"
+            )
+        is_shared = (new.distinct or 0) > sum(map(bool, new.buckets or ()))
+        values = f"{'one or more values' if is_shared else 'a value'} of {self.column}"
+        return f"{values} went from {percent(self.expected)} to {percent(self.observed)} of {rows}"
 
 
 class Gap(NamedTuple):

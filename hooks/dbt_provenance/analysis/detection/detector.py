@@ -108,6 +108,9 @@ def _distinct(anomalies: Sequence[Anomaly]) -> list[Anomaly]:
         is_share = one.metric.endswith(("_rate", "_ratio"))
         return bool(is_share and whole and new and whole.size * whole.rows > 1.5 * new.size * new.rows)
 
+    def is_told_better(one: Anomaly) -> bool:
+        return one.metric == "peer_ratio" and sum(it.since.at == one.since.at for it in anomalies) > 1
+
     def order(one: Anomaly) -> tuple[object, ...]:
         telling = (
             one.metric != "row_ratio",
@@ -119,11 +122,7 @@ def _distinct(anomalies: Sequence[Anomaly]) -> list[Anomaly]:
         return one.since.at, telling, -one.surprise
 
     kept: dict[tuple[str | None, str, bool], list[Anomaly]] = defaultdict(list)
-    # That a load is out of step with a peer's says less than anything else about it.
-    told = {one.since.at for one in anomalies if one.metric != "peer_ratio"}
-    for one in sorted(
-        (it for it in anomalies if it.metric != "peer_ratio" or it.since.at not in told), key=order
-    ):
+    for one in sorted(filterfalse(is_told_better, anomalies), key=order):
         same = kept[None if one.kind == "stale" else one.column, one.kind, one.metric == "row_ratio"]
         if not any(_covers(other, one) for other in same):
             same.append(one)

@@ -193,9 +193,11 @@ def _age(loads: Loads, name: str) -> Iterator[Series]:
         )
         # A table that gets few rows has days with none.
         load = history[point.turn].load
-        counted = loads.written if not load or load.column == name or not loads.appends else loads.growth
-        sizes = [rows for turn in range(point.turn) if (rows := counted(turn)) and rows > 0]
-        is_sparse = sizes and median(sizes) < FEW_ROWS / (2 if counted == loads.written else 1)
+        is_written = load and (load.column == name or not loads.appends)
+        sizes = [
+            rows for rows in map(loads.written if is_written else loads.growth, range(point.turn)) if rows
+        ]
+        is_sparse = sizes and 0 < median(sizes) < FEW_ROWS / (2 if is_written else 1)
         return point.value > 1.3 * expected + (3 if is_regular else 84 if is_sparse else 12) * _HOUR
 
     yield Series(name, "stale", "age", "whole", point, lambda hours: hours * _HOUR, prior, matters)

@@ -1,9 +1,10 @@
 """What row tracing is given and what it finds, as plain values."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from dbt_provenance.graph.lineage import DerivationStep
 from dbt_provenance.graph.project import Schema
 
 NoticeKind = Literal["inputs_changed", "not_reproduced", "alike_rows", "declined", "unknown_build"]
@@ -21,6 +22,7 @@ class TracedDataset:
     declined: str | None = None
     """What it is, if that alone rules out tracing through it: "a snapshot"."""
     incremental: bool = False
+    steps: Sequence[DerivationStep] = ()
 
 
 @dataclass(frozen=True)

@@ -135,6 +135,10 @@ def is_unrepeatable(query: exp.Expr, written: str) -> bool:
     )
 
 
+def filters_by_clock(query: exp.Expr) -> bool:
+    return any(is_volatile(*_call_of(node)) for where in query.find_all(exp.Where) for node in where.walk())
+
+
 def _is_expression_query(node: exp.Expr) -> bool:
     return isinstance(node, exp.Select) and not node.meta.get(STAGED)
 

@@ -66,6 +66,7 @@ class _RecordedModels:
             schema=self._graph.schemas.get(node_id, {}),
             declined=_obstacle(node, held),
             incremental=node.materialization == "incremental",
+            steps=self._graph.steps_of(node_id),
         )
 
     def inputs_of(self, dataset: TracedDataset) -> list[TracedDataset]:

@@ -1,6 +1,6 @@
 """Turns a model's SQL into stages: resolves its CTEs and FROM items, and hands each select to `selects`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from sqlglot import exp
@@ -15,6 +15,7 @@ from dbt_provenance.analysis.rows.full_build import drop_incremental_filters
 from dbt_provenance.analysis.rows.inputs import FromItem
 from dbt_provenance.analysis.rows.selects import SelectRewriter
 from dbt_provenance.analysis.rows.stages import Stage, Stages, TableName, table_name
+from dbt_provenance.graph.lineage import DerivationStep
 from dbt_provenance.warehouses.templates import verbatim_source
 
 
@@ -38,9 +39,9 @@ class ModelRewriter:
         self._stages = stages
         self._own = own
 
-    def rewrite(self, query: exp.Expr) -> Stage:
+    def rewrite(self, query: exp.Expr, steps: Sequence[DerivationStep]) -> Stage:
         query = query.copy()
-        drop_incremental_filters(query, self._own, self._stages.engine)
+        drop_incremental_filters(query, self._own, self._stages.engine, steps)
         return self._query(query, {})
 
     def _query(self, query: exp.Expr, ctes: Ctes) -> Stage:

@@ -108,7 +108,7 @@ class _Tracer:
             raise UntraceableError(dataset.declined)
         query = parse_model(audit.runnable(dataset.sql or ""), self._dialect)
         try:
-            stage = ModelRewriter(self._stages, self._name(dataset)).rewrite(query)
+            stage = ModelRewriter(self._stages, self._name(dataset)).rewrite(query, dataset.steps)
         except WarehouseError as error:
             raise UntraceableError(f"SQL that the warehouse now refuses ({cause_of(error)})") from error
         except RecursionError:

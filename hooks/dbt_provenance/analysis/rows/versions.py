@@ -3,19 +3,22 @@
 import json
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from sqlglot import exp
 
 from dbt_provenance.analysis.rows.comparing import comparable
 from dbt_provenance.analysis.rows.constructs import (
     UntraceableError,
+    filters_by_clock,
     is_unrepeatable,
     parse_model,
     parse_table,
 )
-from dbt_provenance.analysis.rows.full_build import drop_incremental_filters
+from dbt_provenance.analysis.rows.full_build import drop_incremental_filters, has_first_run_filter
 from dbt_provenance.analysis.rows.reading import column_named
 from dbt_provenance.analysis.rows.stages import TableName, table_name
+from dbt_provenance.graph.lineage import DerivationStep
 from dbt_provenance.graph.placeholders import PLACEHOLDER
 from dbt_provenance.graph.project import Schema
 from dbt_provenance.graph.runs import Transformation
@@ -38,16 +41,23 @@ _COMPARED = """
 """
 
 
+class Versions(NamedTuple):
+    """A model's old and new code, and the steps of today's."""
+
+    code: Sequence[Transformation]
+    steps: Sequence[DerivationStep] = ()
+
+
 def compared_rows(
     engine: Engine,
-    models: Mapping[str, Sequence[Transformation]],
+    models: Mapping[str, Versions],
     columns: Schema,
     kept: Collection[str] = (),
     summed: str | None = None,
 ) -> exp.Expr:
     """Each combination of the `columns`, with its rows and its total of `summed` in each version.
 
-    `models` has each one's old and new code by its relation, in build order. The columns that are `kept`
+    `models` is by relation, in build order. The columns that are `kept`
     hold their own values. Raises `UntraceableError`.
     """
 
@@ -74,11 +84,14 @@ def compared_rows(
     return query
 
 
-def _steps(engine: Engine, models: Mapping[str, Sequence[Transformation]], side: int) -> Iterator[exp.CTE]:
+def _steps(engine: Engine, models: Mapping[str, Versions], side: int) -> Iterator[exp.CTE]:
     names: dict[TableName, str] = {}
-    for number, (relation, versions) in enumerate(models.items(), start=1):
+    for number, (relation, (versions, steps)) in enumerate(models.items(), start=1):
         query, own = _query(engine, versions[side]), table_name(parse_table(relation, engine.name), engine)
-        drop_incremental_filters(query, own, engine)
+        drop_incremental_filters(query, own, engine, steps)
+        is_incremental = any(one.phase for one in steps)
+        if is_incremental and (filters_by_clock(query) or has_first_run_filter(steps, engine)):
+            raise UntraceableError("an incremental filter that is not known")
         for table in query.find_all(exp.Table):
             if table_name(table, engine) == own:
                 raise UntraceableError("a model that reads itself")

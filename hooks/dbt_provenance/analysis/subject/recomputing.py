@@ -18,7 +18,7 @@ def without_rows(
     """It reads only those rows of some parents that do not meet a condition. Raises `UntraceableError`."""
     query = parse_model(sql, engine.name)
     own = parse_table(graph.nodes[node_id].quoted or "unnamed", engine.name)
-    drop_incremental_filters(query, table_name(own, engine), engine)
+    drop_incremental_filters(query, table_name(own, engine), engine, graph.steps_of(node_id))
     fqns = {f".{graph.nodes[parent].fqn}".lower(): condition for parent, condition in conditions.items()}
     for table in [one for one in query.find_all(exp.Table) if one.db]:
         written = "".join(f".{part.name}" for part in table.parts).lower()

@@ -112,13 +112,14 @@ class Days:
         moment = int((self.end - days * DAY).timestamp())
         return self._engine.tree(":seconds > :moment", seconds=self._seconds, moment=moment)
 
-    def runs_around(self, days: int, rows: float) -> tuple[Measurement, Measurement]:
-        """The last before the newest days' `rows` came, and the first after."""
+    def runs_around(self, days: int, rows: float | None) -> tuple[Measurement, Measurement] | None:
+        """The last before the newest days and the first after, by the clock or else by their `rows`."""
         *earlier, last = history = self._history
-        if Loads(history).appends:
+        gaps = [abs((last.at - one.at) / DAY - days) for one in earlier]
+        if min(gaps) > 0.25:
+            if rows is None or not Loads(history).appends:
+                return None
             gaps = [abs((last.rows or 0) - (one.rows or 0) - rows) for one in earlier]
-        else:
-            gaps = [abs((last.at - one.at) / DAY - days) for one in earlier]
         place = min(reversed(range(len(gaps))), key=gaps.__getitem__)
         return history[place], history[place + 1]
 

@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import pairwise
 from math import log, log10
+from statistics import median
 
 from dbt_provenance.analysis.detection import Anomaly, Detection, detect, is_by_design
 from dbt_provenance.analysis.detection.loads import Loads, moments
@@ -173,13 +175,9 @@ def finding_of(facts: Facts, anomaly: Anomaly, role: Role, segment: Segment | No
         said += f", though it gained {count(gained, 'row')}"
     if anomaly.metric == "size" and is_origin and not (anomaly.column or "").lower().endswith("key"):
         said += unit_of(anomaly.observed / anomaly.expected) if segment or _is_in_step(anomaly) else ""
-    if anomaly.metric == "mix" and is_origin and anomaly.expected and anomaly.observed in (0, 1):
-        old, new = (sketch_in(one, anomaly.column) for one in (anomaly.before, anomaly.since))
-        # A value that is gone, with none in its place, may have taken its rows with it.
-        may_lack_rows = anomaly.scope == "new" or anomaly.since.scanned < anomaly.before.scanned
-        if old and new and may_lack_rows and (new.distinct or 0) <= (old.distinct or 0):
-            signals += ("fewer",)
-            said += ", and no new value came, so rows may be missing"
+    if anomaly.metric == "mix" and is_origin and anomaly.expected and _lacks_rows(facts, anomaly):
+        signals += ("fewer",)
+        said += ", and no new value came, so rows may be missing"
     good, turn = facts.turns[anomaly.before.run_id], facts.turns[anomaly.since.run_id]
     until = facts.turns[anomaly.until.run_id] if anomaly.until and not anomaly.is_held else None
     if is_load and kind == "stale" and until is not None:
@@ -191,6 +189,22 @@ def finding_of(facts: Facts, anomaly: Anomaly, role: Role, segment: Segment | No
     if anomaly.metric == "written":
         faults += any_fault_at(*(Place(place.node, name) for name in facts.scope.columns.get(place.node, ())))
     return Finding(place, kind, role, good, turn, said, faults, anomaly.size, until, anomaly)
+
+
+def _lacks_rows(facts: Facts, mix: Anomaly) -> bool:
+    """A value that is gone, or nearly gone from a short load, may have taken its rows with it."""
+    old, new = (sketch_in(one, mix.column) for one in (mix.before, mix.since))
+    if not old or not new or (new.distinct or 0) > (old.distinct or 0):
+        return False
+    if mix.observed in (0, 1):
+        return mix.scope == "new" or mix.since.scanned < mix.before.scanned
+    counts = [
+        rows for turn, rows in facts.counts(mix.node_id).items() if turn <= facts.turns[mix.since.run_id]
+    ]
+    *earlier, last = [new - old for old, new in pairwise(counts)] or [0]
+    return mix.observed < mix.expected / 3 and last < (1 - mix.size / 2) * median(
+        filter(None, earlier) if any(earlier) else [0]
+    )
 
 
 def _is_in_step(anomaly: Anomaly) -> bool:

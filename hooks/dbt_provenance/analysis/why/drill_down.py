@@ -31,7 +31,7 @@ from dbt_provenance.store.warehouse import Warehouse
 from dbt_provenance.warehouses import Engine
 
 _FALSE_ALARMS = 0.002
-_MOST_SOURCES = 3
+_MOST_SOURCES = 5
 _LEAST_DAYS = 7
 _LEAST_ROWS = 4
 _MEMORY = 14
@@ -56,9 +56,13 @@ class Move(NamedTuple):
 
 
 def drill_down(facts: Facts, warehouse: Warehouse) -> dict[Finding, Sight]:
-    """Three read-only queries for each of the nearest sources that get rows."""
+    """Three read-only queries for each of a few sources, first the largest that give the values."""
     inputs = list(walk_up(facts.graph, [facts.target]).arrivals)
-    nodes = filter(facts.is_origin, dict.fromkeys([*(one.node for one in inputs), *facts.scope.nodes]))
+    givers = {one.node for one in inputs}
+    nodes = sorted(
+        filter(facts.is_origin, facts.scope.nodes),
+        key=lambda one: (one not in givers, -max(facts.counts(one).values(), default=0)),
+    )
     found: dict[Finding, Sight] = {}
     for source in islice(filter(None, (days_of(facts, one, warehouse) for one in nodes)), _MOST_SOURCES):
         names = [one.column for one in inputs if one.node == source.node_id and one.column]
@@ -145,7 +149,9 @@ def _on_record(
 ) -> tuple[Measurement, Measurement] | None:
     """The runs around it, if the table as a whole changed by most of it."""
     whole, days = series[move.figure, None], range(move.days)
-    runs = source.runs_around(move.days, sum(series[ROWS, None][age].rows for age in days))
+    rows = sum(series[ROWS, None][age].rows for age in days) if move.figure.column else None
+    if not (runs := source.runs_around(move.days, rows)):
+        return None
     new = Sums.of(whole[age] for age in days)
     apparent = source.apparent(move.figure, runs[0], new, Sums.of(whole.values()).without(new).mean)
     excess = move.new.total - move.expected * (move.new.rows if move.figure.column else 1)

@@ -37,6 +37,8 @@ def unprecedented(facts: Facts, node_id: str, symptom: Finding) -> Iterator[Find
     for column, meaning, said, rows in _differences(earlier[-1] if earlier else None, after, columns):
         if (column, meaning) not in usual and (meaning != "more" or may_gain_harm):
             place, (kind, signals) = Place(node_id, column), MEANINGS[meaning]
+            # One more row may match what another does already.
+            signals += ("copies",) if meaning == symptom.faults[0].signal == "more" else ()
             said, faults = f"{facts.graph.label(place)} {said}", faults_at(place, *signals)
             yield Finding(
                 place,
@@ -120,7 +122,8 @@ def unreadable(facts: Facts, symptom: Finding) -> Iterator[Finding]:
     is_parsed = len(inputs) == 1 and not is_identifier(inputs[0].column or "")
     is_parsed = is_parsed and any(one.kind in ("text", "other") and not one.buckets for one in sketches)
     # A time that is filled in later moves a duration as a matter of course.
-    times = [one for one in sketches if one.kind == "time" and one.values == seen.scanned]
+    is_sure = symptom.anomaly and symptom.anomaly.is_sure
+    times = [one for one in sketches if one.kind == "time" and (is_sure or one.values == seen.scanned)]
     if is_parsed or len(times) == len(inputs) == 2:
         place, names = main_place(inputs), words.listed([facts.graph.label(one) for one in inputs])
         said = f"the values of {names} are not measured, and no code changed"

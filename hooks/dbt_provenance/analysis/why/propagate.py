@@ -122,7 +122,9 @@ def _is_ruled_out(facts: Facts, finding: Finding, effect: Effect) -> bool:
     is_absence = finding.kind == "stale" or (
         moved and (moved.scope == "new" or (moved.column and moved.since.scanned > moved.before.scanned))
     )
-    if is_absence or before.rows != after.rows or keeps_old_rows(facts, node_id):
+    earlier = facts.at(node_id, facts.turns[before.run_id] - 1)
+    is_halted = earlier and earlier.rows != before.rows and effect.turn in facts.loading_turns
+    if is_absence or is_halted or before.rows != after.rows or keeps_old_rows(facts, node_id):
         return False
     old, new = sketch_in(before, column), sketch_in(after, column)
     if not old or not new or before.sampled or after.sampled:

@@ -11,7 +11,7 @@ from dbt_provenance.analysis import segments
 from dbt_provenance.analysis.detection.roles import is_identifier
 from dbt_provenance.analysis.rows.constructs import UntraceableError
 from dbt_provenance.analysis.rows.reading import quoted_name, read
-from dbt_provenance.analysis.rows.versions import compared_rows
+from dbt_provenance.analysis.rows.versions import Versions, compared_rows
 from dbt_provenance.analysis.segments import Segment
 from dbt_provenance.analysis.why.facts import Facts
 from dbt_provenance.analysis.why.findings import Finding
@@ -93,8 +93,9 @@ class _Trial:
             one for one in with_upstream(graph, end) if one in reached and not graph.nodes[one].is_ephemeral
         ]
         self._models = {
-            quoted_name(warehouse, graph.nodes[one]) or one: edited.get(one)
-            or list(filter(None, [facts.code(one)])) * 2
+            quoted_name(warehouse, graph.nodes[one]) or one: Versions(
+                edited.get(one) or list(filter(None, [facts.code(one)])) * 2, graph.steps_of(one)
+            )
             for one in self._way
         }
         types = graph.schemas.get(end, {})
@@ -106,7 +107,7 @@ class _Trial:
     def sight(self) -> Sight | None:
         """None if they cannot be run again, or that proves nothing."""
         facts, end = self._facts, self._end
-        if not all(self._models.values()) or not _can_be_run(facts, self._way):
+        if not all(one.code for one in self._models.values()) or not _can_be_run(facts, self._way):
             return None
         asked = facts.target.column if end == facts.target.node else None
         is_amount = asked and _NUMBER.search(self._schema.get(asked, "")) and not is_identifier(asked)
@@ -123,7 +124,9 @@ class _Trial:
             if any(keeps_old_rows(facts, one) for one in self._way)
             else "on today's inputs"
         )
-        text = f"{when} that {words.listed(done)} of the {was:,.0f} in {facts.label(end)}"
+        text = (
+            f"{when} that {words.listed(done)} {'of' if gone else 'to'} the {was:,.0f} in {facts.label(end)}"
+        )
         if change:
             text += (
                 f", and {'raises' if change > 0 else 'lowers'} its {asked} by {words.percent(abs(change))}"

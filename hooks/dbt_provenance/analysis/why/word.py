@@ -90,7 +90,8 @@ def _headline(facts: Facts, first: Suspect, causes: Sequence[Cause]) -> str:
         moved = gained if gap.is_of_gain else f"is {size} than expected"
         what = f"The total of {label} {moved}"
         origin += f", which accounts for {words.percent(gap.share) if gap.share < 1 else 'all'} of that"
-    likeliest = "The likely origin" if len(causes) == 1 else f"The likeliest of {len(causes)} causes"
+    distinct = len({one.diff or place for place, one in enumerate(causes)})
+    likeliest = "The likely origin" if distinct == 1 else f"The likeliest of {distinct} causes"
     return f"{what} in {facts.when(finding.turn)}. {likeliest} is {origin}."
 
 
@@ -133,7 +134,7 @@ def _evidence(facts: Facts, suspect: Suspect, sight: Sight) -> str:
     if sight.factor and "change of unit" not in finding.words and (unit := unit_of(sight.factor)):
         said[0] += f"; in the segment it is{unit[1:]}"
     if finding.kind == "stale" and finding.anomaly and finding.until is None and finding.turn < facts.now:
-        said[0] += f", and that has lasted {words.count(facts.now - finding.turn + 1, 'run')}"
+        said[0] += f", and {words.count(facts.now - finding.turn, 'run')} later it has not caught up"
     symptoms = [
         link.symptom
         for link in suspect.links
