@@ -2,6 +2,7 @@
 
 `detect` lists what changed upstream, `propagate` follows each change down, `rank` tells origins from what
 inherited them and orders them, `segment` looks at the data for the rows concerned, and `word` says it.
+Where the record shows no cause, `drill_down` seeks one in the data.
 """
 
 from dbt_provenance.analysis.why.answer import Cause, Explanation
