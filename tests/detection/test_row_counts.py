@@ -1,5 +1,6 @@
 """Row counts: quiet on healthy tables of every habit, and not on faults."""
 
+import random
 from dataclasses import replace
 from datetime import timedelta
 from itertools import chain
@@ -251,6 +252,19 @@ def test_of_two_sources_that_come_in_step_the_one_that_fell_behind(orders, lines
     assert not detect(histories).anomalies
     told = detect(histories, has_peers=True).anomalies
     assert [(one.node_id, one.text, one.inputs) for one in told] == found
+
+
+@pytest.mark.parametrize("week", [[1000] * 7, WEEK])
+@pytest.mark.parametrize("runs", [4, 6, 10, 16])
+def test_sources_that_share_no_noise_give_no_alarm_as_peers(runs, week):
+    chance, alarms = random.Random(runs), 0
+    for _ in range(40):
+        sources = {
+            n: [week[day % 7] * chance.lognormvariate(0, 0.12) for day in range(runs)] for n in "abcdef"
+        }
+        found = detect({n: counted(loaded(of)) for n, of in sources.items()}, has_peers=True).anomalies
+        alarms += any(one.metric == "peer_ratio" for one in found)
+    assert alarms <= 1
 
 
 def test_a_model_is_held_against_the_input_that_it_follows_however_small():

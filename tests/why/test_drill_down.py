@@ -7,7 +7,8 @@ import pytest
 from benchmarks.why.simulation import Simulation
 from benchmarks.why.worlds import START, Model, World
 from dbt_provenance.analysis.why import explain
-from dbt_provenance.graph.graph import Place
+from dbt_provenance.graph.graph import Graph, Place
+from dbt_provenance.graph.project import ColumnDoc
 
 LOAD = """
     select md5(n::text) as id, 'shop ' || hash(n) % 12 as shop,
@@ -99,6 +100,28 @@ def test_a_load_that_is_short_is_seen_before_the_record_knows_any():
     assert why(simulation, reads_data=False).causes == ()
     [cause] = why(simulation).causes
     assert (cause.node, cause.kind, cause.segment, cause.query) == ("payments", "volume", None, None)
+
+
+@pytest.mark.parametrize("column", ["amount", "paid_at", "shop"])
+def test_a_column_that_was_tagged_since_the_run_is_not_read(column):
+    simulation = play(f"update loaded set amount = amount * 2.5 where {SHOP}")
+    graph = simulation.graph()
+    nodes = {
+        **graph.nodes,
+        "payments": replace(graph.nodes["payments"], columns={column: ColumnDoc(column, tags=("pii",))}),
+    }
+    tagged = Graph(nodes, graph.edges, graph.schemas, graph.lineage)
+    assert explain(tagged, simulation.past(), Place("takings", "amount"), simulation).causes == ()
+
+
+def test_neither_an_old_nan_nor_a_later_load_changes_the_answer():
+    simulation = play(f"update loaded set amount = amount * 2.5 where {SHOP}")
+    rows = simulation.query(why(simulation).causes[0].query)
+    simulation.database.execute(f"""
+        update payments set amount = 'nan'
+        where id = (select min(id) from payments where paid_at < '2024-12-30');
+        insert into payments select * replace (paid_at + interval 2 hour as paid_at) from ({load(4)})""")
+    assert simulation.query(why(simulation).causes[0].query) == rows
 
 
 def test_what_came_before_a_good_run_is_no_cause():

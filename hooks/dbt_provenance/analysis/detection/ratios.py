@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
-from math import exp, log, log1p
-from statistics import median, median_low
+from math import exp, hypot, log, log1p
+from statistics import fmean, median, median_low
 
 from dbt_provenance.analysis.detection.anomalies import Scope
 from dbt_provenance.analysis.detection.forecast import Point, part_of_week
@@ -16,8 +16,7 @@ from dbt_provenance.graph.measurements import Histories, Measurement
 
 Flow = dict[int, tuple[int, int]]
 """By turn, the rows and the count that they are held against."""
-_MOST_WOBBLE = 0.12
-"""From load to load, of the ratio between two sources that come in step."""
+_BY_CHANCE = 0.1
 _MOST_BY_A_JUMP = 6
 """The numbers that count as skipped at the two ends of a jump in a sequence."""
 
@@ -90,16 +89,20 @@ def input_series(loads: Loads, inputs: Histories) -> Iterator[Series]:
 
 def peer_series(loads: Loads, peers: Histories) -> Iterator[Series]:
     """Orders and their lines come in step, however noisy each is. Of the two, the one that moved is off."""
-    history, flows, wobbles = loads.history, {}, {}
+    history, found = loads.history, []
     for name, theirs in peers.items() if loads.appends else ():
         counts = {turn: (one.rows or 0, rows_read(theirs, one) or 0) for turn, one in enumerate(history)}
-        flows[name] = _gains({turn: one for turn, one in counts.items() if all(one)})
-        earlier = [one for turn, one in flows[name].items() if turn < max(counts) and min(one) >= FEW_ROWS]
-        if len(earlier) > max(1, len(flows[name]) / 2):
-            wobbles[name] = median(abs(log(a / b * d / c)) for (a, b), (c, d) in pairwise(earlier))
-    if not wobbles or wobbles[name := min(wobbles, key=wobbles.__getitem__)] > _MOST_WOBBLE:
+        flow = _gains({turn: one for turn, one in counts.items() if all(one)})
+        earlier = [one for turn, one in flow.items() if turn < max(counts) and min(one) >= FEW_ROWS]
+        if len(earlier) > max(1, len(flow) / 2):
+            steps = [(log(c / a), log(d / b)) for (a, b), (c, d) in pairwise(earlier)]
+            wobble, apart = fmean(abs(a - b) for a, b in steps), fmean(hypot(*one) for one in steps)
+            # About the chance that one of the peers would keep so close if they had nothing in common.
+            chance = len(peers) * ((wobble + 0.001) / (apart + 0.001)) ** (len(steps) / 2)
+            found += [(wobble, name, flow)] if chance < _BY_CHANCE else []
+    if not found:
         return
-    flow = flows[name]
+    wobble, name, flow = min(found)
 
     def point(turn: int) -> Point | None:
         own, theirs = flow.get(turn, (0, 0))
@@ -114,7 +117,9 @@ def peer_series(loads: Loads, peers: Histories) -> Iterator[Series]:
         move = log(point.value / expected)
         return abs(move) > log(1.25) and usual > 0 and log(flow[point.turn][0] / usual) / move > 0.5
 
-    yield Series(None, "rows", "peer_ratio", "new", point, exp, lambda *_: 0.04, matters, inputs=(name,))
+    yield Series(
+        None, "rows", "peer_ratio", "new", point, exp, lambda *_: 0.03 + wobble, matters, inputs=(name,)
+    )
 
 
 def _gains(flow: Flow) -> Flow:

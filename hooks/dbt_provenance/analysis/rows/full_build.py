@@ -3,6 +3,7 @@
 The SQL on record is that of the code's first build, which after an edit is an incremental run.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 
 from sqlglot import exp
@@ -14,30 +15,36 @@ from dbt_provenance.tracing.project.incremental import FIRST_RUN, LATER_RUNS
 from dbt_provenance.tracing.project.jinja.holes import VARIES
 from dbt_provenance.warehouses import Engine
 
+_ANY = "9081726354"
+"""Stands for a value that varies, so that its SQL can be parsed."""
+
 
 def drop_incremental_filters(
     query: exp.Expr, own: TableName, engine: Engine, steps: Sequence[DerivationStep]
 ) -> None:
     """Drop each condition that reads the model's own table, or that by its `steps` only later runs have."""
     first = {_outline(one) for one in _recorded(steps, engine, "", FIRST_RUN)}
-    later = (one for one in _recorded(steps, engine, LATER_RUNS) if _outline(one) not in first)
-    outlines = {_outline(one, exp.Literal) for one in later}
+    later = {_outline(one) for one in _recorded(steps, engine, LATER_RUNS)} - first
+    pattern = "|".join(re.sub(f"'?{_ANY}'?", ".*", re.escape(one)) for one in later)
     for term in list(_terms(query)):
-        is_later = outlines and _outline(term, exp.Literal) in outlines and _outline(term) not in first
-        if is_later or any(table_name(table, engine) == own for table in term.find_all(exp.Table)):
+        is_later = later and not _is_in_a_column(term) and re.fullmatch(pattern, text := _outline(term))
+        if (is_later and text not in first) or any(
+            table_name(one, engine) == own for one in term.find_all(exp.Table)
+        ):
             term.replace(exp.true())
 
 
-def has_first_run_filter(steps: Sequence[DerivationStep], engine: Engine) -> bool:
-    """Whether a full build has a condition that an incremental run's SQL lacks."""
+def is_full_build_known(steps: Sequence[DerivationStep], engine: Engine) -> bool:
+    """From any run's SQL, and of any version. Not if later runs lack a condition, or have one that varies."""
     later = {_outline(one) for one in _recorded(steps, engine, LATER_RUNS)}
-    return any(_outline(one) not in later for one in _recorded(steps, engine, FIRST_RUN))
+    is_fixed = not any(_ANY in one for one in later)
+    return is_fixed and later.issuperset(map(_outline, _recorded(steps, engine, FIRST_RUN)))
 
 
 def _recorded(steps: Sequence[DerivationStep], engine: Engine, *phases: str) -> Iterator[exp.Expr]:
     for step in steps if any(one.phase for one in steps) else ():
         if step.kind == "filter" and step.phase in phases:
-            clause = parsed(f"select 1 {step.sql.replace(VARIES, '0')}", engine.name)
+            clause = parsed(f"select 1 {step.sql.replace(VARIES, _ANY)}", engine.name)
             yield from _terms(clause) if clause else ()
 
 
@@ -47,12 +54,18 @@ def _terms(query: exp.Expr) -> Iterator[exp.Expr]:
         yield from condition.flatten() if isinstance(condition, exp.And) else [condition]
 
 
-def _outline(term: exp.Expr, *blanked: type[exp.Expr]) -> str:
-    """A step names a table by its model, and a value that Jinja gave differs from run to run."""
+def _is_in_a_column(node: exp.Expr) -> bool:
+    while node.parent and not (node.arg_key == "expressions" and isinstance(node.parent, exp.Select)):
+        node = node.parent
+    return bool(node.parent)
+
+
+def _outline(term: exp.Expr) -> str:
+    """A step names a table by its model."""
 
     def plain(node: exp.Expr) -> exp.Expr:
         if isinstance(node, exp.Column):
             return exp.column(node.name)
-        return exp.Placeholder() if isinstance(node, (exp.Table, *blanked)) else node
+        return exp.Placeholder() if isinstance(node, exp.Table) else node
 
     return exp.paren(term.unnest()).transform(plain).sql(comments=False).lower()

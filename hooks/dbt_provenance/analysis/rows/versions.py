@@ -15,7 +15,7 @@ from dbt_provenance.analysis.rows.constructs import (
     parse_model,
     parse_table,
 )
-from dbt_provenance.analysis.rows.full_build import drop_incremental_filters, has_first_run_filter
+from dbt_provenance.analysis.rows.full_build import drop_incremental_filters, is_full_build_known
 from dbt_provenance.analysis.rows.reading import column_named
 from dbt_provenance.analysis.rows.stages import TableName, table_name
 from dbt_provenance.graph.lineage import DerivationStep
@@ -90,7 +90,7 @@ def _steps(engine: Engine, models: Mapping[str, Versions], side: int) -> Iterato
         query, own = _query(engine, versions[side]), table_name(parse_table(relation, engine.name), engine)
         drop_incremental_filters(query, own, engine, steps)
         is_incremental = any(one.phase for one in steps)
-        if is_incremental and (filters_by_clock(query) or has_first_run_filter(steps, engine)):
+        if is_incremental and (filters_by_clock(query) or not is_full_build_known(steps, engine)):
             raise UntraceableError("an incremental filter that is not known")
         for table in query.find_all(exp.Table):
             if table_name(table, engine) == own:

@@ -44,7 +44,7 @@ class Cause:
     share: float | None = None
     """How much of the change in the total of the column asked about it accounts for, if that is known."""
     segment: Segment | None = None
-    """Only this, `evidence`, `query` and the summary can hold values of the data, and only if the data was read."""
+    """This, `evidence`, `query` and the summary can hold values of the data, but only if that was read."""
     query: str | None = None
     """SQL that shows the bad rows."""
     repair: str | None = None

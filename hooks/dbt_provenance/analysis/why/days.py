@@ -1,7 +1,8 @@
 """A source's last weeks as its rows tell them, by day and by segment."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from datetime import datetime, timedelta, timezone
 from typing import NamedTuple
 
@@ -15,7 +16,8 @@ from dbt_provenance.analysis.segments import Segment
 from dbt_provenance.analysis.why.facts import Facts
 from dbt_provenance.analysis.why.figures import Sums, counted, recorded, row_figure, summed
 from dbt_provenance.graph.graph import spelling
-from dbt_provenance.graph.measurements import Measurement
+from dbt_provenance.graph.measurements import Measurement, Sketch
+from dbt_provenance.graph.personal_values import PersonalColumns
 from dbt_provenance.store.warehouse import Warehouse
 from dbt_provenance.warehouses import verbatim
 
@@ -23,6 +25,7 @@ DAY = timedelta(days=1)
 _MOST_DAYS = 36
 """A month's end is among them."""
 _MOST_COLUMNS = 6
+_MOST_SEGMENTS = 200
 _LEAST_ROWS, _MOST_ROWS = 200, 1_000_000
 _RECENT_ROWS = "select :selected from :scanned as scanned where :recent limit :most"
 
@@ -45,7 +48,14 @@ def days_of(facts: Facts, node_id: str, warehouse: Warehouse) -> "Days | None":
     table = table_of(warehouse, facts.graph.nodes[node_id])
     if not table or len({one.rows for one in history}) < 2 or not warehouse.engine.declared["epoch_seconds"]:
         return None
-    last = history[-1]
+    last, personal = history[-1], PersonalColumns(facts.graph)
+    # A tag may be newer than the sketch.
+    bare = {
+        name: Sketch("other", one.values)
+        for name, one in last.columns.items()
+        if personal.may_hold(facts.column(node_id, name))
+    }
+    history[-1] = last = replace(last, columns={**last.columns, **bare})
     ages = {
         name: one.age for name, one in last.columns.items() if one.age and one.values >= 0.99 * last.scanned
     }
@@ -96,27 +106,30 @@ class Days:
         parts = segments.tally_parts(self._warehouse, rows, sums, columns, exp.column("provenance_day"))
         if sum(one[segments.ALL][None][0] for one in parts.values()) >= _MOST_ROWS:
             return {}
-        found: dict[tuple[Figure, Segment | None], ByDay] = defaultdict(dict)
-        # The oldest day may be cut short.
-        for age in sorted(parts)[:-1]:
-            for by, tally in parts[age].items():
-                for value, of in tally.items():
-                    segment = None if by == segments.ALL else Segment(by, (value,))
-                    for n, figure in enumerate(figures):
-                        if not segment or figure.column not in (None, by):
-                            found[figure, segment][age] = Sums(*of[3 * n : 3 * n + 3])
+        sizes = Counter(
+            {(by, value): of[0] for by, tally in parts.get(0, {}).items() for value, of in tally.items()}
+        )
+        found: dict[tuple[Figure, Segment | None], ByDay] = {}
+        for (by, value), _ in sizes.most_common(_MOST_SEGMENTS):
+            segment = None if by == segments.ALL else Segment(by, (value,))
+            # The oldest day may be cut short.
+            days = {age: of for age in sorted(parts)[:-1] if (of := parts[age].get(by, {}).get(value))}
+            for n, figure in enumerate(figures):
+                if not segment or figure.column not in (None, by):
+                    found[figure, segment] = {age: Sums(*of[3 * n : 3 * n + 3]) for age, of in days.items()}
         return found
 
     def since(self, days: int) -> exp.Expr:
         """The condition for the newest days' rows."""
-        moment = int((self.end - days * DAY).timestamp())
-        return self._engine.tree(":seconds > :moment", seconds=self._seconds, moment=moment)
+        bounds = {"start": int((self.end - days * DAY).timestamp()), "end": int(self.end.timestamp())}
+        return self._engine.tree(":seconds > :start and :seconds <= :end", seconds=self._seconds, **bounds)
 
     def runs_around(self, days: int, rows: float | None) -> tuple[Measurement, Measurement] | None:
         """The last before the newest days and the first after, by the clock or else by their `rows`."""
         *earlier, last = history = self._history
         gaps = [abs((last.at - one.at) / DAY - days) for one in earlier]
-        if min(gaps) > 0.25:
+        # A day's count depends on the hour of the run, if that day is not over.
+        if min(gaps) > (0.25 if rows else 1 / 24):
             if rows is None or not Loads(history).appends:
                 return None
             gaps = [abs((last.rows or 0) - (one.rows or 0) - rows) for one in earlier]

@@ -10,6 +10,7 @@ from dbt_provenance.analysis.why.facts import sketch_in
 from dbt_provenance.graph.measurements import PLAUSIBLE_YEARS, SIZE_STEPS, Measurement
 from dbt_provenance.warehouses import Engine
 
+_SIZE = "ln(case when :number > 0 and :number < 1e300 then :number end)"
 _COUNTED = {
     "null_rate": ":judged is null",
     "zero_rate": ":judged = 0",
@@ -55,7 +56,7 @@ def row_figure(engine: Engine, metric: str, column: str | None, holds: exp.Expr 
     """What a metric is the mean of. A row with no value could not have a bad one, so it has none."""
     judged = column_named(column or "")
     if metric == "size":
-        return engine.tree("ln(abs(cast(nullif(:judged, 0) as double)))", judged=judged)
+        return engine.tree(_SIZE, number=engine.tree("abs(cast(:judged as double))", judged=judged))
     if not holds:
         return engine.tree("cast(1 as int)")
     flag = engine.tree("case when :holds then 1 else 0 end", holds=holds)
