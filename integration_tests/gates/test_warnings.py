@@ -104,3 +104,21 @@ def test_source_columns_that_are_read_are_checked_before_anything_builds(story):
     assert len(warnings) == 2
     assert "The source raw.wide has lost column note, which is read by narrow." in warnings
     assert re.search(r"(?i)retyped column price from integer to (text|varchar), .* narrow", story.at_start)
+
+
+def test_a_lost_column_that_a_macro_fills_with_nulls_is_told_once(duckdb_project):
+    project = duckdb_project
+    filled = """
+        {% set people = source('raw', 'people') %}
+        {% set names = adapter.get_columns_in_relation(people) | map(attribute='name') | list %}
+        select id, {{ 'age' if 'age' in names else 'null::bigint' }} as age from {{ people }}"""
+    sources = "sources: [{name: raw, tables: [{name: people}]}]"
+    project.write({"models/sources.yml": sources, "models/staged.sql": TABLE + filled})
+    project.warehouse.query(
+        "create schema raw; create table raw.people as select n as id, n % 70 as age from range(500) t(n)"
+    )
+    project.dbt("run")
+    project.warehouse.query("alter table raw.people drop column age")
+    output = project.dbt("run").output
+    assert "1 unusual change." in output
+    assert "raw.people: its schema changed: lost column age; staged followed\n" in output

@@ -9,7 +9,7 @@ from sqlglot import exp
 from dbt_provenance.analysis.detection import Anomaly, detect
 from dbt_provenance.analysis.detection.detector import is_worth_a_look
 from dbt_provenance.analysis.detection.scan import SETTLED
-from dbt_provenance.analysis.drift.notices import Notice, summary
+from dbt_provenance.analysis.drift.notices import Notice, summary, without_heirs
 from dbt_provenance.analysis.drift.origins import Origins
 from dbt_provenance.graph.graph import Graph, Place
 from dbt_provenance.graph.measurements import Histories
@@ -74,7 +74,10 @@ class _Drift:
     def notices(self) -> list[Notice]:
         moves = self._moves()
         reshapings = unedited_changes(self._recording, self._store, self._read_and_built())
-        return [notice for notice in (*moves, *reshapings) if self._is_heard(notice.node_id)]
+        heard = [notice for notice in (*moves, *reshapings) if self._is_heard(notice.node_id)]
+        return without_heirs(
+            heard, lambda node_id: [one.id for one in self._record.project.inputs_of(node_id)]
+        )
 
     def _is_heard(self, node_id: str) -> bool:
         node = self._nodes.get(node_id)

@@ -54,9 +54,11 @@ class _Comparison:
 
     def notices(self) -> list[Notice]:
         """A lost column is told before the changes in the data, and anything else after them."""
-        changes = ((node, self._change(node)) for node in self._nodes)
+        changes = ((node, self._change(node), self._has_lost(node)) for node in self._nodes)
         return [
-            Notice(node.id, node.name, change, self._has_lost(node)) for node, change in changes if change
+            Notice(node.id, node.name, change, has_lost, has_lost_column=has_lost)
+            for node, change, has_lost in changes
+            if change
         ]
 
     def _has_lost(self, node: Node) -> bool:

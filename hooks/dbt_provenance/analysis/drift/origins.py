@@ -71,8 +71,10 @@ class Origins:
             followers = [
                 nodes[one].name for one in dict.fromkeys(one.node_id for one in all_of_it) if one != first
             ]
+            has_new_sql = any(place.node == origin for place in self._edits)
+            size = max(one.size for one in own)
             notices.append(
-                Notice(origin, nodes[origin].name, text, max(one.size for one in own), sorted(followers))
+                Notice(origin, nodes[origin].name, text, size, sorted(followers), has_new_sql=has_new_sql)
             )
         return notices
 

@@ -159,15 +159,10 @@ def _touched(facts: Facts, node_id: str, old: Reading, new: Reading) -> list[Pla
 
 
 def _changed_logic(facts: Facts, node_id: str, old: Reading, new: Reading) -> list[Place] | None:
-    versions = facts.past.logic.get(node_id, ())
-    before, after = ([one.digests for one in versions if one.turn <= build.turn] for build in (old, new))
-    if new.status != "success" or not before or not before[-1].get(None) or not after[-1].get(None):
+    before, after = (facts.digests(node_id, build.turn) for build in (old, new))
+    if new.status != "success" or not before.get(None) or not after.get(None):
         return None
-    return [
-        Place(node_id, key)
-        for key, digest in before[-1].items()
-        if not digest or digest != after[-1].get(key)
-    ]
+    return [Place(node_id, key) for key, digest in before.items() if not digest or digest != after.get(key)]
 
 
 def _sql_versions(was: Transformation | None, now: Transformation | None) -> tuple[Transformation, ...]:

@@ -1,6 +1,6 @@
 """The graph and the past of one question, with each look-up worked out once and only when it is needed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timezone
 from functools import cache, cached_property
@@ -32,6 +32,7 @@ class Facts:
         self.measured = cache(self._measured)
         self.shape = cache(self._shape)
         self.fans_out = cache(self._fans_out)
+        self.row_inputs = cache(self._row_inputs)
 
     @cached_property
     def loading_turns(self) -> set[int]:
@@ -83,8 +84,10 @@ class Facts:
         is_joined = len(self.graph.parents(child_id)) > 1 and self.use(parent_id, child_id).optional
         return is_joined and any(key.node == parent_id for key in self.join_keys(child_id))
 
-    def row_inputs(self, node_id: str) -> list[Step]:
-        return [step for step in steps_up(self.graph, Place(node_id), rows=True) if step.effect == "rows"]
+    def digests(self, node_id: str, turn: int) -> Mapping[str | None, str | None]:
+        """Of a model's logic at a run. Empty if that has never changed."""
+        versions = reversed(self.past.logic.get(node_id, ()))
+        return next((one.digests for one in versions if one.turn <= turn), {})
 
     def join_keys(self, node_id: str) -> list[Place]:
         return [one.parent for one in self.row_inputs(node_id) if one.subtype == "JOIN"]
@@ -103,6 +106,9 @@ class Facts:
         """The latest whose SQL is on record."""
         codes = (self.past.code.get(one.transformation_id or "") for one in reversed(self.builds(node_id)))
         return next((code for code in codes if code and code.sql), None)
+
+    def _row_inputs(self, node_id: str) -> list[Step]:
+        return [step for step in steps_up(self.graph, Place(node_id), rows=True) if step.effect == "rows"]
 
     def _builds(self, node_id: str) -> list[Reading]:
         """A blocked build was measured before it was undone."""

@@ -1,7 +1,7 @@
 """Tries edits on today's inputs, with the SQL from before them and from after."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache
 from math import inf
 from typing import NamedTuple
@@ -137,7 +137,7 @@ class _Trial:
         """The same values may stand in other rows, and an incremental on the way may take other rows."""
         if any(keeps_old_rows(self._facts, one) for one in self._way[:-1]):
             return False
-        before = self._digests(self._turn - 1)
+        before = self._facts.digests(self._end, self._turn - 1)
         whole = self._totals(
             {name: one for name, one in self._schema.items() if name in before or not before}
         )
@@ -145,7 +145,9 @@ class _Trial:
 
     def _segment(self, of_new_rows: bool) -> Segment | None:
         """Only today's logic is known to give a column no personal values."""
-        before, after, today = map(self._digests, (self._turn - 1, self._turn, self._facts.now))
+        before, after, today = (
+            self._facts.digests(self._end, one) for one in (self._turn - 1, self._turn, self._facts.now)
+        )
         shown = after if of_new_rows else before
         named = {
             name: data_type
@@ -164,11 +166,6 @@ class _Trial:
         rows = compared_rows(engine, self._models, columns, summed=summed)
         [row] = read(self._warehouse, engine.tree(_TOTALS, compared=rows))
         return _Totals(*(float(one or 0) for one in row.values()))
-
-    def _digests(self, turn: int) -> Mapping[str | None, str | None]:
-        """Empty for a model whose logic has never changed."""
-        versions = self._facts.past.logic.get(self._end, ())
-        return next((one.digests for one in reversed(versions) if one.turn <= turn), {})
 
 
 def _can_be_run(facts: Facts, way: Sequence[str]) -> bool:
