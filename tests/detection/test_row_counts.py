@@ -254,6 +254,17 @@ def test_of_two_sources_that_come_in_step_the_one_that_fell_behind(orders, lines
     assert [(one.node_id, one.text, one.inputs) for one in told] == found
 
 
+def with_key(counts):
+    return [replace(one, columns={"order_id": Sketch("number", one.rows)}) for one in counted(loaded(counts))]
+
+
+def test_sources_that_share_a_key_are_peers_after_two_loads_in_step():
+    histories = {"orders": with_key([5000, 500, 720, 810]), "lines": with_key([9000, 930, 1290, 620])}
+    assert not detect(histories).anomalies
+    [found] = detect(histories, false_alarms=0.02, has_peers=True).anomalies
+    assert (found.node_id, found.inputs) == ("lines", ("orders",))
+
+
 @pytest.mark.parametrize("week", [[1000] * 7, WEEK])
 @pytest.mark.parametrize("runs", [4, 6, 10, 16])
 def test_sources_that_share_no_noise_give_no_alarm_as_peers(runs, week):
@@ -262,7 +273,7 @@ def test_sources_that_share_no_noise_give_no_alarm_as_peers(runs, week):
         sources = {
             n: [week[day % 7] * chance.lognormvariate(0, 0.12) for day in range(runs)] for n in "abcdef"
         }
-        found = detect({n: counted(loaded(of)) for n, of in sources.items()}, has_peers=True).anomalies
+        found = detect({n: with_key(of) for n, of in sources.items()}, has_peers=True).anomalies
         alarms += any(one.metric == "peer_ratio" for one in found)
     assert alarms <= 1
 

@@ -11,6 +11,7 @@ from statistics import fmean, median, median_low
 from dbt_provenance.analysis.detection.anomalies import Scope
 from dbt_provenance.analysis.detection.forecast import Point, part_of_week
 from dbt_provenance.analysis.detection.loads import Loads
+from dbt_provenance.analysis.detection.roles import is_identifier
 from dbt_provenance.analysis.detection.series import FEW_ROWS, LEAST_MOVE, Series
 from dbt_provenance.graph.measurements import Histories, Measurement
 
@@ -99,7 +100,10 @@ def peer_series(loads: Loads, peers: Histories) -> Iterator[Series]:
             wobble, apart = fmean(abs(a - b) for a, b in steps), fmean(hypot(*one) for one in steps)
             # About the chance that one of the peers would keep so close if they had nothing in common.
             chance = len(peers) * ((wobble + 0.001) / (apart + 0.001)) ** (len(steps) / 2)
-            found += [(wobble, name, flow)] if chance < _BY_CHANCE else []
+            whole = sum(own for own, _ in counts.values()) / sum(other for _, other in counts.values())
+            is_tight = all(abs(log(own / other / whole)) < 0.1 for own, other in earlier)
+            if chance < _BY_CHANCE or (is_tight and _keys(history) & _keys(theirs)):
+                found.append((wobble if chance < _BY_CHANCE else max(wobble, 0.06), name, flow))
     if not found:
         return
     wobble, name, flow = min(found)
@@ -120,6 +124,10 @@ def peer_series(loads: Loads, peers: Histories) -> Iterator[Series]:
     yield Series(
         None, "rows", "peer_ratio", "new", point, exp, lambda *_: 0.03 + wobble, matters, inputs=(name,)
     )
+
+
+def _keys(history: Sequence[Measurement]) -> set[str]:
+    return {name.lower() for name in history[-1].columns if is_identifier(name)} - {"id"}
 
 
 def _gains(flow: Flow) -> Flow:
