@@ -10,7 +10,7 @@ import pytest
 from benchmarks.detection import false_alarms, found_faults
 from benchmarks.simulated_tables import MONDAY
 from dbt_provenance.analysis.detection import Gap, detect
-from dbt_provenance.graph.measurements import Sketch, measurement_of
+from dbt_provenance.graph.measurements import Measurement, Sketch, measurement_of
 
 FAULTS = {
     "nulls": (lambda row: row | {"amount": None} if row["provider"] == "acme" else row, "amount"),
@@ -345,3 +345,19 @@ def test_a_second_value_that_gives_way_to_a_new_one_is_the_way_of_the_column():
 
     assert [one.metric for one in found(appended([*map(named, range(4))]))] == ["mix"]
     assert found(appended([*map(named, range(7))])) == []
+
+
+def test_a_renamed_status_shows_in_the_rows_that_the_old_one_no_longer_gets():
+    """Its new name shares a bucket with the commonest, and a few rows leave a third."""
+    days = [(4, (50_000 + 2500 * day, 2000 + 100 * day, 170 + day % 2 * 9)) for day in range(8)]
+    days.append((5, (70_100, 2700, 165)))
+    history = [
+        Measurement(
+            f"run {day}",
+            MONDAY + timedelta(days=day),
+            sum(rows),
+            {"status": Sketch("text", sum(rows), values, buckets=(*rows, *[0] * 13))},
+        )
+        for day, (values, rows) in enumerate(days)
+    ]
+    assert [one.text for one in detect({"table": history}).anomalies] == ["status has 5 values (usually 4)"]

@@ -91,7 +91,4 @@ def test_a_setting_in_the_models_file_counts_if_it_bears_on_its_rows(setting, ca
 
 def test_an_edit_that_was_not_tried_and_moved_no_figure_says_so():
     answer = Story().rows(items=[1000] * 3).edit(2, ["amount"]).why()
-    assert (
-        answer.notes[0]
-        == "The edit to lines was not tried on the data, and moved no figure, so it may be harmless."
-    )
+    assert answer.notes[0] == "The edit to lines was not tried on the data, so its effect is not known."

@@ -150,3 +150,13 @@ def test_a_change_of_unit_in_some_rows_is_not_taken_for_a_smaller_one_in_all():
         ADVANCE, f"update deals set amount = amount * 100 where {OF_THE_LOAD} and md5(id) < '8'"
     )
     assert "change of unit" not in why(simulation).causes[0].evidence
+
+
+@pytest.mark.parametrize("is_staffed", [True, False])
+def test_a_queue_that_piles_up_on_a_new_day_of_the_week_is_no_cause(is_staffed, monkeypatch):
+    """Each day's last deals get their amount the next day, and on one day most of them do."""
+    waiting = "case when n % 300 < 280 then 100 + n * 7919 % 900 end as amount"
+    monkeypatch.setitem(globals(), "DEALS", DEALS.replace("100 + n * 7919 % 900 as amount", waiting))
+    fill = "update deals set amount = 500, synced_at = {today} where amount is null"
+    idle = "update deals set amount = null where created_at = {today} and md5(id) < 'a'"
+    assert why(play(fill, "select 1" if is_staffed else idle)).causes == ()

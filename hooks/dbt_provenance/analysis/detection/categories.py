@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from math import inf, log10, sqrt
-from operator import ge
 
 from dbt_provenance.analysis.detection.anomalies import Anomaly
 from dbt_provenance.analysis.detection.rates import has_categories
@@ -47,16 +46,17 @@ def new_categories(
 
 
 def _crowding(old: Sequence[int], new: Sequence[int] | None) -> float:
-    """The surprise of the bucket that gained most. One that was empty is left to `mix`."""
+    """The surprise of the bucket that gained or lost most. One that was empty is left to `mix`."""
     if not new:
         return _MOST_CROWDING
     if any(now and not then for then, now in zip(old, new, strict=True)):
         return -inf
     rows = sum(new)
-    drawn = rows - sum(old) if all(map(ge, new, old)) else 2 * rows
+    moved_on = sum(max(then - now, 0) for then, now in zip(old, new, strict=True))
+    drawn = rows - sum(old) if moved_on <= (rows - sum(old)) / 10 else 2 * rows
     shares = [then / sum(old) for then in old]
     excess = max(
-        (now - share * rows) / sqrt(drawn * share * (1 - share) + 1)
+        abs(now - share * rows) / sqrt(drawn * share * (1 - share) + 1)
         for share, now in zip(shares, new, strict=True)
     )
     # A rare value that was merely not seen before crowds no bucket.

@@ -146,13 +146,37 @@ def _rate(
         before = loads.history[point.turn - 1]
         sketch = before.columns.get(name)
         had_some = sketch and (share(sketch, before.scanned) or (0, 0))[0]
-        is_exact = scope == "new" and loads.is_sketched(point.turn)
-        if not had_some or is_exact or kind == "repeats" or not is_updated(loads, name, point.turn):
+        if not had_some or kind == "repeats":
             return False
-        return abs(point.value - expected) * point.rows <= largest_load(loads, point.turn)
+        is_stage = _is_a_stage(loads, name, share, point.turn)
+        if scope == "new" and loads.is_sketched(point.turn):
+            # How many rows are at a stage follows the work of the days before, so each weekday is its own.
+            week_ago = (one for one in loads.history[1 : point.turn] if (point.at - one.at).days >= 5)
+            is_known = any(one.at.weekday() == point.at.weekday() for one in week_ago)
+            *sizes, size = (loads.written(turn) or 0 for turn in range(point.turn + 1))
+            return is_stage and not is_known and 0 < point.value < 1 and size < 1.2 * max(sizes)
+        is_small = abs(point.value - expected) * point.rows <= largest_load(loads, point.turn)
+        return is_small and (is_stage or is_updated(loads, name, point.turn))
 
     return Series(
         name, kind, metric, scope, points(loads, name, scope, read), share_at, prior, matters, bucket
+    )
+
+
+def is_filled_later(loads: Loads, name: str) -> bool:
+    return is_updated(loads, name) or _is_a_stage(loads, name, _nulls, len(loads.history) - 1)
+
+
+def _is_a_stage(loads: Loads, name: str, share: Share, turn: int) -> bool:
+    """Whether rows of this sort are far commoner or rarer in loads than in the table, as open tickets are."""
+    written = [loads.load(one, name) for one in range(1, turn) if loads.is_sketched(one)]
+    counts = [found for sketch, rows in written if sketch and (found := share(sketch, rows))]
+    first = next(one for one in loads.history if name in one.columns)
+    held, of = share(first.columns[name], first.scanned) or (0, 0)
+    some, among = (sum(one[side] for one in counts) for side in (0, 1))
+    due = held * among / (of or 1)
+    return any(
+        max(a, b) > 2 * min(a, b) + FEW_ROWS / 2 for a, b in ((some, due), (among - some, among - due))
     )
 
 

@@ -82,7 +82,9 @@ def input_series(loads: Loads, inputs: Histories) -> Iterator[Series]:
     followed, flow = min(flows.items(), key=lambda one: unsteadiness(one[1]))
     moved, distance = unsteadiness(flow)
     own = sum(abs(log1p(flow[new][0]) - log1p(flow[old][0])) for old, new in pairwise(earlier))
-    if (moved < own / 2) if own or moved else distance < 0.01:
+    # Of many inputs, one will have kept step for a load by chance.
+    is_chance = len(inputs) > len(earlier) and distance >= 0.01
+    if not is_chance and ((moved < own / 2) if own or moved else distance < 0.01):
         yield replace(_ratio(loads, "whole", flow), inputs=followed)
         if loads.appends and _gains_alike(flow):
             yield replace(_ratio_of_gains(loads, flow), inputs=followed)

@@ -10,7 +10,8 @@ from sqlglot import exp
 
 from dbt_provenance.analysis import segments
 from dbt_provenance.analysis.detection.loads import Loads
-from dbt_provenance.analysis.detection.roles import LOADER_TIME, is_calendar, is_identifier
+from dbt_provenance.analysis.detection.rates import is_filled_later
+from dbt_provenance.analysis.detection.roles import LOADER_TIME, is_calendar, is_identifier, is_updated
 from dbt_provenance.analysis.rows.reading import column_named, read, table_of
 from dbt_provenance.analysis.segments import Segment
 from dbt_provenance.analysis.why.facts import Facts
@@ -135,6 +136,13 @@ class Days:
             gaps = [abs((last.rows or 0) - (one.rows or 0) - rows) for one in earlier]
         place = min(reversed(range(len(gaps))), key=gaps.__getitem__)
         return history[place], history[place + 1]
+
+    def may_be_a_queue(self, figure: Figure, segment: Segment | None) -> bool:
+        """Rows that wait to be filled in pile up on some days, and leave no trace in the older rows."""
+        loads = Loads(self._history)
+        if segment:
+            return is_updated(loads, segment.column)
+        return figure.metric in ("null_rate", "false_rate") and is_filled_later(loads, figure.column or "")
 
     def apparent(self, figure: Figure, before: Measurement, new: Sums, usual: float) -> float | None:
         """What the newest days seem to add to a figure's total, and by the record did not.

@@ -26,10 +26,8 @@ def doubts(facts: Facts, changes: Changes) -> Iterator[str]:
         is_open = finding.anomaly and not is_by_design(finding.anomaly, facts.graph, facts.past.measurements)
         if is_open and facts.scope.is_target(finding.place):
             yield f"In {facts.when(finding.turn)}, {finding.words}, which may be chance."
-        elif is_open and facts.is_origin(finding.place.node) and finding.place.column:
-            suspect = Suspect(facts, finding)
-            if suspect.arrival and suspect.is_unproven:
-                yield f"In {facts.when(finding.turn)}, {finding.words}, but no effect of that has shown here."
+        elif is_open and facts.is_origin(finding.place.node) and Suspect(facts, finding).arrival:
+            yield f"In {facts.when(finding.turn)}, {finding.words}, but no effect of that has shown here."
     origins = list(filter(facts.is_origin, facts.scope.nodes))
     yield from _last_loads(facts, origins)
     yield from _new_values(facts, origins)

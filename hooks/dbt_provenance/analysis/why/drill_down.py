@@ -79,7 +79,7 @@ def _surest(
         move: runs
         for (figure, segment), own in series.items()
         for move in _moves(figure, segment, own, series[figure, None], source.end)
-        if (runs := _on_record(source, move, series))
+        if not source.may_be_a_queue(figure, segment) and (runs := _on_record(source, move, series))
     }
     move = max(moves, key=lambda one: one.surprise, default=None)
     if not move or move.surprise < log10(len(series) * RECENT * _MOST_SOURCES / _FALSE_ALARMS):

@@ -118,7 +118,12 @@ class Suspect:
         node_id = finding.place.node
         if not finding.anomaly or facts.is_origin(node_id) or any(link.symptom.check for link in self.links):
             return False
-        if keeps_old_rows(facts, node_id) and finding.kind in ("volume", "duplicates", "stale"):
+        regroups = finding.anomaly.metric == "row_ratio" and not 0.5 < finding.anomaly.expected < 1.5
+        if (
+            keeps_old_rows(facts, node_id)
+            and finding.kind in ("volume", "duplicates", "stale")
+            and not regroups
+        ):
             return False
         origins = [one for one in with_upstream(facts.graph, node_id) if facts.is_origin(one)]
         seen = (facts.at(one, turn) for one in origins for turn in (finding.good, finding.turn))

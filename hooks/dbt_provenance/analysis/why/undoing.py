@@ -157,9 +157,13 @@ class _Trial:
         engine = self._warehouse.engine
         measures = map(engine.tree, (_CAME, "provenance_new") if of_new_rows else (_GONE, "provenance_old"))
         rows = compared_rows(engine, self._models, self._columns, named)
-        segment = segments.best_of_counts(segments.tally(self._warehouse, rows, list(measures), named))
+        tallies = segments.tally(self._warehouse, rows, list(measures), named)
+        if not (segment := segments.best_of_counts(tallies)):
+            return None
+        sizes = {value: rows for value, (_, rows) in tallies[segment.column].items()}
+        is_nearly_all = sum(sizes[one] for one in segment.values) > 0.95 * sum(sizes.values())
         # Of a column that the model works out, many values say no more than the edit does.
-        return segment if segment and len(segment.values) <= 2 else None
+        return segment if len(segment.values) <= 2 and not is_nearly_all else None
 
     def _totals(self, columns: Schema, summed: str | None = None) -> _Totals:
         engine = self._warehouse.engine

@@ -209,7 +209,7 @@ def _untried(facts: Facts, suspects: Sequence[Suspect], sights: Mapping[Finding,
     ]
     untried = (one for one in edits if one not in sights and one.faults[0].signal != "gone")
     if names := words.listed([facts.label(one) for one in dict.fromkeys(it.place.node for it in untried)]):
-        yield f"The edit to {names} was not tried on the data, and moved no figure, so it may be harmless."
+        yield f"The edit to {names} was not tried on the data, so its effect is not known."
 
 
 def _notes(facts: Facts, sights: Mapping[Finding, Sight]) -> Iterator[str]:
