@@ -255,11 +255,12 @@ def test_one_row_of_a_small_table_is_a_cause_if_its_rows_never_change(edits, cau
     assert Story().rows(reviews=[50] * 5).column("reviews.stars", stars).causes("lines.stars") == causes
 
 
-def test_a_time_in_the_future_is_the_cause_of_an_incremental_that_gains_nothing():
+@pytest.mark.parametrize("lines", [[*range(1000, 7000, 1000), 6000], [40] * 7], ids=["it grew", "by month"])
+def test_a_time_in_the_future_is_the_cause_of_an_incremental_that_gains_nothing(lines):
     def time(turn, row):
         return START + timedelta(days=9999 if row == 5500 else row // 1000, hours=-2)
 
-    story = Story().rows(items=range(1000, 8000, 1000), lines=[*range(1000, 7000, 1000), 6000])
+    story = Story().rows(items=range(1000, 8000, 1000), lines=lines)
     story.builder.source("items", "id", "product_id", "amount", "at")
     story.builder.add(
         "lines", {"amount": "items.amount"}, rows="where:items.at", materialization="incremental"

@@ -124,6 +124,11 @@ def test_neither_an_old_nan_nor_a_later_load_changes_the_answer():
     assert simulation.query(why(simulation).causes[0].query) == rows
 
 
+def test_a_time_that_stands_for_none_tells_no_days():
+    unset = "update payments set paid_at = '0001-01-01'; update loaded set paid_at = '0001-01-01'"
+    assert why(play(each_day=unset)).causes == ()
+
+
 def test_what_came_before_a_good_run_is_no_cause():
     simulation = play(f"update loaded set amount = amount * 2.5 where {SHOP}", bad_days=2)
     assert why(simulation, past=replace(simulation.past(), since=1)).causes == ()

@@ -19,6 +19,8 @@ from dbt_provenance.analysis.detection.series import Series
 from dbt_provenance.analysis.detection.volumes import dataset_series
 from dbt_provenance.graph.measurements import Histories, Measurement
 
+_MOST_PEERS = 12
+
 
 def detect(
     histories: Histories,
@@ -50,7 +52,7 @@ def detect(
             name for name in earlier & its.history[-1].columns.keys() if is_wanted(node_id, name)
         }
         series[node_id] = list(_series(its, read, sorted(looked_at[node_id])))
-        peers = {other: histories[other] for other in loads if other != node_id} if has_peers else {}
+        peers = _nearest_in_size(node_id, loads) if has_peers else {}
         series[node_id] += [(its, one) for one in peer_series(its, peers)]
 
     # Each kind has an equal share, so that many columns do not blind us to the few row counts.
@@ -90,6 +92,12 @@ def _series(loads: Loads, inputs: Histories, names: Sequence[str]) -> Iterator[t
         added = Loads([replace(one, load=None) for one in loads.history])
         for name in (one for one in names if not is_updated(loads, one)):
             yield from ((added, one) for one in vanishing_series(added, name))
+
+
+def _nearest_in_size(node_id: str, loads: Mapping[str, Loads]) -> Histories:
+    sizes = {name: log10(one.history[0].rows or 1) for name, one in loads.items()}
+    others = sorted(loads.keys() - {node_id}, key=lambda one: (abs(sizes[one] - sizes[node_id]), one))
+    return {one: loads[one].history for one in others[:_MOST_PEERS]}
 
 
 def _comparable(history: Sequence[Measurement]) -> list[Measurement]:

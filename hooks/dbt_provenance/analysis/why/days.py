@@ -25,6 +25,8 @@ from dbt_provenance.warehouses import verbatim
 DAY = timedelta(days=1)
 _MOST_DAYS = 36
 """A month's end is among them."""
+_OLDEST = 50 * 365 * DAY
+"""An older time stands for none."""
 _MOST_COLUMNS = 6
 _MOST_SEGMENTS = 200
 _LEAST_ROWS, _MOST_ROWS = 200, 1_000_000
@@ -57,9 +59,8 @@ def days_of(facts: Facts, node_id: str, warehouse: Warehouse) -> "Days | None":
         if personal.may_hold(facts.column(node_id, name))
     }
     history[-1] = last = replace(last, columns={**last.columns, **bare})
-    ages = {
-        name: one.age for name, one in last.columns.items() if one.age and one.values >= 0.99 * last.scanned
-    }
+    filled = {name: one for name, one in last.columns.items() if one.values >= 0.99 * last.scanned}
+    ages = {name: one.age for name, one in filled.items() if one.age and one.age < _OLDEST.total_seconds()}
     if not ages or not (last.window or last.scanned >= _LEAST_ROWS):
         return None
     # A loader's stamp is the last resort, since all of the history may share one.

@@ -13,7 +13,6 @@ from dbt_provenance.analysis.segments import Segment
 from dbt_provenance.analysis.why import edits, failures, hints, reference_data, schemas
 from dbt_provenance.analysis.why.facts import LOOKBACK, Facts, sketch_in
 from dbt_provenance.analysis.why.findings import MEANINGS, Finding, Role, any_fault_at, faults_at
-from dbt_provenance.analysis.why.propagate import keeps_old_rows
 from dbt_provenance.graph.graph import Place, spelling
 from dbt_provenance.graph.measurements import Histories
 from dbt_provenance.words import count, listed
@@ -72,6 +71,7 @@ class Changes:
                 *reference_data.reference_edits(facts, node_id, anomalous[node_id]),
                 *edits.renderings(facts, node_id),
                 *schemas.schema_findings(facts, node_id),
+                *failures.ahead_of_the_clock(facts, node_id),
                 *failures.left_behind(facts, node_id),
                 *(one for one in measured if one.place.node == node_id),
                 *failures.stopped_loading(facts, node_id),
@@ -95,10 +95,6 @@ class Changes:
             yield [hint for node_id in origins for hint in hints.unprecedented(facts, node_id, symptom)]
         yield list(hints.unreadable(facts, symptom))
         if symptom.check or (symptom.anomaly and symptom.anomaly.is_sure):
-            if keeps_old_rows(facts, symptom.place.node):
-                yield [
-                    hint for node_id in origins for hint in hints.ahead_of_the_clock(facts, node_id, symptom)
-                ]
             yield self._faint(symptom.turn)
             yield [hint for node_id in origins for hint in hints.standing_still(facts, node_id, symptom)]
             yield [hint for node_id in origins for hint in hints.unseen(facts, node_id, symptom)]

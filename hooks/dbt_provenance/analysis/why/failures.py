@@ -2,20 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import groupby, pairwise, takewhile
+from itertools import dropwhile, groupby, pairwise, takewhile
 from statistics import median
 
 from dbt_provenance import words
 from dbt_provenance.analysis.detection.loads import Loads
 from dbt_provenance.analysis.why.answer import Kind
 from dbt_provenance.analysis.why.edits import edit_between
-from dbt_provenance.analysis.why.facts import Facts
+from dbt_provenance.analysis.why.facts import Facts, sketch_in
 from dbt_provenance.analysis.why.findings import Finding, Role, Signal, any_fault_at, faults_at
 from dbt_provenance.graph.consumers import mentions
 from dbt_provenance.graph.figures import Result
 from dbt_provenance.graph.graph import Place
 from dbt_provenance.graph.project import BUILT_KINDS
 from dbt_provenance.graph.runs import REPORTED_CHECK
+from dbt_provenance.iterables import reachable
+from dbt_provenance.tracing.project.incremental import LATER_RUNS
+from dbt_provenance.tracing.project.jinja.holes import VARIES
 
 _LONGEST_ERROR = 200
 _LEAST_LOAD = 10
@@ -147,6 +150,32 @@ def stopped_loading(facts: Facts, node_id: str) -> Iterator[Finding]:
         return
     said = f"{facts.label(node_id)} {what} in {words.count(len(missed), 'run')} in which others grew"
     yield Finding(place, "stale", "symptom", changed[-1], missed[0], said, faults_at(place, "stale"), 1)
+
+
+def ahead_of_the_clock(facts: Facts, node_id: str) -> Iterator[Finding]:
+    """One time in the future keeps every later row out of an incremental model that goes by the newest."""
+    for column in facts.scope.columns.get(node_id, ()) if facts.is_origin(node_id) else ():
+        times = {turn: sketch_in(one, column) for turn, one in facts.measured(node_id).items()}
+        ages = {turn: one.age for turn, one in times.items() if one and one.kind == "time" and one.values}
+        ahead, place = list(dropwhile(ages.get, ages)), Place(node_id, column)
+        if 1 < len(ahead) < len(ages) and not any(map(ages.get, ahead)) and _is_a_watermark(facts, place):
+            good = max(turn for turn in ages if turn < ahead[0])
+            said = f"{facts.graph.label(place)} has a time in the future, which holds up an incremental model"
+            yield Finding(place, "value_shift", "origin", good, ahead[0], said, faults_at(place, "values"))
+
+
+def _is_a_watermark(facts: Facts, time: Place) -> bool:
+    def made_of(place: Place) -> list[Place]:
+        return [one.child for one in facts.scope.steps.get(place, ()) if one.child.column]
+
+    steps = (step for place in reachable([time], made_of) for step in facts.scope.steps.get(place, ()))
+    for reader in {one.child.node for one in steps if one.subtype == "FILTER"}:
+        # A query's result is on record only as a value that varies.
+        later = [one.sql.lower() for one in facts.graph.steps_of(reader) if one.phase == LATER_RUNS]
+        is_incremental = facts.graph.nodes[reader].materialization == "incremental"
+        if is_incremental and (not later or any("max(" in one or VARIES in one for one in later)):
+            return True
+    return False
 
 
 def unknown_builds(facts: Facts, node_id: str) -> Iterator[Finding]:

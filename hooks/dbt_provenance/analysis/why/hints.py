@@ -1,7 +1,7 @@
 """What is too slight to report of a source, but may account for a symptom that began at the same time."""
 
 from collections.abc import Iterator, Sequence
-from itertools import dropwhile, pairwise
+from itertools import pairwise
 
 from dbt_provenance import words
 from dbt_provenance.analysis.detection.loads import Loads
@@ -95,20 +95,6 @@ def standing_still(facts: Facts, node_id: str, symptom: Finding) -> Iterator[Fin
         yield Finding(
             place, "stale", "hint", symptom.good, symptom.turn, said, faults_at(place, "stale"), size
         )
-
-
-def ahead_of_the_clock(facts: Facts, node_id: str, symptom: Finding) -> Iterator[Finding]:
-    """One time in the future keeps every later row out of an incremental model that goes by the newest."""
-    for column in (
-        facts.scope.columns.get(node_id, ()) if symptom.faults[0].signal in ("fewer", "stale") else ()
-    ):
-        times = {turn: sketch_in(one, column) for turn, one in facts.measured(node_id).items()}
-        ages = {turn: one.age for turn, one in times.items() if one and one.kind == "time" and one.values}
-        ahead = list(dropwhile(ages.get, ages))
-        if 0 < len(ahead) < len(ages) and ahead[0] <= symptom.turn and not any(map(ages.get, ahead)):
-            place, good = Place(node_id, column), max(turn for turn in ages if turn < ahead[0])
-            said = f"{facts.graph.label(place)} has a time in the future"
-            yield Finding(place, "value_shift", "hint", good, ahead[0], said, faults_at(place, "values"))
 
 
 def unreadable(facts: Facts, symptom: Finding) -> Iterator[Finding]:

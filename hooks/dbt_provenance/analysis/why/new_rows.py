@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
+from dbt_provenance.analysis.detection.roles import LOADER_TIME
 from dbt_provenance.analysis.rows.reading import column_named, read
 from dbt_provenance.analysis.why.facts import Facts, sketch_in
 from dbt_provenance.analysis.why.findings import Finding
@@ -101,5 +102,11 @@ def _arrival(types: Mapping[str, str], judged: str | None, before: Measurement, 
     of_load = (
         after.load and 0 < (after.load.rows or 0) <= after.scanned - before.scanned and after.load.column
     )
-    in_order = sorted(found, key=lambda one: (one[2] != of_load, bool(_CHANGE_TIME.search(one[2])), one))
+
+    def order(one: tuple[int, float, str]) -> tuple[object, ...]:
+        is_stamp = one[2] == of_load and LOADER_TIME.search(one[2])
+        is_named = _LOAD_TIME.search(f"{one[2]} {types[one[2]]}")
+        return not is_stamp, bool(_CHANGE_TIME.search(one[2])), one[:2], not is_named
+
+    in_order = sorted(found, key=order)
     return in_order[0][2] if found else ""
