@@ -1,6 +1,7 @@
 """The series of a dataset as a whole: its rows, its new rows and its age."""
 
 from collections.abc import Callable, Iterator, Sequence
+from datetime import timedelta
 from itertools import pairwise
 from math import expm1, inf, log, log1p
 from statistics import median
@@ -35,8 +36,6 @@ def _rows(loads: Loads, is_source: bool) -> Series:
     counts = [one.rows for one in history[:-1] if one.rows is not None]
     # A count of chance events varies by its square root. One that has never fallen is no such count.
     is_by_chance = counts != sorted(counts) and not loads.appends
-
-    is_rolling = loads.rewrites and not loads.appends and len(set(counts)) > 1
 
     def point(turn: int) -> Point | None:
         rows = history[turn].rows
@@ -76,6 +75,9 @@ def _rows(loads: Loads, is_source: bool) -> Series:
 
     def matters(expected: float, point: Point) -> bool:
         # A rolling window moves by the difference between the loads that came and those that left.
+        # It may grow until its first weekend.
+        is_young = point.at - history[0].at < timedelta(days=7)
+        is_rolling = loads.rewrites and (is_young or not loads.appends) and len(set(counts)) > 1
         if is_rolling and abs(point.value - expected) <= min(2 * largest_written(point.turn), expected / 3):
             return False
         # However small it is, a source that has always kept its rows does not lose some by chance.
