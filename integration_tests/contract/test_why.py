@@ -38,6 +38,10 @@ FILES = {
     "-- {{ ref('price_loader') }}",
     "models/takings.sql": "select sum(price) as price from {{ ref('prices') }}",
 }
+ENDLESS = """
+    select sum(a.id + 1) as pairs from {{ source('till', 'prices') }} as a
+    {% for name in 'bcdefg' %} cross join {{ source('till', 'prices') }} as {{ name }} {% endfor %}
+    where a.id + b.id + c.id + d.id + e.id + f.id + g.id > 0"""
 
 
 @pytest.fixture(scope="module")
@@ -69,3 +73,16 @@ def test_an_edit_is_tried_on_today_s_inputs(project):
 
 def test_an_edit_that_changes_no_row_is_no_cause(project):
     assert causes(project, "halves.price") == []
+
+
+@pytest.mark.only_on("duckdb", "postgres", "redshift", "trino")
+def test_a_query_that_would_run_for_days_is_cancelled(project):
+    """The other engines' stand-ins cannot cancel a query."""
+    for sql in (ENDLESS, ENDLESS.replace("a.id + 1", "a.id + 2")):
+        project.write({"models/endless.sql": sql})
+        project.dbt("run", "--select", "endless")
+    answer = json.loads(
+        project.provenance("why", "endless.pairs", "--timeout", "3", "--format", "json").stdout
+    )
+    assert [cause["kind"] for cause in answer["causes"]] == ["code_change"]
+    assert answer["notes"][0] == "The edit to endless was not tried on the data, so its effect is not known."

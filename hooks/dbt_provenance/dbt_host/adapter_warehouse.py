@@ -120,6 +120,11 @@ class AdapterWarehouse(Warehouse):
     def _autocommits(self) -> bool:
         return self.engine.autocommits(self._connection.credentials)
 
+    def _cancel(self) -> None:
+        """As dbt does on Ctrl-C."""
+        with self.adapter.connection_named("provenance_cancel"):
+            self.adapter.cancel_open_connections()
+
     def _roll_back(self) -> None:
         # On a lost connection this fails too, and the first error says more.
         with suppress(Exception):

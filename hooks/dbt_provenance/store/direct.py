@@ -55,6 +55,9 @@ class DirectWarehouse(Warehouse):
             self.handle.close()
             self.handle = None
 
+    def _cancel(self) -> None:
+        self.engine.cancel(self.handle)
+
     def _roll_back(self) -> None:
         # On a lost connection this fails too, and the first error says more.
         with suppress(self.engine.driver_error()):

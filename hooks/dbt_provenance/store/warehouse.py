@@ -2,9 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager, suppress
+from threading import Timer
 from typing import Any
 
+from dbt_provenance.errors import WarehouseError
 from dbt_provenance.graph.project import Relation, Schema
 from dbt_provenance.store.live_columns import columns_from_catalog
 from dbt_provenance.warehouses import engine_for
@@ -21,6 +23,7 @@ class Warehouse(ABC):
         self.engine = engine_for(adapter_type)
         self._quoting = quoting
         self._depth = 0
+        self._timed_out: WarehouseError | None = None
 
     @property
     @abstractmethod
@@ -52,11 +55,40 @@ class Warehouse(ABC):
     def transaction(self) -> AbstractContextManager[None]:
         """Commit all the statements inside, or none. It may be nested."""
 
+    @abstractmethod
+    def _cancel(self) -> None:
+        """From another thread, stop the statement that is running. That may end the connection."""
+
+    @contextmanager
+    def time_limit(self, seconds: int) -> Iterator[None]:
+        """Past it, the running query is cancelled and every later one refused."""
+
+        def stop() -> None:
+            self._timed_out = WarehouseError(f"the time limit of {seconds} s was reached")
+            # Then the query runs on, and is the last.
+            with suppress(Exception):
+                self._cancel()
+
+        timer = Timer(seconds, stop)
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
+            timer.join()
+
     def query(self, sql: str) -> list[Row]:
         """The rows of a query, by lower-case column name."""
-        with self._refusals():
-            cursor = self.run(sql)
-            return _named(cursor, self.fetch_all(cursor, sql))
+        if self._timed_out:
+            raise self._timed_out
+        try:
+            with self._refusals():
+                cursor = self.run(sql)
+                return _named(cursor, self.fetch_all(cursor, sql))
+        except WarehouseError as error:
+            if self._timed_out:
+                raise self._timed_out from error
+            raise
 
     def describe(self, sql: str) -> list[str]:
         """The names of a query's columns, in their own case."""

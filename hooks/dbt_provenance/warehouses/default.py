@@ -262,6 +262,10 @@ class Engine:
         cursor.execute(sql)
         return cursor
 
+    def cancel(self, handle: Any) -> None:
+        """From another thread, stop the statement that is running on such a connection."""
+        handle.cancel()
+
     def files(self, credentials: Any) -> dict[str, str]:
         """The path of each database of a target that is a local file, which admits one process at a time."""
         return {}

@@ -86,7 +86,8 @@ class DuckDB(Engine):
             on_error.callback(handle.close)
             for extension in credentials.extensions:
                 handle.load_extension(extension)
-            for name, value in (credentials.settings or {}).items():
+            # Under `python -c` it would draw a progress bar in the answer.
+            for name, value in {**(credentials.settings or {}), "enable_progress_bar": False}.items():
                 handle.execute(" ".join(["set", self.quote(name), "=", self.literal(str(value))]))
             on_error.pop_all()
         return handle
@@ -99,6 +100,9 @@ class DuckDB(Engine):
     def send(self, handle: Any, sql: str) -> Any:
         """Each of its cursors would be another connection."""
         return handle.execute(sql)
+
+    def cancel(self, handle: Any) -> None:
+        handle.interrupt()
 
     def files(self, credentials: Any) -> dict[str, str]:
         return {name: path for name, path in _databases(credentials).items() if not _is_no_file(path)}

@@ -30,14 +30,16 @@ def why(
     since: str | None = None,
     *,
     as_of: datetime | None = None,
-    reads_data: bool = False,
+    seconds_for_data: int = 0,
 ) -> Explanation:
     """Why a dataset or column changed. `since` names a good run, by its id or by a time.
 
-    With `reads_data` the answer may hold values of the user's data, so it is only for a person who asks with
-    their own credentials, and must not be stored or sent on. With `as_of`, give the graph of that moment.
+    With `seconds_for_data` it reads the user's tables for that long at most. The answer may then hold their
+    values, so it is only for a person who asks with their own credentials, and must not be stored or sent on.
+    With `as_of`, give the graph of that moment.
     """
-    return why_at(store, graph, _resolve(store, graph, name), since, as_of=as_of, reads_data=reads_data)
+    place = _resolve(store, graph, name)
+    return why_at(store, graph, place, since, as_of=as_of, seconds_for_data=seconds_for_data)
 
 
 def why_at(
@@ -47,7 +49,7 @@ def why_at(
     since: str | None = None,
     *,
     as_of: datetime | None = None,
-    reads_data: bool = False,
+    seconds_for_data: int = 0,
 ) -> Explanation:
     node = graph.nodes[place.node]
     if node.kind == "test":
@@ -64,7 +66,10 @@ def why_at(
     sources = [one.id for one in graph.nodes.values() if one.kind in ("source", "seed")]
     past = FigureReader(store, node.id, since, as_of).past(with_upstream(graph, node.id), sources)
     past = replace(past, dialect=dialect_of(store.warehouse.adapter_type))
-    return explain(graph, past, place, store.warehouse if reads_data else None)
+    if not seconds_for_data:
+        return explain(graph, past, place)
+    with store.warehouse.time_limit(seconds_for_data):
+        return explain(graph, past, place, store.warehouse)
 
 
 def explain(graph: Graph, past: Past, target: Place, warehouse: Warehouse | None = None) -> Explanation:

@@ -19,10 +19,24 @@ from dbt_provenance.store.moments import moment_in
 @click.option(
     "--record-only", is_flag=True, help="Read none of your tables: find no segment, and try no edit."
 )
+@click.option(
+    "--timeout",
+    type=click.IntRange(1, 86_400),
+    default=180,
+    show_default=True,
+    metavar="SECONDS",
+    help="Stop reading your tables after this long, and answer with what is known.",
+)
 @location_options
 @format_option()
 def command(
-    name: str, since: str | None, as_of: str | None, record_only: bool, location: Location, output_format: str
+    name: str,
+    since: str | None,
+    as_of: str | None,
+    record_only: bool,
+    timeout: int,
+    location: Location,
+    output_format: str,
 ) -> None:
     """Explain why a dataset or a column looks wrong.
 
@@ -39,5 +53,6 @@ def command(
     with open_question(location) as session:
         moment = moment_in(session.store, as_of)
         graph = load_graph(session.store, moment)
-        explanation = why(session.store, graph, name, since, as_of=moment, reads_data=not record_only)
+        seconds = 0 if record_only else timeout
+        explanation = why(session.store, graph, name, since, as_of=moment, seconds_for_data=seconds)
     show_answer(output_format, explanation.to_dict(), why_report(graph, explanation))
