@@ -80,7 +80,12 @@ def test_a_column_that_a_macro_fills_with_nulls_is_traced_to_the_source_that_los
 
 @pytest.mark.parametrize(
     ("setting", "causes"),
-    [("unique_key=['id', 'stars']", [("lines", "code_change")]), ('unique_key = "id", tags="daily"', [])],
+    [
+        ("unique_key=['id', 'stars']", [("lines", "code_change")]),
+        ("unique_key='id', lookback=0", [("lines", "code_change")]),
+        ("unique_key='id', sql_header='set time zone 9;'", [("lines", "code_change")]),
+        ('unique_key = "id", tags="daily"', []),
+    ],
 )
 def test_a_setting_in_the_models_file_counts_if_it_bears_on_its_rows(setting, causes):
     story = Story().rows(items=[1000] * 2).edit(1)

@@ -28,6 +28,16 @@ HideNames = Callable[[str, Set[str]], str]
 BUILT_KINDS = frozenset({"model", "seed", "snapshot"})
 DISPLAY_KINDS = frozenset({"field", "chart", "dashboard"})
 """What a BI tool holds."""
+MERGE_SETTINGS = (
+    *("unique_key", "incremental_strategy", "incremental_predicates"),
+    *("merge_update_columns", "merge_exclude_columns"),
+)
+ROW_SETTINGS = (
+    *("materialized", "column_types", "sql_header", *MERGE_SETTINGS, "event_time", "batch_size", "lookback"),
+    *("strategy", "updated_at", "check_cols", "hard_deletes", "invalidate_hard_deletes"),
+    "dbt_valid_to_current",
+)
+"""With its SQL and hooks, these decide which rows a node's relation holds."""
 EXPOSED_KINDS = frozenset({"exposure", "chart", "dashboard"})
 """Where people see data."""
 AUDIT_COLUMNS = (

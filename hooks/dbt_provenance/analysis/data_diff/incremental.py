@@ -4,9 +4,9 @@ import re
 from difflib import SequenceMatcher
 
 from dbt_provenance.analysis.data_diff.causes import PossibleCauses
-from dbt_provenance.analysis.data_diff.outcomes import MERGE_SETTINGS
 from dbt_provenance.analysis.data_diff.request import BuildKind, NotComparableError
 from dbt_provenance.analysis.review.sides import Side, Sides
+from dbt_provenance.graph.project import MERGE_SETTINGS
 from dbt_provenance.tracing.project.incremental import FIRST_RUN, LATER_RUNS
 
 

@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from dbt_provenance.analysis.data_diff.request import Target
 from dbt_provenance.analysis.data_diff.tables import Tables, all_at, numbered
-from dbt_provenance.analysis.data_diff.values import AFTER, BEFORE, PairedColumn, is_identifier
+from dbt_provenance.analysis.data_diff.values import AFTER, BEFORE, PairedColumn, is_key_name
 from dbt_provenance.graph.graph import Graph
 from dbt_provenance.graph.project import Node
 from dbt_provenance.tracing.project.audit import simplified
@@ -95,7 +95,7 @@ class KeyCandidates:
     def of(self, node_id: str, tables: Tables, is_edited: Callable[[str], bool]) -> Iterator[KeyCandidate]:
         yield from self._stated(node_id, _MOST_GENERATIONS)
         plain = [one for one in tables.columns if not (one.is_inexact or is_edited(one.name))]
-        ids = [one.name for one in plain if is_identifier(one.name)]
+        ids = [one.name for one in plain if is_key_name(one.name)]
         times = [one.name for one in plain if one.is_time]
         leading = [one.name for one in plain[:3] if not one.is_quantity or one is tables.columns[0]]
         guesses = [
@@ -114,7 +114,7 @@ class KeyCandidates:
         if written := node.config.get("unique_key"):
             yield written.split(",") if isinstance(written, str) else written, "unique_key"
         yield from ((names, "a constraint") for names in self._target.constraints.get(node_id, ()))
-        tested = sorted(self._tested(node_id), key=lambda names: not any(map(is_identifier, names)))
+        tested = sorted(self._tested(node_id), key=lambda names: not any(map(is_key_name, names)))
         yield from ((names, "a test") for names in tested)
         if (grain := self._grain(node)) is not None:
             yield grain, "its grain"

@@ -8,16 +8,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dbt_provenance.analysis.data_diff.request import LastBuild, NotComparableError, Target
 from dbt_provenance.errors import WarehouseError
 from dbt_provenance.graph.placeholders import PLACEHOLDER
-from dbt_provenance.graph.project import Node
+from dbt_provenance.graph.project import MERGE_SETTINGS, Node
 from dbt_provenance.store.store import Store
-
-MERGE_SETTINGS = (
-    "unique_key",
-    "incremental_strategy",
-    "incremental_predicates",
-    "merge_update_columns",
-    "merge_exclude_columns",
-)
 
 _LATEST = """
     select

@@ -3,36 +3,19 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 from sqlglot import exp
-from sqlglot.errors import SqlglotError
 
 from dbt_provenance.warehouses import Engine
+from dbt_provenance.warehouses.data_types import NUMBERS, TypeKind, kind_of
 
-TypeKind = Literal[
-    "integer", "decimal", "float", "double", "text", "boolean", "date", "time", "instant", "other"
-]
 BEFORE, AFTER = 0, 1
 
-_Type = exp.DataType.Type
-_KINDS: dict[TypeKind, set[exp.DType]] = {
-    "integer": exp.DataType.INTEGER_TYPES - {_Type.BIT},
-    "float": {_Type.FLOAT},
-    "double": {_Type.DOUBLE},
-    "decimal": exp.DataType.REAL_TYPES - {_Type.MONEY},
-    "text": exp.DataType.TEXT_TYPES,
-    "boolean": {_Type.BOOLEAN},
-    "date": {_Type.DATE, _Type.DATE32},
-    "instant": {_Type.TIMESTAMPTZ, _Type.TIMESTAMPLTZ},
-    "time": exp.DataType.TEMPORAL_TYPES - {_Type.TIME, _Type.TIMETZ},
-}
-_NUMBERS = {"integer", "decimal", "float", "double"}
 _TIMES = {"date", "time", "instant"}
 _SINGLE_PRECISION = 1e-6
 _AS_GOOD_AS_ZERO = 1e-12
 """What is left where floats cancel, which no relative tolerance covers."""
-is_identifier = re.compile(r"(?:^|_)(?i:id|key|sk|pk|uuid|guid|code|number)$|[a-z]I[Dd]$").search
+is_key_name = re.compile(r"(?:^|_)(?i:id|key|sk|pk|uuid|guid|code|number)$|[a-z]I[Dd]$").search
 
 _DIFFERS = "case when :x = :y then 0 when :x is null and :y is null then 0 else 1 end"
 # A strict `<` fails for an infinity, and for NaN even where that is the largest number.
@@ -41,14 +24,6 @@ _DIFFERS_BEYOND = """
     when :x is null and :y is null then 0 when :x <> :x and :y <> :y then 0 else 1 end
 """
 _ROUNDED = "case when abs(:x) <= :zero then 0 else round(ln(abs(:x)) / :tolerance) * 4 + sign(:x) end"
-
-
-def kind_of(data_type: str, engine: Engine) -> TypeKind:
-    try:
-        found = exp.DataType.build(data_type, dialect=engine.dialect, udt=True)
-    except (SqlglotError, ValueError):
-        return "other"
-    return next((kind for kind, types in _KINDS.items() if found.this in types), "other")
 
 
 @dataclass(frozen=True)
@@ -74,7 +49,7 @@ class PairedColumn:
 
     @property
     def is_number(self) -> bool:
-        return _NUMBERS.issuperset(self.kinds)
+        return NUMBERS.issuperset(self.kinds)
 
     @property
     def is_time(self) -> bool:
@@ -86,7 +61,7 @@ class PairedColumn:
 
     @property
     def is_quantity(self) -> bool:
-        return self.is_number and not is_identifier(self.name)
+        return self.is_number and not is_key_name(self.name)
 
     @property
     def may_hide_blanks(self) -> bool:

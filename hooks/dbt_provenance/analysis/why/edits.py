@@ -26,6 +26,7 @@ from dbt_provenance.analysis.why.states import changes_of, main_place, scope_wor
 from dbt_provenance.graph.consumers import mentions
 from dbt_provenance.graph.figures import Reading
 from dbt_provenance.graph.graph import Place, spelling
+from dbt_provenance.graph.project import ROW_SETTINGS
 from dbt_provenance.graph.runs import Transformation
 
 _LONGEST_QUOTE = 100
@@ -33,8 +34,7 @@ _MOST_DIFF_LINES = 60
 _SAME_ROWS = frozenset({"table", "view", "materialized_view", None})
 _CONFIG_CALL = re.compile(r"(?s)\{\{-?\s*config\s*\(.*?\)\s*-?\}\}")
 _SETTING = re.compile(
-    r"""\b(materialized|unique_key|(?:incremental_)?strategy|incremental_predicates|merge_\w+_columns|event_time"""
-    r"""|batch_size|updated_at|check_cols|\w*hard_deletes)['"]?\s*[=:]\s*(\[[^]]*\]|'[^']*'|"[^"]*"|[Tt]rue)"""
+    rf"""\b({"|".join(ROW_SETTINGS)})['"]?\s*[=:]\s*(\[[^]]*\]|'[^']*'|"[^"]*"|[Tt]rue|\d+)"""
 )
 
 

@@ -1,6 +1,5 @@
 """Tries edits on today's inputs, with the SQL from before them and from after."""
 
-import re
 from collections.abc import Sequence
 from functools import cache
 from math import inf
@@ -26,14 +25,12 @@ from dbt_provenance.graph.project import AUDIT_COLUMNS, Schema
 from dbt_provenance.graph.walks import walk_down
 from dbt_provenance.iterables import reachable
 from dbt_provenance.store.warehouse import Warehouse
+from dbt_provenance.warehouses.data_types import NUMBERS, kind_of
 
 _MOST_EDITS = 5
 _MOST_MODELS = 12
 _BY_ROUNDING = 1e-4
 """The share of rows whose floats may differ though they are worked out alike."""
-_NUMBER = re.compile(
-    r"(?i)^(u?(tiny|small|big|huge)?int(eger)?\d*|long|num|dec|float|double|real)(?!erval)[^[]*$"
-)
 _GONE = "greatest(provenance_old - provenance_new, 0)"
 _CAME = "greatest(provenance_new - provenance_old, 0)"
 _TOTALS = f"""
@@ -110,7 +107,8 @@ class _Trial:
         if not all(one.code for one in self._models.values()) or not _can_be_run(facts, self._way):
             return None
         asked = facts.target.column if end == facts.target.node else None
-        is_amount = asked and _NUMBER.search(self._schema.get(asked, "")) and not is_identifier(asked)
+        is_number = kind_of(self._schema.get(asked or "", ""), self._warehouse.engine) in NUMBERS
+        is_amount = asked and is_number and not is_identifier(asked)
         was, gone, came, old, new = self._totals(self._columns, asked if is_amount else None)
         change = round(new / old - 1, 6) if old > 0 else 0
         if not gone and not came:

@@ -13,7 +13,7 @@ from dbt_provenance.dbt_host.target_folder import TargetFolder
 from dbt_provenance.dbt_host.versions.macros import MacroSources
 from dbt_provenance.dbt_host.volatile import Volatile
 from dbt_provenance.errors import ArtifactError
-from dbt_provenance.graph.project import Node, Project, Relation, Schema
+from dbt_provenance.graph.project import ROW_SETTINGS, Node, Project, Relation, Schema
 from dbt_provenance.tracing.project.code import ProjectCode
 from dbt_provenance.tracing.project.compiled import inlined, with_names_replaced, without_limits
 from dbt_provenance.tracing.project.datasets import Datasets
@@ -23,11 +23,7 @@ _SETTINGS = (
     *("materialized", "database", "schema", "alias", "unique_key", "incremental_strategy"),
     *("strategy", "updated_at", "check_cols"),
 )
-_WRITE_SETTINGS = (
-    *("incremental_predicates", "merge_update_columns", "merge_exclude_columns", "on_schema_change"),
-    *("column_types", "event_time", "batch_size", "lookback"),
-    *("hard_deletes", "invalidate_hard_deletes", "dbt_valid_to_current"),
-)
+_WRITE_SETTINGS = ("on_schema_change", *(key for key in ROW_SETTINGS if key not in _SETTINGS))
 """One that is set in the model's file is part of its code, and dbt may have rendered a time into it."""
 
 
