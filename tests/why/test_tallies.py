@@ -5,7 +5,7 @@ import pytest
 from dbt_provenance.analysis.segments import best_segment
 from dbt_provenance.analysis.why.figures import Sums
 from dbt_provenance.analysis.why.tallies import (
-    Sides,
+    NewAndOld,
     arrived,
     ceased,
     changes_in_count,
@@ -16,7 +16,7 @@ from dbt_provenance.analysis.why.tallies import (
 
 
 def rows(**counts):
-    return {value: Sides(Sums(new), Sums(old)) for value, (new, old) in counts.items()}
+    return {value: NewAndOld(Sums(new), Sums(old)) for value, (new, old) in counts.items()}
 
 
 @pytest.mark.parametrize(
@@ -36,7 +36,10 @@ def test_the_categories_that_moved(tally, is_short, values):
 
 def test_rows_that_are_always_null_cannot_turn_null():
     cells = rises_in_rate(
-        {"open": Sides(Sums(50, 50, 50), Sums(500, 500, 500)), "done": Sides(Sums(50, 20, 20), Sums(500))},
+        {
+            "open": NewAndOld(Sums(50, 50, 50), Sums(500, 500, 500)),
+            "done": NewAndOld(Sums(50, 20, 20), Sums(500)),
+        },
         0.5,
     )
     assert {value: (one.rows, one.change) for value, one in cells.items()} == {

@@ -5,7 +5,7 @@ import pytest
 from benchmarks.why.faults import Fault
 from benchmarks.why.simulation import Simulation
 from benchmarks.why.worlds import Fact, Model, World
-from dbt_provenance.analysis.rows.versions import Versions, compared_rows
+from dbt_provenance.analysis.rows.versions import ModelVersions, compared_rows
 from dbt_provenance.analysis.why import explain, undoing
 from dbt_provenance.graph.graph import Place
 from dbt_provenance.graph.runs import Transformation
@@ -153,5 +153,5 @@ def test_two_edits_that_each_drop_the_same_rows_are_not_both_dropped():
 def test_each_version_keeps_its_own_ctes(name, caplog):
     engine, sql = engine_for(name), "with kept as (select a from s.t where a > {}) select a from kept"
     versions = [Transformation("", "", "", sql.format(least)) for least in (1, 2)]
-    query = engine.sql(compared_rows(engine, {"s.model": Versions(versions)}, {"a": "int"}))
+    query = engine.sql(compared_rows(engine, {"s.model": ModelVersions(versions)}, {"a": "int"}))
     assert (query.count("(WITH kept AS"), caplog.text) == (2, "")

@@ -41,7 +41,7 @@ _COMPARED = """
 """
 
 
-class Versions(NamedTuple):
+class ModelVersions(NamedTuple):
     """A model's old and new code, and the steps of today's."""
 
     code: Sequence[Transformation]
@@ -50,7 +50,7 @@ class Versions(NamedTuple):
 
 def compared_rows(
     engine: Engine,
-    models: Mapping[str, Versions],
+    models: Mapping[str, ModelVersions],
     columns: Schema,
     kept: Collection[str] = (),
     summed: str | None = None,
@@ -84,7 +84,7 @@ def compared_rows(
     return query
 
 
-def _steps(engine: Engine, models: Mapping[str, Versions], side: int) -> Iterator[exp.CTE]:
+def _steps(engine: Engine, models: Mapping[str, ModelVersions], side: int) -> Iterator[exp.CTE]:
     names: dict[TableName, str] = {}
     for number, (relation, (versions, steps)) in enumerate(models.items(), start=1):
         query, own = _query(engine, versions[side]), table_name(parse_table(relation, engine.name), engine)

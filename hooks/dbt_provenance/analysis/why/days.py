@@ -36,12 +36,12 @@ ByDay = dict[int, Sums]
 """The newest day is 0."""
 
 
-class Figure(NamedTuple):
+class Measure(NamedTuple):
     metric: str
     column: str | None
 
 
-ROWS = Figure("new_rows", None)
+ROWS = Measure("new_rows", None)
 
 
 def days_of(facts: Facts, node_id: str, warehouse: Warehouse) -> "Days | None":
@@ -84,7 +84,7 @@ class Days:
         self._last, self._engine = history[-1], warehouse.engine
         self._seconds = self._engine.spelled("epoch_seconds", self._engine.quote(time))
 
-    def read(self, names: Iterable[str]) -> dict[tuple[Figure, Segment | None], ByDay]:
+    def read(self, names: Iterable[str]) -> dict[tuple[Measure, Segment | None], ByDay]:
         """The figures of the first few of these columns, in each segment and in all rows."""
         engine, last = self._engine, self._last
         spelt = dict.fromkeys(filter(None, (spelling(one, last.columns) for one in names)))
@@ -111,7 +111,7 @@ class Days:
         sizes = Counter(
             {(by, value): of[0] for by, tally in parts.get(0, {}).items() for value, of in tally.items()}
         )
-        found: dict[tuple[Figure, Segment | None], ByDay] = {}
+        found: dict[tuple[Measure, Segment | None], ByDay] = {}
         for (by, value), _ in sizes.most_common(_MOST_SEGMENTS):
             segment = None if by == segments.ALL else Segment(by, (value,))
             # The oldest day may be cut short.
@@ -138,14 +138,14 @@ class Days:
         place = min(reversed(range(len(gaps))), key=gaps.__getitem__)
         return history[place], history[place + 1]
 
-    def may_be_a_queue(self, figure: Figure, segment: Segment | None) -> bool:
+    def may_be_a_queue(self, figure: Measure, segment: Segment | None) -> bool:
         """Rows that wait to be filled in pile up on some days, and leave no trace in the older rows."""
         loads = Loads(self._history)
         if segment:
             return is_updated(loads, segment.column)
         return figure.metric in ("null_rate", "false_rate") and is_filled_later(loads, figure.column or "")
 
-    def apparent(self, figure: Figure, before: Measurement, new: Sums, usual: float) -> float | None:
+    def apparent(self, figure: Measure, before: Measurement, new: Sums, usual: float) -> float | None:
         """What the newest days seem to add to a figure's total, and by the record did not.
 
         They may differ as they always do, until their rows are updated or the late ones come.
@@ -185,10 +185,10 @@ class Days:
         )
 
 
-def _figures(measured: Measurement, name: str) -> Iterator[Figure]:
+def _figures(measured: Measurement, name: str) -> Iterator[Measure]:
     """Those that the record has too, and that some row shows."""
     one = measured.columns[name]
     counts = {"null_rate": measured.scanned - one.values, "false_rate": one.kind == "boolean" and one.zeros}
     if one.sizes is not None and not is_identifier(name) and not is_calendar(name):
         counts |= {"size": one.values, "zero_rate": one.zeros, "negative_rate": one.negatives}
-    return (Figure(metric, name) for metric, rows in counts.items() if rows)
+    return (Measure(metric, name) for metric, rows in counts.items() if rows)

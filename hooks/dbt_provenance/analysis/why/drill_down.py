@@ -18,7 +18,7 @@ from dbt_provenance.analysis.detection.anomalies import Kind
 from dbt_provenance.analysis.detection.forecast import Point, forecast
 from dbt_provenance.analysis.detection.rates import stabilised
 from dbt_provenance.analysis.segments import Segment
-from dbt_provenance.analysis.why.days import DAY, ROWS, ByDay, Days, Figure, days_of
+from dbt_provenance.analysis.why.days import DAY, ROWS, ByDay, Days, Measure, days_of
 from dbt_provenance.analysis.why.detect import RECENT, finding_of
 from dbt_provenance.analysis.why.facts import Facts
 from dbt_provenance.analysis.why.figures import Sums, counted
@@ -46,7 +46,7 @@ _OF_A_RATE = 0.15, 0.02
 class Move(NamedTuple):
     """Of a figure, in the rows of the newest `days`."""
 
-    figure: Figure
+    figure: Measure
     segment: Segment | None
     days: int
     direction: int
@@ -73,7 +73,7 @@ def drill_down(facts: Facts, warehouse: Warehouse) -> dict[Finding, Sight]:
 
 
 def _surest(
-    facts: Facts, source: Days, series: Mapping[tuple[Figure, Segment | None], ByDay], engine: Engine
+    facts: Facts, source: Days, series: Mapping[tuple[Measure, Segment | None], ByDay], engine: Engine
 ) -> dict[Finding, Sight]:
     moves = {
         move: runs
@@ -91,7 +91,9 @@ def _surest(
     return {finding: Sight(segment, query if column or move.direction > 0 else None)}
 
 
-def _moves(figure: Figure, segment: Segment | None, own: ByDay, whole: ByDay, at: datetime) -> Iterator[Move]:
+def _moves(
+    figure: Measure, segment: Segment | None, own: ByDay, whole: ByDay, at: datetime
+) -> Iterator[Move]:
     """One for each number of days that all lie far from the usual, and from every day before them."""
     least, prior = _SCALES.get(figure.metric, _OF_A_RATE)
     points = inside = _points(figure.metric, own, at)
@@ -145,7 +147,7 @@ def _judge(points: dict[int, Point], days: int, prior: float) -> tuple[float, fl
 
 
 def _on_record(
-    source: Days, move: Move, series: Mapping[tuple[Figure, Segment | None], ByDay]
+    source: Days, move: Move, series: Mapping[tuple[Measure, Segment | None], ByDay]
 ) -> tuple[Measurement, Measurement] | None:
     """The runs around it, if the table as a whole changed by most of it."""
     whole, days = series[move.figure, None], range(move.days)

@@ -23,7 +23,7 @@ from dbt_provenance.analysis.why.hints import unreadable
 from dbt_provenance.analysis.why.matches import IS_UNMATCHED, Unmatched, count_unmatched, rows_to_read
 from dbt_provenance.analysis.why.new_rows import MOST_ROWS, BadLoads, bad_loads
 from dbt_provenance.analysis.why.rank import Suspect
-from dbt_provenance.analysis.why.tallies import Sides, Tally
+from dbt_provenance.analysis.why.tallies import NewAndOld, Tally
 from dbt_provenance.errors import WarehouseError
 from dbt_provenance.graph.project import Schema
 from dbt_provenance.store.warehouse import Warehouse
@@ -203,7 +203,7 @@ class _Look:
         new, old = (parts.get(one, {}) for one in (0, 1))
         return {
             name: {
-                value: Sides(*(Sums(*one.get(name, {}).get(value, ())) for one in (new, old)))
+                value: NewAndOld(*(Sums(*one.get(name, {}).get(value, ())) for one in (new, old)))
                 for value in {**of, **old.get(name, {})}
             }
             for name, of in new.items()
@@ -215,7 +215,7 @@ class _Look:
         anomaly = self._finding.anomaly
         if not (anomaly and anomaly.until and tallies) or self._metric == "mean":
             return False
-        mean = Sides.of(next(iter(tallies.values())).values()).new.mean
+        mean = NewAndOld.of(next(iter(tallies.values())).values()).new.mean
         now = math.exp(mean) if self._metric == "size" else mean
         return abs(now - anomaly.expected) < abs(anomaly.observed - anomaly.expected) / 4
 
@@ -292,13 +292,14 @@ class _Look:
         tallies = self._tallies(self._others, compared, gainers.condition(engine))
         steady = {name: of for name, of in tallies.items() if not is_updated(self._loads, name)}
         cells = {
-            name: by_value.rises_in_rate(of, Sides.of(of.values()).old.mean) for name, of in steady.items()
+            name: by_value.rises_in_rate(of, NewAndOld.of(of.values()).old.mean)
+            for name, of in steady.items()
         }
         if not (place := segments.best_segment(cells, is_estimate=True)):
             return None
         of = tallies[place.column]
-        inside = Sides.of(of[value] for value in place.values).old
-        return place if inside.rows and inside.total <= 0.8 * Sides.of(of.values()).old.total else None
+        inside = NewAndOld.of(of[value] for value in place.values).old
+        return place if inside.rows and inside.total <= 0.8 * NewAndOld.of(of.values()).old.total else None
 
     def _is_short(self) -> bool:
         gains = {turn: self._loads.growth(n) or 0 for n, turn in enumerate(self._measured) if n}

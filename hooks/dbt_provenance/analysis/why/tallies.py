@@ -14,16 +14,16 @@ _ENOUGH = 5
 """Rows of one value, to take their mean or to miss them."""
 
 
-class Sides(NamedTuple):
+class NewAndOld(NamedTuple):
     new: Sums
     old: Sums
 
     @classmethod
-    def of(cls, parts: Iterable["Sides"]) -> "Sides":
+    def of(cls, parts: Iterable["NewAndOld"]) -> "NewAndOld":
         return cls(*map(Sums.of, zip(cls(Sums(), Sums()), *parts, strict=True)))
 
 
-Tally = Mapping[Value, Sides]
+Tally = Mapping[Value, NewAndOld]
 
 
 def arrived(tally: Tally) -> list[Value]:
@@ -31,14 +31,14 @@ def arrived(tally: Tally) -> list[Value]:
     known = _known(tally)
     return (
         [value for value, one in known.items() if not one.old.rows]
-        if Sides.of(known.values()).old.rows
+        if NewAndOld.of(known.values()).old.rows
         else []
     )
 
 
 def ceased(tally: Tally) -> list[Value]:
     """Those that the new rows lack, though enough were due."""
-    new, old = Sides.of((known := _known(tally)).values())
+    new, old = NewAndOld.of((known := _known(tally)).values())
     return [
         value
         for value, one in known.items()
@@ -48,7 +48,7 @@ def ceased(tally: Tally) -> list[Value]:
 
 def losers(tally: Tally) -> list[Value]:
     """The few that gave up most of the share that others gained."""
-    new, old = Sides.of(tally.values())
+    new, old = NewAndOld.of(tally.values())
     lost = {value: one.old.rows / (old.rows or 1) - one.new.rows / new.rows for value, one in tally.items()}
     return [value for value, share in lost.items() if share > max(lost.values()) / 3 > 0]
 
@@ -68,7 +68,7 @@ def new_on_record(tally: Tally, old: Sketch | None, new: Sketch | None) -> Seque
     # A value that was renamed in every row may have come to share a bucket.
     gains = [b - a * new.values / old.values for a, b in zip(old.buckets, new.buckets, strict=True)]
     grown = [value for value in counts if gains[bucket_of(value)] == max(gains)]
-    if not Sides.of(tally.values()).old.rows and len(grown) > 1 and gained >= 0:
+    if not NewAndOld.of(tally.values()).old.rows and len(grown) > 1 and gained >= 0:
         return [min(grown, key=lambda value: abs(counts[value] - max(gains)))]
     return None
 
@@ -91,8 +91,8 @@ def moved(tally: Tally, is_short: bool) -> Sequence[Value]:
 
 def accounts_for_it(segment: Segment, tally: Tally, before: Sketch | None) -> bool:
     """With no old rows to compare: whether the variance within the two parts is that of the old whole."""
-    whole = Sides.of(tally.values()).new
-    inside = Sides.of(tally[value] for value in segment.values).new
+    whole = NewAndOld.of(tally.values()).new
+    inside = NewAndOld.of(tally[value] for value in segment.values).new
     within = sum(one.variance * one.rows for one in (inside, whole.without(inside))) / whole.rows
     old = moments(before)
     return not old or 0.9 * old[1] <= within <= 1.25 * old[1] + 0.02
@@ -101,7 +101,7 @@ def accounts_for_it(segment: Segment, tally: Tally, before: Sketch | None) -> bo
 def without_old_rows(tally: Tally, most: float) -> Tally:
     """But for the values whose old rows have a mean above `most`."""
     return {
-        value: one if one.old.rows and one.old.mean > most else Sides(one.new, Sums())
+        value: one if one.old.rows and one.old.mean > most else NewAndOld(one.new, Sums())
         for value, one in tally.items()
     }
 
@@ -146,7 +146,7 @@ def changes_in_count(tally: Tally, direction: int) -> dict[Value, Cell]:
 
 def is_filled_at_once(tally: Tally) -> bool:
     """Whether nearly every new row has a value."""
-    return Sides.of(_known(tally).values()).new.rows >= 0.95 * Sides.of(tally.values()).new.rows
+    return NewAndOld.of(_known(tally).values()).new.rows >= 0.95 * NewAndOld.of(tally.values()).new.rows
 
 
 def _known(tally: Tally) -> Tally:

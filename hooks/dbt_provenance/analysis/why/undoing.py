@@ -10,7 +10,7 @@ from dbt_provenance.analysis import segments
 from dbt_provenance.analysis.detection.roles import is_identifier
 from dbt_provenance.analysis.rows.constructs import UntraceableError
 from dbt_provenance.analysis.rows.reading import quoted_name, read
-from dbt_provenance.analysis.rows.versions import Versions, compared_rows
+from dbt_provenance.analysis.rows.versions import ModelVersions, compared_rows
 from dbt_provenance.analysis.segments import Segment
 from dbt_provenance.analysis.why.facts import Facts
 from dbt_provenance.analysis.why.findings import Finding
@@ -90,7 +90,7 @@ class _Trial:
             one for one in with_upstream(graph, end) if one in reached and not graph.nodes[one].is_ephemeral
         ]
         self._models = {
-            quoted_name(warehouse, graph.nodes[one]) or one: Versions(
+            quoted_name(warehouse, graph.nodes[one]) or one: ModelVersions(
                 edited.get(one) or list(filter(None, [facts.code(one)])) * 2, graph.steps_of(one)
             )
             for one in self._way
