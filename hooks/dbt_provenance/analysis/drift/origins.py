@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from dbt_provenance.analysis.detection import Anomaly, detect, is_by_design
+from dbt_provenance.analysis.detection import Anomaly, detect, is_by_design, period_behind
 from dbt_provenance.analysis.drift.notices import Notice
 from dbt_provenance.graph.graph import Graph, Place
 from dbt_provenance.graph.measurements import Histories
@@ -48,7 +48,8 @@ class Origins:
             while (cause := self._cause(root, causes)) and cause.node_id not in met:
                 root = cause
                 met.add(root.node_id)
-            if not is_by_design(root, self._graph, self._histories):
+            is_periodic = period_behind(root, self._graph, self._histories) and not self._edited(root)
+            if not is_periodic and not is_by_design(root, self._graph, self._histories):
                 origin = self._edited_view(root) or root.node_id
                 traced |= {id(one): Traced(one, origin) for one in (root, anomaly)}
         return list(traced.values())
@@ -94,12 +95,15 @@ class Origins:
 
     def _edited_view(self, anomaly: Anomaly) -> str | None:
         """The one that is furthest upstream, unless the dataset's own SQL changed."""
-        places = [*self._upstream(anomaly), Place(anomaly.node_id, anomaly.column)]
-        edited = {place.node for place in places if place in self._edits or Place(place.node) in self._edits}
+        edited = self._edited(anomaly)
         views = [one for one in edited if self._graph.nodes[one].materialization == "view"]
         if anomaly.node_id in edited:
             return None
         return min(views, key=lambda one: (len(self._ancestors(one)), one), default=None)
+
+    def _edited(self, anomaly: Anomaly) -> set[str]:
+        places = [*self._upstream(anomaly), Place(anomaly.node_id, anomaly.column)]
+        return {place.node for place in places if place in self._edits or Place(place.node) in self._edits}
 
     def _upstream(self, anomaly: Anomaly) -> set[Place]:
         """Its direct and indirect inputs. Where lineage ends, those of the same name."""

@@ -7,7 +7,7 @@ from itertools import pairwise
 from math import log, log10
 from statistics import median
 
-from dbt_provenance.analysis.detection import Anomaly, Detection, detect, is_by_design
+from dbt_provenance.analysis.detection import Anomaly, Detection, detect, is_by_design, period_behind
 from dbt_provenance.analysis.detection.loads import Loads, moments
 from dbt_provenance.analysis.segments import Segment
 from dbt_provenance.analysis.why import edits, failures, hints, reference_data, schemas
@@ -90,10 +90,11 @@ class Changes:
         if symptom.anomaly and facts.is_origin(symptom.place.node):
             return
         origins = [one for one in facts.scope.nodes if facts.is_origin(one)]
-        yield [one for one in self.slight if not one.check and symptom.good < one.turn <= symptom.turn]
-        if symptom.kind != "build_failure":
-            yield [hint for node_id in origins for hint in hints.unprecedented(facts, node_id, symptom)]
-        yield list(hints.unreadable(facts, symptom))
+        if not symptom.period:
+            yield [one for one in self.slight if not one.check and symptom.good < one.turn <= symptom.turn]
+            if symptom.kind != "build_failure":
+                yield [hint for node_id in origins for hint in hints.unprecedented(facts, node_id, symptom)]
+            yield list(hints.unreadable(facts, symptom))
         if symptom.check or (symptom.anomaly and symptom.anomaly.is_sure):
             yield self._faint(symptom.turn)
             yield [hint for node_id in origins for hint in hints.standing_still(facts, node_id, symptom)]
@@ -142,7 +143,12 @@ class Changes:
                 -one.size * (one.metric == "mix"),
             )
 
-        return [finding_of(self._facts, one, role) for one in sorted(anomalies, key=order)]
+        def finding(one: Anomaly) -> Finding:
+            period = period_behind(one, self._facts.graph, self._histories)
+            found = finding_of(self._facts, replace(one, is_sure=False) if period else one, role)
+            return replace(found, period=period)
+
+        return [finding(one) for one in sorted(anomalies, key=order)]
 
     def _faint_anomalies(self, turn: int) -> list[Finding]:
         turns = self._facts.turns

@@ -8,6 +8,7 @@ from dbt_provenance import words
 from dbt_provenance.analysis.detection import is_by_design
 from dbt_provenance.analysis.why.detect import Changes
 from dbt_provenance.analysis.why.facts import Facts, sketch_in
+from dbt_provenance.analysis.why.findings import Finding
 from dbt_provenance.analysis.why.propagate import propagate
 from dbt_provenance.analysis.why.rank import Suspect
 
@@ -22,18 +23,31 @@ def doubts(facts: Facts, changes: Changes) -> Iterator[str]:
         if any(facts.scope.is_target(fault.place) for fault in propagate(facts, finding)):
             when = "As in every run on record" if finding.role == "hint" else "By its last result"
             yield f"{when}, {finding.words}."
-    for finding in (one for one in changes.findings if one.anomaly and one.until is None):
-        is_open = finding.anomaly and not is_by_design(finding.anomaly, facts.graph, facts.past.measurements)
-        if is_open and facts.scope.is_target(finding.place):
-            yield f"In {facts.when(finding.turn)}, {finding.words}, which may be chance."
-        elif is_open and facts.is_origin(finding.place.node) and Suspect(facts, finding).arrival:
-            yield f"In {facts.when(finding.turn)}, {finding.words}, but no effect of that has shown here."
+    moves = list(_moves(facts, changes))
+    periodic = next((one for one in moves if one.period), None)
+    for finding in moves:
+        said = f"In {facts.when(finding.turn)}, {finding.words}"
+        if finding is periodic:
+            yield f"{said}, as may happen when a {finding.period} begins."
+        elif not finding.period:
+            is_target = facts.scope.is_target(finding.place)
+            yield f"{said}, {'which may be chance' if is_target else 'but no effect of that has shown here'}."
     origins = list(filter(facts.is_origin, facts.scope.nodes))
-    yield from _last_loads(facts, origins)
+    yield from _last_loads(facts, [one for one in origins if not periodic or one != periodic.place.node])
     yield from _new_values(facts, origins)
     edited = [one.place.node for one in changes.findings if one.kind == "code_change" and one.until is None]
     if names := [facts.label(node_id) for node_id in dict.fromkeys(edited)]:
         yield f"The logic of {words.listed(names)} was edited, but no effect of that has shown here."
+
+
+def _moves(facts: Facts, changes: Changes) -> Iterator[Finding]:
+    """The lasting anomalies of the target, and of the sources that reach it."""
+    for finding in (one for one in changes.findings if one.until is None):
+        if not finding.anomaly or is_by_design(finding.anomaly, facts.graph, facts.past.measurements):
+            continue
+        is_origin = facts.is_origin(finding.place.node)
+        if facts.scope.is_target(finding.place) or (is_origin and Suspect(facts, finding).arrival):
+            yield finding
 
 
 def _last_loads(facts: Facts, origins: Sequence[str]) -> Iterator[str]:

@@ -61,6 +61,8 @@ class Finding:
     """The ephemeral model that was edited, whose SQL is built as part of this place's."""
     versions: tuple[Transformation, ...] = ()
     """The code before and after an edit that changed nothing but the SQL."""
+    period: str | None = None
+    """`month` or `week`, if the start of one may account for it."""
 
 
 def faults_at(place: Place, *signals: Signal) -> tuple[Fault, ...]:

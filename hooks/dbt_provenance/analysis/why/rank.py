@@ -165,8 +165,9 @@ class Suspect:
         """Attribute a symptom to this suspect if it can have caused it, and say how well it fits."""
         fits = ((fit * self._in_time(effect, symptom), effect) for fit, effect in self._reaching(symptom))
         fit, effect = max(fits, key=lambda pair: pair[0], default=(0, None))
-        if effect and fit:
-            self.links.append(Link(symptom, effect, fit))
+        if not effect or not fit or (symptom.period and fit < 1):
+            return 0
+        self.links.append(Link(symptom, effect, fit))
         return fit
 
     def _in_time(self, effect: Effect, symptom: Finding) -> float:
@@ -291,12 +292,12 @@ def _hinted(facts: Facts, changes: Changes, symptom: Finding) -> list[Suspect]:
 
 
 def _stands(facts: Facts, suspect: Suspect) -> bool:
-    """Not if it may be chance, or its effects have ended, or it is an old edit that had none."""
+    """Not if it may be chance or the calendar, if its effects have ended, or if an old edit had none."""
     finding, symptoms = suspect.finding, [link.symptom for link in suspect.links]
     if suspect.stops or any(one.check for one in symptoms):
         return True
     anomaly = None if facts.is_origin(finding.place.node) else finding.anomaly
-    if anomaly and not anomaly.is_sure:
+    if finding.period or (anomaly and not anomaly.is_sure):
         return False
     if finding.anomaly and finding.place.column and suspect.is_unproven:
         # Any column may seem to matter so, and it takes an effect on what was asked about.
