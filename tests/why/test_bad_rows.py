@@ -2,8 +2,10 @@
 
 import pytest
 
+from benchmarks.why.accuracy import plant
+from benchmarks.why.faults import Fault
 from benchmarks.why.simulation import Simulation
-from benchmarks.why.worlds import START, Model, World
+from benchmarks.why.worlds import START, Fact, Model, World, add_model
 from dbt_provenance.analysis.why import explain
 from dbt_provenance.graph.graph import Place
 
@@ -89,3 +91,28 @@ def test_keys_that_stop_matching_are_found_by_a_column_that_was_not_asked_about(
         "medium",
     )
     assert (cause.path, found) == (("charges", "sales", "spend"), 333)
+
+
+def after_three_bad_loads(replaced):
+    """The causes, and how many of those loads' rows the first one's query leaves out."""
+    categories = {"channel": {"web": 2, "app": 1}, "status": {"new": 2, "paid": 1, "sent": 1}}
+    orders = Fact("orders", "lookup", 250, 0.05, 1, 0, categories, "100 + 50 * {u}", 0, rewritten=0.2)
+    world = World(0, [orders], {"lookup": 24})
+    sql = "select loaded_at::date as day, sum(amount) as amount from {orders} where loaded_at > '2020-01-01'"
+    add_model(world, "daily", "table", f"{sql} group by 1")
+    simulation = Simulation(world)
+    plant(simulation, Fault("", ""), days=10)
+    first = orders.next_id
+    plant(simulation, Fault("", "orders", f"select * replace ({replaced}) from loaded"), days=3)
+    causes = explain(simulation.graph(), simulation.past(), Place("daily", "amount"), simulation).causes
+    return causes, len(simulation.query(f"from orders where id >= {first} except ({causes[0].query})"))
+
+
+def test_rows_that_come_with_no_time_are_nulls_and_not_late():
+    causes, missed = after_three_bad_loads("null as loaded_at")
+    assert ([(one.kind, one.column) for one in causes], missed) == ([("nulls", "loaded_at")], 0)
+
+
+def test_a_fault_that_spreads_through_rewritten_loads_is_told_from_its_first_day():
+    causes, missed = after_three_bad_loads("amount * 100 as amount")
+    assert (causes[0].run.id, missed) == ("run10", 0)

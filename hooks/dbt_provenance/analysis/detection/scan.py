@@ -58,9 +58,10 @@ class Scan:
             anomaly = self._judge(good, point, is_open=spell is not None)
             if spell and anomaly and anomaly.direction == spell.anomaly.direction:
                 spell.points.append(point)
-                # A fault on top of a lasting change is news.
+                # A fault on top of a lasting change is news. A smaller step is the same one, still spreading.
                 further = series.metric != "age" and self._judge(spell.points[:-1], point)
-                if further and further.direction == anomaly.direction:
+                least = 0 if series.is_count else spell.anomaly.size
+                if further and further.direction == anomaly.direction and further.size > least:
                     found.append(spell.anomaly)
                     spell = _Spell([point], further)
                 continue

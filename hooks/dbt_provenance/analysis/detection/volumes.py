@@ -178,6 +178,10 @@ def _age(loads: Loads, name: str) -> Iterator[Series]:
     if sum(not has_aged(*pair) for pair in pairwise(ages)) < 2:
         return
 
+    complete = {
+        history[turn].scanned for turn in ages if history[turn].columns[name].values == history[turn].scanned
+    }
+
     def point(turn: int) -> Point | None:
         if turn not in ages:
             return None
@@ -188,6 +192,10 @@ def _age(loads: Loads, name: str) -> Iterator[Series]:
         return 48 if is_new_season(earlier, point) else 1.5
 
     def matters(expected: float, point: Point) -> bool:
+        # Rows that came with no time are nulls, and are not late.
+        timed = history[point.turn].columns[name].values
+        if timed < history[point.turn].scanned and timed in complete:
+            return False
         # Where many rows came and dbt ran at its usual time, a few hours tell of a cut load or another zone.
         shift = (point.at - history[point.turn - 1].at).total_seconds() % (24 * _HOUR)
         is_regular = (
