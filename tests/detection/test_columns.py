@@ -361,3 +361,24 @@ def test_a_renamed_status_shows_in_the_rows_that_the_old_one_no_longer_gets():
         for day, (values, rows) in enumerate(days)
     ]
     assert [one.text for one in detect({"table": history}).anomalies] == ["status has 5 values (usually 4)"]
+
+
+@pytest.mark.parametrize(("earlier", "metrics"), [(40, []), (2, ["mix"])])
+def test_a_value_that_comes_in_rare_batches_is_known_from_the_table(earlier, metrics):
+    def with_payroll(rows, lines):
+        return [row | {"provider": "payroll"} for row in rows[:lines]] + rows[lines:]
+
+    loads = [with_payroll(load(0, 1000), earlier), *map(load, range(1, 9)), with_payroll(load(9), 30)]
+    assert [one.metric for one in found(appended(loads))] == metrics
+
+
+def test_a_small_table_keeps_its_id_wherever_that_column_stands():
+    rows = [{"country": "nl", "id": f"account {number}"} for number in range(6)]
+    assert [one.kind for one in found([rows, rows, rows, [*rows, rows[0]]])] == ["repeats"]
+
+
+def test_negative_numbers_are_told_by_their_size():
+    loads = [
+        [row | {"amount": -row["amount"] * (100 if day == 3 else 1)} for row in load(day)] for day in range(4)
+    ]
+    assert found(appended(loads))[0].text.startswith("the typical size of amount rose")

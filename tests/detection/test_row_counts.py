@@ -286,3 +286,10 @@ def test_a_model_is_held_against_the_input_that_it_follows_however_small():
     }
     found = detect(histories, inputs={"model": ["a", "b", "c", "own"]}).anomalies
     assert [one.inputs for one in found if one.metric == "row_ratio"] == [("own",)]
+
+
+@pytest.mark.parametrize("days", [12, 15, 20, 30])
+def test_a_growing_table_cannot_fall_back_to_last_weeks_size(days):
+    counts = loaded([20000, *(WEEK * 5)[1:days]])
+    [text] = told(counted([*counts, counts[-5]]))
+    assert text.startswith("row count fell")

@@ -93,16 +93,20 @@ def test_keys_that_stop_matching_are_found_by_a_column_that_was_not_asked_about(
     assert (cause.path, found) == (("charges", "sales", "spend"), 333)
 
 
-def after_three_bad_loads(replaced):
-    """The causes, and how many of those loads' rows the first one's query leaves out."""
+def orders_world():
     categories = {"channel": {"web": 2, "app": 1}, "status": {"new": 2, "paid": 1, "sent": 1}}
     orders = Fact("orders", "lookup", 250, 0.05, 1, 0, categories, "100 + 50 * {u}", 0, rewritten=0.2)
     world = World(0, [orders], {"lookup": 24})
     sql = "select loaded_at::date as day, sum(amount) as amount from {orders} where loaded_at > '2020-01-01'"
-    add_model(world, "daily", "table", f"{sql} group by 1")
-    simulation = Simulation(world)
+    add_model(world, "daily", "table", f"{sql} and channel <> 'till' group by 1")
+    return world
+
+
+def after_three_bad_loads(replaced):
+    """The causes, and how many of those loads' rows the first one's query leaves out."""
+    simulation = Simulation(orders_world())
     plant(simulation, Fault("", ""), days=10)
-    first = orders.next_id
+    first = simulation.world.facts[0].next_id
     plant(simulation, Fault("", "orders", f"select * replace ({replaced}) from loaded"), days=3)
     causes = explain(simulation.graph(), simulation.past(), Place("daily", "amount"), simulation).causes
     return causes, len(simulation.query(f"from orders where id >= {first} except ({causes[0].query})"))
@@ -116,3 +120,13 @@ def test_rows_that_come_with_no_time_are_nulls_and_not_late():
 def test_a_fault_that_spreads_through_rewritten_loads_is_told_from_its_first_day():
     causes, missed = after_three_bad_loads("amount * 100 as amount")
     assert (causes[0].run.id, missed) == ("run10", 0)
+
+
+def test_nulls_are_not_placed_among_the_values_that_they_replaced():
+    simulation = Simulation(orders_world())
+    plant(simulation, Fault("", ""), days=10)
+    load = "select * replace (if(channel = 'app', null, channel) as channel) from loaded"
+    plant(simulation, Fault("", "orders", load), days=1)
+    cause = explain(simulation.graph(), simulation.past(), Place("daily", "amount"), simulation).causes[0]
+    assert (cause.kind, cause.segment) == ("nulls", None)
+    assert simulation.query(cause.query) == simulation.query("from orders where channel is null")

@@ -290,3 +290,17 @@ def test_an_edit_that_halts_a_growing_table_is_not_ruled_out_by_its_count():
         totals=[10, 11, 12, 13, 13],
     )
     assert story.edit(4, [None]).causes("totals")[0] == ("lines", "code_change")
+
+
+def test_an_older_cause_comes_second_and_does_not_borrow_a_later_ones_effect():
+    def stars(turn, row):
+        return 0 if turn >= 3 and row % 10 == 0 else 3
+
+    story = Story().rows(items=[1000] * 9).column("reviews.stars", stars)
+    story.builder.add("lines", {"amount": "items.amount reviews.stars"}, materialization="table")
+    story.column("items.amount", spoilt(8, cents))
+    story.column("lines.amount", lambda turn, row: spoilt(8, cents)(turn, row) + 30 * (not stars(turn, row)))
+    first, second = story.why().causes
+    assert (first.node, second.node) == ("items", "reviews")
+    assert "in lines" in first.evidence
+    assert "in lines" not in second.evidence

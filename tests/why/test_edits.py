@@ -97,3 +97,13 @@ def test_a_setting_in_the_models_file_counts_if_it_bears_on_its_rows(setting, ca
 def test_an_edit_that_was_not_tried_and_moved_no_figure_says_so():
     answer = Story().rows(items=[1000] * 3).edit(2, ["amount"]).why()
     assert answer.notes[0] == "The edit to lines was not tried on the data, so its effect is not known."
+
+
+@pytest.mark.parametrize(
+    ("materialized", "causes"), [("table", []), ("incremental", [("lines", "code_change")])]
+)
+def test_a_view_may_become_a_table_though_its_sql_holds_the_day(materialized, causes):
+    story = Story().rows(items=[1000] * 2).edit(1, [None])
+    for version, setting in (("lines", "view"), ("edited", materialized)):
+        story.code[version] = replace(story.code[version], code=LINES_SQL, config={"materialized": setting})
+    assert story.causes() == causes

@@ -160,3 +160,16 @@ def test_a_queue_that_piles_up_on_a_new_day_of_the_week_is_no_cause(is_staffed, 
     fill = "update deals set amount = 500, synced_at = {today} where amount is null"
     idle = "update deals set amount = null where created_at = {today} and md5(id) < 'a'"
     assert why(play(fill, "select 1" if is_staffed else idle)).causes == ()
+
+
+@pytest.mark.parametrize(
+    ("rows", "days", "causes"),
+    [("store_id = 1", 9, [("deals", "amount")]), ("amount = 100", 9, []), ("store_id = 1", 5, [])],
+)
+def test_old_rows_that_change_with_no_load_count_if_that_is_new_and_they_are_many(rows, days, causes):
+    answer = why(
+        play(ADVANCE.replace("'8'", "'1'"), f"update deals set amount = amount * 1.3 where {rows}", days)
+    )
+    found = [one for one in answer.causes if "old rows" in one.evidence]
+    assert [(one.node, one.column) for one in found] == causes
+    assert not any(one.query for one in found)

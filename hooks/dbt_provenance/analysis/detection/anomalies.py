@@ -121,7 +121,8 @@ class Anomaly:
                 change = went(float(f"{expected:.2g}"), float(f"{observed:.2g}"))
                 if self.metric == "mean":
                     return f"a few large values of {self.column} stand out, and its mean {change} in {rows}"
-                return f"the typical {self.column} {change} in {rows}"
+                is_negative = sketch and (sketch.negatives or 0) > sketch.values / 2
+                return f"the typical {'size of ' * bool(is_negative)}{self.column} {change} in {rows}"
             case "distinct" if observed > MOST_CATEGORIES:
                 return f"{self.column} has over {MOST_CATEGORIES} values (usually {figure(expected)})"
             case "distinct":

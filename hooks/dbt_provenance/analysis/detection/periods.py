@@ -21,7 +21,7 @@ _EARLY = timedelta(hours=14)
 _LATE = {"month": timedelta(days=3), "week": timedelta(days=2)}
 """Until its first working day is loaded. A week begins on Sunday or Monday."""
 _RERUN = timedelta(minutes=10)
-_BATCH = 1.5
+_BATCH = 1.1
 """Times the largest earlier load."""
 
 
@@ -45,7 +45,7 @@ def _begun(before: datetime, after: datetime) -> Iterator[str]:
 
 
 def _is_a_batch(anomaly: Anomaly, history: Sequence[Measurement]) -> bool:
-    """Far more rows than before, as in a billing run, and none of them a copy."""
+    """More rows than in any load before, as in a billing run, and none of them a copy."""
     before, after = anomaly.before, anomaly.since
     loads = (_loaded(*pair) for pair in pairwise(one for one in history if one.at <= before.at))
     keys = [name for name in after.columns.keys() & before.columns.keys() if _is_unique(before, name)]

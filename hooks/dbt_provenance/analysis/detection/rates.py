@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from math import asin, sqrt
-from statistics import median
+from statistics import fmean, median
 
 from dbt_provenance.analysis.detection.anomalies import Kind, Scope
 from dbt_provenance.analysis.detection.forecast import Point
@@ -140,7 +140,9 @@ def _rate(
             move = -move
         elif expected and metric in ("mix", "false_rate", "true_rate"):
             move = (abs(move) if metric == "mix" else move) / 2
-        return move >= least_rise(expected, point.rows) and not is_turnover(expected, point)
+        if move < least_rise(expected, point.rows) or is_turnover(expected, point):
+            return False
+        return not (metric == "mix" and scope == "new" and _comes_in_batches(loads, name, share, point))
 
     def is_turnover(expected: float, point: Point) -> bool:
         before = loads.history[point.turn - 1]
@@ -180,6 +182,19 @@ def _is_a_stage(loads: Loads, name: str, share: Share, turn: int) -> bool:
     )
 
 
+def _comes_in_batches(loads: Loads, name: str, share: Share, point: Point) -> bool:
+    """Few loads have a payroll's lines, for one, and the table holds as many from earlier ones."""
+
+    def rows_in(sketch: Sketch | None, rows: int) -> int:
+        return ((sketch and share(sketch, rows)) or (0, 0))[0]
+
+    before = loads.history[point.turn - 1]
+    loaded = [loads.load(turn, name) for turn in range(1, point.turn)]
+    had_some = [bool(rows_in(*one)) for one in loaded if one[0] and one[0].values]
+    held = rows_in(before.columns.get(name), before.scanned)
+    return bool(had_some) and fmean(had_some) <= 0.2 and 0 < point.value * point.rows <= 1.5 * held
+
+
 def _is_filled(loads: Loads, name: str, expected: float, point: Point) -> bool:
     """Nulls that cease may have given way to a default."""
     had_none = not point.value and expected * point.rows >= FEW_ROWS and expected >= LEAST_MOVE
@@ -188,7 +203,8 @@ def _is_filled(loads: Loads, name: str, expected: float, point: Point) -> bool:
 
 def _is_primary_key(loads: Loads, name: str) -> bool:
     first = next(one for one in loads.history if name in one.columns)
-    if name != next(iter(first.columns)) or first.columns[name].distinct != first.rows:
+    comes_first = name == next(iter(first.columns)) or name.lower() == "id"
+    if not comes_first or first.columns[name].distinct != first.rows:
         return False
     is_named = is_identifier(name)
     is_reference = (is_named or first.columns[name].kind == "text") and loads.is_rerun(1)

@@ -114,11 +114,15 @@ class Scan:
         good = [one for one in good if _is_comparable(one, point)] or good
         ahead = forecast(good, point.at, series.prior(good, point))
         ahead = ahead._replace(low=ahead.low + point.slack[0], high=ahead.high + point.slack[1])
+        is_a_total = series.metric == "rows" and self._loads.appends
+        if is_a_total:
+            # Its growth may pause, but it does not go back to where it was a season ago.
+            ahead = ahead._replace(low=max(ahead.low, min(good[-1].y, ahead.expected)))
         if series.is_count and len(good) < 2 * SETTLED:
             # Until its season and its trend are known, a rise to where it has lately been is no news,
             # nor a fall to where it last was in this part of the week.
             alike = [one.y for one in good if part_of_week(one.at) == part_of_week(point.at)]
-            alike = [] if series.scope == "whole" and self._loads.appends else alike
+            alike = [] if is_a_total else alike
             ahead = ahead._replace(
                 low=min([ahead.low, *alike[-1:]]), high=max(ahead.high, *(one.y for one in good[-SETTLED:]))
             )

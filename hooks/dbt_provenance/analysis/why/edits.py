@@ -94,8 +94,8 @@ def renderings(facts: Facts, node_id: str) -> Iterator[Finding]:
             touched := _changed_logic(facts, node_id, old, new)
         ):
             said = (
-                f"the compiled SQL of {facts.label(node_id)} changed with no edit to its code, "
-                f"so a query that it runs gave something new{scope_words(touched)}"
+                f"the compiled SQL of {facts.label(node_id)} changed with no edit on record, "
+                f"so a macro or a query that it runs gave something new{scope_words(touched)}"
             )
             found = _code_change(facts, touched, "hint", old.turn, new.turn, said)
             if lost := _lost_column(facts, node_id, old, new):
@@ -150,6 +150,8 @@ def _touched(facts: Facts, node_id: str, old: Reading, new: Reading) -> list[Pla
     """Comments and formatting touch nothing. Without digests to compare, an edit may touch anything."""
     changed = _changed_logic(facts, node_id, old, new)
     before, after = (facts.past.code.get(build.transformation_id or "") for build in (old, new))
+    if before and after and _what_decides_rows(before) == _what_decides_rows(after):
+        return []
     if changed is not None and before and after:
         # A date that a variable gives is left out of the digests.
         is_hidden = not changed and changed_variables(before, after) and before.sql != after.sql
@@ -172,6 +174,10 @@ def _sql_versions(was: Transformation | None, now: Transformation | None) -> tup
 def _config(code: Transformation) -> tuple[object, str]:
     """What the model's file sets is recorded only there, as written."""
     return code.config, " ".join(_CONFIG_CALL.findall(code.code))
+
+
+def _what_decides_rows(code: Transformation) -> tuple[object, ...]:
+    return code.code, code.uses, code.variables, _row_config(code)
 
 
 def _row_config(code: Transformation) -> dict[str, object]:

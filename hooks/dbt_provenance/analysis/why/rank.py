@@ -23,7 +23,7 @@ _RECENT_BUILDS = 7
 """An edit that moved no figure is a cause for this many builds."""
 _LOOSE = 0.3
 """The weight of whatever fits only loosely: in kind, in time, or by lying far from what was asked about."""
-_FOR_EACH_LATER_CHANGE = 0.7
+_FOR_EACH_LATER_CHANGE, _FOR_EACH_LATER_RUN = 0.7, 0.95
 
 SHOWS_AS: dict[Signal, tuple[Signal, ...]] = {
     "nulls": ("nulls",),
@@ -259,6 +259,7 @@ def rank(facts: Facts, changes: Changes) -> list[Suspect]:
         nearest = max(shares, key=lambda link: (_nearness(facts, link.symptom), shares[link]), default=None)
         suspect.confidence = _confidence(facts, suspect, shares[nearest] if nearest else None)
         recency = _FOR_EACH_LATER_CHANGE ** onsets.index(suspect.onset)
+        recency *= _FOR_EACH_LATER_RUN ** (onsets[0] - suspect.onset)
         scores[suspect] = bool(suspect.stops), (accounted + _weight(suspect)) * recency
     firsts: dict[object, Suspect] = {}
     for suspect in sorted(suspects, key=scores.__getitem__, reverse=True):

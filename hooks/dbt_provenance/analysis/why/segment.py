@@ -14,7 +14,7 @@ from dbt_provenance.analysis.detection import Anomaly
 from dbt_provenance.analysis.detection.loads import Loads
 from dbt_provenance.analysis.detection.roles import is_identifier, is_updated
 from dbt_provenance.analysis.rows.reading import cause_of, column_named
-from dbt_provenance.analysis.segments import Segment
+from dbt_provenance.analysis.segments import Segment, Value
 from dbt_provenance.analysis.why import tallies as by_value
 from dbt_provenance.analysis.why.facts import Facts, sketch_in
 from dbt_provenance.analysis.why.figures import Sums, counted, row_figure, summed
@@ -25,6 +25,7 @@ from dbt_provenance.analysis.why.new_rows import MOST_ROWS, BadLoads, bad_loads
 from dbt_provenance.analysis.why.rank import Suspect
 from dbt_provenance.analysis.why.tallies import NewAndOld, Tally
 from dbt_provenance.errors import WarehouseError
+from dbt_provenance.graph.measurements import bucket_of
 from dbt_provenance.graph.project import Schema
 from dbt_provenance.store.warehouse import Warehouse
 from dbt_provenance.warehouses import Engine, all_of
@@ -67,6 +68,7 @@ def look_at_data(facts: Facts, suspects: Sequence[Suspect], warehouse: Warehouse
         own = (finding, *(link.symptom for link in suspect.links if link.symptom.place.node == node.id))
         mixes = (one for one in own if one.anomaly and len(one.faults) > 1 and one.kind == "value_shift")
         shown = min(mixes, key=partial(_coarseness, facts), default=finding)
+        shown = finding if finding.kind == "nulls" else shown
         if finding.role == "hint" and suspect.links and (parsed := _where_parsed(facts, suspect)):
             suspect, shown = Suspect(facts, parsed), parsed
         try:
@@ -156,7 +158,7 @@ class _Look:
         finding = self._finding
         if finding.anomaly and finding.anomaly.is_rewritten:
             return True
-        if is_updated(self._loads, self._column):
+        if finding.role == "origin" or is_updated(self._loads, self._column):
             return False
         if not (anomaly := finding.anomaly) or anomaly.scope == "new" or finding.kind == "volume":
             return True
@@ -270,9 +272,7 @@ class _Look:
         if len(went) > len(came) > 0 and not has_effect and not is_updated(self._loads, self._column):
             return Sight(is_refuted=True)
         fresh = came or by_value.new_on_record(tally, self._old, self._new)
-        values = (went if fresh is None else fresh) or (
-            by_value.moved(tally, self._is_short()) if loads else ()
-        )
+        values = (went if fresh is None else fresh) or (self._moved(tally) if loads else ())
         if not 0 < len(values) <= _MOST_VALUES:
             return Sight(None, self._query(loads, None, None))
         segment = Segment(self._column, tuple(sorted(values, key=str)))
@@ -281,6 +281,13 @@ class _Look:
         if loads and (place := self._where_it_rose(segment, tally, loads)):
             segment = replace(segment, within=place) if fresh else replace(place, within=segment)
         return Sight(segment, self._query(loads, None, segment))
+
+    def _moved(self, tally: Tally) -> Sequence[Value]:
+        """New rows are always at earlier stages than old ones, so there the record must agree."""
+        values, anomaly = by_value.moved(tally, self._is_short()), self._finding.anomaly
+        if not anomaly or not is_updated(self._loads, self._column):
+            return values
+        return [one for one in values if bucket_of(one) == anomaly.bucket] or values
 
     def _where_it_rose(self, gainers: Segment, tally: Tally, loads: BadLoads) -> Segment | None:
         """Of the rows that they can have taken over. It is no news if they are always there."""

@@ -108,7 +108,7 @@ def _cause(facts: Facts, suspect: Suspect, sight: Sight, suspects: Sequence[Susp
     return Cause(
         *finding.place,
         kind="duplicates" if is_repeated else finding.kind,
-        evidence=_evidence(facts, suspect, sight),
+        evidence=_evidence(facts, suspect, sight, is_first=suspect is suspects[0]),
         path=tuple(suspect.path),
         confidence=suspect.confidence,
         run=runs[finding.turn],
@@ -125,7 +125,7 @@ def _cause(facts: Facts, suspect: Suspect, sight: Sight, suspects: Sequence[Susp
     )
 
 
-def _evidence(facts: Facts, suspect: Suspect, sight: Sight) -> str:
+def _evidence(facts: Facts, suspect: Suspect, sight: Sight, is_first: bool) -> str:
     """What happened, the step that turned it into harm, and how it shows nearest to what was asked about."""
     finding, path = suspect.finding, suspect.path
     said = list(filter(None, [finding.words, sight.effect]))
@@ -139,6 +139,8 @@ def _evidence(facts: Facts, suspect: Suspect, sight: Sight) -> str:
         link.symptom
         for link in suspect.links
         if link.symptom.place.node in path[1:] or link.symptom.check or not finding.anomaly
+        # What began later is likelier the doing of a cause above it.
+        if is_first or link.effect.turn > link.symptom.good or link.symptom.check
     ]
     at_join = [one for one in symptoms if one.anomaly and one.anomaly.metric == "row_ratio"][:1]
     told = [one for one in symptoms if one.stops_builds][:1] or [
