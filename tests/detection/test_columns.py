@@ -363,12 +363,12 @@ def test_a_renamed_status_shows_in_the_rows_that_the_old_one_no_longer_gets():
     assert [one.text for one in detect({"table": history}).anomalies] == ["status has 5 values (usually 4)"]
 
 
-@pytest.mark.parametrize(("earlier", "metrics"), [(40, []), (2, ["mix"])])
-def test_a_value_that_comes_in_rare_batches_is_known_from_the_table(earlier, metrics):
+@pytest.mark.parametrize(("earlier", "lines", "metrics"), [(40, 30, []), (2, 30, ["mix"]), (90, 80, ["mix"])])
+def test_a_value_that_comes_in_rare_batches_is_known_from_the_table(earlier, lines, metrics):
     def with_payroll(rows, lines):
         return [row | {"provider": "payroll"} for row in rows[:lines]] + rows[lines:]
 
-    loads = [with_payroll(load(0, 1000), earlier), *map(load, range(1, 9)), with_payroll(load(9), 30)]
+    loads = [with_payroll(load(0, 1000), earlier), *map(load, range(1, 9)), with_payroll(load(9), lines)]
     assert [one.metric for one in found(appended(loads))] == metrics
 
 

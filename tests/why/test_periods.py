@@ -23,6 +23,8 @@ MODELS = {
     "flagged": f"select id, case when {THIS_MONTH} then amount end as amount from {{orders}}",
     "budgeted": "select o.id, b.amount from {orders} as o left join {budget} as b "
     "on b.month = date_trunc('month', o.loaded_at)",
+    "converted": "select o.id, o.amount * b.amount as amount from {orders} as o left join {budget} as b "
+    "on b.month = date_trunc('month', o.loaded_at) where year(o.loaded_at) > 2020",
 }
 BATCH = "select loaded.* replace (id + 100000 * n as id) from loaded, range(6) as times (n)"
 
@@ -66,7 +68,7 @@ def why(project, name):
 
 def test_only_the_budget_that_lacks_the_new_month_is_warned_of(project):
     next_day(project)
-    assert warned(project) == {"budgeted"}
+    assert warned(project) == {"budgeted", "converted"}
     assert why(project, "budgeted").status != "healthy"
 
 
@@ -100,6 +102,12 @@ def test_a_monthly_batch_is_no_cause(project):
     assert answer.notes[0].endswith("as may happen when a month begins.")
 
 
+@pytest.mark.parametrize("amount", ["amount * 100", "if(id % 2 = 0, null, amount)"])
+def test_a_gross_fault_in_a_monthly_batch_is_warned_of(project, amount):
+    next_day(project, f"select * replace ({amount} as amount) from ({BATCH})")
+    assert "orders" in warned(project)
+
+
 def test_a_batch_of_copies_is_a_cause(project):
     next_day(project, "select loaded.* from loaded, range(6)")
     assert "orders" in warned(project)
@@ -121,7 +129,7 @@ def test_a_batch_later_in_the_month_is_a_cause(project):
         ("2026-04-04 04:00", 24, ["month"]),
         ("2026-04-05 04:00", 24, ["week"]),
         ("2026-04-09 04:00", 24, []),
-        ("2026-04-09 04:00", 24 * 7, ["month", "week"]),
+        ("2026-04-09 04:00", 24 * 7, ["month"]),
         ("2026-04-30 04:00", 24, []),
         ("2026-04-30 15:00", 1, ["month"]),
         ("2026-04-01 04:00", 0.05, []),

@@ -32,16 +32,25 @@ def period_behind(anomaly: Anomaly, graph: Graph, histories: Histories) -> str |
         return None
     if not graph.parents(anomaly.node_id):
         is_batch = "month" in periods and _is_a_batch(anomaly, histories.get(anomaly.node_id, ()))
-        return "month" if is_batch and not _is_a_first(anomaly) else None
+        is_slight = anomaly.kind in ("rows", "categories") or (
+            anomaly.kind == "values" and anomaly.size < 0.5
+        )
+        return "month" if is_batch and is_slight and not _is_a_first(anomaly) else None
     # A join may find that a table of budgets or rates lacks the new month, which is a fault.
-    steps = [step for step, is_direct in _steps(anomaly, graph) if is_direct or not _is_a_first(anomaly)]
+    found = list(_steps(anomaly, graph))
+    is_total = (anomaly.metric, anomaly.observed) in (("null_rate", 1), ("row_ratio", 0))
+    if is_total and anomaly.scope == "new" and any(step.kind == "join" for step, _ in found):
+        return None
+    steps = [step for step, is_direct in found if is_direct or not _is_a_first(anomaly)]
     return next((one for one in periods if any(_NAMES[one].search(step.sql) for step in steps)), None)
 
 
 def _begun(before: datetime, after: datetime) -> Iterator[str]:
     day = (after + _EARLY).replace(hour=0, minute=0, second=0, microsecond=0)
     starts = {"month": day.replace(day=1), "week": day - timedelta(days=day.isoweekday() % 7)}
-    return (one for one in starts if before < min(starts[one] + _LATE[one], after - _RERUN))
+    # Runs that are further apart see too many to be spared them.
+    near = (one for one in starts if _RERUN < after - before < 3 * _LATE[one])
+    return (one for one in near if before < starts[one] + _LATE[one])
 
 
 def _is_a_batch(anomaly: Anomaly, history: Sequence[Measurement]) -> bool:

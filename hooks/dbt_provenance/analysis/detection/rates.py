@@ -192,7 +192,9 @@ def _comes_in_batches(loads: Loads, name: str, share: Share, point: Point) -> bo
     loaded = [loads.load(turn, name) for turn in range(1, point.turn)]
     had_some = [bool(rows_in(*one)) for one in loaded if one[0] and one[0].values]
     held = rows_in(before.columns.get(name), before.scanned)
-    return bool(had_some) and fmean(had_some) <= 0.2 and 0 < point.value * point.rows <= 1.5 * held
+    # A default that floods a load may be in some old rows too.
+    is_known = bool(had_some) and fmean(had_some) <= 0.2 and (any(had_some) or point.value <= 0.2)
+    return is_known and 0 < point.value * point.rows <= 1.5 * held
 
 
 def _is_filled(loads: Loads, name: str, expected: float, point: Point) -> bool:

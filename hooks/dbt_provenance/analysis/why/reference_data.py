@@ -1,6 +1,7 @@
 """Findings in data that is edited rather than loaded: seeds, and a source's old rows."""
 
 from collections.abc import Collection, Iterator
+from datetime import timedelta
 from functools import partial
 from math import sqrt
 
@@ -12,7 +13,8 @@ from dbt_provenance.analysis.why.states import main_place, scope_words
 from dbt_provenance.graph.graph import Place, spelling
 
 _REFERENCE_ROWS = 200
-_RUNS_TO_TELL, _RUNS_OF_A_WEEK = 3, 8
+_RUNS_TO_TELL = 3
+_WEEK = timedelta(days=7.5)
 _LEAST_SHARE = 0.01
 
 
@@ -54,7 +56,9 @@ def reference_edits(facts: Facts, node_id: str, anomalous: Collection[int]) -> I
     loads = Loads(list(measured.values()))
     is_small = all(one.scanned <= _REFERENCE_ROWS for one in loads.history)
     is_edited = loads.is_edited if is_small else partial(_is_restated, loads)
-    least = _RUNS_TO_TELL if is_small else _RUNS_OF_A_WEEK
+    # It may have a nightly or a weekly job.
+    young = 0 if is_small else sum(one.at - loads.history[0].at < _WEEK for one in loads.history)
+    least = max(_RUNS_TO_TELL, young)
     for column in facts.scope.columns.get(node_id, ()):
         name = spelling(column, loads.history[-1].columns) if measured else None
         edited = [n for n in range(1, len(measured)) if name and is_edited(n, name)]
