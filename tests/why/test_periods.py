@@ -70,6 +70,9 @@ def test_only_the_budget_that_lacks_the_new_month_is_warned_of(project):
     next_day(project)
     assert warned(project) == {"budgeted", "converted"}
     assert why(project, "budgeted").status != "healthy"
+    for _ in range(4):
+        next_day(project)
+    assert not any("month begins" in one for one in why(project, "converted").notes)
 
 
 @pytest.mark.parametrize("name", ["to_date", "latest", "flagged"])

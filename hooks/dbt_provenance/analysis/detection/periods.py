@@ -38,8 +38,7 @@ def period_behind(anomaly: Anomaly, graph: Graph, histories: Histories) -> str |
         return "month" if is_batch and is_slight and not _is_a_first(anomaly) else None
     # A join may find that a table of budgets or rates lacks the new month, which is a fault.
     found = list(_steps(anomaly, graph))
-    is_total = (anomaly.metric, anomaly.observed) in (("null_rate", 1), ("row_ratio", 0))
-    if is_total and anomaly.scope == "new" and any(step.kind == "join" for step, _ in found):
+    if _gained_nothing(anomaly) and any(step.kind == "join" for step, _ in found):
         return None
     steps = [step for step, is_direct in found if is_direct or not _is_a_first(anomaly)]
     return next((one for one in periods if any(_NAMES[one].search(step.sql) for step in steps)), None)
@@ -68,6 +67,15 @@ def _loaded(before: Measurement, after: Measurement) -> int:
 
 def _is_unique(measured: Measurement, name: str) -> bool:
     return measured.columns[name].distinct == measured.scanned
+
+
+def _gained_nothing(anomaly: Anomaly) -> bool:
+    """No row though its input did, or no value though it gained rows."""
+    pair = anomaly.before, anomaly.since
+    old, new = (one.columns.get(anomaly.column or "") for one in pair)
+    if anomaly.kind == "nulls":
+        return bool(old and new and old.values == new.values)
+    return anomaly.metric == "row_ratio" and anomaly.direction < 0 and not _loaded(*pair)
 
 
 def _is_a_first(anomaly: Anomaly) -> bool:
