@@ -44,7 +44,7 @@ def table_in(shop):
     return f"(select {selected} from {JOINED})"
 
 
-def facts_of(shop, table):
+def facts_of(shop, table, keys=()):
     stored = shop.rows(
         "select column_name, data_type from lineage.expected_columns where node_id like 'source.%'"
     )
@@ -56,13 +56,28 @@ def facts_of(shop, table):
     )
     for name, sql in (("t", table), ("orders", "raw.orders")):
         builder.nodes[name] = replace(builder.nodes[name], quoted=sql)
-    builder.schemas["t"] = schema | {"order_id": "double"}
+    builder.schemas["t"] = schema | {"order_id": "double"} | dict.fromkeys(keys, types["quantity"])
+    sketches = {"code": CODE} | dict.fromkeys(keys, Sketch("number", 192))
     runs = [Run(f"run{n}", "e", "shop", "run", "dev", START + timedelta(days=n)) for n in range(2)]
     history = [
-        Measurement(run.id, run.started_at, rows, {"loaded_at": Sketch("time", rows, age=3600), "code": CODE})
+        Measurement(run.id, run.started_at, rows, {"loaded_at": Sketch("time", rows, age=3600), **sketches})
         for run, rows in zip(runs, (144, 192), strict=True)
     ]
     return Facts(builder.build(), Past(runs, {}, {"t": history}), Place("joined"))
+
+
+def sight_of(shop, facts, suspect):
+    warehouse = SimpleNamespace(
+        engine=shop.engine, query=shop.warehouse.query, transaction=nullcontext, execute=len
+    )
+    [sight] = look_at_data(facts, [suspect], warehouse).values()
+    return sight
+
+
+def test_the_repeated_key_of_a_small_table_is_named(shop):
+    facts, place = facts_of(shop, table_in(shop), keys=["repeated"]), Place("t", "repeated")
+    finding = Finding(place, "duplicates", "symptom", 0, 1, "", faults_at(place, "repeats"))
+    assert str(sight_of(shop, facts, Suspect(facts, finding)).segment) == "repeated = 0"
 
 
 @pytest.mark.parametrize(
@@ -89,11 +104,8 @@ def test_the_segment_and_the_query_for_its_rows(shop, column, kind, metric):
         facts, finding if metric else replace(finding, faults=faults_at(place, "unmatched"), anomaly=None)
     )
     suspect.take(Finding(Place("joined"), "volume", "symptom", 0, 1, "", faults_at(Place("joined"), "fewer")))
-    warehouse = SimpleNamespace(
-        engine=shop.engine, query=shop.warehouse.query, transaction=nullcontext, execute=len
-    )
 
-    [sight] = look_at_data(facts, [suspect], warehouse).values()
+    sight = sight_of(shop, facts, suspect)
     assert str(sight.segment) == "method = 'voucher'"
     assert len(shop.rows(sight.query.replace(table, f"{table} as bad" if metric else table, 1))) == 12
 

@@ -117,7 +117,7 @@ class _Look:
     def sight(self, has_effect: bool) -> Sight:
         is_bad, key = self._bad_rows(), column_named(self._column)
         if self._metric == "repeat_rate" and is_bad:
-            segment = None if _is_whole_load(self._finding.anomaly) else self._repeated(key)
+            segment = None if _is_whole_load(self._finding.anomaly) else self._repeated(key, is_bad)
             return Sight(segment, self._query(None, is_bad, segment))
         by_load = self._came_by_load()
         loads = bad_loads(self._facts, self._finding, self._warehouse, self._table) if by_load else None
@@ -167,8 +167,14 @@ class _Look:
             anomaly.metric == "distinct" or anomaly.size * anomaly.rows <= gained
         )
 
-    def _repeated(self, key: exp.Expr) -> Segment | None:
+    def _repeated(self, key: exp.Expr, is_bad: exp.Expr) -> Segment | None:
         """New rows differ from old ones in a column that is updated, so that is the last resort."""
+        if self._own and self._new and 0 < self._new.values <= segments.MOST_DISTINCT:
+            # A reference table's keys are names for the rows.
+            rows = self._rows(self._own, is_bad, [])
+            keys = segments.tally(self._warehouse, rows, [self._tree("1")], self._own).get(self._column, {})
+            if 0 < len(keys) <= _MOST_VALUES:
+                return Segment(self._column, tuple(sorted(keys, key=str)))
         copies = self._tree("count(*) over (partition by :judged)", judged=key)
         rows = self._rows(self._others, self._tree(":judged is not null", judged=key), [copies])
         measures = [self._tree("case when provenance_0 > 1 then 1 else 0 end"), self._tree("1")]
