@@ -293,3 +293,18 @@ def test_a_growing_table_cannot_fall_back_to_last_weeks_size(days):
     counts = loaded([20000, *(WEEK * 5)[1:days]])
     [text] = told(counted([*counts, counts[-5]]))
     assert text.startswith("row count fell")
+
+
+def test_a_load_of_a_fixed_size_that_lacks_a_third():
+    assert told(counted(loaded([1080, *[24] * 9, 16]))) == ["16 new rows (usually 24)"]
+
+
+@pytest.mark.parametrize(("last", "is_told"), [(223, False), (15, True)])
+def test_the_rise_through_a_first_day_is_no_trend(last, is_told):
+    hours, counts = (2, 10, 14, 18, 26, 34), loaded([66082, 160, 209, 350, 622, last])
+    tuesday = MONDAY.replace(hour=0) + timedelta(days=1)
+    history = [
+        Measurement(f"run {n}", tuesday + timedelta(hours=n), rows)
+        for n, rows in zip(hours, counts, strict=True)
+    ]
+    assert bool(told(history, false_alarms=0.02)) == is_told

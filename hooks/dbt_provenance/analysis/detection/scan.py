@@ -120,11 +120,12 @@ class Scan:
             ahead = ahead._replace(low=max(ahead.low, min(good[-1].y, ahead.expected)))
         if series.is_count and len(good) < 2 * SETTLED:
             # Until its season and its trend are known, a rise to where it has lately been is no news,
-            # nor a fall to where it last was in this part of the week.
-            alike = [one.y for one in good if part_of_week(one.at) == part_of_week(point.at)]
-            alike = [] if is_a_total else alike
+            # nor a fall to where it last was in this part of the week, or there at this hour.
+            alike = [one for one in good if part_of_week(one.at) == part_of_week(point.at) and not is_a_total]
+            lows = [*alike[-1:], *[one for one in alike if abs(one.at.hour - point.at.hour) <= 1][-1:]]
             ahead = ahead._replace(
-                low=min([ahead.low, *alike[-1:]]), high=max(ahead.high, *(one.y for one in good[-SETTLED:]))
+                low=min([ahead.low, *(one.y for one in lows)]),
+                high=max(ahead.high, *(one.y for one in good[-SETTLED:])),
             )
         miss = ahead.miss(point.y)
         usual = median(one.value for one in good[-SETTLED:])

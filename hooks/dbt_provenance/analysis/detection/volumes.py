@@ -143,7 +143,7 @@ def _loaded(loads: Loads, metric: str, loaded: Callable[[int], int | None]) -> S
         if expected < FEW_ROWS and not point.value and sum(turn < point.turn for turn in grown) < 2:
             # One small load is no habit.
             return False
-        return (fixed and abs(point.value - expected) >= expected / 2) or _count_matters(expected, point)
+        return (fixed and abs(point.value - expected) >= expected / 4) or _count_matters(expected, point)
 
     return Series(None, "rows", metric, "new", point, expm1, prior, matters)
 
