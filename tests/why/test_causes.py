@@ -304,3 +304,10 @@ def test_an_older_cause_comes_second_and_does_not_borrow_a_later_ones_effect():
     assert (first.node, second.node) == ("items", "reviews")
     assert "in lines" in first.evidence
     assert "in lines" not in second.evidence
+
+
+def test_a_large_load_where_none_was_expected():
+    counts = [1000, 1008, 1011, 1011, 1911]
+    assert (
+        Story().rows(items=counts).why().causes[0].evidence.startswith("items got 900 new rows (usually 0)")
+    )

@@ -143,6 +143,8 @@ def _slope(before: Point, after: Point) -> float:
 
 
 def _level(anchors: Sequence[Point], at: datetime, trend: float) -> float:
+    if not trend:
+        return median([one.y for one in anchors])
     return median([one.y + trend * (at - one.at).total_seconds() for one in anchors])
 
 

@@ -137,7 +137,10 @@ class Scan:
         if surprise < (min(self._bar, 2) if is_open else self._bar):
             return None
         margin = ahead.margin(self._bar, variance)
-        if not series.is_count:
+        if series.is_count:
+            # Moves are measured against it, so it is never quite none.
+            expected = max(expected, 0.1)
+        else:
             # It is told as what the figure used to be, and a trend may lead past anything that it was.
             expected = min(max(expected, min(one.value for one in good)), max(one.value for one in good))
         move = abs(point.value - expected)
