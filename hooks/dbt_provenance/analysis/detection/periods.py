@@ -30,17 +30,18 @@ def period_behind(anomaly: Anomaly, graph: Graph, histories: Histories) -> str |
     periods = list(_begun(anomaly.before.at, anomaly.since.at))
     if not periods or anomaly.kind in ("repeats", "stale"):
         return None
+    is_a_first = _is_a_first(anomaly)
     if not graph.parents(anomaly.node_id):
         is_batch = "month" in periods and _is_a_batch(anomaly, histories.get(anomaly.node_id, ()))
         is_slight = anomaly.kind in ("rows", "categories") or (
             anomaly.kind == "values" and anomaly.size < 0.5
         )
-        return "month" if is_batch and is_slight and not _is_a_first(anomaly) else None
+        return "month" if is_batch and is_slight and not is_a_first else None
     # A join may find that a table of budgets or rates lacks the new month, which is a fault.
     found = list(_steps(anomaly, graph))
     if _gained_nothing(anomaly) and any(step.kind == "join" for step, _ in found):
         return None
-    steps = [step for step, is_direct in found if is_direct or not _is_a_first(anomaly)]
+    steps = [step for step, is_direct in found if is_direct or not is_a_first]
     return next((one for one in periods if any(_NAMES[one].search(step.sql) for step in steps)), None)
 
 

@@ -146,9 +146,7 @@ def _rate(
 
     def is_turnover(expected: float, point: Point) -> bool:
         before = loads.history[point.turn - 1]
-        sketch = before.columns.get(name)
-        had_some = sketch and (share(sketch, before.scanned) or (0, 0))[0]
-        if not had_some or kind == "repeats":
+        if not _rows_in(share, before.columns.get(name), before.scanned) or kind == "repeats":
             return False
         is_stage = _is_a_stage(loads, name, share, point.turn)
         if scope == "new" and loads.is_sketched(point.turn):
@@ -184,17 +182,17 @@ def _is_a_stage(loads: Loads, name: str, share: Share, turn: int) -> bool:
 
 def _comes_in_batches(loads: Loads, name: str, share: Share, point: Point) -> bool:
     """Few loads have a payroll's lines, for one, and the table holds as many from earlier ones."""
-
-    def rows_in(sketch: Sketch | None, rows: int) -> int:
-        return ((sketch and share(sketch, rows)) or (0, 0))[0]
-
     before = loads.history[point.turn - 1]
     loaded = [loads.load(turn, name) for turn in range(1, point.turn)]
-    had_some = [bool(rows_in(*one)) for one in loaded if one[0] and one[0].values]
-    held = rows_in(before.columns.get(name), before.scanned)
+    had_some = [bool(_rows_in(share, *one)) for one in loaded if one[0] and one[0].values]
+    held = _rows_in(share, before.columns.get(name), before.scanned)
     # A default that floods a load may be in some old rows too.
     is_known = bool(had_some) and fmean(had_some) <= 0.2 and (any(had_some) or point.value <= 0.2)
     return is_known and 0 < point.value * point.rows <= 1.5 * held
+
+
+def _rows_in(share: Share, sketch: Sketch | None, rows: int) -> int:
+    return ((sketch and share(sketch, rows)) or (0, 0))[0]
 
 
 def _is_filled(loads: Loads, name: str, expected: float, point: Point) -> bool:

@@ -148,10 +148,10 @@ def _code_change(
 
 def _touched(facts: Facts, node_id: str, old: Reading, new: Reading) -> list[Place]:
     """Comments and formatting touch nothing. Without digests to compare, an edit may touch anything."""
-    changed = _changed_logic(facts, node_id, old, new)
     before, after = (facts.past.code.get(build.transformation_id or "") for build in (old, new))
     if before and after and _what_decides_rows(before) == _what_decides_rows(after):
         return []
+    changed = _changed_logic(facts, node_id, old, new)
     if changed is not None and before and after:
         # A date that a variable gives is left out of the digests.
         is_hidden = not changed and changed_variables(before, after) and before.sql != after.sql
