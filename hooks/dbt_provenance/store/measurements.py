@@ -18,18 +18,6 @@ from dbt_provenance.warehouses import union_all
 
 _DAYS = 36
 """Five of each weekday, however often dbt runs."""
-_AS_STORED = (
-    "distinct",
-    "zeros",
-    "negatives",
-    "sizes",
-    "squares",
-    "total",
-    "skipped",
-    "length",
-    "case",
-    "misfits",
-)
 _COMMON = "node_id, run_id, execution_ts, row_count"
 _SKETCHED = "coverage, sampled_rows, gap, sketches, is_rejected, digest"
 _COUNTED = (
@@ -134,13 +122,11 @@ def _load(columns: dict[str, Any]) -> Load | None:
 def _sketch(stored: dict[str, Any], is_copy: bool) -> Sketch:
     """A copy's age is that of an earlier time."""
     age = -1 if is_copy else stored.get("age", -1)
-    return Sketch(
-        stored["kind"],
-        stored["values"],
-        **{name: stored.get(name) for name in _AS_STORED},
-        buckets=tuple(stored["buckets"]) if "buckets" in stored else None,
-        age=exponential(age / SIZE_STEPS) if age >= 0 else None,
-    )
+    converted = {
+        "buckets": tuple(stored["buckets"]) if "buckets" in stored else None,
+        "age": exponential(age / SIZE_STEPS) if age >= 0 else None,
+    }
+    return Sketch._make(map((stored | converted).get, Sketch._fields))
 
 
 def _with_old_profiles(store: Store, histories: dict[str, list[Measurement]]) -> dict[str, list[Measurement]]:

@@ -4,8 +4,9 @@ Noise has two parts. That of sampling is known from the number of rows. The seri
 earlier misses, starting from a prior, so the error follows Student's t: wide while the history is short.
 """
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from datetime import datetime
+from itertools import pairwise
 from math import exp, expm1, log, log1p, sqrt
 from statistics import NormalDist, median
 from typing import NamedTuple
@@ -85,67 +86,78 @@ _SEASONS: tuple[Callable[[datetime], Hashable], ...] = (
 )
 
 
+class _Fit(NamedTuple):
+    """How well a season and a trend would have foretold some points."""
+
+    score: float
+    noise: float
+    freedom: float
+    trend: float
+    """In each second."""
+
+
 def forecast(earlier: Sequence[Point], at: datetime, prior: float, memory: int = 3) -> Forecast:
     """By the season that would have foretold the `earlier` points best. `prior` is a standard deviation.
 
     The level is that of the season's last `memory` points.
     """
     points = earlier[-_MOST_POINTS:]
-    found = [_forecast(points, at, prior, memory, season) for season in _SEASONS]
-    return min((one for one in found if one), key=lambda one: one[0])[1]
+    times = [(point.at - at).total_seconds() for point in points]
+    fits = [(min(_fits(points, times, groups, prior, memory)), groups) for groups in _groupings(points, at)]
+    (_, noise, freedom, trend), groups = min(fits, key=lambda one: one[0].score)
+    anchors = groups[0][-memory:]
+    levels = [median(points[n].y - trend * times[n] for n in anchors)]
+    steps = [points[new].y - points[old].y for group in groups for old, new in pairwise(group)]
+    if trend or len(steps) == 1:
+        # A trend may pause, or go by runs and not by the clock.
+        levels += [paused := points[anchors[-1]].y, paused + median(steps)]
+    variance = median(points[n].variance for n in anchors) / sqrt(len(anchors))
+    return Forecast(levels[0], min(levels), max(levels), variance, noise, freedom)
 
 
-def _forecast(
-    points: Sequence[Point], at: datetime, prior: float, memory: int, season: Callable[[datetime], Hashable]
-) -> tuple[float, Forecast] | None:
-    groups: dict[Hashable, list[Point]] = {}
-    pairs = []
-    for point in points:
-        group = groups.setdefault(season(point.at), [])
-        if group:
-            pairs.append((group[-memory:], point))
-        group.append(point)
-    if season(at) not in groups or (len(groups) > 1 and len(pairs) < 2):
-        return None
+def _groupings(points: Sequence[Point], at: datetime) -> Iterator[list[list[int]]]:
+    """The points' positions by each season that tells them apart in a new way. The group of `at` is first."""
+    seen = []
+    for season in _SEASONS:
+        by_key: dict[Hashable, list[int]] = {season(at): []}
+        for n, point in enumerate(points):
+            by_key.setdefault(season(point.at), []).append(n)
+        groups = list(by_key.values())
+        if groups[0] and (len(groups) == 1 or len(points) - len(groups) >= 2) and groups not in seen:
+            seen.append(groups)
+            yield groups
 
-    slope = median([_slope(anchors[-1], point) for anchors, point in pairs] or [0])
-    fits = []
-    for trend in {0, slope} if len(pairs) > 1 else {0}:
-        misses = [(point.y - _level(anchors, point.at, trend), point.variance) for anchors, point in pairs]
-        squares = _without_faults([miss * miss for miss, _ in misses], prior)
-        freedom = _PRIOR_POINTS + max(len(squares) - bool(trend), 0)
-        sampling = sum(variance for _, variance in misses) * len(squares) / max(len(misses), 1)
-        own = max(sum(squares) - sampling, 0) + _PRIOR_POINTS * prior * prior
-        spread = (sum(miss * miss for miss, _ in misses) + _PRIOR_POINTS * prior * prior) / freedom
+
+def _fits(
+    points: Sequence[Point],
+    times: Sequence[float],
+    groups: Sequence[Sequence[int]],
+    prior: float,
+    memory: int,
+) -> Iterator[_Fit]:
+    ys = [point.y for point in points]
+    pairs = [pair for group in groups for pair in pairwise(group)]
+    slopes = [(ys[new] - ys[old]) / max(times[new] - times[old], 1) for old, new in pairs]
+    sampling = sum([points[new].variance for _, new in pairs]) / max(len(pairs), 1)
+    assumed = _PRIOR_POINTS * prior * prior
+    for trend in {0, median(slopes)} if len(pairs) > 1 else {0}:
+        level = [[ys[n] - trend * times[n] for n in group] for group in groups]
+        squares = [miss * miss for one in level for miss in _misses(one, memory)]
+        usual = _without_faults(squares, prior)
+        freedom = _PRIOR_POINTS + max(len(usual) - bool(trend), 0)
         # A season or a trend must do clearly better, since one of several will by chance.
-        fits.append(
-            (
-                spread * exp(6 / freedom) * (1.6 if len(groups) > 1 else 1) * (1.2 if trend else 1),
-                own / freedom,
-                freedom,
-                trend,
-            )
-        )
-    score, noise, freedom, trend = min(fits)
-
-    anchors = groups[season(at)][-memory:]
-    # A trend may pause, or go by runs and not by the clock.
-    step = median([point.y - near[-1].y for near, point in pairs] or [0])
-    expected = _level(anchors, at, trend)
-    paused = anchors[-1].y if trend or len(pairs) == 1 else expected
-    levels = (expected, paused, paused + step) if trend or len(pairs) == 1 else (expected,)
-    variance = median(anchor.variance for anchor in anchors) / sqrt(len(anchors))
-    return score, Forecast(expected, min(levels), max(levels), variance, noise, freedom)
+        handicap = exp(6 / freedom) * (1.6 if len(groups) > 1 else 1) * (1.2 if trend else 1)
+        noise = max(sum(usual) - sampling * len(usual), 0) + assumed
+        yield _Fit((sum(squares) + assumed) / freedom * handicap, noise / freedom, freedom, trend)
 
 
-def _slope(before: Point, after: Point) -> float:
-    return (after.y - before.y) / max((after.at - before.at).total_seconds(), 1)
-
-
-def _level(anchors: Sequence[Point], at: datetime, trend: float) -> float:
-    if not trend:
-        return median([one.y for one in anchors])
-    return median([one.y + trend * (at - one.at).total_seconds() for one in anchors])
+def _misses(values: list[float], memory: int) -> list[float]:
+    """Of each value, from the median of the few before it. Most of the detector's time is spent here."""
+    windows = [sorted(values[n - memory if n > memory else 0 : n]) for n in range(1, len(values))]
+    return [
+        value - (one[len(one) // 2] + one[~(len(one) // 2)]) / 2
+        for value, one in zip(values[1:], windows, strict=True)
+    ]
 
 
 def _without_faults(squares: list[float], prior: float) -> list[float]:
