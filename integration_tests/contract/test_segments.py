@@ -14,7 +14,7 @@ from dbt_provenance.analysis.why.rank import Suspect
 from dbt_provenance.analysis.why.segment import look_at_data
 from dbt_provenance.graph.figures import Past
 from dbt_provenance.graph.graph import Place
-from dbt_provenance.graph.measurements import Measurement, Sketch
+from dbt_provenance.graph.measurements import Measurement, Sketch, measurement_of
 from dbt_provenance.graph.runs import Run
 from tests.graph.builders import GraphBuilder
 
@@ -44,7 +44,7 @@ def table_in(shop):
     return f"(select {selected} from {JOINED})"
 
 
-def facts_of(shop, table, keys=()):
+def facts_of(shop, table, keys=(), history=None):
     stored = shop.rows(
         "select column_name, data_type from lineage.expected_columns where node_id like 'source.%'"
     )
@@ -59,7 +59,7 @@ def facts_of(shop, table, keys=()):
     builder.schemas["t"] = schema | {"order_id": "double"} | dict.fromkeys(keys, types["quantity"])
     sketches = {"code": CODE} | dict.fromkeys(keys, Sketch("number", 192))
     runs = [Run(f"run{n}", "e", "shop", "run", "dev", START + timedelta(days=n)) for n in range(2)]
-    history = [
+    history = history or [
         Measurement(run.id, run.started_at, rows, {"loaded_at": Sketch("time", rows, age=3600), **sketches})
         for run, rows in zip(runs, (144, 192), strict=True)
     ]
@@ -118,3 +118,15 @@ def test_the_macros_count_the_codes_that_the_query_shows_and_the_gaps_in_a_key(s
     assert shop.rows(f"select {misfits} from {table_in(shop)} as coded") == [(12,)]
     skipped = macros.key_figures("(id * 2)", "number", {})["skipped"]
     assert shop.rows(f"select {skipped} from raw.payments") == [(3,)]
+
+
+def test_the_row_whose_number_was_edited_is_named(shop):
+    columns = {name: shop.engine.quote(name) for name in ("quantity", "scaled")}
+    table = "(select id as {quantity}, amount_cents as {scaled} from raw.payments)".format(**columns)
+    history = [
+        measurement_of(f"run{n}", START, {"quantity": [1, 2, 3, 4], "scaled": [900, second, 950, 500]})
+        for n, second in enumerate([22, 2200])
+    ]
+    facts, place = facts_of(shop, table, history=history), Place("t", "scaled")
+    finding = Finding(place, "value_shift", "origin", 0, 1, "", faults_at(place, "values"))
+    assert str(sight_of(shop, facts, Suspect(facts, finding)).segment) == "quantity = 2"

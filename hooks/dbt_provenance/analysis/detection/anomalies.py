@@ -66,6 +66,13 @@ class Anomaly:
         return self.metric == "mix" and not self.expected and not was_there
 
     @property
+    def is_a_first(self) -> bool:
+        """Whether the whole table had nothing of the kind."""
+        old = self.before.columns.get(self.column or "")
+        had_no_nulls = self.kind == "nulls" and old and old.values == self.before.scanned
+        return bool(had_no_nulls or self.is_new_value or (self.metric, self.expected) == ("row_ratio", 1))
+
+    @property
     def key_order(self) -> tuple[bool, int]:
         """A copied row repeats all of its unique columns. Its key is the first that is named as one."""
         name = self.column or ""

@@ -30,18 +30,17 @@ def period_behind(anomaly: Anomaly, graph: Graph, histories: Histories) -> str |
     periods = list(_begun(anomaly.before.at, anomaly.since.at))
     if not periods or anomaly.kind in ("repeats", "stale"):
         return None
-    is_a_first = _is_a_first(anomaly)
     if not graph.parents(anomaly.node_id):
         is_batch = "month" in periods and _is_a_batch(anomaly, histories.get(anomaly.node_id, ()))
         is_slight = anomaly.kind in ("rows", "categories") or (
             anomaly.kind == "values" and anomaly.size < 0.5
         )
-        return "month" if is_batch and is_slight and not is_a_first else None
+        return "month" if is_batch and is_slight and not anomaly.is_a_first else None
     # A join may find that a table of budgets or rates lacks the new month, which is a fault.
     found = list(_steps(anomaly, graph))
     if _gained_nothing(anomaly) and any(step.kind == "join" for step, _ in found):
         return None
-    steps = [step for step, is_direct in found if is_direct or not is_a_first]
+    steps = [step for step, is_direct in found if is_direct or not anomaly.is_a_first]
     return next((one for one in periods if any(_NAMES[one].search(step.sql) for step in steps)), None)
 
 
@@ -77,15 +76,6 @@ def _gained_nothing(anomaly: Anomaly) -> bool:
     if anomaly.kind == "nulls":
         return bool(old and new and old.values == new.values)
     return anomaly.metric == "row_ratio" and anomaly.direction < 0 and not _loaded(*pair)
-
-
-def _is_a_first(anomaly: Anomaly) -> bool:
-    """Whether the whole table had nothing of the kind."""
-    old = anomaly.before.columns.get(anomaly.column or "")
-    had_no_nulls = anomaly.kind == "nulls" and old and old.values == anomaly.before.scanned
-    return bool(
-        had_no_nulls or anomaly.is_new_value or (anomaly.metric, anomaly.expected) == ("row_ratio", 1)
-    )
 
 
 def _steps(anomaly: Anomaly, graph: Graph) -> Iterator[tuple[DerivationStep, bool]]:

@@ -7,6 +7,7 @@ from dbt_provenance.analysis.why.answer import Explanation
 from dbt_provenance.analysis.why.detect import Changes
 from dbt_provenance.analysis.why.drill_down import drill_down
 from dbt_provenance.analysis.why.facts import Facts
+from dbt_provenance.analysis.why.habits import habits
 from dbt_provenance.analysis.why.rank import rank
 from dbt_provenance.analysis.why.scope import with_upstream
 from dbt_provenance.analysis.why.segment import Sight, look_at_data
@@ -80,8 +81,11 @@ def explain(graph: Graph, past: Past, target: Place, warehouse: Warehouse | None
     if not warehouse:
         return word(facts, changes, suspects, {})
     tried = try_edits(facts, suspects, changes.findings, warehouse)
-    if harmless := {edit for edit, sight in tried.items() if sight.is_refuted}:
-        changes.findings = [one for one in changes.findings if one not in harmless]
+    harmless = {edit for edit, sight in tried.items() if sight.is_refuted}
+    excuses = habits(facts, suspects, warehouse)
+    if harmless or excuses:
+        kept = (one for one in changes.findings if one not in harmless)
+        changes.findings = [replace(one, excuse=excuses[one]) if one in excuses else one for one in kept]
         suspects = rank(facts, changes)
     sights = tried | look_at_data(facts, [one for one in suspects if not one.is_inherited], warehouse)
     if all(one.is_inherited for one in suspects) and (witness := changes.nulls_elsewhere()):

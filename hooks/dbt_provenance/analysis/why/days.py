@@ -4,16 +4,19 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta, timezone
+from math import log1p, sqrt
+from statistics import median
 from typing import NamedTuple
 
 from sqlglot import exp
 
 from dbt_provenance.analysis import segments
+from dbt_provenance.analysis.detection.forecast import Point
 from dbt_provenance.analysis.detection.loads import Loads
-from dbt_provenance.analysis.detection.rates import is_filled_later
+from dbt_provenance.analysis.detection.rates import is_filled_later, stabilised
 from dbt_provenance.analysis.detection.roles import LOADER_TIME, is_calendar, is_identifier, is_updated
 from dbt_provenance.analysis.rows.reading import column_named, read, table_of
-from dbt_provenance.analysis.segments import Segment
+from dbt_provenance.analysis.segments import Segment, Value
 from dbt_provenance.analysis.why.facts import Facts
 from dbt_provenance.analysis.why.figures import Sums, counted, recorded, row_figure, summed
 from dbt_provenance.graph.graph import spelling
@@ -81,7 +84,7 @@ class Days:
     ) -> None:
         self.node_id, self.table, self.end = node_id, table, history[-1].at
         self._facts, self._warehouse, self._history, self._time = facts, warehouse, history, time
-        self._last, self._engine = history[-1], warehouse.engine
+        self.first, self._last, self._engine = history[0], history[-1], warehouse.engine
         self._seconds = self._engine.spelled("epoch_seconds", self._engine.quote(time))
 
     def read(self, names: Iterable[str]) -> dict[tuple[Measure, Segment | None], ByDay]:
@@ -90,7 +93,7 @@ class Days:
         spelt = dict.fromkeys(filter(None, (spelling(one, last.columns) for one in names)))
         judged = list(filter(None, (list(_figures(last, one)) for one in spelt)))[:_MOST_COLUMNS]
         figures = [ROWS, *(one for of in judged for one in of)]
-        columns = segments.candidate_columns(self._facts.graph, self.node_id) if judged else {}
+        columns = segments.candidate_columns(self._facts.graph, self.node_id)
         columns = {name: one for name, one in columns.items() if not is_calendar(name)}
         values = [
             row_figure(engine, *one, counted(engine, *one)).as_(f"provenance_{n}")
@@ -108,16 +111,18 @@ class Days:
         parts = segments.tally_parts(self._warehouse, rows, sums, columns, exp.column("provenance_day"))
         if sum(one[segments.ALL][None][0] for one in parts.values()) >= _MOST_ROWS:
             return {}
-        sizes = Counter(
-            {(by, value): of[0] for by, tally in parts.get(0, {}).items() for value, of in tally.items()}
-        )
+        sizes = Counter[tuple[str, Value]]()
+        for part in parts.values():
+            sizes.update(
+                {(by, value): int(of[0]) for by, tally in part.items() for value, of in tally.items()}
+            )
         found: dict[tuple[Measure, Segment | None], ByDay] = {}
         for (by, value), _ in sizes.most_common(_MOST_SEGMENTS):
             segment = None if by == segments.ALL else Segment(by, (value,))
             # The oldest day may be cut short.
-            days = {age: of for age in sorted(parts)[:-1] if (of := parts[age].get(by, {}).get(value))}
+            days = {age: parts[age][by].get(value, ()) for age in sorted(parts)[:-1] if by in parts[age]}
             for n, figure in enumerate(figures):
-                if not segment or figure.column not in (None, by):
+                if not segment or figure.column != by:
                     found[figure, segment] = {age: Sums(*of[3 * n : 3 * n + 3]) for age, of in days.items()}
         return found
 
@@ -125,6 +130,10 @@ class Days:
         """The condition for the newest days' rows."""
         bounds = {"start": int((self.end - days * DAY).timestamp()), "end": int(self.end.timestamp())}
         return self._engine.tree(":seconds > :start and :seconds <= :end", seconds=self._seconds, **bounds)
+
+    def age(self, measured: Measurement) -> float:
+        """The days that are older than this were there when it was measured."""
+        return (self._last.at - measured.at) / DAY - 0.1
 
     def runs_around(self, days: int, rows: float | None) -> tuple[Measurement, Measurement] | None:
         """The last before the newest days and the first after, by the clock or else by their `rows`."""
@@ -138,11 +147,11 @@ class Days:
         place = min(reversed(range(len(gaps))), key=gaps.__getitem__)
         return history[place], history[place + 1]
 
-    def may_be_a_queue(self, figure: Measure, segment: Segment | None) -> bool:
+    def may_be_a_queue(self, figure: Measure, by: str | None) -> bool:
         """Rows that wait to be filled in pile up on some days, and leave no trace in the older rows."""
         loads = Loads(self._history)
-        if segment:
-            return is_updated(loads, segment.column)
+        if by:
+            return is_updated(loads, by)
         return figure.metric in ("null_rate", "false_rate") and is_filled_later(loads, figure.column or "")
 
     def apparent(self, figure: Measure, before: Measurement, new: Sums, usual: float) -> float | None:
@@ -160,7 +169,7 @@ class Days:
 
     def _recent(self) -> exp.Expr:
         """Days end an hour after the newest row that the last run saw, since a loader is not punctual."""
-        first, last = self._history[0], self._last
+        first, last = self.first, self._last
         newest = self._engine.tree("max(:seconds) as newest", seconds=self._seconds)
         age = timedelta(seconds=last.columns[self._time].age or 0)
         wanted = self._between(last.at - 1.1 * age - DAY, last.at - 0.9 * age + timedelta(minutes=1))
@@ -183,6 +192,23 @@ class Days:
             seconds=self._seconds,
             end=int(end.timestamp()) + 1,
         )
+
+
+def points_of(metric: str, by_day: ByDay, at: datetime) -> dict[int, Point]:
+    """Oldest first."""
+    known = {
+        age: by_day[age] for age in sorted(by_day, reverse=True) if by_day[age].rows or metric == "new_rows"
+    }
+    usual = median([one.rows for one in known.values()] or [0])
+    spread = median([one.variance for one in known.values()] or [0])
+
+    def scaled(sums: Sums) -> tuple[float, float]:
+        if metric == "new_rows":
+            # This variance gives about the chance that Poisson would, even of no rows.
+            return log1p(sums.rows), 1 / sqrt((usual + 1) * (sums.rows + 1))
+        return (sums.mean, spread / sums.rows) if metric == "size" else stabilised(sums.total, sums.rows)
+
+    return {age: Point(age, at - age * DAY, *scaled(one), 0, 0) for age, one in known.items()}
 
 
 def _figures(measured: Measurement, name: str) -> Iterator[Measure]:

@@ -90,7 +90,7 @@ class Changes:
         if symptom.anomaly and facts.is_origin(symptom.place.node):
             return
         origins = [one for one in facts.scope.nodes if facts.is_origin(one)]
-        if not symptom.period:
+        if not symptom.excuse:
             yield [one for one in self.slight if not one.check and symptom.good < one.turn <= symptom.turn]
             if symptom.kind != "build_failure":
                 yield [hint for node_id in origins for hint in hints.unprecedented(facts, node_id, symptom)]
@@ -146,7 +146,7 @@ class Changes:
         def finding(one: Anomaly) -> Finding:
             period = period_behind(one, self._facts.graph, self._histories)
             found = finding_of(self._facts, replace(one, is_sure=False) if period else one, role)
-            return replace(found, period=period)
+            return replace(found, excuse=period and f"as may happen when a {period} begins")
 
         return [finding(one) for one in sorted(anomalies, key=order)]
 

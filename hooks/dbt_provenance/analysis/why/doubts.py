@@ -24,16 +24,16 @@ def doubts(facts: Facts, changes: Changes) -> Iterator[str]:
             when = "As in every run on record" if finding.role == "hint" else "By its last result"
             yield f"{when}, {finding.words}."
     moves = list(_moves(facts, changes))
-    periodic = next((one for one in moves if one.period), None)
+    excused = next((one for one in moves if one.excuse), None)
     for finding in moves:
         said = f"In {facts.when(finding.turn)}, {finding.words}"
-        if finding is periodic:
-            yield f"{said}, as may happen when a {finding.period} begins."
-        elif not finding.period:
+        if finding is excused:
+            yield f"{said}, {finding.excuse}."
+        elif not finding.excuse:
             is_target = facts.scope.is_target(finding.place)
             yield f"{said}, {'which may be chance' if is_target else 'but no effect of that has shown here'}."
     origins = list(filter(facts.is_origin, facts.scope.nodes))
-    yield from _last_loads(facts, [one for one in origins if not periodic or one != periodic.place.node])
+    yield from _last_loads(facts, [one for one in origins if not excused or one != excused.place.node])
     yield from _new_values(facts, origins)
     edited = [one.place.node for one in changes.findings if one.kind == "code_change" and one.until is None]
     if names := [facts.label(node_id) for node_id in dict.fromkeys(edited)]:

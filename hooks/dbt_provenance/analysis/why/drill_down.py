@@ -16,9 +16,9 @@ from typing import NamedTuple
 from dbt_provenance.analysis.detection import Anomaly
 from dbt_provenance.analysis.detection.anomalies import Kind
 from dbt_provenance.analysis.detection.forecast import Point, forecast
-from dbt_provenance.analysis.detection.rates import stabilised
+from dbt_provenance.analysis.detection.series import FEW_ROWS
 from dbt_provenance.analysis.segments import Segment
-from dbt_provenance.analysis.why.days import DAY, ROWS, ByDay, Days, Measure, days_of
+from dbt_provenance.analysis.why.days import ROWS, ByDay, Days, Measure, days_of, points_of
 from dbt_provenance.analysis.why.detect import RECENT, finding_of
 from dbt_provenance.analysis.why.facts import Facts
 from dbt_provenance.analysis.why.figures import Sums, counted
@@ -75,11 +75,16 @@ def drill_down(facts: Facts, warehouse: Warehouse) -> dict[Finding, Sight]:
 def _surest(
     facts: Facts, source: Days, series: Mapping[tuple[Measure, Segment | None], ByDay], engine: Engine
 ) -> dict[Finding, Sight]:
+    unsteady = {
+        by.column for (figure, by), own in series.items() if by and figure == ROWS and _came_or_went(own)
+    }
     moves = {
         move: runs
         for (figure, segment), own in series.items()
+        if figure.column or not segment or segment.column not in unsteady
         for move in _moves(figure, segment, own, series[figure, None], source.end)
-        if not source.may_be_a_queue(figure, segment) and (runs := _on_record(source, move, series))
+        if not source.may_be_a_queue(figure, segment.column if segment else None)
+        and (runs := _on_record(source, move, series))
     }
     move = max(moves, key=lambda one: one.surprise, default=None)
     if not move or move.surprise < log10(len(series) * RECENT * _MOST_SOURCES / _FALSE_ALARMS):
@@ -91,14 +96,20 @@ def _surest(
     return {finding: Sight(segment, query if column or move.direction > 0 else None)}
 
 
+def _came_or_went(rows: ByDay) -> bool:
+    """Before the newest days. Where values do, as campaigns and versions, their rows tell nothing."""
+    earlier = [one.rows for age, one in rows.items() if age >= RECENT]
+    return 0 in earlier and max(earlier) >= FEW_ROWS / 2
+
+
 def _moves(
     figure: Measure, segment: Segment | None, own: ByDay, whole: ByDay, at: datetime
 ) -> Iterator[Move]:
     """One for each number of days that all lie far from the usual, and from every day before them."""
     least, prior = _SCALES.get(figure.metric, _OF_A_RATE)
-    points = inside = _points(figure.metric, own, at)
+    points = inside = points_of(figure.metric, own, at)
     if segment:
-        rest = _points(figure.metric, {age: whole[age].without(one) for age, one in own.items()}, at)
+        rest = points_of(figure.metric, {age: whole[age].without(one) for age, one in own.items()}, at)
         points = {
             age: one._replace(y=one.y - rest[age].y, variance=one.variance + rest[age].variance)
             for age, one in inside.items()
@@ -115,27 +126,16 @@ def _moves(
         if (
             nearest < least
             or max(sign * (one - usual) for one in good) > 0.75 * nearest
-            or new.rows < _LEAST_ROWS
+            or (figure.column and new.rows < _LEAST_ROWS)
         ):
             continue
         (miss, surprise), (own_miss, _) = (_judge(one, days, prior) for one in (points, inside))
-        expected = Sums.of(own.values()).without(new).mean if figure.column else new.rows / exp(miss)
+        expected = (
+            Sums.of(own.values()).without(new).mean if figure.column else (new.rows + days) / exp(miss) - days
+        )
         # Of two segments that drew apart, the one that moved.
         if surprise >= _LEAST_SURPRISE and sign * own_miss >= sign * miss / 2 > 0:
             yield Move(figure, segment, days, sign, surprise, new, expected)
-
-
-def _points(metric: str, by_day: ByDay, at: datetime) -> dict[int, Point]:
-    """Oldest first."""
-    known = {age: by_day[age] for age in sorted(by_day, reverse=True) if by_day[age].rows}
-    spread = median([one.variance for one in known.values()] or [0])
-
-    def scaled(sums: Sums) -> tuple[float, float]:
-        if metric == "new_rows":
-            return log(sums.rows), 1 / sums.rows
-        return (sums.mean, spread / sums.rows) if metric == "size" else stabilised(sums.total, sums.rows)
-
-    return {age: Point(age, at - age * DAY, *scaled(one), 0, 0) for age, one in known.items()}
 
 
 def _judge(points: dict[int, Point], days: int, prior: float) -> tuple[float, float]:

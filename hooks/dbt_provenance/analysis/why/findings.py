@@ -61,8 +61,8 @@ class Finding:
     """The ephemeral model that was edited, whose SQL is built as part of this place's."""
     versions: tuple[Transformation, ...] = ()
     """The code before and after an edit that changed nothing but the SQL."""
-    period: str | None = None
-    """`month` or `week`, if the start of one may account for it."""
+    excuse: str | None = None
+    """A clause that says why it may be ordinary, such as the start of a month."""
 
 
 def faults_at(place: Place, *signals: Signal) -> tuple[Fault, ...]:

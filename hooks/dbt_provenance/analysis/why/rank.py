@@ -165,7 +165,7 @@ class Suspect:
         """Attribute a symptom to this suspect if it can have caused it, and say how well it fits."""
         fits = ((fit * self._in_time(effect, symptom), effect) for fit, effect in self._reaching(symptom))
         fit, effect = max(fits, key=lambda pair: pair[0], default=(0, None))
-        if not effect or not fit or (symptom.period and fit < 1):
+        if not effect or not fit or (symptom.excuse and fit < 1):
             return 0
         self.links.append(Link(symptom, effect, fit))
         return fit
@@ -298,7 +298,7 @@ def _stands(facts: Facts, suspect: Suspect) -> bool:
     if suspect.stops or any(one.check for one in symptoms):
         return True
     anomaly = None if facts.is_origin(finding.place.node) else finding.anomaly
-    if finding.period or (anomaly and not anomaly.is_sure):
+    if finding.excuse or (anomaly and not anomaly.is_sure):
         return False
     if finding.anomaly and finding.place.column and suspect.is_unproven:
         # Any column may seem to matter so, and it takes an effect on what was asked about.

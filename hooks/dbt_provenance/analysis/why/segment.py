@@ -16,6 +16,7 @@ from dbt_provenance.analysis.detection.roles import is_identifier, is_updated
 from dbt_provenance.analysis.rows.reading import cause_of, column_named
 from dbt_provenance.analysis.segments import Segment, Value
 from dbt_provenance.analysis.why import tallies as by_value
+from dbt_provenance.analysis.why.edited_row import edited_row
 from dbt_provenance.analysis.why.facts import Facts, sketch_in
 from dbt_provenance.analysis.why.figures import Sums, counted, row_figure, summed
 from dbt_provenance.analysis.why.findings import Finding
@@ -115,6 +116,9 @@ class _Look:
         self._own = {name: one for name, one in columns.items() if name == self._column}
 
     def sight(self, has_effect: bool) -> Sight:
+        if edited := edited_row(self._facts, self._finding, self._warehouse, self._table):
+            segment, is_it = edited
+            return Sight(segment, bad_rows_query(self._warehouse.engine, self._table, segment or is_it))
         is_bad, key = self._bad_rows(), column_named(self._column)
         if self._metric == "repeat_rate" and is_bad:
             segment = None if _is_whole_load(self._finding.anomaly) else self._repeated(key, is_bad)

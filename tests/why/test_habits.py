@@ -1,0 +1,65 @@
+"""Loads that a young record finds strange, and the 30 days of rows before it do not."""
+
+from datetime import timedelta
+
+import pytest
+
+from benchmarks.why.simulation import Simulation
+from benchmarks.why.worlds import START, Model, World
+from dbt_provenance.analysis.why import explain
+from dbt_provenance.graph.graph import Place
+from tests.why.test_drill_down import TAKINGS, load
+
+LAST = 3
+CHANGES = {
+    "larger amounts": "replace (amount * 3 as amount) from ({rows})",
+    "another mix": "replace (if(hash(id) % 5 < 3, 'failed', outcome) as outcome) from ({rows})",
+    "more nulls": "replace (case when hash(id) % 2 = 0 then amount end as amount) from ({rows})",
+}
+IN_CLUSTERS = """
+    replace (if(hash(id) % 100 < if({day} > 0, [30, 30, 55][{day}], 15 + hash({day}) % 30), 'failed', 'paid')
+      as outcome) from ({rows})"""
+
+
+def play(change, on_days):
+    def rows(day):
+        return "select * " + change.format(rows=load(day), day=day) if day in on_days else load(day)
+
+    class Habitual(World):
+        def creation(self):
+            return ["create table payments as " + " union all ".join(map(rows, range(-29, 1)))]
+
+    models = {"takings": Model("takings", "table", TAKINGS, ("payments",))}
+    simulation = Simulation(Habitual(0, lookups={"payments": 0}, models=models))
+    for day in range(1, LAST + 1):
+        simulation.database.execute(f"insert into payments {rows(day)}")
+        simulation.load()
+        simulation.run()
+    return [
+        explain(simulation.graph(), simulation.past(), Place("takings", "amount"), warehouse)
+        for warehouse in (None, simulation)
+    ]
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_day_like_one_before_the_record_is_a_note(change):
+    by_record, by_rows = play(CHANGES[change], {-20, LAST})
+    assert [one.node for one in by_record.causes] == ["payments"]
+    assert (by_rows.causes, by_rows.summary[:18]) == ((), "No cause was found")
+    assert by_rows.notes[0].endswith(f", as it did around {START - timedelta(days=22):%Y-%m-%d}.")
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_day_like_no_other_is_a_cause(change):
+    assert [one.node for one in play(CHANGES[change], {LAST})[1].causes] == ["payments"]
+
+
+def test_a_fault_that_the_record_saw_excuses_no_second():
+    _, by_rows = play(CHANGES["larger amounts"], {2, LAST})
+    assert [one.node for one in by_rows.causes] == ["payments"]
+
+
+def test_rows_that_come_in_clusters_vary_more():
+    by_record, by_rows = play(IN_CLUSTERS, range(-29, LAST + 1))
+    assert by_record.causes and not by_rows.causes
+    assert by_rows.notes[0].endswith(", which is within how its days vary.")
