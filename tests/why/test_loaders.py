@@ -173,3 +173,18 @@ def test_old_rows_that_change_with_no_load_count_if_that_is_new_and_they_are_man
     found = [one for one in answer.causes if "old rows" in one.evidence]
     assert [(one.node, one.column) for one in found] == causes
     assert not any(one.query for one in found)
+
+
+def test_a_new_whole_number_is_traced_from_the_model_that_makes_a_code_of_it():
+    sql = "select cast(ledger as text) as account, case when ledger in (4100, 4200) then amount end as value"
+    models = {"forecast": Model("forecast", "table", sql + " from {deals}", ("deals",))}
+    simulation = Simulation(Pipeline(0, lookups={"deals": 0}, models=models))
+    simulation.database.execute("alter table deals add column ledger int")
+    for day in range(21, 25):
+        simulation.database.execute(on(day, f"insert into deals by name {DEALS}"))
+        ledger = f"case when kind <> 'renewal' then 4100 when {day} = 24 then 4250 else 4200 end"
+        simulation.database.execute(f"update deals set ledger = {ledger} where ledger is null")
+        simulation.load()
+        simulation.run()
+    [cause] = explain(simulation.graph(), simulation.past(), Place("forecast"), simulation).causes
+    assert (cause.node, cause.column, str(cause.segment)) == ("deals", "ledger", "account = '4250'")

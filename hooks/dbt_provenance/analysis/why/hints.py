@@ -106,7 +106,9 @@ def unreadable(facts: Facts, symptom: Finding) -> Iterator[Finding]:
         return
     sketches = [sketch for one in inputs if (sketch := sketch_in(seen, one.column))]
     is_parsed = len(inputs) == 1 and not is_identifier(inputs[0].column or "")
-    is_parsed = is_parsed and any(one.kind in ("text", "other") and not one.buckets for one in sketches)
+    # A source's whole numbers may be codes, which is seen only once a model has named or cast them.
+    kinds = ("text", "other", *(["number"] if symptom.anomaly and symptom.anomaly.is_new_value else []))
+    is_parsed = is_parsed and any(one.kind in kinds and not one.buckets for one in sketches)
     # A time that is filled in later moves a duration as a matter of course.
     is_sure = symptom.anomaly and symptom.anomaly.is_sure
     times = [one for one in sketches if one.kind == "time" and (is_sure or one.values == seen.scanned)]
