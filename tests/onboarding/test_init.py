@@ -174,6 +174,18 @@ def test_removing_leaves_the_project_as_it_was(project, packages):
     assert "Nothing to change" in init(project, "--remove")
 
 
+@pytest.mark.parametrize("folder", ["models", "analyses", "seeds", "snapshots", "tests", "macros", "checks"])
+def test_every_folder_that_dbt_parses_is_kept_working(project, folder):
+    if folder == "checks":
+        (project / "dbt_project.yml").write_text("name: shop\nanalysis-paths: [checks]\n")
+    assert "which dbt parses" in init(project, "--into", f"{folder}/provenance", code=2)
+
+    init(project)
+    (project / folder).mkdir()
+    (project / folder / "audit.sql").write_text("select * from {{ source('provenance', 'runs') }}")
+    assert f"would fail without it: {folder}/audit.sql" in init(project, "--remove", code=2)
+
+
 def test_removing_is_refused_while_a_model_needs_the_package_or_the_copy_holds_work(project):
     init(project)
     model = project / "models/stamped.sql"

@@ -7,6 +7,7 @@ site-packages would differ on a teammate's machine, and a git address would need
 import os
 import shutil
 import subprocess
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -26,13 +27,20 @@ from dbt_provenance.version import __version__
 DEFAULT_FOLDER = "local_packages/provenance"
 STALE_LOCK = f"`dbt deps` will rewrite {LOCK_FILE}, and may choose newer versions of other packages."
 
-# Settings of dbt_project.yml that name folders which dbt parses or deletes, with their defaults.
-_FOLDERS_OF_DBT = {
+# Settings of dbt_project.yml that name folders, with their defaults.
+PARSED_FOLDERS = {
+    "model-paths": "models",
+    "macro-paths": "macros",
+    "snapshot-paths": "snapshots",
+    "test-paths": "tests",
+    "analysis-paths": "analyses",
+    "seed-paths": "seeds",
+    "function-paths": "functions",
+}
+_DELETED_FOLDERS = {
     "packages-install-path": "dbt_packages",
     "target-path": "target",
     "clean-targets": "target",
-    "model-paths": "models",
-    "macro-paths": "macros",
 }
 
 
@@ -103,16 +111,22 @@ def _relative_address(project: Path, into: str) -> str:
     if project.is_relative_to(folder):
         raise ProjectError(f"The package needs a folder of its own, and {into} holds the project.")
 
-    config = project_config(project)
-    for key, default in _FOLDERS_OF_DBT.items():
-        setting = config.get(key) or default
-        for taken in setting if isinstance(setting, list) else [setting]:
-            if folder.is_relative_to((project / str(taken)).resolve()):
-                raise ProjectError(
-                    f"{into} lies inside the project's `{key}`, which dbt parses or deletes. "
-                    "Choose another folder with --into."
-                )
+    for key, taken in configured_folders(project, _DELETED_FOLDERS | PARSED_FOLDERS):
+        if folder.is_relative_to(taken.resolve()):
+            raise ProjectError(
+                f"{into} lies inside the project's `{key}`, which dbt parses or deletes. "
+                "Choose another folder with --into."
+            )
     return Path(os.path.relpath(folder, project)).as_posix()
+
+
+def configured_folders(project: Path, defaults: Mapping[str, str]) -> Iterator[tuple[str, Path]]:
+    """Each of these settings of dbt_project.yml, with each folder that it names."""
+    config = project_config(project)
+    for key, default in defaults.items():
+        setting = config.get(key) or default
+        for folder in setting if isinstance(setting, list) else [setting]:
+            yield key, project / str(folder)
 
 
 def _plan_copy(plan: Plan, project: Path, address: str, force: bool) -> None:

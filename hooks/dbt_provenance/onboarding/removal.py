@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from dbt_provenance.bundle import PACKAGE
-from dbt_provenance.dbt_host.location import Location, project_config
+from dbt_provenance.dbt_host.location import Location
 from dbt_provenance.errors import ProjectError
 from dbt_provenance.onboarding.declaration import (
     LOCK_FILE,
@@ -14,7 +14,14 @@ from dbt_provenance.onboarding.declaration import (
     packages_file,
     position_in,
 )
-from dbt_provenance.onboarding.install import DEFAULT_FOLDER, STALE_LOCK, Plan, rehashed
+from dbt_provenance.onboarding.install import (
+    DEFAULT_FOLDER,
+    PARSED_FOLDERS,
+    STALE_LOCK,
+    Plan,
+    configured_folders,
+    rehashed,
+)
 from dbt_provenance.onboarding.package_copy import PackageCopy
 from dbt_provenance.onboarding.yaml_file import YamlFile
 from dbt_provenance.words import first_of
@@ -22,7 +29,6 @@ from dbt_provenance.words import first_of
 _uses_the_package = re.compile(
     rf"""(?<![\w.]){PACKAGE}\.\w+\s*\(|\b(source|ref)\(\s*["']{PACKAGE}(_\w+)?["']"""
 ).search
-_CODE_FOLDERS = {"model": "models", "macro": "macros", "snapshot": "snapshots", "test": "tests"}
 
 
 def plan_removal(location: Location, force: bool) -> Plan:
@@ -57,11 +63,9 @@ def plan_removal(location: Location, force: bool) -> Plan:
 
 
 def _users(project: Path) -> Iterator[Path]:
-    config = project_config(project)
     files = [project / "dbt_project.yml"]
-    for kind, usual in _CODE_FOLDERS.items():
-        for folder in config.get(f"{kind}-paths") or [usual]:
-            files += sorted((project / folder).rglob("*"))
+    for _, folder in configured_folders(project, PARSED_FOLDERS):
+        files += sorted(folder.rglob("*"))
     for file in files:
         is_code = file.suffix in (".sql", ".yml", ".yaml", ".py") and file.is_file()
         if is_code and _uses_the_package(file.read_text("utf-8", errors="replace")):
