@@ -101,6 +101,46 @@ def logged(sql, session="a", **fields):
             "insert into t select id, email from orders; insert into archive select * from t",
             INSERTED,
         ),
+        (
+            "alter table only mart.sales rename to old",
+            {"db.mart.sales > db.mart.old", "db.mart.sales.total > db.mart.old.total"},
+        ),
+        (
+            "create temp table t as select id, email from orders; alter table t rename to u;"
+            "insert into archive select * from u",
+            INSERTED,
+        ),
+        (
+            "begin; create temp table t on commit drop as select id, email from orders;"
+            "insert into archive select * from t; commit",
+            INSERTED,
+        ),
+        (
+            "create materialized view t as select id from orders WITH NO DATA",
+            {"orders > t", "orders.id > t.id"},
+        ),
+        (
+            "create view t as select id from orders with local check option",
+            {"orders > t", "orders.id > t.id"},
+        ),
+        (f"create table if not exists archive (mail text, key int); {INSERT}", INSERTED),
+        (f"create table if not exists archive as select total from mart.sales; {INSERT}", INSERTED),
+        (f"create table if not exists archive (key int); {INSERT}", INSERTED),
+        ("create table if not exists archive as select id as key, email as mail from orders", INSERTED),
+        ("create table if not exists t as select id from orders", {"orders > t", "orders.id > t.id"}),
+        (
+            f"create table archive (old int, key int, mail text); alter table archive drop old; {INSERT}",
+            INSERTED,
+        ),
+        (
+            f"create table archive (old int, mail text); alter table archive rename old to key; {INSERT}",
+            INSERTED,
+        ),
+        (f"create table archive (key int); alter table archive add column mail text; {INSERT}", INSERTED),
+        (
+            "create table t (a int); alter table t owner to ann; insert into t select id from orders",
+            {"orders > t", "orders.id > t.a"},
+        ),
         ("create table m__dbt_tmp as select id from orders", set()),
         (f'/* {{"app": "dbt", "node_id": "model.shop.m"}} */ {INSERT}', set()),
     ],

@@ -1,5 +1,6 @@
 """Follows the sessions of a query log, to find what each really wrote and read."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import timedelta
@@ -30,9 +31,13 @@ from dbt_provenance.tracing.tokens import partner, split, text_of, word
 JOB_NAMESPACE = "query-log"
 
 _QUERIES = frozenset({"(", "select", "with", "from", "table", "insert", "merge", "update", "delete"})
-_BEFORE_NAMES = frozenset({"drop", "truncate", "delete", "from", "table", "view", "if", "exists", "only"})
+_BEFORE_NAMES = frozenset(
+    {"alter", "drop", "truncate", "delete", "from", "table", "view", "if", "exists", "only"}
+)
 _CONSTRAINTS = frozenset({"constraint", "primary key", "foreign key", "unique", "check", "exclude"})
 _NOT_CLOSED = "cannot parse the SQL from here on: a string, quoted name or comment is not closed"
+_UNPARSED_OPTIONS = re.compile(r"(?i)\bon\s+commit\s+drop\b|\bwith\s+((no\s+)?data|(\w+\s+)?check\s+option)$")
+"""Of a table or a view that a query makes. The parser lacks them, and they have no bearing on lineage."""
 _STRENGTH: dict[str | None, int] = {"TRANSFORMATION": 1, "AGGREGATION": 2}
 _MOST_OPEN_SESSIONS = 10_000
 
@@ -188,10 +193,12 @@ class QueryLog:
                 self._remove(session, statement)
             case ["create", *_] if {"as", "clone"}.isdisjoint(statement.outer_words):
                 self._define(session, statement)
+            case ["alter", "table", *_] if words[-3:-1] != ["rename", "to"]:
+                self._alter(session, statement)
             case _ if change := path_change_in(statement, session.path, session.initial_path):
                 session.set_path(change)
             case _:
-                for traced in _as_traced(statement, session.path.dialect):
+                for traced in _as_traced(statement, session):
                     session.pending += (Entry(line, one) for one in self._effects(session, query, traced))
 
     def _remove(self, session: _Session, statement: TokenizedStatement) -> None:
@@ -209,10 +216,26 @@ class QueryLog:
         """An empty table's columns, which a later insert may fill by position."""
         for query in _as_empty_query(statement, session.path.dialect):
             lineage = self._statements.trace(query, session.path)
-            if lineage.target and lineage.status == "resolved":
+            if not lineage.target or self._creates_nothing(statement, lineage, lineage.target):
+                continue
+            if lineage.status == "resolved":
                 self._statements.learn(lineage.target, (column.name for column in lineage.columns))
-            if lineage.target and _is_temporary(statement):
+            if _is_temporary(statement):
                 session.temporary[lineage.target] = Mention(Dataset(lineage.target), "output")
+
+    def _alter(self, session: _Session, statement: TokenizedStatement) -> None:
+        """The columns that a table was created with no longer say which one an insert fills."""
+        if not {"add", "drop", "rename"}.isdisjoint(statement.outer_words):
+            lineage = self._statements.trace(statement, session.path)
+            if lineage.target and lineage.action == "alter":
+                self._statements.forget(lineage.target)
+
+    def _creates_nothing(self, statement: TokenizedStatement, lineage: Lineage, target: str) -> bool:
+        """Whether `if not exists` meets a table with other columns, which this statement cannot have made."""
+        if "exists" not in statement.head or _is_temporary(statement):
+            return False
+        known = [name.casefold() for name in self._statements.columns([target])[target]]
+        return bool(known) and known != [column.name.casefold() for column in lineage.columns]
 
     def _effects(
         self, session: _Session, query: LoggedQuery, statement: TokenizedStatement
@@ -240,6 +263,8 @@ class QueryLog:
         lineage: Lineage,
         target: str,
     ) -> Iterator[Report]:
+        if self._creates_nothing(statement, lineage, target):
+            return
         written = _through_temporary(self._statements.written_by(lineage, target), session.temporary)
         is_new = statement.words[0] in ("create", "select") or statement.words[1:2] == ["overwrite"]
         if is_new and written.is_complete:
@@ -266,14 +291,14 @@ class QueryLog:
         return table.lower().split(".")[-2:-1] == [self._home.lineage_schema.lower()]
 
 
-def _as_traced(statement: TokenizedStatement, dialect: str) -> Iterable[TokenizedStatement]:
+def _as_traced(statement: TokenizedStatement, session: _Session) -> Iterable[TokenizedStatement]:
     """The statement if it moves data, or the one that it amounts to if the tracer does not know it."""
-    words, text = statement.words, statement.text
+    words, text, dialect = statement.words, statement.text, session.path.dialect
     match words:
         case [first, *_] if first in _QUERIES:
             return [statement]
         case ["create", *_] if {"table", "view"} & {*statement.head}:
-            return [statement]
+            return statements_in(_UNPARSED_OPTIONS.sub("", statement.sql), dialect)
         case ["copy", "(", *_] if "to" in statement.outer_words:
             return statements_in(text(2, partner(statement.tokens, 1)), dialect)
         case ["copy", *_] if "to" in statement.outer_words:
@@ -281,10 +306,10 @@ def _as_traced(statement: TokenizedStatement, dialect: str) -> Iterable[Tokenize
         case ["declare", *_] if {"cursor", "for"} <= {*words}:
             return statements_in(text(words.index("for") + 1), dialect)
         case ["alter", "table", *_, "rename", "to", _]:
-            start = 4 if words[2:4] == ["if", "exists"] else 2
-            return statements_in(
-                f"create table {text(start, -4)}{text(-1)} as select * from {text(start, -3)}", dialect
-            )
+            start = next(at for at, one in enumerate(words) if one not in _BEFORE_NAMES)
+            old, new = text(start, -3), text(start, -4) + text(-1)
+            kind = "temp table" if session.temporary_named(old.replace('"', "")) else "table"
+            return statements_in(f"create {kind} {new} as select * from {old}", dialect)
     return []
 
 

@@ -44,7 +44,7 @@ class Statements:
             self._remembered.clear()
 
     def forget(self, table: str) -> None:
-        """After a temporary table is dropped, its name means the warehouse's table again."""
+        """Once a table is dropped or altered, the warehouse is asked for the columns of that name again."""
         if self._schemas.pop(table, None):
             self._remembered.clear()
 
