@@ -186,6 +186,6 @@ def _add_past_explanations(shelves: _Shelves, viewer: Viewer, runs: Sequence[Doc
     for run_id, node_id in unique(asked)[:_MOST_PAST_EXPLANATIONS]:
         moment = viewer.moment(run_id)
         with suppress(ProvenanceError):
-            if node_id in viewer.edition(viewer.version_at(moment)).graph.nodes:
+            if node_id in viewer.edition_at(moment).graph.nodes:
                 explanation = viewer.why_at(Place(node_id), as_of=moment)
                 shelves.add("why", explanation.to_dict(), node=node_id, run=run_id)

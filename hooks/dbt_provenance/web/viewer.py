@@ -37,11 +37,12 @@ class Viewer:
             return None
         return parse_time(as_of.strip()) or self.revision.ask(lambda store: resolve_moment(store, as_of))
 
-    def version_at(self, moment: datetime | None) -> str:
-        version = self.revision.version_at(moment)
-        if version is None:
-            raise ProvenanceError(f"Nothing had been recorded by {moment:%Y-%m-%d %H:%M:%S} UTC.")
-        return version
+    def edition_at(self, moment: datetime | None) -> Edition:
+        return self.edition(self._version_at(moment))
+
+    def sensitive(self, text: str | None) -> str | None:
+        """Text that may quote SQL or a value, such as a database's error, as this viewer may see it."""
+        return WITHHELD if text and self.restricted else text
 
     def runs(self) -> list[Run]:
         """The latest, newest first. The invocations of one scheduled run are one run."""
@@ -76,13 +77,15 @@ class Viewer:
         return [self._screened_incident(incident) for incident in reversed(found)]
 
     def history(self, name: str, moment: datetime | None = None) -> History:
-        edition = self.edition(self.version_at(moment))
+        edition = self.edition_at(moment)
         place = self.revision.ask(lambda store: resolve_with_former(store, edition.graph, name))
         history = self.revision.ask(lambda store: read_history(store, place, moment))
         if not self.restricted:
             return history
-        builds = [replace(build, error=build.error and WITHHELD) for build in history.builds]
-        return replace(history, builds=builds, changes=[_screened(edition, one) for one in history.changes])
+        builds = [replace(build, error=self.sensitive(build.error)) for build in history.builds]
+        changes = [_screened(edition, one) for one in history.changes]
+        restores = [one._replace(reason=edition.screened(one.reason)) for one in history.restores]
+        return replace(history, builds=builds, changes=changes, restores=restores)
 
     def why(self, name: str, since: str | None = None) -> Explanation:
         if self.restricted:
@@ -92,7 +95,7 @@ class Viewer:
 
     def why_at(self, place: Place, since: str | None = None, as_of: datetime | None = None) -> Explanation:
         """A fault may pass through a hidden column, so it is sought in the whole graph."""
-        version = self.version_at(as_of)
+        version = self._version_at(as_of)
         edition, graph = self.edition(version), self.revision.edition(version).graph
         found = self.revision.ask(lambda store: why_at(store, graph, place, since, as_of=as_of))
         if not self.restricted:
@@ -102,6 +105,12 @@ class Viewer:
         summary = edition.screened(found.summary) if is_open else WITHHELD
         notes = tuple(note for note in found.notes if not edition.mentions_hidden(note))
         return replace(found, summary=summary or "", causes=causes, notes=notes)
+
+    def _version_at(self, moment: datetime | None) -> str:
+        version = self.revision.version_at(moment)
+        if version is None:
+            raise ProvenanceError(f"Nothing had been recorded by {moment:%Y-%m-%d %H:%M:%S} UTC.")
+        return version
 
     def _screened_incident(self, incident: Incident) -> Incident:
         edition = self.edition()

@@ -103,7 +103,7 @@ def tagged_datasets(viewer: Viewing, tag: str, version: str) -> Json:
 @router.get("/page/why")
 def why(viewer: Viewing, node: str, column: str | None = None, run: str | None = None) -> Json:
     moment = viewer.moment(run)
-    place = _place(viewer.edition(viewer.version_at(moment)), node, column)
+    place = _place(viewer.edition_at(moment), node, column)
     return Json(viewer.why_at(place, as_of=moment).to_dict())
 
 

@@ -49,7 +49,7 @@ async def _page(
 
 
 def _edition(viewer: Viewing, as_of: AsOf = None) -> Edition:
-    return viewer.edition(viewer.version_at(viewer.moment(as_of)))
+    return viewer.edition_at(viewer.moment(as_of))
 
 
 Paged = Annotated[Page, Depends(_page)]
@@ -138,7 +138,7 @@ def impact_of(
 def sql(name: Name, viewer: Viewing, as_of: AsOf = None) -> Json:
     """The code that last built a model. It needs the role `sensitive`."""
     moment = viewer.moment(as_of)
-    node_id = viewer.edition(viewer.version_at(moment)).names.node(name)
+    node_id = viewer.edition_at(moment).names.node(name)
     code = held_code(viewer, node_id, moment)
     return Json({"node": node_id, "code": code and code.code, "sql": code and code.sql})
 

@@ -61,7 +61,7 @@ class QueryContext:
     def view(self, as_of: str | None) -> "View":
         viewer = self.viewer if as_of is None else self.asking()
         moment = viewer.moment(as_of)
-        return View(self, moment, viewer.edition(viewer.version_at(moment)))
+        return View(self, moment, viewer.edition_at(moment))
 
 
 @dataclass(frozen=True)

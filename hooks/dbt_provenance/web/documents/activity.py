@@ -22,7 +22,7 @@ from dbt_provenance.store.store import Store
 from dbt_provenance.store.unfinished import read_unfinished_runs
 from dbt_provenance.store.warehouse import Row
 from dbt_provenance.web.documents import Document
-from dbt_provenance.web.edition import WITHHELD, Edition
+from dbt_provenance.web.edition import Edition
 from dbt_provenance.web.viewer import Viewer
 
 _OF_A_FINDING = ("column", "kind", "text", "at", "ended_at")
@@ -70,7 +70,7 @@ def activities(
                     "estimated": bool(one.row_count_is_estimate),
                     "code": one.transformation_id,
                     "diff": diffs.get(one.run_id),
-                    "error": WITHHELD if viewer.restricted and one.error else one.error,
+                    "error": viewer.sensitive(one.error),
                 }
                 for one in entries
             ]

@@ -32,11 +32,7 @@ def outline(edition: Edition) -> Document:
 
 def drawn_nodes(graph: Graph) -> Iterator[Node]:
     """Tests are listed on their dataset, and an ephemeral model is part of each model that inlines it."""
-    return (node for node in graph.nodes.values() if is_drawn(node))
-
-
-def is_drawn(node: Node) -> bool:
-    return node.kind != "test" and not node.is_ephemeral
+    return (node for node in graph.nodes.values() if node.kind != "test" and not node.is_ephemeral)
 
 
 def stage_of(node: Node) -> str:

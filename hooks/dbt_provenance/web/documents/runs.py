@@ -14,7 +14,7 @@ from dbt_provenance.store.standing import count_outcomes, read_failures, runs_wi
 from dbt_provenance.store.store import Store
 from dbt_provenance.web.documents import Document
 from dbt_provenance.web.documents.trail import shortened
-from dbt_provenance.web.edition import WITHHELD, Edition
+from dbt_provenance.web.edition import Edition
 from dbt_provenance.web.viewer import Viewer
 
 _MOST_CLOSED_INCIDENTS = 50
@@ -82,7 +82,7 @@ def failures(viewer: Viewer, runs: Sequence[Run]) -> dict[str, list[Document]]:
             "kind": kind,
             "check": edition.screened(check),
             "status": one.status,
-            "message": WITHHELD if message and viewer.restricted else message,
+            "message": viewer.sensitive(message),
         }
 
     def once(found: Sequence[Build | Check]) -> Iterable[Build | Check]:
@@ -115,7 +115,7 @@ def describe_changes(
 def _moment(viewer: Viewer, run_id: str | None) -> tuple[Edition, Mapping[str, Build]]:
     moment = viewer.moment(run_id)
     builds = viewer.revision.ask(lambda store: latest_builds(store, until=moment))
-    return viewer.edition(viewer.version_at(moment)), builds
+    return viewer.edition_at(moment), builds
 
 
 def _named(graph: Graph, node_id: str, column: str | None = None) -> Document:
