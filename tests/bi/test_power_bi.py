@@ -289,7 +289,7 @@ def test_a_column_that_only_a_step_names_is_still_needed(tmp_path):
 )
 def test_each_connector_leads_to_its_table(query):
     queries = PowerQuery({})
-    assert queries.frame(query).doubt is None
+    assert queries.table(query).doubt is None
     assert [one.source for one in queries.sources.values()] == [Table("t", "s", "d")]
 
 
@@ -297,7 +297,7 @@ def test_each_connector_leads_to_its_table(query):
     "query", ["let a = (", "let a = b, b = a in a", 'PowerPlatform.Dataflows(null){[id="x"]}[Data]']
 )
 def test_a_query_that_cannot_be_followed_is_a_doubt(query):
-    assert PowerQuery({}).frame(query).doubt
+    assert PowerQuery({}).table(query).doubt
 
 
 @pytest.mark.parametrize(

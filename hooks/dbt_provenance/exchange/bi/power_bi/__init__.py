@@ -39,7 +39,6 @@ def home(path: Path) -> Path:
 
 
 def read(path: Path) -> Iterator[Content]:
-    path = home(path)
     if path.suffix == ".pbix":
         raise BadEntryError("a .pbix file cannot be read. In Power BI Desktop, save it as a project (.pbip)")
     if path.suffix == ".pbip":

@@ -51,21 +51,21 @@ class MTable:
 
 
 Reads = Callable[[object, MTable], MTable]
-"""What a function of a row, or any other value, reads: as the `filters` and the `doubt` of a frame."""
+"""What a function of a row, or any other value, reads: as the `filters` and the `doubt` of a table."""
 
 
-def combined(frames: list[MTable]) -> MTable:
+def combined(tables: list[MTable]) -> MTable:
     return MTable(
-        lambda name: unique(ref for frame in frames for ref in frame.column(name)),
-        unique(ref for frame in frames for ref in frame.filters),
-        unique(ref for frame in frames for ref in frame.named),
-        doubt=next((frame.doubt for frame in frames if frame.doubt), None),
+        lambda name: unique(ref for table in tables for ref in table.column(name)),
+        unique(ref for table in tables for ref in table.filters),
+        unique(ref for table in tables for ref in table.named),
+        doubt=next((table.doubt for table in tables if table.doubt), None),
     )
 
 
-def opaque(frames: list[MTable], doubt: str) -> MTable:
-    """Any column may come from any column of the frames."""
-    whole = combined(frames)
+def opaque(tables: list[MTable], doubt: str) -> MTable:
+    """Any column may come from any column of the tables."""
+    whole = combined(tables)
     return MTable(
         filters=whole.filters, named=whole.named, doubt=whole.doubt or (doubt if whole.filters else None)
     )

@@ -161,9 +161,9 @@ class TabularModel:
         formulas = [*items, *(each for each in sources if each.get("type") == "calculated")]
         tokens = dax.tokens_of("\n".join(map(code_of, formulas)))
         everything = [ref for ref in self._named_in(tokens, "") if ref.dataset != table]
-        frame = combined([self._frame(each) for each in sources])
-        self._filters[table] = [*frame.filters, *everything]
-        self._doubts[table] = frame.doubt
+        loaded_from = combined([self._partition(each) for each in sources])
+        self._filters[table] = [*loaded_from.filters, *everything]
+        self._doubts[table] = loaded_from.doubt
         if items or any(each.kind == "call" and each.value.upper() == "NAMEOF" for each in tokens):
             self._switches.add(table)
         for name, column in self.columns[table].items():
@@ -173,7 +173,7 @@ class TabularModel:
             elif formulas:
                 reads = self._calculated(origin, tokens, everything)
             else:
-                reads = frame.column(origin)
+                reads = loaded_from.column(origin)
             others = (
                 column.get("sortByColumn"),
                 mapping(column, "relatedColumnDetails").get("groupByColumn"),
@@ -183,13 +183,13 @@ class TabularModel:
                 name, reads=[r for r in unique(reads) if r != Ref(table, name)]
             )
         loaded = {ref for name in self.columns[table] for ref in self.fields[Ref(table, name)].reads}
-        if unloaded := [ref for ref in frame.named if ref.field and ref not in loaded]:
+        if unloaded := [ref for ref in loaded_from.named if ref.field and ref not in loaded]:
             self.fields[Ref(table, "(Power Query steps)")] = BiField("(Power Query steps)", reads=unloaded)
 
-    def _frame(self, source: Json) -> MTable:
+    def _partition(self, source: Json) -> MTable:
         match source.get("type"):
             case "m":
-                return self._queries.frame(code_of(source))
+                return self._queries.table(code_of(source))
             case "entity":
                 connection, schema = text(source.get("expressionSource")), text(source.get("schemaName"))
                 return self._queries.entity(connection, schema or None, text(source.get("entityName")))

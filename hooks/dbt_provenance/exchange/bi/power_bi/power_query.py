@@ -52,10 +52,10 @@ class PowerQuery:
         for name, source in queries.items():
             self._scope[name] = cache(partial(self._evaluated, source))
 
-    def frame(self, source: str) -> MTable:
+    def table(self, source: str) -> MTable:
         self._steps = 0
         try:
-            return self._frame(self._evaluated(source))
+            return self._as_table(self._evaluated(source))
         except ValueError:
             return MTable(doubt="its Power Query is not valid")
         except RecursionError:
@@ -81,7 +81,7 @@ class PowerQuery:
     def _evaluated(self, source: str) -> Any:
         return self._value(tokens_of(source), self._scope)
 
-    def _frame(self, value: object) -> MTable:
+    def _as_table(self, value: object) -> MTable:
         if isinstance(value, MTable):
             return value
         if not isinstance(value, _Place):
@@ -91,7 +91,7 @@ class PowerQuery:
         return self.source(Table(*reversed(value.names[-3:])), value.dialect)  # type: ignore[arg-type]
 
     def _value(self, tokens: Sequence[MToken], scope: _Scope) -> Any:
-        """A text, a list, a record, a function, a place or a frame. Anything else is None."""
+        """A text, a list, a record, a function, a place or a table. Anything else is None."""
         self._steps += 1
         if self._steps > _MOST_STEPS:
             raise RecursionError
@@ -130,7 +130,7 @@ class PowerQuery:
             return "".join(value if isinstance(value, str) else _UNKNOWN for value in values)
         if all(isinstance(value, list) for value in values):
             return [item for value in values for item in value]
-        return combined([self._frame(value) for value in values])
+        return combined([self._as_table(value) for value in values])
 
     def _chain(self, first: MToken, rest: Sequence[MToken], scope: _Scope) -> Any:
         """A value, and the calls and look-ups that follow it."""
@@ -159,8 +159,8 @@ class PowerQuery:
             elif isinstance(value, _Place) and token.value in ("Data", "?"):
                 pass
             elif isinstance(value, (_Place, MTable)):
-                frame = self._frame(value)
-                value = frame.only(token.value) if token.kind == "field" else frame
+                table = self._as_table(value)
+                value = table.only(token.value) if token.kind == "field" else table
             else:
                 value = None
         return value
@@ -184,13 +184,13 @@ class PowerQuery:
         if function == "Value.NativeQuery" and isinstance(first, _Place):
             return self._native(first, second)
         if function == "Table.Combine" and isinstance(first, list):
-            return combined([self._frame(each) for each in first])
+            return combined([self._as_table(each) for each in first])
         if function.startswith("Table.") and isinstance(first, (_Place, MTable)):
-            given = [self._frame(each) if isinstance(each, _Place) else each for each in arguments[1:]]
-            if frame := m_tables.apply(
-                function.removeprefix("Table."), self._frame(first), given, self._reads
+            given = [self._as_table(each) if isinstance(each, _Place) else each for each in arguments[1:]]
+            if table := m_tables.apply(
+                function.removeprefix("Table."), self._as_table(first), given, self._reads
             ):
-                return frame
+                return table
         read = self._reads(arguments, MTable())
         doubt = f"its Power Query calls {function[:60]}, which is not followed"
         return (
@@ -211,7 +211,7 @@ class PowerQuery:
                 [self._reads(each, row) for each in (value.values() if isinstance(value, dict) else value)]
             )
         if not isinstance(value, _Function):
-            return self._frame(value)
+            return self._as_table(value)
         reads = []
         for first, rest in chains(value.body):
             is_row = first.kind == "name" and first.value in value.parameters
@@ -224,7 +224,7 @@ class PowerQuery:
             elif first.value in value.scope or _DATABASE.fullmatch(first.value):
                 if isinstance(called := value.scope.get(first.value, lambda: None)(), _Function):
                     reads.append(self._reads(called, row))
-                read = self._frame(self._chain(first, rest, value.scope))
+                read = self._as_table(self._chain(first, rest, value.scope))
                 reads.append(
                     read if read.is_one_column else opaque([read], "its Power Query looks into another table")
                 )

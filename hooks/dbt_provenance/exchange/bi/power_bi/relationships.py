@@ -23,9 +23,7 @@ class Relationships:
             if each.get("crossFilteringBehavior") == "bothDirections" or each.get("fromCardinality") == "one":
                 self._flows.append((many, one, is_active))
 
-    def keys(
-        self, starts: Collection[str], ends: Collection[str], named: Collection[Ref] = ()
-    ) -> Sequence[Ref]:
+    def keys(self, starts: Collection[str], ends: Collection[str], named: Collection[Ref]) -> Sequence[Ref]:
         """The columns on the way from any of `starts` to any of `ends`.
 
         A relationship whose two columns are `named` counts in both directions, as USERELATIONSHIP and
