@@ -46,7 +46,7 @@ class TableMatcher:
         self._default_schema = default_schema
         self._named: dict[str, list[tuple[Relation, str]]] = defaultdict(list)
         own = {node.fqn: node.relation for node in graph.nodes.values() if node.relation and node.fqn}
-        names = [(str(graph.node_of(fqn)), own.get(fqn)) for fqn in own]
+        names = [(str(graph.node_of(fqn)), relation) for fqn, relation in own.items()]
         names += ((node_id, relation_named(fqn)) for node_id, fqn in other_names if fqn not in own)
         for node_id, relation in names:
             if relation and node_id in graph.nodes and graph.nodes[node_id].relation:
@@ -84,9 +84,9 @@ class TableMatcher:
         if table.schema is None:
             lacking = [(one, lacks) for one, lacks in lacking if 2 * len(lacks) <= len(wanted)]
         best = [one for one, lacks in lacking if not any(other < lacks for _, other in lacking)]
-        doubt = f"{written(table)} could be {' or '.join(one.fqn for one in best)}" if best[1:] else None
-        if len(best) > 3:
-            doubt = f"{written(table)} could be any of {listed([one.fqn for one in best])}"
+        names = [one.fqn for one in best]
+        choices = f"any of {listed(names)}" if len(names) > 3 else " or ".join(names)
+        doubt = f"{written(table)} could be {choices}" if len(names) > 1 else None
         return [Match(one, doubt) for one in best if one.node]
 
     def _columns(self, node_id: str) -> Schema:

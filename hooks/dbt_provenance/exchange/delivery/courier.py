@@ -20,7 +20,7 @@ class Courier:
     down or overloaded sees few. The threads are daemons: one that hangs cannot keep dbt from exiting.
     """
 
-    def __init__(self, sender: Sender, shrink: Callable[[Message], Message | None] = lambda _: None) -> None:
+    def __init__(self, sender: Sender, shrink: Callable[[Message], Message | None]) -> None:
         self.problem: str | None = None
         """Why the latest attempt that failed did."""
         self._sender = sender

@@ -52,7 +52,7 @@ def present(**fields: Any) -> dict[str, Any]:
     return {key: value for key, value in fields.items() if value is not None}
 
 
-def schema(columns: Schema | None, node: Node | None = None) -> Facets:
+def schema(columns: Schema | None, node: Node | None) -> Facets:
     if not columns:
         return {}
     described = {doc.name.lower(): doc.description for doc in node.columns.values()} if node else {}
@@ -77,7 +77,7 @@ def dbt_ol_alias(node: Node, namespace: str) -> Facets:
     return {} if theirs == node.fqn else {"symlinks": facet("SymlinksDatasetFacet", identifiers=identifiers)}
 
 
-def dataset_description(node: Node, columns: Schema | None = None) -> Facets:
+def dataset_description(node: Node, columns: Schema | None) -> Facets:
     """Documentation, ownership and tags, with the tags of those columns that exist."""
     spelling = {name.lower(): name for name in columns or ()}
     column_tags = [

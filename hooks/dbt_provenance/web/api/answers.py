@@ -21,8 +21,8 @@ Sides = Literal["upstream", "downstream", "both"]
 
 
 class Page(NamedTuple):
-    limit: int = DEFAULT_LIMIT
-    offset: int = 0
+    limit: int
+    offset: int
 
     def of(self, items: Sequence[T]) -> Sequence[T]:
         if not (1 <= self.limit <= MOST_IN_A_PAGE and self.offset >= 0):
