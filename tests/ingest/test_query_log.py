@@ -127,6 +127,10 @@ def logged(sql, session="a", **fields):
         (f"create table if not exists archive as select total from mart.sales; {INSERT}", INSERTED),
         (f"create table if not exists archive (key int); {INSERT}", INSERTED),
         ("create table if not exists archive as select id as key, email as mail from orders", INSERTED),
+        (
+            "drop table public.archive; create table if not exists archive as select id from orders",
+            {"orders > archive", "orders.id > archive.id"},
+        ),
         ("create table if not exists t as select id from orders", {"orders > t", "orders.id > t.id"}),
         (
             f"create table archive (old int, key int, mail text); alter table archive drop old; {INSERT}",

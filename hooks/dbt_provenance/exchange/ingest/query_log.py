@@ -127,6 +127,8 @@ class QueryLog:
         self._path = path
         self._sessions: dict[str | None, _Session] = {}
         self._reads: dict[tuple[object, ...], Read] = {}
+        self._dropped: set[str] = set()
+        """The bare names of the tables that the log has dropped, whose known columns may be out of date."""
 
     def add(self, line: int | None, query: LoggedQuery) -> Iterator[Entry]:
         session = self._session(query)
@@ -205,6 +207,8 @@ class QueryLog:
         """What a temporary table held reaches nothing that is written from it later."""
         for listed in split(list(dropwhile(lambda token: word(token) in _BEFORE_NAMES, statement.tokens))):
             name = "".join(token.text for token in listed[: end_of_name(listed, 0)])
+            if statement.words[0] == "drop":
+                self._dropped.add(_bare(name))
             for table in session.temporary_named(name):
                 if statement.words[0] == "drop":
                     del session.temporary[table]
@@ -232,7 +236,7 @@ class QueryLog:
 
     def _creates_nothing(self, statement: TokenizedStatement, lineage: Lineage, target: str) -> bool:
         """Whether `if not exists` meets a table with other columns, which this statement cannot have made."""
-        if "exists" not in statement.head or _is_temporary(statement):
+        if "exists" not in statement.head or _is_temporary(statement) or _bare(target) in self._dropped:
             return False
         known = [name.casefold() for name in self._statements.columns([target])[target]]
         return bool(known) and known != [column.name.casefold() for column in lineage.columns]
@@ -327,6 +331,10 @@ def _as_empty_query(statement: TokenizedStatement, dialect: str) -> Iterable[Tok
     )
     name = statement.text(statement.words.index("table"), opening)
     return statements_in(f"create {name} as select {', '.join(selected)}", dialect)
+
+
+def _bare(table: str) -> str:
+    return table.rpartition(".")[2].casefold()
 
 
 def _is_temporary(statement: TokenizedStatement) -> bool:
