@@ -46,7 +46,9 @@ class TableMatcher:
         self._default_schema = default_schema
         self._named: dict[str, list[tuple[Relation, str]]] = defaultdict(list)
         own = {node.fqn: node.relation for node in graph.nodes.values() if node.relation and node.fqn}
-        names = [(str(graph.node_of(fqn)), relation) for fqn, relation in own.items()]
+        names: list[tuple[str, Relation | None]] = [
+            (str(graph.node_of(fqn)), relation) for fqn, relation in own.items()
+        ]
         names += ((node_id, relation_named(fqn)) for node_id, fqn in other_names if fqn not in own)
         for node_id, relation in names:
             if relation and node_id in graph.nodes and graph.nodes[node_id].relation:
