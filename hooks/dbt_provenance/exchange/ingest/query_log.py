@@ -1,6 +1,5 @@
 """Follows the sessions of a query log, to find what each really wrote and read."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import timedelta
@@ -36,8 +35,6 @@ _BEFORE_NAMES = frozenset(
 )
 _CONSTRAINTS = frozenset({"constraint", "primary key", "foreign key", "unique", "check", "exclude"})
 _NOT_CLOSED = "cannot parse the SQL from here on: a string, quoted name or comment is not closed"
-_UNPARSED_OPTIONS = re.compile(r"(?i)\bon\s+commit\s+drop\b|\bwith\s+((no\s+)?data|(\w+\s+)?check\s+option)$")
-"""Of a table or a view that a query makes. The parser lacks them, and they have no bearing on lineage."""
 _STRENGTH: dict[str | None, int] = {"TRANSFORMATION": 1, "AGGREGATION": 2}
 _MOST_OPEN_SESSIONS = 10_000
 
@@ -302,7 +299,7 @@ def _as_traced(statement: TokenizedStatement, session: _Session) -> Iterable[Tok
         case [first, *_] if first in _QUERIES:
             return [statement]
         case ["create", *_] if {"table", "view"} & {*statement.head}:
-            return statements_in(_UNPARSED_OPTIONS.sub("", statement.sql), dialect)
+            return _without_options(statement, dialect)
         case ["copy", "(", *_] if "to" in statement.outer_words:
             return statements_in(text(2, partner(statement.tokens, 1)), dialect)
         case ["copy", *_] if "to" in statement.outer_words:
@@ -315,6 +312,18 @@ def _as_traced(statement: TokenizedStatement, session: _Session) -> Iterable[Tok
             kind = "temp table" if session.temporary_named(old.replace('"', "")) else "table"
             return statements_in(f"create {kind} {new} as select * from {old}", dialect)
     return []
+
+
+def _without_options(statement: TokenizedStatement, dialect: str) -> Iterable[TokenizedStatement]:
+    """Those of a `create ... as` that the parser lacks. They have no bearing on lineage."""
+    words, text = statement.words, statement.text
+    match words:
+        case [*_, "with", "data"] | [*_, "with", "no", "data"] | [*_, "check", "option"] if "with" in words:
+            return statements_in(text(0, -1 - words[::-1].index("with")), dialect)
+    for at in range(len(words)):
+        if words[at : at + 3] == ["on", "commit", "drop"]:
+            return statements_in(f"{text(0, at)} {text(at + 3)}", dialect)
+    return [statement]
 
 
 def _as_empty_query(statement: TokenizedStatement, dialect: str) -> Iterable[TokenizedStatement]:
