@@ -33,3 +33,23 @@ def test_its_time_window_is_no_part_of_a_full_build(duckdb_project):
     project.dbt("run")
     evidence = answer(project, "why", "takings.amount")["causes"][0]["evidence"]
     assert "in a full refresh" in evidence and "lowers its amount by 20%" in evidence
+
+
+def test_a_filter_of_its_later_runs_leaves_a_left_joined_table_to_its_own_columns(duckdb_project):
+    project = duckdb_project
+    daily = """
+        {{ config(materialized='incremental', unique_key='day') }}
+        with spent as (
+          select day, sum(cost) as cost from {{ ref('costs') }}
+          {% if is_incremental() %} where day > (select max(day) from {{ this }}) {% endif %} group by 1
+        )
+        select earned.day, earned.revenue, spent.cost
+        from {{ ref('earned') }} as earned left join spent on spent.day = earned.day"""
+    costs = TABLE + "select n % 50 as day, 5 as cost from range(500) t(n)"
+    earned = TABLE + "select n as day, 9 as revenue from range(50) t(n)"
+    project.write({"models/daily.sql": daily, "models/costs.sql": costs, "models/earned.sql": earned})
+    project.dbt("run")
+    project.write({"models/costs.sql": costs + " where n % 50 > 9"})
+    project.dbt("run")
+    cost, revenue = (answer(project, "why", f"daily.{one}", "--record-only") for one in ("cost", "revenue"))
+    assert ([one["node"] for one in cost["causes"]], revenue["causes"]) == (["model.shop.costs"], [])

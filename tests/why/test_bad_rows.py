@@ -15,7 +15,7 @@ LOAD = """
       case when n % 10 > 0 then 'paid' else 'failed' end as outcome, 'pending' as status,
       ['usd', 'eur', 'gbp'][1 + n % 3] as currency,
       (100 + n * 7919 % 900) * (1 - 2 * (n % 13 = 0)::int) as amount,
-      n % 13 = 0 as is_refund, false as is_deleted,
+      n % 13 = 0 as is_refund, false as is_deleted, {day} as batch_id,
       today - to_seconds(80000 - n % 1000 * 70) as created, today as _fivetran_synced
     from range({day} * 1000, {day} * 1000 + 1000) as numbers (n),
       (select timestamp '{start}' + to_days({day} - 1) as today)
@@ -23,6 +23,10 @@ LOAD = """
 SALES = """
     select c.*, u.city from {charges} as c left join {customers} as u on u.id = c.customer_id
     where not c.is_deleted and c.receipt is not null
+"""
+SPEND = """
+    select customer_id, sum(amount) as amount, sum((status = 'settled')::int) as settled
+    from {sales} group by 1
 """
 
 
@@ -42,9 +46,7 @@ def after(fault, column="amount"):
     """The first cause, and how many rows its query gives. `fault` is done after the fifth day's load."""
     models = {
         "sales": Model("sales", "table", SALES, ("charges", "customers")),
-        "spend": Model(
-            "spend", "table", "select customer_id, sum(amount) as amount from {sales} group by 1", ("sales",)
-        ),
+        "spend": Model("spend", "table", SPEND, ("sales",)),
     }
     shop = Shop(0, lookups={"charges": 0, "customers": 0}, models=models)
     simulation = Simulation(shop)
@@ -130,3 +132,17 @@ def test_nulls_are_not_placed_among_the_values_that_they_replaced():
     cause = explain(simulation.graph(), simulation.past(), Place("daily", "amount"), simulation).causes[0]
     assert (cause.kind, cause.segment) == ("nulls", None)
     assert simulation.query(cause.query) == simulation.query("from orders where channel is null")
+
+
+def test_a_status_that_only_the_newest_rows_ever_have_is_no_new_value():
+    renamed = "update loaded set status = 'on hold' where currency = 'gbp'"
+    cause, found = after(renamed, "settled")
+    assert (str(cause.segment), found) == ("status = 'on hold'", 334)
+
+
+@pytest.mark.parametrize(
+    ("copied", "segment"),
+    [("loaded where currency = 'eur'", "currency = 'eur'"), ("charges where batch_id = 3", "batch_id = 3")],
+)
+def test_a_batch_is_the_segment_of_copies_only_if_nothing_else_is(copied, segment):
+    assert str(after(f"insert into loaded from {copied}")[0].segment) == segment

@@ -63,3 +63,31 @@ def test_rows_that_come_in_clusters_vary_more():
     by_record, by_rows = play(IN_CLUSTERS, range(-29, LAST + 1))
     assert by_record.causes and not by_rows.causes
     assert by_rows.notes[0].endswith(", which is within how its days vary.")
+
+
+@pytest.mark.parametrize(("last_weekday", "causes"), [(5, []), (4, ["payments"])])
+def test_a_first_weekend_without_rows_is_a_note_if_earlier_ones_had_none(last_weekday, causes):
+    def rows(day, last_weekday=5):
+        return f"from ({load(day)}) where isodow(paid_at) <= {last_weekday}"
+
+    class Weekdays(World):
+        def creation(self):
+            history = " union all ".join(rows(day) for day in range(-29, 1))
+            return [f"create table payments as {history}", f"create table visits as {load(0)}"]
+
+    models = {
+        name: Model(name, "table", TAKINGS.replace("payments", source), (source,))
+        for name, source in (("takings", "payments"), ("traffic", "visits"))
+    }
+    simulation = Simulation(Weekdays(0, lookups={"payments": 0, "visits": 0}, models=models))
+    for day in range(1, 9):
+        simulation.database.execute(f"insert into payments {rows(day, last_weekday)}")
+        simulation.database.execute(f"insert into visits {load(day)}")
+        simulation.load()
+        if day > 1:
+            simulation.run()
+    place = Place("takings", "amount")
+    assert explain(simulation.graph(), simulation.past(), place).causes
+    answer = explain(simulation.graph(), simulation.past(), place, simulation)
+    assert [one.node for one in answer.causes] == causes
+    assert causes or answer.notes[0].endswith("as on those days in each of the 4 weeks before.")

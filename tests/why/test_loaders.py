@@ -126,6 +126,8 @@ def test_copies_are_seen_where_no_one_column_is_the_key(loader, days, monkeypatc
     [cause] = why(play(loader, f"{again} where {OF_THE_LOAD}", days=days)).causes
     assert (cause.node, cause.column, cause.kind) == ("deals", None, "duplicates")
     assert "are copies of others" in cause.evidence
+    [cause] = why(play(loader, f"{again} where {OF_THE_LOAD} and kind = 'renewal'", days=days)).causes
+    assert str(cause.segment) == "kind = 'renewal'"
 
 
 def test_a_duration_is_traced_to_its_two_times():

@@ -1,5 +1,7 @@
 """By value: the rows, sum and sum of squares in the bad loads, then in those before."""
 
+from datetime import datetime
+
 import pytest
 
 from dbt_provenance.analysis.segments import best_segment
@@ -11,8 +13,10 @@ from dbt_provenance.analysis.why.tallies import (
     changes_in_count,
     losers,
     moved,
+    new_on_record,
     rises_in_rate,
 )
+from dbt_provenance.graph.measurements import bucket_of, sketch_of
 
 
 def rows(**counts):
@@ -56,3 +60,13 @@ def test_the_categories_that_came_and_those_that_gave_way():
 def test_one_of_two_values_that_has_no_new_rows_is_a_segment():
     cells = dict.fromkeys("abcd", changes_in_count(rows(oak=(0, 414), teak=(46, 261)), -1))
     assert best_segment(cells, is_estimate=True).values == ("oak",)
+
+
+@pytest.mark.parametrize("was", ["West", "South"])
+def test_a_new_value_is_not_guessed_from_others_as_common_in_its_bucket(was):
+    assert bucket_of("West") == bucket_of("Northwest") != bucket_of("South")
+    old, new = (
+        sketch_of(["Northeast", "South", "West", last], datetime(2025, 1, 1)) for last in (was, "Northwest")
+    )
+    tally = {value: NewAndOld(Sums(1), Sums()) for value in ("Northeast", "South", "West", "Northwest")}
+    assert not new_on_record(tally, old, new)

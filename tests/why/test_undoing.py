@@ -1,5 +1,7 @@
 """Edits are tried on today's inputs, on DuckDB."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from benchmarks.why.faults import Fault
@@ -7,6 +9,7 @@ from benchmarks.why.simulation import Simulation
 from benchmarks.why.worlds import Fact, Model, World
 from dbt_provenance.analysis.rows.versions import ModelVersions, compared_rows
 from dbt_provenance.analysis.why import explain, undoing
+from dbt_provenance.analysis.why.edits import _is_in_every_run
 from dbt_provenance.graph.graph import Place
 from dbt_provenance.graph.runs import Transformation
 from dbt_provenance.warehouses import engine_for
@@ -95,12 +98,28 @@ def test_large_inputs_are_not_read(monkeypatch):
     assert [one.node for one in answer_after(REWRITTEN).causes] == ["staged"]
 
 
-def test_an_incremental_model_is_tried_as_in_a_full_refresh_unless_its_filters_were_edited():
+def test_an_incremental_model_is_tried_as_in_a_full_refresh():
     assert answer_after(REWRITTEN, built_as="incremental").causes == ()
     [cause] = answer_after(("staged", "/ 100", "/ 102"), built_as="incremental").causes
     assert "in a full refresh that changes" in cause.evidence
-    [cause] = answer_after(("staged", "amount > 0", "not amount <= 0"), built_as="incremental").causes
-    assert "that changes" not in cause.evidence
+    assert answer_after(("staged", "amount > 0", "not amount <= 0"), built_as="incremental").causes == ()
+
+
+@pytest.mark.parametrize(
+    ("edit", "is_tried"),
+    [
+        (("a > 0", "a >= 1"), True),
+        (("e > 0", "e > 1"), True),
+        *(((f"{n} > 0", f"{n} > 1"), False) for n in "bcd"),
+    ],
+)
+def test_but_not_an_edit_that_only_some_runs_have(edit, is_tried):
+    code = """
+        {% set late %} and b > 0 {% endset %} {% set days = 3 %} select * from t where a > 0
+        {%- if is_incremental() %} {% if days %} and c > 0 {% endif %} and d > 0 {{ late }} {%- endif %}
+        and e > 0"""
+    was, now = (SimpleNamespace(code=one, uses={}, variables={}) for one in (code, code.replace(*edit)))
+    assert _is_in_every_run(was, now) == is_tried
 
 
 def test_the_same_values_in_other_rows_are_a_change():

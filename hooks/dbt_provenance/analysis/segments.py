@@ -129,20 +129,36 @@ def best_of_counts(tallies: Tallies) -> Segment | None:
     )
 
 
-def tally(warehouse: Warehouse, rows: exp.Expr, measures: Sequence[exp.Expr], columns: Schema) -> Tallies:
-    """Sum the measures by each column that has few values. It is a glance at some rows, then one scan."""
+def tally(
+    warehouse: Warehouse,
+    rows: exp.Expr,
+    measures: Sequence[exp.Expr],
+    columns: Schema,
+    with_keys: bool = False,
+) -> Tallies:
+    """Sum the measures by each column that has few values. It is a glance at some rows, then one scan.
+
+    `with_keys` lets in a small table's columns whose values each have about one row.
+    """
     one_part = warehouse.engine.tree("cast(0 as int)")
-    tallies = tally_parts(warehouse, rows, measures, columns, one_part).get(0, {}) if columns else {}
+    tallies = (
+        tally_parts(warehouse, rows, measures, columns, one_part, with_keys).get(0, {}) if columns else {}
+    )
     return {name: one for name, one in tallies.items() if name != ALL}
 
 
 def tally_parts(
-    warehouse: Warehouse, rows: exp.Expr, measures: Sequence[exp.Expr], columns: Schema, part: exp.Expr
+    warehouse: Warehouse,
+    rows: exp.Expr,
+    measures: Sequence[exp.Expr],
+    columns: Schema,
+    part: exp.Expr,
+    with_keys: bool = False,
 ) -> dict[int, Tallies]:
     """As `tally`, for each value of a whole number, and over `ALL` of its rows too."""
     engine = warehouse.engine
     texts = {name: engine.as_text(column_named(name), data_type) for name, data_type in columns.items()}
-    names = [*_with_few_values(warehouse, rows, texts), ALL]
+    names = [*_with_few_values(warehouse, rows, texts, with_keys), ALL]
     texts[ALL] = engine.tree("cast(null as text)")
     keys, sums = _columns("k", names), _columns("s", measures)
     label = exp.case("slot")
@@ -215,7 +231,9 @@ def _scored(column: str, cells: Mapping[Value, Cell], is_estimate: bool) -> Iter
             yield score, Segment(column, tuple(sorted(values, key=str)), min(share, 1))
 
 
-def _with_few_values(warehouse: Warehouse, rows: exp.Expr, texts: Mapping[str, exp.Expr]) -> list[str]:
+def _with_few_values(
+    warehouse: Warehouse, rows: exp.Expr, texts: Mapping[str, exp.Expr], with_keys: bool
+) -> list[str]:
     if not texts:
         return []
     counts = (exp.Count(this=exp.Distinct(expressions=[exp.column(f"k{n}")])) for n in range(len(texts)))
@@ -228,7 +246,9 @@ def _with_few_values(warehouse: Warehouse, rows: exp.Expr, texts: Mapping[str, e
     )
     [row] = read(warehouse, query)
     distinct = {name: row[f"d{n}"] for n, name in enumerate(texts)}
-    few = [name for name in texts if distinct[name] <= min(MOST_DISTINCT, row["seen"] / 2)]
+    few = [
+        name for name in texts if distinct[name] <= min(MOST_DISTINCT, row["seen"] / (1 if with_keys else 2))
+    ]
     return sorted(few, key=lambda name: (distinct[name] < 2, distinct[name]))[:_MOST_COLUMNS]
 
 

@@ -66,6 +66,11 @@ def days_of(facts: Facts, node_id: str, warehouse: Warehouse) -> "Days | None":
     ages = {name: one.age for name, one in filled.items() if one.age and one.age < _OLDEST.total_seconds()}
     if not ages or not (last.window or last.scanned >= _LEAST_ROWS):
         return None
+    # A time that has been ahead of the clock, such as a due date, does not tell when its row came.
+    seen_ages = {
+        name: [one.columns[name].age or 0 for one in history if name in one.columns] for name in ages
+    }
+    ages = {name: min(of) for name, of in seen_ages.items() if all(of)} or ages
     # A loader's stamp is the last resort, since all of the history may share one.
     fresh = (name for name in ages if ages[name] < 1.1 * min(ages.values()) + 3 * DAY.total_seconds())
     time = min(fresh, key=lambda name: (bool(LOADER_TIME.search(name)), ages[name]))

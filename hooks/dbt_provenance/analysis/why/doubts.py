@@ -43,7 +43,8 @@ def doubts(facts: Facts, changes: Changes) -> Iterator[str]:
 def _moves(facts: Facts, changes: Changes) -> Iterator[Finding]:
     """The lasting anomalies of the target, and of the sources that reach it."""
     for finding in (one for one in changes.findings if one.until is None):
-        if not finding.anomaly or is_by_design(finding.anomaly, facts.graph, facts.past.measurements):
+        anomaly = finding.anomaly
+        if is_by_design(anomaly, facts.graph, facts.past.measurements) if anomaly else not finding.excuse:
             continue
         is_origin = facts.is_origin(finding.place.node)
         if facts.scope.is_target(finding.place) or (is_origin and Suspect(facts, finding).arrival):

@@ -33,6 +33,9 @@ _LONGEST_QUOTE = 100
 _MOST_DIFF_LINES = 60
 _SAME_ROWS = frozenset({"table", "view", "materialized_view", None})
 _CONFIG_CALL = re.compile(r"(?s)\{\{-?\s*config\s*\(.*?\)\s*-?\}\}")
+_TAG = re.compile(r"(?s)(\{%.*?%\}|\{\{.*?\}\})")
+_OPENING = re.compile(r"\{%[-+]?\s*((if|for|call|filter|raw)\b|set\b[^=]*$)")
+_CLOSING = re.compile(r"\{%[-+]?\s*end")
 _SETTING = re.compile(
     rf"""\b({"|".join(ROW_SETTINGS)})['"]?\s*[=:]\s*(\[[^]]*\]|'[^']*'|"[^"]*"|[Tt]rue|\d+)"""
 )
@@ -79,8 +82,9 @@ def code_findings(facts: Facts, node_id: str, anomalous: Collection[int]) -> Ite
             user = f", which {facts.label(node_id)} uses," if edit.is_indirect else ""
             said = f"{words.listed(edit.parts)}{user} {edit.verb}{scope_words(touched)}{edit.quote}"
             found = _code_change(facts, touched, "origin", builds[old].turn, builds[new].turn, said)
-            # An incremental model's filter cannot be tried, since its table has moved on.
+            # What only an incremental model's later runs do cannot be tried, since its table has moved on.
             is_of_filter = keeps_old_rows(facts, node_id) and Place(node_id) in touched
+            is_of_filter = is_of_filter and not _is_in_every_run(codes[old], codes[new])
             is_lost = node_id == facts.target.node and found.faults[0].signal == "gone"
             versions = () if is_of_filter or is_lost else _sql_versions(codes[old], codes[new])
             yield replace(found, until=until, diff=edit.diff, ephemeral=edit.ephemeral, versions=versions)
@@ -169,6 +173,20 @@ def _changed_logic(facts: Facts, node_id: str, old: Reading, new: Reading) -> li
 
 def _sql_versions(was: Transformation | None, now: Transformation | None) -> tuple[Transformation, ...]:
     return (was, now) if was and now and was.sql != now.sql and _config(was) == _config(now) else ()
+
+
+def _is_in_every_run(was: Transformation | None, now: Transformation | None) -> bool:
+    """Whether the edit is to plain SQL, outside any block such as `if is_incremental()`."""
+
+    def jinja(code: Transformation) -> Iterator[object]:
+        yield code.uses, code.variables
+        depth = 0
+        for piece in _TAG.split(code.code):
+            if depth or _TAG.fullmatch(piece):
+                yield piece
+            depth += bool(_OPENING.match(piece)) - bool(_CLOSING.match(piece))
+
+    return bool(was and now and list(jinja(was)) == list(jinja(now)))
 
 
 def _config(code: Transformation) -> tuple[object, str]:

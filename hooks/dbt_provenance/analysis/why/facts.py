@@ -77,7 +77,11 @@ class Facts:
     def use(self, parent_id: str, child_id: str) -> Use:
         """Where the SQL cannot tell, the parent matters in every way and its count proves nothing."""
         shape, table = self.shape(child_id), self.graph.nodes[parent_id].fqn
-        return (shape.uses.get(table) if shape and table else None) or Use(collapsed=True)
+        if not (shape and table and table in shape.uses):
+            return Use(collapsed=True)
+        use = shape.uses[table]
+        # The SQL is a full build's. A filter that only later runs have narrows what is read, before any join.
+        return use if shape.predicates.get(table) else use._replace(confined=use.confined | {"FILTER"})
 
     def is_optional(self, parent_id: str, child_id: str) -> bool:
         """Whether it is on the far side of a left join."""

@@ -12,12 +12,13 @@ from dbt_provenance.analysis.why.figures import Sums
 from dbt_provenance.analysis.why.findings import Finding
 from dbt_provenance.analysis.why.rank import Suspect
 from dbt_provenance.errors import WarehouseError
-from dbt_provenance.graph.measurements import bucket_of
+from dbt_provenance.graph.measurements import Measurement, bucket_of
 from dbt_provenance.store.warehouse import Warehouse
 
 _MOST_LOOKED_AT = 3
 _METRICS = ("new_rows", "mix", "size", "null_rate", "zero_rate", "false_rate", "negative_rate")
-_LEAST_DAYS = 14
+_WEEK = 7
+_LEAST_DAYS = 2 * _WEEK
 _ALIKE = 0.75
 """A day that moved by this much of the load's move is a precedent."""
 _BY_CHANCE = 3.5 / NormalDist().inv_cdf(0.75)
@@ -30,22 +31,37 @@ def habits(facts: Facts, suspects: Sequence[Suspect], warehouse: Warehouse) -> d
     for finding in [one.finding for one in suspects if _may_be_a_habit(facts, one)][:_MOST_LOOKED_AT]:
         source = days_of(facts, finding.place.node, warehouse)
         with suppress(WarehouseError):
-            if source and finding.anomaly and (excuse := _excuse(source, finding.anomaly)):
-                found[finding] = excuse
-    return found
+            if source and finding.kind == "stale":
+                found[finding] = _days_off(source, facts.at(finding.place.node, finding.good))
+            elif source and finding.anomaly:
+                found[finding] = _precedent(source, finding.anomaly)
+    return {finding: excuse for finding, excuse in found.items() if excuse}
 
 
 def _may_be_a_habit(facts: Facts, suspect: Suspect) -> bool:
     """Not what the table never had, nor a short load, which is as bad after a holiday's."""
-    anomaly = suspect.finding.anomaly
-    if not anomaly or anomaly.scope != "new" or anomaly.metric not in _METRICS or anomaly.is_a_first:
+    finding, anomaly = suspect.finding, suspect.finding.anomaly
+    is_checked = finding.check or any(link.symptom.check for link in suspect.links)
+    if is_checked or not facts.is_origin(finding.place.node):
         return False
-    is_checked = any(link.symptom.check for link in suspect.links)
+    if finding.kind == "stale" or not anomaly:
+        return finding.kind == "stale" and finding.until is None
     is_short = anomaly.metric == "new_rows" and anomaly.direction < 0
-    return facts.is_origin(anomaly.node_id) and not is_checked and not is_short
+    return anomaly.scope == "new" and anomaly.metric in _METRICS and not anomaly.is_a_first and not is_short
 
 
-def _excuse(source: Days, anomaly: Anomaly) -> str | None:
+def _days_off(source: Days, last_load: Measurement | None) -> str | None:
+    """The days that the newest row should have been followed by, in each of the weeks before."""
+    missed = range(1, round(source.age(last_load)) + 1) if last_load else ()
+    by_day = source.read([]).get((ROWS, None), {}) if 0 < len(missed) < _WEEK else {}
+    weeks = range(_WEEK, max(by_day, default=0), _WEEK)
+    # A day may take in the first hour of the next.
+    worked = {age for age, one in by_day.items() if one.rows > median(it.rows for it in by_day.values()) / 5}
+    is_usual = len(weeks) > 1 and not any(week - day in worked for week in weeks for day in missed)
+    return f"as on those days in each of the {len(weeks)} weeks before" if is_usual else None
+
+
+def _precedent(source: Days, anomaly: Anomaly) -> str | None:
     """Moves are in standard errors, since a load need not be a day's rows."""
     earlier = {age: one for age, one in _by_day(source, anomaly).items() if age > source.age(anomaly.before)}
     if len(earlier) < _LEAST_DAYS:
@@ -56,7 +72,7 @@ def _excuse(source: Days, anomaly: Anomaly) -> str | None:
     move = abs(observed.y - expected.y) / sqrt(expected.variance or 1)
     misses = {}
     for age, point in points.items():
-        if weeks := [points[one].y for one in points if one != age and one % 7 == age % 7]:
+        if weeks := [points[one].y for one in points if one != age and one % _WEEK == age % _WEEK]:
             misses[age] = anomaly.direction * (point.y - median(weeks)) / sqrt(point.variance or 1)
     # What the record has seen, the detector has judged, and it may have been a fault too.
     unseen = {age: miss for age, miss in misses.items() if age > source.age(source.first)}

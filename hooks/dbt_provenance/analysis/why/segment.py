@@ -16,7 +16,6 @@ from dbt_provenance.analysis.detection.roles import is_identifier, is_updated
 from dbt_provenance.analysis.rows.reading import cause_of, column_named
 from dbt_provenance.analysis.segments import Segment, Value
 from dbt_provenance.analysis.why import tallies as by_value
-from dbt_provenance.analysis.why.edited_row import edited_row
 from dbt_provenance.analysis.why.facts import Facts, sketch_in
 from dbt_provenance.analysis.why.figures import Sums, counted, row_figure, summed
 from dbt_provenance.analysis.why.findings import Finding
@@ -24,6 +23,7 @@ from dbt_provenance.analysis.why.hints import unreadable
 from dbt_provenance.analysis.why.matches import IS_UNMATCHED, Unmatched, count_unmatched, rows_to_read
 from dbt_provenance.analysis.why.new_rows import MOST_ROWS, BadLoads, bad_loads
 from dbt_provenance.analysis.why.rank import Suspect
+from dbt_provenance.analysis.why.rescaling import rescaled
 from dbt_provenance.analysis.why.tallies import NewAndOld, Tally
 from dbt_provenance.errors import WarehouseError
 from dbt_provenance.graph.measurements import bucket_of
@@ -116,9 +116,8 @@ class _Look:
         self._own = {name: one for name, one in columns.items() if name == self._column}
 
     def sight(self, has_effect: bool) -> Sight:
-        if edited := edited_row(self._facts, self._finding, self._warehouse, self._table):
-            segment, is_it = edited
-            return Sight(segment, bad_rows_query(self._warehouse.engine, self._table, segment or is_it))
+        if in_place := rescaled(self._facts, self._finding, self._warehouse, self._table):
+            return Sight(in_place[0], self._query(None, None, in_place[0]), in_place[1])
         is_bad, key = self._bad_rows(), column_named(self._column)
         if self._metric == "repeat_rate" and is_bad:
             segment = None if _is_whole_load(self._finding.anomaly) else self._repeated(key, is_bad)
@@ -179,10 +178,18 @@ class _Look:
             keys = segments.tally(self._warehouse, rows, [self._tree("1")], self._own).get(self._column, {})
             if 0 < len(keys) <= _MOST_VALUES:
                 return Segment(self._column, tuple(sorted(keys, key=str)))
-        copies = self._tree("count(*) over (partition by :judged)", judged=key)
-        rows = self._rows(self._others, self._tree(":judged is not null", judged=key), [copies])
-        measures = [self._tree("case when provenance_0 > 1 then 1 else 0 end"), self._tree("1")]
-        tallies = segments.tally(self._warehouse, rows, measures, self._others)
+        copies = self._tree(
+            "case when count(*) over (partition by :judged) > 1 then 1 else 0 end", judged=key
+        )
+        loads = bad_loads(self._facts, self._finding, self._warehouse, self._table)
+        is_new = self._tree("case when :holds then 1 else 0 end", holds=loads.is_bad if loads else all_of())
+        rows = self._rows(self._others, self._tree(":judged is not null", judged=key), [copies, is_new])
+        measures = map(self._tree, ("provenance_0", "1", "provenance_0 * provenance_1", "provenance_1"))
+        both = segments.tally(self._warehouse, rows, list(measures), self._others)
+        # Where the copies came with a load, they are held against its other rows, which share its batch.
+        sums = list(next(iter(both.values()), {}).values())
+        part = slice(2, 4) if sum(one[2] for one in sums) >= 0.45 * sum(one[0] for one in sums) else slice(2)
+        tallies = {name: {value: one[part] for value, one in of.items()} for name, of in both.items()}
         steady = {name: of for name, of in tallies.items() if not is_updated(self._loads, name)}
         return segments.best_of_counts(steady) or segments.best_of_counts(tallies)
 
@@ -211,7 +218,9 @@ class _Look:
             columns, is_compared, [row_figure(engine, self._metric, self._column, is_bad), side]
         )
         sums = summed(engine, exp.column("provenance_0"))
-        parts = segments.tally_parts(self._warehouse, rows, sums, columns, exp.column("provenance_1"))
+        parts = segments.tally_parts(
+            self._warehouse, rows, sums, columns, exp.column("provenance_1"), with_keys=columns is self._own
+        )
         new, old = (parts.get(one, {}) for one in (0, 1))
         return {
             name: {
@@ -248,7 +257,7 @@ class _Look:
         else:
             # Older rows have had longer to pass from one status to the next.
             is_aged = self._loads.rewrites and not (
-                anomaly and anomaly.metric in ("written", "key_ratio", "rows")
+                anomaly and anomaly.metric in ("written", "key_ratio", "copy_ratio", "rows")
             )
             steady = [
                 name
@@ -265,7 +274,7 @@ class _Look:
         if segment and anomaly and anomaly.scope == "new" and not self._column:
             # If all of a load came twice, or half of it, a value may yet stand out a little.
             due = sum(one.rows for one in cells[segment.column].values())
-            share = sum(one.change for one in inside) / due / (anomaly.observed / anomaly.expected - 1)
+            share = abs(sum(one.change for one in inside) / due / (anomaly.observed / anomaly.expected - 1))
             return segment if share >= 1 / 3 else None, None
         if not segment or not is_size:
             return segment, None
@@ -281,7 +290,9 @@ class _Look:
         # A renaming is one for one, while campaigns come and go.
         if len(went) > len(came) > 0 and not has_effect and not is_updated(self._loads, self._column):
             return Sight(is_refuted=True)
-        fresh = came or by_value.new_on_record(tally, self._old, self._new)
+        on_record = by_value.new_on_record(tally, self._old, self._new)
+        # The old rows also lack a status that each row has only until the next load.
+        fresh = [one for one in came if one in (on_record or ())] or came or on_record
         values = (went if fresh is None else fresh) or (self._moved(tally) if loads else ())
         if not 0 < len(values) <= _MOST_VALUES:
             return Sight(None, self._query(loads, None, None))

@@ -67,9 +67,10 @@ def new_on_record(tally: Tally, old: Sketch | None, new: Sketch | None) -> Seque
         return fresh if len(fresh) >= gained else []
     # A value that was renamed in every row may have come to share a bucket.
     gains = [b - a * new.values / old.values for a, b in zip(old.buckets, new.buckets, strict=True)]
-    grown = [value for value in counts if gains[bucket_of(value)] == max(gains)]
+    grown = [value for value in counts if gains[bucket_of(value)] == max(gains) > 0]
     if not NewAndOld.of(tally.values()).old.rows and len(grown) > 1 and gained >= 0:
-        return [min(grown, key=lambda value: abs(counts[value] - max(gains)))]
+        nearest, second, *_ = sorted(grown, key=lambda value: abs(counts[value] - max(gains)))
+        return [nearest] if counts[nearest] != counts[second] else []
     return None
 
 

@@ -131,8 +131,12 @@ def _evidence(facts: Facts, suspect: Suspect, sight: Sight, is_first: bool) -> s
     said = list(filter(None, [finding.words, sight.effect]))
     if sight.unmatched:
         said = [f"{facts.graph.label(finding.place)} {sight.unmatched.text}"]
-    if sight.factor and "change of unit" not in finding.words and (unit := unit_of(sight.factor)):
-        said[0] += f"; in the segment it is{unit[1:]}"
+    if sight.factor and "change of unit" not in finding.words:
+        size = (
+            unit_of(sight.factor)[1:]
+            or f" about {words.figure(float(f'{sight.factor:.2g}'))} times what it was"
+        )
+        said[0] += f"; in the segment it is{size}"
     if finding.kind == "stale" and finding.anomaly and finding.until is None and finding.turn < facts.now:
         said[0] += f", and {words.count(facts.now - finding.turn, 'run')} later it has not caught up"
     symptoms = [

@@ -8,9 +8,10 @@ import pytest
 from benchmarks.why.simulation import Simulation
 from benchmarks.why.worlds import Model, World
 from dbt_provenance.analysis.why import explain
-from dbt_provenance.analysis.why.edited_row import new_size
+from dbt_provenance.analysis.why.figures import Sums
+from dbt_provenance.analysis.why.rescaling import factor_of
 from dbt_provenance.graph.graph import Place
-from dbt_provenance.graph.measurements import size_of, sketch_of
+from dbt_provenance.graph.measurements import sketch_of
 
 RATES = "('USD', 1.0), ('CHF', 1.01), ('GBP', 1.27), ('JPY', 0.0067), ('SEK', 0.095)"
 
@@ -20,12 +21,12 @@ class Rates(World):
         return ["create table rates (currency text, rate double)", f"insert into rates values {RATES}"]
 
 
-def cause_after(edit):
+def cause_after(edit, at_first="select 1"):
     models = {
         "prices": Model("prices", "table", "select currency, 100 * rate as price from {rates}", ("rates",))
     }
     simulation = Simulation(Rates(0, lookups={"rates": 0}, models=models))
-    for statement in ("select 1",) * 4 + (f"update rates set {edit}",):
+    for statement in (at_first, *["select 1"] * 3, f"update rates set {edit}"):
         simulation.load()
         simulation.database.execute(statement)
         simulation.run()
@@ -45,13 +46,25 @@ def test_not_if_another_row_has_such_a_number():
     assert cause_after("rate = 0.99 where currency = 'GBP'")[0].segment is None
 
 
-def test_an_edit_to_one_number_gives_its_size_and_an_edit_to_two_gives_none():
-    chance, now = random.Random(1), datetime(2025, 1, 1)
-    for _ in range(300):
-        sign = chance.choice([1, -1])
-        old = [sign * chance.lognormvariate(0, 2) for _ in range(8)]
+def test_a_category_whose_numbers_were_multiplied_is_named_though_others_are_as_large():
+    many = "insert into rates select 'XX' || n % 9, exp(n % 9 + hash(n) % 100 / 50) from range(150) as t (n)"
+    cause, _ = cause_after("rate = rate * 100 where currency = 'XX2'", many)
+    assert str(cause.segment) == "currency = 'XX2'"
+    assert "about 100 times larger" in cause.evidence
+
+
+def fit(old, new, rows):
+    before, after, own = (sketch_of(one, datetime(2025, 1, 1)) for one in (old, new, rows))
+    return factor_of(before, after, Sums(own.values, own.sizes, own.squares), own.total)
+
+
+def test_the_rows_that_were_multiplied_fit_and_others_seldom_do():
+    chance, wrong = random.Random(1), 0
+    for _ in range(400):
+        sign, rows = chance.choice([1, -1]), chance.choice([1, 1, 3, 20, 100])
+        old = [sign * chance.lognormvariate(0, 1.5) for _ in range(3 * rows + 5)]
         factor = chance.choice([0.01, 0.5, 1.5, 10, 100])
-        one, two = ([factor * it for it in old[:edited]] + old[edited:] for edited in (1, 2))
-        assert new_size(sketch_of(old, now), sketch_of(one, now)) == size_of(one[0])
-        # Two edits in a row, such as 1 to 10 and 10 to 100, leave the sums that one would.
-        assert new_size(sketch_of(old, now), sketch_of(two, now)) in (None, *map(size_of, two[:2]))
+        new = [factor * one for one in old[:rows]] + old[rows:]
+        assert fit(old, new, new[:rows]) == pytest.approx(factor, rel=0.11)
+        wrong += bool(fit(old, new, new[rows : 2 * rows + 1]))
+    assert wrong <= 8
