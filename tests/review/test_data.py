@@ -88,6 +88,16 @@ def test_each_of_two_edits_gets_its_own_differences(shop):
     }
 
 
+@pytest.mark.parametrize("name", ["presence", "n_after"])
+@pytest.mark.parametrize("key", ["n as id", "n % 20 as lot"])
+def test_a_column_of_any_name_may_be_a_segment(builds, key, name):
+    sql = f"select {key}, ['in', 'out', 'late', 'ill'][n % 4 + 1] as {name} from range(80) as t (n)"
+    pair(builds, sql, f"{sql} where n % 4 <> 1")
+    diff = builds.data()["m"]
+    assert rows(diff) == (80, 60, 0, 20, 0)
+    assert diff["segments"]["removed"] == {"column": name, "values": ["out"]}
+
+
 def test_each_column_has_its_own_segment(builds):
     sql = "select n as id, n % 4 as shop, {} as a, {} as b, {} as c from range(80) as t (n)"
     both, one = "case when n % 4 < 2 then 1 else 0 end", "case when n % 4 = 1 then 1 else 0 end"

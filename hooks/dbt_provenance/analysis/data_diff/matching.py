@@ -22,7 +22,7 @@ _REMOVED, _ADDED, _MATCHED = 1, 2, 3
 _MOST_COLUMNS = 200
 """In one statement. Postgres selects at most 1,664 values."""
 _FULL_JOIN = """
-    select coalesce(earlier.dp_one0, 0) + 2 * coalesce(later.dp_one0, 0) as presence, :selected
+    select coalesce(earlier.dp_one0, 0) + 2 * coalesce(later.dp_one0, 0) as dp_presence, :selected
     from :earlier as earlier full join :later as later on :same_key
 """
 _NETTED = """
@@ -59,10 +59,10 @@ class Keyed:
         ]
         flags = numbered((_flag(one, n) for n, one in enumerate(changed)), "f")
         joined = self._joined([*changed, *labels], [*named, *flags])
-        matched = "case when presence = 3 then :flag else 0 end"
+        matched = "case when dp_presence = 3 then :flag else 0 end"
         return self.tables.query(
-            "select :selected, 1 as dp_weight0, case when presence = 2 then 1 else 0 end as dp_added0,"
-            " case when presence = 1 then 1 else 0 end as dp_removed0 from :joined as joined",
+            "select :selected, 1 as dp_weight0, case when dp_presence = 2 then 1 else 0 end as dp_added0,"
+            " case when dp_presence = 1 then 1 else 0 end as dp_removed0 from :joined as joined",
             selected=[
                 *(exp.column(one.name, quoted=True) for one in labels),
                 *numbered((self._tree(matched, flag=one) for one in all_at("f", changed)), "changed"),
@@ -76,11 +76,13 @@ class Keyed:
         texts = (one.text(at("v", n, side)) for n, one in enumerate(shown) for side in ("earlier", "later"))
         flags = [_flag(one, n) for n, one in enumerate(changed, size)]
         joined = self._joined(shown, [*numbered(texts, "t"), *numbered(flags, "f")])
-        differs = any_of(self._tree("presence <> 3"), *(one.eq(1) for one in all_at("f", changed)))
+        differs = any_of(self._tree("dp_presence <> 3"), *(one.eq(1) for one in all_at("f", changed)))
         order = [exp.Ordered(this=one) for one in all_at("t", range(2 * size))]
-        query = "select * from :joined as joined where :differs order by presence desc, :ordered limit :most"
+        query = (
+            "select * from :joined as joined where :differs order by dp_presence desc, :ordered limit :most"
+        )
         for row in self.tables.read(query, joined=joined, differs=differs, ordered=order or [1], most=most):
-            presence = int(row["presence"])
+            presence = int(row["dp_presence"])
             listed = [n for n in range(len(changed)) if presence != _MATCHED or row[f"dp_f{n}"]]
             old, new = (
                 {changed[n].name: row[f"dp_t{2 * (size + n) + side}"] for n in listed} for side in (0, 1)
@@ -108,12 +110,14 @@ class Keyed:
             figures[one.name, "changed"] = exp.Sum(this=at("f", n))
             figures[one.name, "gained"] = self._tree("count(case when :y is null then :x end)", x=old, y=new)
         for row in self.tables.read(
-            "select presence, count(*) as n, :figures from :joined as joined group by presence",
+            "select dp_presence, count(*) as n, :figures from :joined as joined group by dp_presence",
             figures=numbered(figures.values(), "x"),
             joined=self._joined(self.columns, selected),
         ):
             found = {name: float(row[f"dp_x{n}"] or 0) for n, name in enumerate(figures)}
-            _add_group(totals, int(row["presence"]), int(row["n"]), found, columns, is_first=not chosen.start)
+            _add_group(
+                totals, int(row["dp_presence"]), int(row["n"]), found, columns, is_first=not chosen.start
+            )
 
     def _joined(self, columns: Sequence[PairedColumn], selected: Sequence[exp.Expr]) -> exp.Select:
         earlier, later = (
