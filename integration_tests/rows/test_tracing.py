@@ -101,6 +101,23 @@ def test_an_incremental_model_is_traced_as_a_full_build(bench, new_rows):
     assert (found(trace), kinds(trace), trace.unmatched) == ({"orders": [2]}, [], ())
 
 
+@pytest.mark.parametrize(
+    ("value", "stored_as"),
+    [
+        ("amount / 3", "real"),
+        ("amount + 0.25", "smallint"),
+        ("timestamp '2025-01-01 10:00:00.25'", "timestamp(0)"),
+    ],
+)
+def test_a_value_that_its_column_rounded_is_still_the_same(bench, value, stored_as):
+    bench.model("typed", f"select id, cast({value} as {stored_as}) as rounded from mart.orders")
+    schema = {"id": "integer", "rounded": stored_as}
+    sql = f"select id, {value} as rounded from mart.orders"
+    bench.datasets["typed"] = TracedDataset("typed", "typed", "mart.typed", sql, schema)
+    trace = bench.trace("typed", "id = 3")
+    assert (found(trace), kinds(trace)) == ({"orders": [3]}, [])
+
+
 def test_awkward_names_and_types_survive(bench):
     columns = '\'{"a": 1}\'::json as "It\'s {a} ""J""", 12345678901234567.89::numeric(20, 2) as direct'
     bench.model("odd", f"select id as c1, {columns}, array[id] as kept from mart.orders")
