@@ -120,3 +120,31 @@ def test_following_the_plan_erases_the_person_and_nobody_else(shop, found):
     assert shop.warehouse.rows("select payment_id from analytics.paid") == [(1,)]
     assert shop.warehouse.rows("select id from analytics.customer_history order by id") == [(2,), (3,)]
     assert shop.warehouse.value("select count(*) from analytics.audience") == 2
+
+
+def test_a_hash_is_found_however_its_model_names_the_source(make_project):
+    project = make_project("duckdb")
+    file = project.folder / "people.csv"
+    file.write_text(f"id,email\n1,{EMAIL}\n2,alan@example.com\n")
+    project.warehouse.query(f"create schema raw; create table raw.members as from '{file}'")
+    members = "{{ source('raw', 'members') }}"
+    hashed = "select md5('salt' || {}) as token from {}"
+    project.write(
+        {
+            "models/sources.yml": f"""
+                sources:
+                  - name: raw
+                    tables:
+                      - name: members
+                      - {{name: people, config: {{meta: {{external_location: "{file}"}}}}}}
+                      - {{name: guests, config: {{meta: {{external_location: "read_csv('{file}')"}}}}}}
+            """,
+            "models/of_members.sql": hashed.format(f"{members}.email", members),
+            "models/of_people.sql": hashed.format("email", "{{ source('raw', 'people') }}"),
+            "models/of_guests.sql": hashed.format("email", "{{ source('raw', 'guests') }}"),
+        }
+    )
+    project.dbt("run")
+    for name in ("members", "people", "guests"):
+        found = answer(project, "subject", f"raw.{name}.email", EMAIL)
+        assert by_name(found["datasets"], "row_count") == {f"raw.{name}": 1, f"of_{name}": 1}

@@ -155,3 +155,18 @@ def test_each_version_keeps_its_own_ctes(name, caplog):
     versions = [Transformation("", "", "", sql.format(least)) for least in (1, 2)]
     query = engine.sql(compared_rows(engine, {"s.model": ModelVersions(versions)}, {"a": "int"}))
     assert (query.count("(WITH kept AS"), caplog.text) == (2, "")
+
+
+@pytest.mark.parametrize(
+    "summed",
+    [
+        SUMMED.replace("sum(amount)", "sum({staged}.amount)"),
+        SUMMED.replace(" as net", " as net, [max(id / 2)] as peaks"),
+    ],
+    ids=["a column named with its schema", "an array of floats"],
+)
+def test_edits_that_make_up_for_each_other_are_no_cause_in_a_model_with(summed):
+    edits = ("staged", "amount / 100", "amount / 50"), ("sales", "amount)", "amount) / 2")
+    answer = answer_after(*edits, summed=summed)
+    assert answer.causes == ()
+    assert "on today's inputs that changes nothing here" in answer.notes[-1]

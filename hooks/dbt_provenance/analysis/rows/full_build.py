@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from sqlglot import exp
 
 from dbt_provenance.analysis.parsing import parsed
-from dbt_provenance.analysis.rows.stages import TableName, table_name
+from dbt_provenance.analysis.rows.tables import TableName, table_name
 from dbt_provenance.graph.lineage import DerivationStep
 from dbt_provenance.tracing.project.incremental import FIRST_RUN, LATER_RUNS
 from dbt_provenance.tracing.project.jinja.holes import VARIES

@@ -14,7 +14,8 @@ from dbt_provenance.analysis.rows.constructs import (
 from dbt_provenance.analysis.rows.full_build import drop_incremental_filters
 from dbt_provenance.analysis.rows.inputs import FromItem
 from dbt_provenance.analysis.rows.selects import SelectRewriter
-from dbt_provenance.analysis.rows.stages import Stage, Stages, TableName, table_name
+from dbt_provenance.analysis.rows.stages import Stage, Stages
+from dbt_provenance.analysis.rows.tables import TableName, table_name
 from dbt_provenance.graph.lineage import DerivationStep
 from dbt_provenance.warehouses.templates import verbatim_source
 

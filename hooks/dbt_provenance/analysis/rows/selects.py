@@ -11,6 +11,7 @@ from dbt_provenance.analysis.rows.inputs import FromItem, NumberedInput
 from dbt_provenance.analysis.rows.reading import positions
 from dbt_provenance.analysis.rows.stages import NO_ROW, JoinSide, KeyLink, RowLink, Stage, Stages, nulls_of
 from dbt_provenance.analysis.rows.stars import hide_numbers
+from dbt_provenance.analysis.rows.tables import shorten_references
 from dbt_provenance.analysis.rows.workspace import PREFIX
 from dbt_provenance.errors import WarehouseError
 from dbt_provenance.tracing.functions import is_windowed
@@ -57,8 +58,8 @@ class SelectRewriter:
         alias = item.args["alias"].this if item.alias else item.this
         if not isinstance(alias, exp.Identifier):
             alias = exp.to_identifier(self._stages.new_name("source"))
-        if isinstance(item, exp.Table) and item.db:
-            self._shorten_references(item)
+        if isinstance(item, exp.Table):
+            shorten_references(item)
         number = self._stages.new_name("row")
         query = stage.select(*stage.named(source.columns), exp.column("id").as_(number))
         read = exp.Subquery(this=query, alias=exp.TableAlias(this=alias.copy()), joins=item.args.get("joins"))
@@ -66,13 +67,6 @@ class SelectRewriter:
         query.meta[STAGED] = True
         join = read.parent if isinstance(read.parent, exp.Join) else None
         return NumberedInput(alias, stage, source.columns, number, join)
-
-    def _shorten_references(self, table: exp.Table) -> None:
-        """`schema.table.column` must become `table.column` now that the table is a subquery."""
-        for column in self._select.find_all(exp.Column):
-            if (column.db.lower(), column.table.lower()) == (table.db.lower(), table.name.lower()):
-                column.set("db", None)
-                column.set("catalog", None)
 
     def _decline(self) -> None:
         decline_expressions(self._select)

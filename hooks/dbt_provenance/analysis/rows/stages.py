@@ -12,10 +12,10 @@ from itertools import count
 from sqlglot import exp
 
 from dbt_provenance.analysis.rows.reading import positions
+from dbt_provenance.analysis.rows.tables import TableName
 from dbt_provenance.analysis.rows.workspace import PREFIX, Workspace, WorkspaceStep
 from dbt_provenance.warehouses import Engine, union_all, verbatim
 
-TableName = tuple[str, ...]
 NO_ROW = exp.cast(exp.null(), "bigint")
 
 
@@ -161,16 +161,6 @@ class Stages:
 
 def nulls_of(stage: Stage) -> set[int]:
     return {index for index, value in stage.literals.items() if isinstance(value, exp.Null)}
-
-
-def table_name(table: exp.Table, engine: Engine) -> TableName:
-    """A table's name as the warehouse resolves it. A call such as `read_csv(...)` is named by its text."""
-    return tuple(
-        engine.dialect.normalize_identifier(part.copy()).name
-        if isinstance(part, exp.Identifier)
-        else engine.sql(part)
-        for part in table.parts
-    )
 
 
 def in_order(

@@ -17,8 +17,9 @@ from dbt_provenance.analysis.rows.constructs import (
 )
 from dbt_provenance.analysis.rows.reading import cause_of, require_supported, with_names
 from dbt_provenance.analysis.rows.rewriting import ModelRewriter
-from dbt_provenance.analysis.rows.stages import RowLink, Stage, Stages, TableName, in_order, table_name
+from dbt_provenance.analysis.rows.stages import RowLink, Stage, Stages, in_order
 from dbt_provenance.analysis.rows.statement import Recomputed, StagedStatement
+from dbt_provenance.analysis.rows.tables import TableName, table_name
 from dbt_provenance.analysis.rows.workspace import Reports, Workspace
 from dbt_provenance.errors import ProvenanceError, WarehouseError
 from dbt_provenance.graph.project import AUDIT_COLUMNS
@@ -180,7 +181,7 @@ class _Tracer:
                     yield RowsNotice("not_reproduced", dataset.node, message)
 
     def _name(self, dataset: TracedDataset) -> TableName:
-        return table_name(parse_table(dataset.quoted, self._dialect), self._stages.engine)
+        return table_name(dataset.quoted, self._stages.engine)
 
 
 def _differences(

@@ -7,26 +7,25 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from dbt_provenance.analysis.rows.comparing import comparable
+from dbt_provenance.analysis.rows.comparing import rounded
 from dbt_provenance.analysis.rows.constructs import (
     UntraceableError,
     filters_by_clock,
     is_unrepeatable,
     parse_model,
-    parse_table,
 )
 from dbt_provenance.analysis.rows.full_build import drop_incremental_filters, is_full_build_known
 from dbt_provenance.analysis.rows.reading import column_named
-from dbt_provenance.analysis.rows.stages import TableName, table_name
+from dbt_provenance.analysis.rows.tables import TableName, replace_table, table_name
 from dbt_provenance.graph.lineage import DerivationStep
 from dbt_provenance.graph.placeholders import PLACEHOLDER
 from dbt_provenance.graph.project import Schema
 from dbt_provenance.graph.runs import Transformation
 from dbt_provenance.tracing.project.audit import runnable
 from dbt_provenance.warehouses import Engine
+from dbt_provenance.warehouses.data_types import kind_of
 from dbt_provenance.warehouses.templates import verbatim_source
 
-_FRACTION = re.compile(r"(?i)float|double|real|(numeric|decimal|number\()(?!.*, ?0\))")
 _BILLED_BY_THE_CALL = re.compile(r"(?i)\b(ai_\w+\s*\(|(ai|ml|cortex)\.\w+\s*\()")
 _COMPARED = """
     select :names, sum(provenance_side) as provenance_new, sum(1 - provenance_side) as provenance_old,
@@ -63,7 +62,10 @@ def compared_rows(
 
     def alike(name: str) -> exp.Expr:
         """The union has given both sides one type, so a changed type alone is no difference."""
-        return comparable(engine, column_named(name), "double" if _FRACTION.match(columns[name]) else "")
+        value, data_type = column_named(name), columns[name]
+        return (
+            rounded(engine, value) if _has_fractions(engine, data_type) else engine.as_text(value, data_type)
+        )
 
     values = [exp.alias_(alike(name), f"provenance_key_{n}") for n, name in enumerate(columns)]
     query = engine.tree(
@@ -84,26 +86,25 @@ def compared_rows(
     return query
 
 
+def _has_fractions(engine: Engine, data_type: str) -> bool:
+    """A decimal with no places may be an id, of which every digit counts."""
+    is_whole = data_type.replace(" ", "").endswith(",0)")
+    return kind_of(data_type, engine) in ("decimal", "float", "double") and not is_whole
+
+
 def _steps(engine: Engine, models: Mapping[str, ModelVersions], side: int) -> Iterator[exp.CTE]:
     names: dict[TableName, str] = {}
     for number, (relation, (versions, steps)) in enumerate(models.items(), start=1):
-        query, own = _query(engine, versions[side]), table_name(parse_table(relation, engine.name), engine)
+        query, own = _query(engine, versions[side]), table_name(relation, engine)
         drop_incremental_filters(query, own, engine, steps)
         is_incremental = any(one.phase for one in steps)
         if is_incremental and (filters_by_clock(query) or not is_full_build_known(steps, engine)):
             raise UntraceableError("an incremental filter that is not known")
-        for table in query.find_all(exp.Table):
+        for table in list(query.find_all(exp.Table)):
             if table_name(table, engine) == own:
                 raise UntraceableError("a model that reads itself")
             if step := names.get(table_name(table, engine)):
-                alias = table.args.get("alias") or exp.TableAlias(this=table.this.copy())
-                for part, value in {
-                    "alias": alias,
-                    "this": exp.to_identifier(step),
-                    "db": None,
-                    "catalog": None,
-                }.items():
-                    table.set(part, value)
+                replace_table(table, exp.to_identifier(step))
         name = f"provenance_{side}_{'last' if number == len(models) else number}"
         names[own] = name
         yield exp.CTE(this=query, alias=exp.TableAlias(this=exp.to_identifier(name)))

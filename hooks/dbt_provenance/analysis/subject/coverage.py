@@ -139,9 +139,7 @@ class KeyCoverage:
             )
         if (built := self._links.sql(place.node)) is None:
             raise UntraceableError("no SQL")
-        model = ProbedTable(
-            without_rows(self._probes.engine, graph, place.node, built.text, {}), table.schema
-        )
+        model = without_rows(self._probes, graph, place.node, built.text, {})
         unknown = self._count_unknown(table, column, place, [self._probes.digests(model, column)])
         if unknown and built.unknown:
             return f"its {column} cannot be computed again: it was built with {unknown_values(built.unknown)}"

@@ -63,11 +63,15 @@ class Probes:
     def quoted(self, node_id: str) -> str | None:
         return quoted_name(self._warehouse, self._graph.nodes[node_id])
 
+    def relation(self, node_id: str) -> str:
+        """As SQL to run. The location of a file may hold variables, which are stored as placeholders."""
+        return filled(self.quoted(node_id) or node_id, {})[0]
+
     def table(self, node_id: str) -> ProbedTable:
         """With its columns as they are now. A source that is a file has only the recorded ones."""
         relation = self._graph.nodes[node_id].relation
         schema = (self._schema(relation) if relation else None) or self._graph.schemas.get(node_id, {})
-        return ProbedTable(verbatim(filled(self.quoted(node_id) or node_id, {})[0]), schema)
+        return ProbedTable(verbatim(self.relation(node_id)), schema)
 
     def table_at(self, relation: Relation) -> ProbedTable:
         return ProbedTable(verbatim(self._warehouse.render(relation)), self._schema(relation))

@@ -23,7 +23,7 @@ from dbt_provenance.analysis.subject.keys import (
     names_agree,
 )
 from dbt_provenance.analysis.subject.links import JoinLink, Links
-from dbt_provenance.analysis.subject.probes import ProbedTable, Probes
+from dbt_provenance.analysis.subject.probes import Probes
 from dbt_provenance.analysis.subject.recomputing import without_rows
 from dbt_provenance.errors import WarehouseError
 from dbt_provenance.graph.graph import CONSUMER_KINDS, Graph, Place
@@ -195,14 +195,9 @@ class Search:
         for step in steps_up(self._graph, place):
             if key := self.key(step.parent):
                 inputs[step.parent.node][step.parent.column or ""] = key
-        conditions = {one: probes.condition(probes.table(one), keys) for one, keys in inputs.items()}
         try:
-            schema = probes.table(place.node).schema
-            models = (
-                without_rows(probes.engine, self._graph, place.node, built.text, one)
-                for one in ({}, conditions)
-            )
-            whole, rest = (probes.digests(ProbedTable(model, schema), place.column or "") for model in models)
+            models = (without_rows(probes, self._graph, place.node, built.text, one) for one in ({}, inputs))
+            whole, rest = (probes.digests(model, place.column or "") for model in models)
             return probes.only_in(whole, [rest])
         except WarehouseError as error:
             self.doubts[place] = f"{place.column} could not be computed again: {cause_of(error)}"
