@@ -6,7 +6,7 @@ from dbt_provenance.graph.graph import Graph, Place
 from dbt_provenance.graph.runs import Build, Run
 from dbt_provenance.graph.steps import Step, steps_up
 from dbt_provenance.graph.tags import TaggedColumn, Tags
-from dbt_provenance.words import count
+from dbt_provenance.words import count, utc
 
 _MOST_NAMES = 6
 
@@ -78,7 +78,7 @@ def on_build(build: Build, run: Run | None) -> str:
     rows = build.row_count
     about = "about " if build.row_count_is_estimate else ""
     facts = [
-        f"{build.status} at {build.executed_at:%Y-%m-%d %H:%M:%S} UTC",
+        f"{build.status} at {utc(build.executed_at)}",
         about + count(rows, "row") if rows is not None else None,
         f"by {_code(run.actor)}" if run and run.actor else None,
         f"commit {_code(run.git_commit[:10])}" if run and run.git_commit else None,
