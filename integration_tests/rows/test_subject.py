@@ -122,12 +122,18 @@ def test_following_the_plan_erases_the_person_and_nobody_else(shop, found):
     assert shop.warehouse.value("select count(*) from analytics.audience") == 2
 
 
-def test_a_hash_is_found_however_its_model_names_the_source(make_project):
+@pytest.fixture(scope="module")
+def from_files(make_project):
     project = make_project("duckdb")
     file = project.folder / "people.csv"
     file.write_text(f"id,email\n1,{EMAIL}\n2,alan@example.com\n")
-    project.warehouse.query(f"create schema raw; create table raw.members as from '{file}'")
-    members = "{{ source('raw', 'members') }}"
+    project.warehouse.query(
+        f"create schema raw; create table raw.members as from '{file}';"
+        "create table raw.visits as select 1 as visitor"
+    )
+    members, people, guests, visits = (
+        f"{{{{ source('raw', '{name}') }}}}" for name in ("members", "people", "guests", "visits")
+    )
     hashed = "select md5('salt' || {}) as token from {}"
     project.write(
         {
@@ -136,15 +142,37 @@ def test_a_hash_is_found_however_its_model_names_the_source(make_project):
                   - name: raw
                     tables:
                       - name: members
-                      - {{name: people, config: {{meta: {{external_location: "{file}"}}}}}}
-                      - {{name: guests, config: {{meta: {{external_location: "read_csv('{file}')"}}}}}}
+                      - name: visits
+                      - name: people
+                        config: {{meta: {{external_location: "{file}"}}}}
+                        columns: [{{name: email, config: {{tags: [pii]}}}}]
+                      - name: guests
+                        config: {{meta: {{external_location: "read_csv('{file}')"}}}}
             """,
             "models/of_members.sql": hashed.format(f"{members}.email", members),
-            "models/of_people.sql": hashed.format("email", "{{ source('raw', 'people') }}"),
-            "models/of_guests.sql": hashed.format("email", "{{ source('raw', 'guests') }}"),
+            "models/of_people.sql": hashed.format("email", people),
+            "models/of_guests.sql": hashed.format("email", guests),
+            "models/visited.sql": f"select count(*) as n from {people} p join {visits} v on v.visitor = p.id",
         }
     )
     project.dbt("run")
-    for name in ("members", "people", "guests"):
-        found = answer(project, "subject", f"raw.{name}.email", EMAIL)
-        assert by_name(found["datasets"], "row_count") == {f"raw.{name}": 1, f"of_{name}": 1}
+    return project
+
+
+@pytest.mark.parametrize("name", ["members", "people", "guests"])
+def test_a_hash_is_found_however_its_model_names_the_source(from_files, name):
+    found = answer(from_files, "subject", f"raw.{name}.email", EMAIL)
+    assert by_name(found["datasets"], "row_count")[f"of_{name}"] == 1
+
+
+def test_a_file_is_followed_by_its_own_key_and_the_plan_has_no_sql_for_it(from_files):
+    found = answer(from_files, "subject", "raw.people.email", EMAIL)
+    rows = by_name(found["datasets"], "rows")
+    assert (rows["raw.people"], rows["raw.visits"]) == ([{"id": 1, "email": EMAIL}], [{"visitor": 1}])
+    commands = by_name(found["plan"], "command")
+    assert (commands["raw.people"], commands["raw.visits"][:6]) == (None, "DELETE")
+
+
+def test_a_masked_view_of_a_file_reads_the_file(from_files):
+    from_files.warehouse.query(run(from_files, "tagged", "pii", "--format", "views"))
+    assert from_files.warehouse.rows("select id, email from raw_masked.people") == [(1, None), (2, None)]

@@ -11,6 +11,7 @@ from dbt_provenance.errors import ProvenanceError
 from dbt_provenance.graph.graph import Graph, Place
 from dbt_provenance.graph.project import Node, Relation
 from dbt_provenance.graph.tags import Spread
+from dbt_provenance.tracing.project.compiled import is_read_from_file
 from dbt_provenance.warehouses import Engine, engine_for, verbatim
 
 _MASKED_SCHEMA_SUFFIX = "_masked"
@@ -47,7 +48,8 @@ class Protection:
         for node, relation, hidden in self._datasets():
             view = relation._replace(schema=self._masked_schema(relation.schema))
             columns = [self._select(one, one in hidden) for one in self.graph.columns(node.id)]
-            select = exp.select(*columns).from_(exp.Table(this=self._name(*relation)))
+            source = verbatim(node.quoted or "") if is_read_from_file(node) else self._name(*relation)
+            select = exp.select(*columns).from_(exp.Table(this=source))
             create = exp.Create(
                 kind="VIEW", this=exp.Table(this=self._name(*view)), expression=select, replace=True
             )

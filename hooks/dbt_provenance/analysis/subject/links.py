@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 from dbt_provenance.analysis.rows.built_sql import BuiltSql, UnstoredValues
 from dbt_provenance.graph.graph import Graph, Place, spelling
+from dbt_provenance.graph.placeholders import filled
 from dbt_provenance.graph.steps import steps_up
 from dbt_provenance.iterables import reachable
 from dbt_provenance.store.held_builds import read_held_builds
 from dbt_provenance.store.store import Store
 from dbt_provenance.tracing import structure
 from dbt_provenance.tracing.project import audit
+from dbt_provenance.tracing.project.compiled import is_read_from_file, with_names_replaced
 from dbt_provenance.tracing.trace import describe_sql
 
 Origins = frozenset[Place | None]
@@ -127,7 +129,15 @@ class Links:
         read = [*parents, graph.nodes[node_id]]
         tables = {node.fqn: dict.fromkeys(graph.columns(node.id), "") for node in read if node.fqn}
         unlisted = [node.fqn for node in parents if node.fqn and not graph.schemas.get(node.id)]
-        described = built and describe_sql(built.text, self._store.engine.name, tables, open_tables=unlisted)
+        # The graph knows a source that is a file by its relation, and not by its path.
+        files = {
+            filled(node.quoted, self._unstored.variables)[0]: self._store.warehouse.render(node.relation)
+            for node in parents
+            if node.quoted and node.relation and is_read_from_file(node)
+        }
+        described = built and describe_sql(
+            with_names_replaced(built.text, files), self._store.engine.name, tables, open_tables=unlisted
+        )
         if not described:
             self.unreadable[node_id] = "SQL that cannot be read" if built else "no SQL"
         return described

@@ -7,6 +7,7 @@ from dbt_provenance.analysis.reach import selector_for
 from dbt_provenance.analysis.subject.answer import CoverageGap, ErasureStep, Holding, Site
 from dbt_provenance.analysis.subject.copies import FAILURES, KEPT_BUILD
 from dbt_provenance.graph.graph import Graph
+from dbt_provenance.tracing.project.compiled import is_read_from_file
 from dbt_provenance.warehouses import Engine, verbatim
 from dbt_provenance.words import count
 
@@ -58,6 +59,8 @@ def _step(engine: Engine, graph: Graph, site: Site, holding: Holding | None) -> 
     if site.kind == "seed":
         instruction = f"Remove {rows} from {node.path}, and load it."
         return ErasureStep(site, "edit_seed", instruction, f"dbt seed {_select(graph, site)}")
+    if is_read_from_file(node):
+        return ErasureStep(site, "delete", f"Remove {rows} from {site.quoted}, which SQL can only read.")
     is_built = bool(graph.parents(site.node))
     why = ", which a run would not remove" if is_built else ", and from the system that loads it"
     parts = {"holder": verbatim(site.quoted or ""), "picked": verbatim(holding.condition)}

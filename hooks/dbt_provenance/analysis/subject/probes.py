@@ -22,6 +22,7 @@ from dbt_provenance.graph.graph import Graph, Place, spelling
 from dbt_provenance.graph.placeholders import filled
 from dbt_provenance.graph.project import Relation, Schema
 from dbt_provenance.store.warehouse import Row, Warehouse
+from dbt_provenance.tracing.project.compiled import is_read_from_file
 from dbt_provenance.warehouses import any_of, union_all, verbatim
 
 MOST_VALUES = 50_000
@@ -58,7 +59,8 @@ class Probes:
         self._warehouse = warehouse
         self.engine = warehouse.engine
         self._graph = graph
-        self._schema = cache(lambda relation: warehouse.columns([relation]).get(relation.fqn, {}))
+        self._schema = cache(self._read_schema)
+        self._file_schema = cache(self._read_file_schema)
 
     def quoted(self, node_id: str) -> str | None:
         return quoted_name(self._warehouse, self._graph.nodes[node_id])
@@ -68,10 +70,10 @@ class Probes:
         return filled(self.quoted(node_id) or node_id, {})[0]
 
     def table(self, node_id: str) -> ProbedTable:
-        """With its columns as they are now. A source that is a file has only the recorded ones."""
-        relation = self._graph.nodes[node_id].relation
-        schema = (self._schema(relation) if relation else None) or self._graph.schemas.get(node_id, {})
-        return ProbedTable(verbatim(self.relation(node_id)), schema)
+        """With its columns as they are now, or else as they were recorded."""
+        node, source = self._graph.nodes[node_id], self.relation(node_id)
+        live = self._file_schema(source) if is_read_from_file(node) else self._schema(node.relation)
+        return ProbedTable(verbatim(source), live or self._graph.schemas.get(node_id, {}))
 
     def table_at(self, relation: Relation) -> ProbedTable:
         return ProbedTable(verbatim(self._warehouse.render(relation)), self._schema(relation))
@@ -159,6 +161,17 @@ class Probes:
             is_known=self._is_among(exp.column("digest"), known),
         )
         return int(read(self._warehouse, query)[0]["total"])
+
+    def _read_schema(self, relation: Relation | None) -> Schema:
+        return self._warehouse.columns([relation]).get(relation.fqn, {}) if relation else {}
+
+    def _read_file_schema(self, location: str) -> Schema:
+        """No catalog lists a file. One that cannot be read is reported when its rows are looked for."""
+        query = self.engine.tree("describe select * from :source", source=verbatim(location))
+        try:
+            return {row["column_name"]: row["column_type"] for row in read(self._warehouse, query)}
+        except WarehouseError:
+            return {}
 
     def _difference(self, digests: exp.Expr, others: Sequence[exp.Expr]) -> exp.Expr:
         return self.engine.tree(
