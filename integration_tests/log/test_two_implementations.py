@@ -56,6 +56,16 @@ def test_literals_are_equal_and_read_back_as_written(session):
     assert list(row) == texts
 
 
+@pytest.mark.parametrize("year", [1, 50, 9999])
+def test_a_time_of_any_year_reads_back_as_written(session, year):
+    """Such times stand for "none" in many sources, and become the range of a column's profile."""
+    warehouse, time = session.warehouse, datetime(year, 1, 1)
+    assert warehouse.query(warehouse.engine.sql("select :moment as moment", moment=time)) == [
+        {"moment": time}
+    ]
+    assert warehouse.call_macro("time_literal", time=time) == warehouse.engine.literal(time)
+
+
 @pytest.mark.parametrize("engine", known_engines(), ids=lambda engine: engine.name)
 def test_every_warehouse_is_declared_and_spelled_alike(session, engine):
     call = session.warehouse.call_macro

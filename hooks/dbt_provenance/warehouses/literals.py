@@ -44,4 +44,6 @@ def storable(text: str) -> str:
 
 def utc_text(time: datetime) -> str:
     """A time as the store holds it. A naive one is in UTC already."""
-    return f"{time.astimezone(timezone.utc) if time.tzinfo else time:%Y-%m-%d %H:%M:%S.%f}"
+    naive = time.astimezone(timezone.utc).replace(tzinfo=None) if time.tzinfo else time
+    # `%Y` would write the year 1 as `1`, which a warehouse may read as 2001.
+    return naive.isoformat(" ", "microseconds")
