@@ -31,3 +31,17 @@ def test_gates_hold_after_a_failed_start_hook(project):
     project.dbt("run", code=1)
     assert log_of(project)["one"]["status"] == "blocked"
     assert project.warehouse.rows("select status, is_recorded from lineage.runs") == [("error", True)]
+
+
+def test_a_run_that_fails_before_our_start_hook_is_an_error(duckdb_project):
+    project = duckdb_project
+    project.write({"models/one.sql": "select 1 as id"})
+    project.configure(**{"on-run-start": "{{ 1 / 0 if execute }}"})
+    project.dbt("run", code=2)
+    project.configure(**{"on-run-start": []})
+    project.dbt("run", "--selector", "no_such_selector", code=2)
+    project.write({"models/one.sql": "{{ config(database='no_such_database') }} select 1 as id"})
+    project.dbt("run", code=2)
+    project.dbt("run", "--select", "no_such_model")
+    runs = project.warehouse.rows("select status, is_recorded from lineage.runs order by started_at")
+    assert runs == [("error", True)] * 3 + [("success", True)]

@@ -97,8 +97,8 @@ class LiveRun:
                 connections.clear_thread_connection()
                 connections.set_connection_name(connection.name)
 
-    def finish(self) -> bool:
-        """Record the run, and say whether all of it was."""
+    def finish(self, has_failed: bool) -> bool:
+        """Record the run, and say whether all of it was. `has_failed` is dbt's verdict on the command."""
         if self._kept_connection:
             self._adapter.connections.release()
             self._adapter.connections.clear_thread_connection()
@@ -106,7 +106,7 @@ class LiveRun:
         with self._adapter.connection_named("provenance"):
             warehouse = self._warehouse()
             if "log" not in self._state:
-                self._log_for_macros(warehouse)
+                self._log_for_macros(warehouse, has_failed)
             state = self._state
             run = self._run()
             record = RunRecord(
@@ -178,13 +178,14 @@ class LiveRun:
             with suppress(OSError):
                 SnapshotFolder(file, store.schema).note_start(event)
 
-    def _log_for_macros(self, warehouse: AdapterWarehouse) -> None:
+    def _log_for_macros(self, warehouse: AdapterWarehouse, has_failed: bool) -> None:
         """dbt skips our end hook after Ctrl-C or another hook's failure.
 
-        It runs no hook at all for a clone, for an empty selection, or for freshness in 1.9.
+        It runs no hook at all for a clone, for an empty selection, or for freshness in 1.9. Nor does it if
+        it fails before them, as in creating a schema, and then no result tells of the failure.
         """
         status = None
-        if "run" in self._state:
+        if has_failed or "run" in self._state:
             status = "interrupted" if is_interrupted() else "error"
         warehouse.call_macro("finish_run", results=self._results(), status=status)
 

@@ -25,7 +25,7 @@ class ProvenancePlugin(dbtPlugin):  # type: ignore[misc]
     def initialize(self) -> None:
         self._run: LiveRun | None = None
         self._has_begun = False
-        self._is_parsing = False
+        self._is_recorded_command = False
         self._has_given_up = False
         self._is_strict = False
         try:
@@ -34,18 +34,18 @@ class ProvenancePlugin(dbtPlugin):  # type: ignore[misc]
 
             if get_flags().WHICH not in _IGNORED_COMMANDS:
                 get_event_manager().add_callback(self._on_event)
-            self._is_parsing = get_flags().WHICH in RECORDED_COMMANDS
+            self._is_recorded_command = get_flags().WHICH in RECORDED_COMMANDS
         except Exception as error:
             self._give_up(error)
 
     def _on_event(self, event: Any) -> None:
-        name = None
+        name, has_failed = None, False
         try:
             name = event.info.name
+            has_failed = name == "CommandCompleted" and not event.data.success
             if name in _BEGINNINGS and not self._has_begun:
                 self._begin()
             elif name == "FoundStats":
-                self._is_parsing = False
                 _wait_for_commands()
             elif self._run and name == "NodeExecuting":
                 self._run.node_started(event.data.node_info.unique_id)
@@ -63,35 +63,37 @@ class ProvenancePlugin(dbtPlugin):  # type: ignore[misc]
                 from dbt_provenance.dbt_host.operations import seal_operation
 
                 seal_operation()
-            elif name == "CommandCompleted" and self._is_parsing and not event.data.success:
+            elif has_failed and self._is_recorded_command and not self._has_begun:
                 _log_failed_start()
         except Exception as error:
             self._give_up(error)
         if name == "CommandCompleted":
             atexit.unregister(self._notice_no_end)
-            self._complete()
+            self._complete(has_failed)
 
     def _begin(self) -> None:
         from dbt.flags import get_flags
 
         from dbt_provenance.dbt_host.macros import adapter_with_our_macros
 
-        self._has_begun, self._is_parsing = True, False
+        self._has_begun = True
         if get_flags().WHICH not in RECORDED_COMMANDS or not adapter_with_our_macros():
             return
         from dbt_provenance.dbt_host.configuration import recorded_project
 
         if found := recorded_project():
+            adapter, settings = found
+            # First, since `strict` also holds if the rest cannot be imported.
+            self._is_strict = settings.strict
             from dbt_provenance.dbt_host.live_run import LiveRun
 
-            self._run = LiveRun(*found)
-            self._is_strict = self._run.settings.strict
+            self._run = LiveRun(adapter, settings)
             atexit.register(self._notice_no_end)
 
-    def _complete(self) -> None:
+    def _complete(self, has_failed: bool) -> None:
         is_whole = False
         try:
-            is_whole = self._run is not None and self._run.finish()
+            is_whole = self._run is not None and self._run.finish(has_failed)
         except Exception as error:
             self._give_up(error)
         is_strict, self._is_strict, self._run = self._is_strict, False, None
