@@ -1,7 +1,8 @@
 """Follows one dbt invocation from inside dbt's process, and records it when it ends."""
 
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import datetime, timezone
 from typing import Any
 
@@ -48,7 +49,7 @@ _KNOWN_AT_START = (
 
 class LiveRun:
     def __init__(self, adapter: Any, settings: Settings) -> None:
-        self.settings = settings
+        self._settings = settings
         self.secrets = Secrets(adapter.config)
         self._adapter = adapter
         self._config = adapter.config
@@ -57,7 +58,7 @@ class LiveRun:
         self._emitter: Emitter | None = None
         self._project_at_start: Project | None = None
         self._finished: list[Any] = []
-        self._fault_at_start: Exception | None = None
+        self._fault_in_announcing: Exception | None = None
         self._kept_connection: Any = None
         # Under `retry`, dbt's flags are those of the command that is being retried.
         context = click.get_current_context(silent=True)
@@ -66,15 +67,11 @@ class LiveRun:
 
     def node_started(self, node_id: str) -> None:
         """dbt calls this and `node_finished` on its worker threads."""
-        project = self._project_at_start
-        if (
-            self._emitter
-            and project
-            and node_id.partition(".")[0] in BUILT_KINDS
-            and node_id in project.nodes
-        ):
-            now = datetime.now(timezone.utc)
-            self._emitter.node_started(project.nodes[node_id], project.inputs_of(node_id), now)
+        emitter, project = self._emitter, self._project_at_start
+        if emitter and project and node_id.partition(".")[0] in BUILT_KINDS and node_id in project.nodes:
+            with self._announcing():
+                now = datetime.now(timezone.utc)
+                emitter.node_started(project.nodes[node_id], project.inputs_of(node_id), now)
 
     def node_finished(self, event: Any) -> None:
         self._finished.append(event)
@@ -107,64 +104,66 @@ class LiveRun:
             warehouse = self._warehouse()
             if "log" not in self._state:
                 self._log_for_macros(warehouse, has_failed)
-            state = self._state
-            run = self._run()
-            record = RunRecord(
-                run,
-                project_from_manifest(self._manifest()),
-                builds=tuple(map(build_from_row, state["log"]["provenance_log"])),
-                checks=tuple(map(check_from_row, state["log"]["pipeline_audit"])),
-                interrupted=tuple(
-                    row["run_id"]
-                    for row in state["log"].get("run_events", ())
-                    if row["event"] == "interrupted"
-                ),
-            )
-            recording = Recording(
-                record,
-                warehouse,
-                store_of(self._config, self.settings, warehouse) if state.get("is_logged") else None,
-                self.settings,
-                target_dir_of(self._config),
-                self._emitter or make_emitter(run, self._config, self.settings),
-                self.secrets.mask,
-                state.get("figures", {}),
-                columns=[
-                    {
-                        **row,
-                        "database_name": self._config.credentials.database,
-                        "table_name": row["relation_name"],
-                    }
-                    for row in state.get("columns", ())
-                ],
-            )
-            if self._fault_at_start:
-                recording.warnings.append(
-                    self.secrets.mask(f"Could not announce the run: {self._fault_at_start}")
-                )
+            recording = self._recording(warehouse)
+            if fault := self._fault_in_announcing:
+                recording.warnings.append(self.secrets.mask(f"Could not announce the run: {fault}"))
             record_run(recording)
         for warning in recording.warnings:
             warn(warning)
         say(recording.summary)
         return recording.is_whole
 
+    def _recording(self, warehouse: AdapterWarehouse) -> Recording:
+        """From what the macros hold in memory, whether or not they could write it."""
+        state, run = self._state, self._run()
+        log, database = state["log"], self._config.credentials.database
+        record = RunRecord(
+            run,
+            project_from_manifest(self._manifest()),
+            builds=tuple(map(build_from_row, log["provenance_log"])),
+            checks=tuple(map(check_from_row, log["pipeline_audit"])),
+            interrupted=tuple(
+                row["run_id"] for row in log.get("run_events", ()) if row["event"] == "interrupted"
+            ),
+        )
+        return Recording(
+            record,
+            warehouse,
+            store_of(self._config, self._settings, warehouse) if state.get("is_logged") else None,
+            self._settings,
+            target_dir_of(self._config),
+            self._emitter or make_emitter(run, self._config, self._settings),
+            self.secrets.mask,
+            state.get("figures", {}),
+            columns=[
+                {**row, "database_name": database, "table_name": row["relation_name"]}
+                for row in state.get("columns", ())
+            ],
+        )
+
     def _run_started(self, selected: list[str]) -> None:
-        """The macros call this from on-run-start. A fault may recur in `finish`, which tells of it once."""
-        try:
+        """The macros call this from on-run-start."""
+        with self._announcing():
             self._announce(selected)
+
+    @contextmanager
+    def _announcing(self) -> Iterator[None]:
+        """A fault here must not cost the run its record. It may recur, so `finish` tells of it once."""
+        try:
+            yield
         except Exception as error:
-            self._fault_at_start = error
+            self._fault_in_announcing = error
 
     def _announce(self, selected: list[str]) -> None:
         self._project_at_start = project_from_manifest(self._manifest())
-        self._emitter = make_emitter(self._run(), self._config, self.settings)
-        store = store_of(self._config, self.settings, self._warehouse())
+        self._emitter = make_emitter(self._run(), self._config, self._settings)
+        store = store_of(self._config, self._settings, self._warehouse())
         if not self._state.get("is_started"):
             self._emitter.run_started()
             return
         self._note_start(store)
         project = self._project_at_start
-        sources = SourceColumns(store, project, selected, self.settings)
+        sources = SourceColumns(store, project, selected, self._settings)
         store.read_ahead([*self._emitter.queries(store), *sources.queries()])
         self._emitter.run_started(store)
         for warning in sources.warnings():
