@@ -29,11 +29,11 @@ def shop(duckdb_project):
     return open_shop(duckdb_project)
 
 
-def run_python(project, *arguments, prefix=()):
+def run_python(project, *arguments, prefix=(), code=0):
     command = [*prefix, sys.executable, *arguments]
     done = subprocess.run(command, cwd=project.folder, env=project.env, capture_output=True, text=True)
     result = Result(done.returncode, done.stdout, done.stderr)
-    assert result.code == 0, result.output
+    assert result.code == code, result.output
     return result
 
 
@@ -89,3 +89,26 @@ def test_if_dbt_moves_something_the_run_goes_on_with_one_warning(shop, moved):
     [warning] = warnings(run_python(shop, "-c", DBT.format(CHANGES_TO_DBT[moved]), "run", "--warn-error"))
     assert "dbt-provenance record" in warning
     assert_record_completes(shop)
+
+
+@pytest.mark.slow
+def test_under_strict_a_hook_that_cannot_start_fails_the_run(shop):
+    change = "import dbt.adapters.duckdb, dbt.adapters.exceptions as errors; del errors.ApproximateMatchError"
+    shop.settings(strict=True)
+    assert "`strict` is on" in warnings(run_python(shop, "-c", DBT.format(change), "run", code=1))[-1]
+
+
+@pytest.mark.slow
+def test_a_fault_in_announcing_a_node_costs_no_lineage(shop):
+    fault = "from dbt_provenance.exchange.openlineage.emitter import Emitter; Emitter.node_started = None"
+    [warning] = warnings(run_python(shop, "-c", DBT.format(fault), "run"))
+    assert "Could not announce the run" in warning
+    assert runs(shop) == [("success", True)]
+    assert column_edges(shop, "two") == {("id", "one", "id", "IDENTITY")}
+
+
+def test_a_database_file_may_be_named_from_the_home_folder(shop):
+    shop.env |= {"HOME": str(shop.warehouse.path.parent), "PROVENANCE_DUCKDB_PATH": "~/shop.duckdb"}
+    shop.dbt("run")
+    assert "success" in shop.provenance("history", "two").stdout
+    shop.provenance("verify", "--strict")

@@ -24,9 +24,10 @@ _MARK = ".provenance-pid-"
 def files_of(config: Any) -> dict[str, Path]:
     """By database. dbt takes a relative path from where it is run: nearly always the project's folder."""
     written = engine_for(config.credentials.type).files(config.credentials)
+    paths = {name: Path(path).expanduser() for name, path in written.items()}
     return {
-        name: (Path(path) if Path(path).exists() else Path(config.project_root, path)).resolve()
-        for name, path in written.items()
+        name: (path if path.exists() else Path(config.project_root, path)).resolve()
+        for name, path in paths.items()
     }
 
 

@@ -60,4 +60,4 @@ def _of_targets(location: Location) -> Iterator[Path]:
         name = location.profile or rendered(yaml_in(root / "dbt_project.yml")["profile"])
         for target in yaml_in(location.profiles() / "profiles.yml")[name]["outputs"].values():
             with suppress(ProjectError, KeyError):
-                yield root / rendered(target["path"])
+                yield root / Path(rendered(target["path"])).expanduser()
