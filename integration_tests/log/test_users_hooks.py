@@ -1,5 +1,7 @@
 """dbt skips our hooks when one of the user's own fails before them."""
 
+import json
+
 import pytest
 
 from integration_tests.log.shop import log_of
@@ -45,3 +47,12 @@ def test_a_run_that_fails_before_our_start_hook_is_an_error(duckdb_project):
     project.dbt("run", "--select", "no_such_model")
     runs = project.warehouse.rows("select status, is_recorded from lineage.runs order by started_at")
     assert runs == [("error", True)] * 3 + [("success", True)]
+
+
+def test_a_build_is_kept_after_a_failed_end_hook(project):
+    project.write({"models/one.sql": "{{ config(materialized='table') }} select 1 as id"})
+    project.settings(keep=2)
+    project.configure(**{"on-run-end": "select no_such_column"})
+    assert "[WARNING] provenance" not in project.dbt("run", code=1).output
+    kept = json.loads(project.provenance("restore", "one", "--list", "--format", "json").stdout)
+    assert [build["run_id"] for build in kept["builds"]] == [project.last_run_id]

@@ -22,7 +22,7 @@ from dbt_provenance.dbt_host.macros import Macros
 from dbt_provenance.dbt_host.manifest import project_from_manifest
 from dbt_provenance.dbt_host.results import Result, results_from_artifact, results_from_events
 from dbt_provenance.dbt_host.secrets import Secrets
-from dbt_provenance.errors import ArtifactError, ProjectError
+from dbt_provenance.errors import ArtifactError, ProjectError, WarehouseError
 from dbt_provenance.exchange.openlineage.emitter import Emitter
 from dbt_provenance.graph.project import BUILT_KINDS, Project
 from dbt_provenance.graph.runs import Run, RunRecord
@@ -187,6 +187,12 @@ class LiveRun:
         if has_failed or "run" in self._state:
             status = "interrupted" if is_interrupted() else "error"
         warehouse.call_macro("finish_run", results=self._results(), status=status)
+        # After Ctrl-C the user should not wait for copies of tables.
+        if status == "error":
+            try:
+                warehouse.call_macro("keep_builds")
+            except WarehouseError as error:
+                warn(f"Could not keep copies of the builds: {error}")
 
     def _results(self) -> list[Result]:
         manifest = self._manifest()
