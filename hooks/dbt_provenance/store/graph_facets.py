@@ -15,7 +15,6 @@ from dbt_provenance.graph.project import ColumnDoc, Node, Relation, Schema
 from dbt_provenance.graph.tags import clearings_on, tags_on
 from dbt_provenance.store import derivations
 from dbt_provenance.store.warehouse import Row
-from dbt_provenance.tracing.project.code import hook_code
 
 COLUMN_TRACE_FIELDS = "ordinal, column_name, status, expression, reason, logic"
 COLUMN_EDGE_FIELDS = "column_name, parent_dataset, parent_column, type, subtype, masking, origin"
@@ -162,6 +161,8 @@ def _stable_sql(lineage: Lineage, node: Node) -> Callable[[str], str]:
     They may be the run's own, or be worked out from it, and then differ in every run of the same project.
     Compiled SQL does not tell those from a variable's, so none starts a version, and none is stored.
     """
+    # Here, so that a question, which only reads, does not wait for the tracer's Jinja sandbox.
+    from dbt_provenance.tracing.project.code import hook_code
 
     @cache
     def fixed() -> set[str]:
