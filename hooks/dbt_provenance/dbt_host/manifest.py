@@ -10,6 +10,7 @@ from dbt_provenance.dbt_host.outside_text import OutsideText
 from dbt_provenance.errors import ArtifactError
 from dbt_provenance.graph.project import BUILT_KINDS, ColumnDoc, Kind, Node, Project, Relation
 from dbt_provenance.graph.unique import unique
+from dbt_provenance.iterables import LazyMapping
 
 OWN_SOURCES = "source.provenance."
 
@@ -36,7 +37,7 @@ def project_from_manifest(manifest: Mapping[str, Any]) -> Project:
         name=metadata.get("project_name") or "",
         adapter=metadata.get("adapter_type") or "",
         nodes=nodes,
-        children=_Children(nodes),
+        children=LazyMapping(nodes, lambda node_id: tuple(nodes.children[node_id])),
         definitions=nodes.definitions,
     )
 
@@ -76,13 +77,22 @@ class _Nodes(Mapping[str, Node]):
                 ) from error
         return self._converted[node_id]
 
-    def entry(self, node_id: str) -> Entry:
+    @cached_property
+    def children(self) -> dict[str, list[str]]:
+        """Every node's direct children, found without converting any."""
+        children: dict[str, list[str]] = {node_id: [] for node_id in self}
+        for node_id in children:
+            for parent in children.keys() & dependencies_of(self._entry(node_id)):
+                children[parent].append(node_id)
+        return children
+
+    def _entry(self, node_id: str) -> Entry:
         section, _ = _HOMES[node_id.partition(".")[0]]
         return self._sections[section][node_id]
 
     def _convert(self, node_id: str) -> Node:
         _, kind = _HOMES[node_id.partition(".")[0]]
-        entry = self.entry(node_id)
+        entry = self._entry(node_id)
         config = entry.get("config") or {}
         materialization = config.get("materialized") if kind in BUILT_KINDS else None
         is_dataset = kind == "source" or (kind in BUILT_KINDS and materialization != "ephemeral")
@@ -120,30 +130,6 @@ class _Nodes(Mapping[str, Node]):
     @cached_property
     def _group_owners(self) -> dict[str, Any]:
         return {group["name"]: group.get("owner") for group in self._groups.values()}
-
-
-class _Children(Mapping[str, tuple[str, ...]]):
-    """Every node's direct children, found without converting any."""
-
-    def __init__(self, nodes: _Nodes) -> None:
-        self._nodes = nodes
-
-    @cached_property
-    def _by_parent(self) -> dict[str, tuple[str, ...]]:
-        children: dict[str, list[str]] = {node_id: [] for node_id in self._nodes}
-        for node_id in children:
-            for parent in children.keys() & dependencies_of(self._nodes.entry(node_id)):
-                children[parent].append(node_id)
-        return {parent: tuple(ids) for parent, ids in children.items()}
-
-    def __getitem__(self, node_id: str) -> tuple[str, ...]:
-        return self._by_parent[node_id]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._nodes)
-
-    def __len__(self) -> int:
-        return len(self._nodes)
 
 
 def _name(entry: Entry, kind: Kind) -> str:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from dbt_provenance.graph.graph import Graph, Place
 from dbt_provenance.graph.personal_values import VALUE_FIELDS, PersonalColumns
 from dbt_provenance.graph.project import Node
+from dbt_provenance.iterables import reachable
 from dbt_provenance.recording.recording import Recording
 from dbt_provenance.store.graph_slices import load_ancestry
 from dbt_provenance.store.store import Store, as_utc
@@ -22,7 +23,7 @@ def store_measurements(recording: Recording, store: Store) -> None:
     if not node_ids:
         return
     personal = None
-    if not recording.failed:
+    if not recording.has_failed:
         with recording.attempt("find the personal columns"):
             personal = PersonalColumns(_with_todays_tags(load_ancestry(store, node_ids), recording, node_ids))
 
@@ -57,13 +58,9 @@ def _with_todays_tags(graph: Graph, recording: Recording, node_ids: Collection[s
     """The store describes a node as it was when a run last touched it, if one has."""
     nodes = recording.record.project.nodes
     found: dict[str, Node] = {}
-    pending = list(node_ids)
-    while pending:
-        if (node_id := pending.pop()) not in found:
-            node = nodes[node_id]
-            stored = graph.nodes.get(node_id, node)
-            found[node_id] = replace(
-                stored, tags=node.tags, meta=node.meta, columns={**stored.columns, **node.columns}
-            )
-            pending.extend(node.parents)
+    for node_id in reachable(node_ids, lambda one: nodes[one].parents):
+        node = nodes[node_id]
+        stored = graph.nodes.get(node_id, node)
+        columns = {**stored.columns, **node.columns}
+        found[node_id] = replace(stored, tags=node.tags, meta=node.meta, columns=columns)
     return replace(graph, nodes={**graph.nodes, **found})

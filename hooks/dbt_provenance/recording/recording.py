@@ -37,7 +37,8 @@ class Recording:
     phrases: list[str] = field(default_factory=list)
     """The parts of the summary line."""
     warnings: list[str] = field(default_factory=list)
-    failed: list[str] = field(default_factory=list)
+    has_failed: bool = False
+    """Whether a step has. The run then stays unsealed, for `record` to complete."""
 
     @cached_property
     def touched(self) -> dict[str, Node]:
@@ -54,7 +55,7 @@ class Recording:
 
     @property
     def is_whole(self) -> bool:
-        return self.store is not None and not self.failed
+        return self.store is not None and not self.has_failed
 
     def masked(self, node: Node) -> Node:
         """A node as it may be stored or sent."""
@@ -78,5 +79,5 @@ class Recording:
             yield
         except Exception as error:
             cause = str(error) if isinstance(error, ProvenanceError) else f"{type(error).__name__}: {error}"
-            self.failed.append(what)
+            self.has_failed = True
             self.warnings.append(self.mask(f"Could not {what}: {cause}"))

@@ -10,6 +10,7 @@ from sqlglot import exp
 
 from dbt_provenance.analysis.drift.shapes import broken_reads
 from dbt_provenance.graph.project import BUILT_KINDS, Node, Project
+from dbt_provenance.iterables import reachable
 from dbt_provenance.settings import Settings
 from dbt_provenance.store.graph_reader import Versions
 from dbt_provenance.store.store import Store
@@ -76,17 +77,16 @@ class SourceColumns:
 
 def _readers(project: Project, selected: Iterable[str]) -> dict[str, list[Node]]:
     """The sources of each selected node, and of each view that one reads through."""
-    readers = {}
-    pending = [node_id for node_id in selected if node_id.partition(".")[0] in BUILT_KINDS]
-    seen = set(pending)
-    for node_id in pending:
-        inputs = project.inputs_of(node_id)
-        if sources := [parent for parent in inputs if parent.kind == "source"]:
-            readers[node_id] = sources
-        views = {parent.id for parent in inputs if parent.materialization == "view"} - seen
-        seen |= views
-        pending.extend(views)
-    return readers
+
+    def views_read_by(node_id: str) -> Iterator[str]:
+        return (parent.id for parent in project.inputs_of(node_id) if parent.materialization == "view")
+
+    built = (node_id for node_id in selected if node_id.partition(".")[0] in BUILT_KINDS)
+    return {
+        node_id: sources
+        for node_id in reachable(built, views_read_by)
+        if (sources := [parent for parent in project.inputs_of(node_id) if parent.kind == "source"])
+    }
 
 
 def _traces_query(store: Store, readers: Iterable[str]) -> exp.Select:

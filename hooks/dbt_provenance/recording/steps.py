@@ -38,11 +38,11 @@ def record_run(recording: Recording) -> None:
             tell(recording, store)
     with recording.attempt("emit OpenLineage events"):
         _emit(recording)
-    if store and not recording.failed:
+    if store and not recording.has_failed:
         with recording.attempt("seal the run"):
             seal_actions(store, recording.settings.retention_days)
             seal_run(store, recording.record.run)
-    if store and recording.failed:
+    if store and recording.has_failed:
         recording.warnings[-1] += "\nRun `dbt-provenance record` to complete this run's record."
     if store and (warning := publish(store)):
         recording.warnings.append(warning)
@@ -52,6 +52,6 @@ def _emit(recording: Recording) -> None:
     emitted = recording.emitter.finish(recording.record, recording.store, recording.masked)
     recording.warnings.extend(emitted.warnings)
     if not emitted.are_safe:
-        recording.failed.append("keep OpenLineage events")
+        recording.has_failed = True
     if emitted.summary:
         recording.phrases.append(emitted.summary)
