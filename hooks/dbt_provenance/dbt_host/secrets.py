@@ -5,12 +5,11 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar
 
-from dbt_provenance.store.seals.keys import KEY_VARIABLE
+from dbt_provenance.store.seals.keys import Keys
 
 T = TypeVar("T")
 
 MASK = "*****"
-_SECRET_PREFIXES = ("DBT_ENV_SECRET", KEY_VARIABLE)
 _is_secret_name = re.compile(r"(?i)passw|secret|token|credential|(api|private|access).?key").search
 # Such variables say where a secret is or how it is used. Their values are often ordinary words.
 _is_about_a_secret = re.compile(
@@ -24,7 +23,9 @@ class Secrets:
     def __init__(self, config: Any) -> None:
         """`config` is dbt's RuntimeConfig."""
         credentials = config.credentials
-        certain = {value for name, value in os.environ.items() if name.startswith(_SECRET_PREFIXES)}
+        certain = {value for name, value in os.environ.items() if name.startswith("DBT_ENV_SECRET")}
+        keys = Keys.from_environment()
+        certain.update(filter(None, (keys.current, *keys.retired)))
         named = (vars(credentials), config.vars.to_dict(), config.cli_vars)
         likely = {value for mapping in named for value in _secret_values(mapping)}
         likely.update(

@@ -61,7 +61,9 @@ class DuckDB(Engine):
         if not namespace.startswith(_SCHEME):
             return None
         path = namespace.removeprefix(_SCHEME).partition("?")[0]
-        return _SCHEME + (path if _is_no_file(path) else os.path.realpath(project_dir / path))
+        return _SCHEME + (
+            path if _is_no_file(path) else os.path.realpath(project_dir / Path(path).expanduser())
+        )
 
     def plain_credentials(self, target: Mapping[str, Any]) -> dict[str, Any] | None:
         path, extensions = target.get("path", ""), target.get("extensions") or []

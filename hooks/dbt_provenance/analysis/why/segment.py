@@ -60,7 +60,7 @@ class Sight(NamedTuple):
 
 
 def look_at_data(facts: Facts, suspects: Sequence[Suspect], warehouse: Warehouse) -> dict[Finding, Sight]:
-    """At most seven read-only queries for each of the likeliest causes that still lie in the data."""
+    """At most eight read-only queries for each of the likeliest causes that still lie in the data."""
     in_data = [one for one in suspects if one.finding.kind in _METRICS and one.finding.until is None]
     sights = {}
     for suspect in in_data[:_MOST_LOOKED_AT]:
