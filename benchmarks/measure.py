@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 PROVENANCE = (sys.executable, "-m", "dbt_provenance")
 _MAXRSS_PER_MEGABYTE = 1024**2 if sys.platform == "darwin" else 1024
 
-# An installed package has bytecode, as its peers here do. A checkout without any is compiled by every process.
+# An installed package has bytecode, as its peers here do. Without it, every process compiles ours.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 

@@ -151,6 +151,13 @@ def test_it_says_how_much_of_a_total_a_cause_accounts_for():
     assert answer.causes[0].share > 0.95
 
 
+def test_a_total_s_gain_is_held_against_that_of_runs_at_the_same_hour():
+    story = Story().rows(items=[1000, 1100, 1200, 1800, 1900, 2000, 2600, 2700, 2800, 3400])
+    story.step = timedelta(hours=8)
+    answer = story.column(BOTH, spoilt(9, null, range(2800, 3100))).why()
+    assert answer.summary.startswith("The total of lines.amount grew 50% less than usual")
+
+
 def test_without_rights_to_the_data_it_answers_from_the_record():
     class Refusing:
         engine, render = engine_for("postgres"), staticmethod(lambda relation: relation.fqn)

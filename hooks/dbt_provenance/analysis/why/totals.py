@@ -33,9 +33,11 @@ def shortfall(facts: Facts, finding: Finding, arrival: Effect) -> Shortfall | No
     if not ({good, bad} <= inputs.keys() & totals.keys() and inputs[good] > 0 and totals[good] > 0):
         return None
     rows, later_rows = anomaly.before.scanned, anomaly.since.scanned
-    day = {turn: facts.past.runs[turn].started_at.weekday() for turn in totals}
+    at = {turn: facts.past.runs[turn].started_at for turn in totals}
     gains = {b: totals[b] - totals[a] for a, b in pairwise(totals) if b <= good}
-    alike = [gain for turn, gain in gains.items() if day[turn] == day[bad]] or list(gains.values())
+    # A night's run may gain far more or less than one by day.
+    gains = {turn: gain for turn, gain in gains.items() if abs(at[turn].hour - at[bad].hour) <= 1} or gains
+    alike = [gains[turn] for turn in gains if at[turn].weekday() == at[bad].weekday()] or list(gains.values())
     usual = median(alike or [0])
     is_of_gain = anomaly.scope == "new"
     gap = totals[bad] - totals[good] - usual
