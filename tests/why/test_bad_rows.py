@@ -146,3 +146,9 @@ def test_a_status_that_only_the_newest_rows_ever_have_is_no_new_value():
 )
 def test_a_batch_is_the_segment_of_copies_only_if_nothing_else_is(copied, segment):
     assert str(after(f"insert into loaded from {copied}")[0].segment) == segment
+
+
+def test_a_segment_of_the_load_must_hold_the_older_copies_too():
+    old = "(from charges where batch_id = 2 and currency = 'gbp' limit 300)"
+    copies = f"insert into loaded from loaded where currency = 'eur' union all {old}"
+    assert str(after(copies)[0].segment) in ("currency is 'eur' or 'gbp'", "batch_id is 2 or 5")

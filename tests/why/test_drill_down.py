@@ -12,7 +12,6 @@ from dbt_provenance.graph.project import ColumnDoc
 
 LOAD = """
     select md5(n::text) as id, 'shop ' || hash(n) % 12 as shop,
-      'till ' || case when hash(n + 5) % 10 = 0 then 0 else hash(n + 6) % 60 end as till,
       ['card', 'paypal', 'cash'][1 + (hash(n + 1) % 3)::int] as method,
       case when hash(n + 2) % 10 = 0 then 'failed' else 'paid' end as outcome,
       case when hash(n + 3) % 5 > 0 then exp(2 + hash(n + 4) % 1000 / 400 + hash({day}) % 10 / 40)
@@ -25,8 +24,6 @@ TAKINGS = (
 )
 NEWEST = "paid_at::date = (select max(paid_at::date) from payments)"
 SHOP = "shop = 'shop 3'"
-TILL = "till = 'till 0'"
-"""The record keeps no shares of so many values."""
 
 
 def load(day):
@@ -150,26 +147,3 @@ def test_a_category_that_rose_names_where_it_did(value, segment):
     assert (cause.column, str(cause.segment)) == ("outcome", segment)
     assert set(cause.to_dict()["segment"]["within"]) == {"column", "values"}
     assert {(one["method"], one["outcome"]) for one in simulation.query(cause.query)} == {("paypal", value)}
-
-
-def test_a_till_that_sends_too_many_rows_is_found_in_them():
-    again = f"select loaded.* replace (md5(id || n) as id) from loaded, range(2) as t (n) where {TILL}"
-    simulation = play(f"insert into loaded {again}")
-    assert why(simulation, reads_data=False).causes == ()
-    [cause] = why(simulation).causes
-    assert (cause.node, cause.kind, str(cause.segment)) == ("payments", "volume", TILL)
-    bad, found = map(simulation.query, (f"from payments where {TILL} and {NEWEST}", cause.query))
-    assert all(one in bad for one in found) and len(found) > 0.9 * len(bad)
-
-
-def test_so_is_one_that_sends_none():
-    simulation = play(f"delete from loaded where {TILL}")
-    assert why(simulation, reads_data=False).causes == ()
-    [cause] = why(simulation).causes
-    assert (cause.node, cause.kind, str(cause.segment), cause.query) == ("payments", "volume", TILL, None)
-    assert cause.evidence.startswith(f"in payments where {TILL}, no new rows (usually 1")
-
-
-def test_but_not_where_others_have_come_and_gone():
-    earlier = "update payments set till = 'till 99' where till = 'till 4' and day(paid_at) < 15"
-    assert why(play(f"delete from loaded where {TILL}; {earlier}")).causes == ()

@@ -21,18 +21,22 @@ IN_CLUSTERS = """
       as outcome) from ({rows})"""
 
 
-def play(change, on_days):
-    def rows(day):
-        return "select * " + change.format(rows=load(day), day=day) if day in on_days else load(day)
-
+def simulation_of(rows):
     class Habitual(World):
         def creation(self):
             return ["create table payments as " + " union all ".join(map(rows, range(-29, 1)))]
 
     models = {"takings": Model("takings", "table", TAKINGS, ("payments",))}
-    simulation = Simulation(Habitual(0, lookups={"payments": 0}, models=models))
+    return Simulation(Habitual(0, lookups={"payments": 0}, models=models))
+
+
+def play(change, on_days, at_last="select 1"):
+    def rows(day):
+        return "select * " + change.format(rows=load(day), day=day) if day in on_days else load(day)
+
+    simulation = simulation_of(rows)
     for day in range(1, LAST + 1):
-        simulation.database.execute(f"insert into payments {rows(day)}")
+        simulation.database.execute(f"insert into payments {rows(day)}; {at_last if day == LAST else ''}")
         simulation.load()
         simulation.run()
     return [
@@ -59,16 +63,45 @@ def test_a_fault_that_the_record_saw_excuses_no_second():
     assert [one.node for one in by_rows.causes] == ["payments"]
 
 
+def test_old_days_that_the_load_wrote_are_no_precedent_for_it():
+    backfill = (
+        f"insert into payments select * replace (md5(id) as id, amount * 100 as amount) from ({load(-10)})"
+    )
+    assert [one.node for one in play("", (), backfill)[1].causes] == ["payments"]
+
+
+def test_a_column_that_was_empty_until_lately_has_no_habits():
+    young = "replace (case when {day} >= -3 then amount * if({day} = 3, 3, 1) end as amount) from ({rows})"
+    assert [one.node for one in play(young, range(-29, LAST + 1))[1].causes] == ["payments"]
+
+
+def test_an_hour_s_load_is_not_allowed_a_whole_day_s_standard_errors():
+    simulation = simulation_of(load)
+    for day in (1, 2):
+        simulation.database.execute(f"insert into payments {load(day)}")
+        simulation.load()
+        simulation.run()
+    simulation.load()
+    for hour, factor in enumerate([1, 1, 1, 3]):
+        rows = f"select * replace (amount * {factor} as amount) from ({load(3)}) where hour(paid_at) = {hour}"
+        simulation.database.execute(f"insert into payments {rows}")
+        simulation.run(hours=hour - 23)
+    assert explain(simulation.graph(), simulation.past(), Place("takings", "amount"), simulation).causes
+
+
 def test_rows_that_come_in_clusters_vary_more():
     by_record, by_rows = play(IN_CLUSTERS, range(-29, LAST + 1))
     assert by_record.causes and not by_rows.causes
     assert by_rows.notes[0].endswith(", which is within how its days vary.")
 
 
-@pytest.mark.parametrize(("last_weekday", "causes"), [(5, []), (4, ["payments"])])
-def test_a_first_weekend_without_rows_is_a_note_if_earlier_ones_had_none(last_weekday, causes):
+@pytest.mark.parametrize(
+    ("last_weekday", "at_weekends", "causes"), [(5, 0, []), (4, 0, ["payments"]), (5, 15, ["payments"])]
+)
+def test_a_first_weekend_without_rows_is_a_note_if_earlier_ones_had_none(last_weekday, at_weekends, causes):
     def rows(day, last_weekday=5):
-        return f"from ({load(day)}) where isodow(paid_at) <= {last_weekday}"
+        percent = at_weekends if day < 8 else 0
+        return f"from ({load(day)}) where isodow(paid_at) <= {last_weekday} or hash(id) % 100 < {percent}"
 
     class Weekdays(World):
         def creation(self):

@@ -46,6 +46,18 @@ def test_not_if_another_row_has_such_a_number():
     assert cause_after("rate = 0.99 where currency = 'GBP'")[0].segment is None
 
 
+@pytest.mark.parametrize("key", ["lower(currency) || '@example.com'", "'Ann ' || currency"])
+def test_nor_by_a_key_that_is_no_code(key):
+    assert (
+        cause_after("rate = 12.7 where rate = 1.27", f"update rates set currency = {key}")[0].segment is None
+    )
+
+
+def test_nor_is_its_twin_named_where_no_column_tells_rows_apart():
+    grouped = "update rates set currency = if(rate = 1.27, 'GBP', 'OTHER')"
+    assert cause_after("rate = 1.27 where rate < 0.01", grouped)[0].segment is None
+
+
 def test_a_category_whose_numbers_were_multiplied_is_named_though_others_are_as_large():
     many = "insert into rates select 'XX' || n % 9, exp(n % 9 + hash(n) % 100 / 50) from range(150) as t (n)"
     cause, _ = cause_after("rate = rate * 100 where currency = 'XX2'", many)

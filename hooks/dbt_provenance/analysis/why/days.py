@@ -1,10 +1,10 @@
 """A source's last weeks as its rows tell them, by day and by segment."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta, timezone
-from math import log1p, sqrt
+from math import log
 from statistics import median
 from typing import NamedTuple
 
@@ -92,14 +92,17 @@ class Days:
         self.first, self._last, self._engine = history[0], history[-1], warehouse.engine
         self._seconds = self._engine.spelled("epoch_seconds", self._engine.quote(time))
 
-    def read(self, names: Iterable[str]) -> dict[tuple[Measure, Segment | None], ByDay]:
-        """The figures of the first few of these columns, in each segment and in all rows."""
+    def read(
+        self, names: Iterable[str], only_by: Collection[str] | None = None
+    ) -> dict[tuple[Measure, Segment | None], ByDay]:
+        """The figures of the first few of these columns, in all rows and in the segments of any column."""
         engine, last = self._engine, self._last
         spelt = dict.fromkeys(filter(None, (spelling(one, last.columns) for one in names)))
         judged = list(filter(None, (list(_figures(last, one)) for one in spelt)))[:_MOST_COLUMNS]
         figures = [ROWS, *(one for of in judged for one in of)]
         columns = segments.candidate_columns(self._facts.graph, self.node_id)
-        columns = {name: one for name, one in columns.items() if not is_calendar(name)}
+        wanted = (columns if judged else ()) if only_by is None else only_by
+        columns = {name: one for name, one in columns.items() if name in wanted and not is_calendar(name)}
         values = [
             row_figure(engine, *one, counted(engine, *one)).as_(f"provenance_{n}")
             for n, one in enumerate(figures)
@@ -125,7 +128,7 @@ class Days:
         for (by, value), _ in sizes.most_common(_MOST_SEGMENTS):
             segment = None if by == segments.ALL else Segment(by, (value,))
             # The oldest day may be cut short.
-            days = {age: parts[age][by].get(value, ()) for age in sorted(parts)[:-1] if by in parts[age]}
+            days = {age: of for age in sorted(parts)[:-1] if (of := parts[age].get(by, {}).get(value))}
             for n, figure in enumerate(figures):
                 if not segment or figure.column != by:
                     found[figure, segment] = {age: Sums(*of[3 * n : 3 * n + 3]) for age, of in days.items()}
@@ -201,16 +204,12 @@ class Days:
 
 def points_of(metric: str, by_day: ByDay, at: datetime) -> dict[int, Point]:
     """Oldest first."""
-    known = {
-        age: by_day[age] for age in sorted(by_day, reverse=True) if by_day[age].rows or metric == "new_rows"
-    }
-    usual = median([one.rows for one in known.values()] or [0])
+    known = {age: by_day[age] for age in sorted(by_day, reverse=True) if by_day[age].rows}
     spread = median([one.variance for one in known.values()] or [0])
 
     def scaled(sums: Sums) -> tuple[float, float]:
         if metric == "new_rows":
-            # This variance gives about the chance that Poisson would, even of no rows.
-            return log1p(sums.rows), 1 / sqrt((usual + 1) * (sums.rows + 1))
+            return log(sums.rows), 1 / sums.rows
         return (sums.mean, spread / sums.rows) if metric == "size" else stabilised(sums.total, sums.rows)
 
     return {age: Point(age, at - age * DAY, *scaled(one), 0, 0) for age, one in known.items()}

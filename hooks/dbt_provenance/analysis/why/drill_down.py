@@ -16,7 +16,6 @@ from typing import NamedTuple
 from dbt_provenance.analysis.detection import Anomaly
 from dbt_provenance.analysis.detection.anomalies import Kind
 from dbt_provenance.analysis.detection.forecast import Point, forecast
-from dbt_provenance.analysis.detection.series import FEW_ROWS
 from dbt_provenance.analysis.segments import Segment
 from dbt_provenance.analysis.why.days import ROWS, ByDay, Days, Measure, days_of, points_of
 from dbt_provenance.analysis.why.detect import RECENT, finding_of
@@ -75,13 +74,11 @@ def drill_down(facts: Facts, warehouse: Warehouse) -> dict[Finding, Sight]:
 def _surest(
     facts: Facts, source: Days, series: Mapping[tuple[Measure, Segment | None], ByDay], engine: Engine
 ) -> dict[Finding, Sight]:
-    unsteady = {
-        by.column for (figure, by), own in series.items() if by and figure == ROWS and _came_or_went(own)
-    }
     moves = {
         move: runs
         for (figure, segment), own in series.items()
-        if figure.column or not segment or segment.column not in unsteady
+        # A segment may have few of the newest rows just because it is loaded, or labelled, late.
+        if figure.column or not segment
         for move in _moves(figure, segment, own, series[figure, None], source.end)
         if not source.may_be_a_queue(figure, segment.column if segment else None)
         and (runs := _on_record(source, move, series))
@@ -94,12 +91,6 @@ def _surest(
     query = bad_rows_query(engine, source.table, source.since(move.days), is_bad, segment)
     finding = finding_of(facts, _anomaly(source.node_id, move, *moves[move]), "symptom", move.segment)
     return {finding: Sight(segment, query if column or move.direction > 0 else None)}
-
-
-def _came_or_went(rows: ByDay) -> bool:
-    """Before the newest days. Where values do, as campaigns and versions, their rows tell nothing."""
-    earlier = [one.rows for age, one in rows.items() if age >= RECENT]
-    return 0 in earlier and max(earlier) >= FEW_ROWS / 2
 
 
 def _moves(
@@ -126,13 +117,11 @@ def _moves(
         if (
             nearest < least
             or max(sign * (one - usual) for one in good) > 0.75 * nearest
-            or (figure.column and new.rows < _LEAST_ROWS)
+            or new.rows < _LEAST_ROWS
         ):
             continue
         (miss, surprise), (own_miss, _) = (_judge(one, days, prior) for one in (points, inside))
-        expected = (
-            Sums.of(own.values()).without(new).mean if figure.column else (new.rows + days) / exp(miss) - days
-        )
+        expected = Sums.of(own.values()).without(new).mean if figure.column else new.rows / exp(miss)
         # Of two segments that drew apart, the one that moved.
         if surprise >= _LEAST_SURPRISE and sign * own_miss >= sign * miss / 2 > 0:
             yield Move(figure, segment, days, sign, surprise, new, expected)

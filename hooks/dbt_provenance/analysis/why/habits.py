@@ -23,10 +23,12 @@ _ALIKE = 0.75
 """A day that moved by this much of the load's move is a precedent."""
 _BY_CHANCE = 3.5 / NormalDist().inv_cdf(0.75)
 """Standard deviations, in units of the median miss."""
+_MOST_ERRORS = 10
+"""Standard errors that clusters may account for. A large table's days differ by more, for other reasons."""
 
 
 def habits(facts: Facts, suspects: Sequence[Suspect], warehouse: Warehouse) -> dict[Finding, str]:
-    """An excuse for each of the likeliest causes that has one, from three read-only queries each."""
+    """An excuse for each of the likeliest causes that has one, from up to three read-only queries each."""
     found = {}
     for finding in [one.finding for one in suspects if _may_be_a_habit(facts, one)][:_MOST_LOOKED_AT]:
         source = days_of(facts, finding.place.node, warehouse)
@@ -34,7 +36,7 @@ def habits(facts: Facts, suspects: Sequence[Suspect], warehouse: Warehouse) -> d
             if source and finding.kind == "stale":
                 found[finding] = _days_off(source, facts.at(finding.place.node, finding.good))
             elif source and finding.anomaly:
-                found[finding] = _precedent(source, finding.anomaly)
+                found[finding] = _ordinary_move(source, finding.anomaly)
     return {finding: excuse for finding, excuse in found.items() if excuse}
 
 
@@ -53,35 +55,55 @@ def _may_be_a_habit(facts: Facts, suspect: Suspect) -> bool:
 def _days_off(source: Days, last_load: Measurement | None) -> str | None:
     """The days that the newest row should have been followed by, in each of the weeks before."""
     missed = range(1, round(source.age(last_load)) + 1) if last_load else ()
-    by_day = source.read([]).get((ROWS, None), {}) if 0 < len(missed) < _WEEK else {}
+    by_day = source.read([], only_by=[]).get((ROWS, None), {}) if 0 < len(missed) < _WEEK else {}
     weeks = range(_WEEK, max(by_day, default=0), _WEEK)
     # A day may take in the first hour of the next.
-    worked = {age for age, one in by_day.items() if one.rows > median(it.rows for it in by_day.values()) / 5}
+    worked = {age for age, one in by_day.items() if one.rows > median(it.rows for it in by_day.values()) / 20}
     is_usual = len(weeks) > 1 and not any(week - day in worked for week in weeks for day in missed)
     return f"as on those days in each of the {len(weeks)} weeks before" if is_usual else None
 
 
-def _precedent(source: Days, anomaly: Anomaly) -> str | None:
-    """Moves are in standard errors, since a load need not be a day's rows."""
-    earlier = {age: one for age, one in _by_day(source, anomaly).items() if age > source.age(anomaly.before)}
-    if len(earlier) < _LEAST_DAYS:
+def _ordinary_move(source: Days, anomaly: Anomaly) -> str | None:
+    by_day, before = _by_day(source, anomaly), source.age(anomaly.before)
+    expected, observed = (_sums(anomaly, one) for one in (anomaly.expected, anomaly.observed))
+    points = points_of(anomaly.metric, by_day | {-1: expected, -2: observed}, source.end)
+    if len(usual := _usual([age for age in points if age >= 0], before)) < _LEAST_DAYS:
         return None
-    load = {-1: _sums(anomaly, anomaly.expected), -2: _sums(anomaly, anomaly.observed)}
-    points = points_of(anomaly.metric, earlier | load, source.end)
-    expected, observed = points.pop(-1), points.pop(-2)
-    move = abs(observed.y - expected.y) / sqrt(expected.variance or 1)
-    misses = {}
-    for age, point in points.items():
-        if weeks := [points[one].y for one in points if one != age and one % _WEEK == age % _WEEK]:
-            misses[age] = anomaly.direction * (point.y - median(weeks)) / sqrt(point.variance or 1)
-    # What the record has seen, the detector has judged, and it may have been a fault too.
-    unseen = {age: miss for age, miss in misses.items() if age > source.age(source.first)}
-    if unseen and max(unseen.values()) >= _ALIKE * move:
-        return f"as it did around {source.end - (max(unseen, key=unseen.__getitem__) + 0.5) * DAY:%Y-%m-%d}"
-    # Rows that come in clusters vary more than their number suggests.
-    if anomaly.column and move < _BY_CHANCE * median(map(abs, misses.values())):
-        return "which is within how its days vary"
-    return None
+    misses = {age: points[age].y - median(points[one].y for one in alike) for age, alike in usual.items()}
+    by_chance = _BY_CHANCE * median(abs(misses[age]) for age in misses if age > before)
+    move = abs(points[-2].y - points[-1].y)
+
+    def excess(day: Sums, others: Sequence[Sums]) -> float:
+        """In the figure's total, since a load need not be a day's rows."""
+        if anomaly.metric == "new_rows":
+            return day.rows - median(one.rows for one in others)
+        return anomaly.direction * day.rows * (day.mean - median(one.mean for one in others))
+
+    excesses = {age: excess(by_day[age], [by_day[one] for one in alike]) for age, alike in usual.items()}
+    least = _ALIKE * excess(observed, [expected])
+    # The detector has judged the days on record, which may have had faults too.
+    peaks = [
+        age
+        for age in usual
+        if age > source.age(source.first) and abs(misses[age]) > by_chance and excesses[age] >= least
+    ]
+    # If the load's own days do not show it, it wrote those old rows itself.
+    own = sum(excesses[age] for age in usual if source.age(anomaly.since) - 1 < age <= before)
+    if peaks and own >= least / 2:
+        return f"as it did around {source.end - (min(peaks) + 0.5) * DAY:%Y-%m-%d}"
+    if anomaly.metric == "mix":
+        # Rows that come in clusters, as a visit's events do, share their categories.
+        errors = median(abs(misses[age]) / sqrt(points[age].variance) for age in misses if age > before)
+        by_chance = max(by_chance, min(_BY_CHANCE * errors, _MOST_ERRORS) * sqrt(points[-1].variance))
+    return "which is within how its days vary" if anomaly.column and move < by_chance else None
+
+
+def _usual(ages: Sequence[int], before: float) -> dict[int, list[int]]:
+    """For each day, the others on its day of the week that are older than the load."""
+    alike = {
+        age: [one for one in ages if one > before and one != age and (one - age) % _WEEK == 0] for age in ages
+    }
+    return {age: others for age, others in alike.items() if others}
 
 
 def _by_day(source: Days, anomaly: Anomaly) -> ByDay:
@@ -89,13 +111,14 @@ def _by_day(source: Days, anomaly: Anomaly) -> ByDay:
     figure = Measure(anomaly.metric, anomaly.column)
     if source.may_be_a_queue(figure, anomaly.column if anomaly.metric == "mix" else None):
         return {}
-    series = source.read([anomaly.column] if anomaly.column else [])
+    names = [anomaly.column] if anomaly.column else []
     if anomaly.metric != "mix":
-        return series.get((figure, None), {})
+        return source.read(names, only_by=[]).get((figure, None), {})
+    series = source.read([], only_by=names)
     values = {
         segment.values[0]: by_day
-        for (one, segment), by_day in series.items()
-        if one == ROWS and segment and segment.column == anomaly.column and None not in segment.values
+        for (_, segment), by_day in series.items()
+        if segment and None not in segment.values
     }
     inside = [by_day for value, by_day in values.items() if bucket_of(value) == anomaly.bucket]
     return {

@@ -4,6 +4,7 @@ No old value is on record. But given a segment's rows, the change in the sum of 
 and that must then give the changes in the sum of their squares and in the total.
 """
 
+import re
 from collections.abc import Sequence
 from math import exp as exponential
 from math import sqrt
@@ -20,6 +21,7 @@ from dbt_provenance.analysis.why.new_rows import MOST_ROWS
 from dbt_provenance.graph.measurements import SIZE_STEPS, Sketch
 from dbt_provenance.store.warehouse import Warehouse
 
+_CODE = re.compile(r"[A-Z0-9_-]+|[a-z]+[_-]?\d+")
 _ROUNDING = 1 / 6
 """The variance of the difference of two rounded sizes."""
 
@@ -63,7 +65,13 @@ def rescaled(
     # Other columns may name the same rows. If other rows fit too, or all do, it may be chance.
     is_alone = all(other != name and theirs[:3] == sums[:3] for other, _, theirs in fitting[1:])
     is_all = fit([sum(one) for one in zip(*tallies[name].values(), strict=True)])
-    return (Segment(name, (value,)), fit(sums)) if is_alone and not is_all else None
+    # A row that shares its value with others may have a twin among them.
+    is_alone = is_alone and (sums[0] > 1 or all(one[0] <= 1 for one in tallies[name].values()))
+    # Where values stand for single rows, any but a code may be a person's name.
+    may_show = len(tallies[name]) <= after.scanned / 2 or all(
+        _CODE.fullmatch(str(one)) for one in tallies[name] if one
+    )
+    return (Segment(name, (value,)), fit(sums)) if is_alone and may_show and not is_all else None
 
 
 def factor_of(old: Sketch, new: Sketch, sizes: Sums, total: float) -> float | None:

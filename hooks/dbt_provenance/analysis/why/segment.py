@@ -186,12 +186,18 @@ class _Look:
         rows = self._rows(self._others, self._tree(":judged is not null", judged=key), [copies, is_new])
         measures = map(self._tree, ("provenance_0", "1", "provenance_0 * provenance_1", "provenance_1"))
         both = segments.tally(self._warehouse, rows, list(measures), self._others)
+
+        def best(part: slice) -> Segment | None:
+            tallies = {name: {value: one[part] for value, one in of.items()} for name, of in both.items()}
+            steady = {name: of for name, of in tallies.items() if not is_updated(self._loads, name)}
+            return segments.best_of_counts(steady) or segments.best_of_counts(tallies)
+
         # Where the copies came with a load, they are held against its other rows, which share its batch.
-        sums = list(next(iter(both.values()), {}).values())
-        part = slice(2, 4) if sum(one[2] for one in sums) >= 0.45 * sum(one[0] for one in sums) else slice(2)
-        tallies = {name: {value: one[part] for value, one in of.items()} for name, of in both.items()}
-        steady = {name: of for name, of in tallies.items() if not is_updated(self._loads, name)}
-        return segments.best_of_counts(steady) or segments.best_of_counts(tallies)
+        cells = next(iter(both.values()), {}).values()
+        repeated, new = (sum(one[n] for one in cells) for n in (0, 2))
+        found = best(slice(2, 4))
+        inside = sum(both[found.column][value][0] for value in found.values) if found else repeated
+        return found if new >= 0.45 * repeated and inside >= 0.9 * repeated else best(slice(2))
 
     def _query(self, loads: BadLoads | None, is_bad: exp.Expr | None, segment: Segment | None) -> str | None:
         """Rows that are missing cannot be shown."""
@@ -218,9 +224,7 @@ class _Look:
             columns, is_compared, [row_figure(engine, self._metric, self._column, is_bad), side]
         )
         sums = summed(engine, exp.column("provenance_0"))
-        parts = segments.tally_parts(
-            self._warehouse, rows, sums, columns, exp.column("provenance_1"), with_keys=columns is self._own
-        )
+        parts = segments.tally_parts(self._warehouse, rows, sums, columns, exp.column("provenance_1"))
         new, old = (parts.get(one, {}) for one in (0, 1))
         return {
             name: {
