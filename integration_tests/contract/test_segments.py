@@ -121,8 +121,12 @@ def test_the_macros_count_the_codes_that_the_query_shows_and_the_gaps_in_a_key(s
 
 
 def test_the_row_whose_number_was_edited_is_named(shop):
-    columns = {name: shop.engine.quote(name) for name in ("quantity", "scaled")}
-    table = "(select id as {quantity}, amount_cents as {scaled} from raw.payments)".format(**columns)
+    columns = {name: shop.engine.quote(name) for name in ("quantity", "scaled", "method")}
+    table = (
+        "(select id as {quantity}, amount_cents as {scaled}, method as {method} from raw.payments)".format(
+            **columns
+        )
+    )
     history = [
         measurement_of(f"run{n}", START, {"quantity": [1, 2, 3, 4], "scaled": [900, second, 950, 500]})
         for n, second in enumerate([22, 2200])
