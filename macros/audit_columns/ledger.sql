@@ -2,19 +2,6 @@
   Incremental models and snapshots hold rows from many runs. The ledger remembers the first run in which
   each row's content was seen, so that an audited view can stamp rows without touching the table.
 #}
-{% macro audit_tables() %}
-  {% do return({
-    'audit_ledger': {
-      'columns': {
-        'dataset_fqn': 'text', 'environment': 'text', 'row_hash': 'text', 'key_hash': 'text', 'run_id': 'text',
-        'transformation_id': 'text', 'execution_ts': 'timestamp', 'source_system': 'text',
-        'created_at': 'timestamp', 'created_by_job': 'text',
-      },
-      'indexes': [['dataset_fqn', 'row_hash']],
-    },
-  }) %}
-{% endmacro %}
-
 
 {% macro keeps_ledger(node) %}
   {% do return(node.resource_type == 'snapshot' or node.config.materialized == 'incremental') %}
@@ -40,7 +27,7 @@
   {%- set fqn = provenance.literal(provenance.fqn(node)) %}
   {%- set stamps = provenance.typed_stamps(provenance.run_stamps(node)) %}
   {%- set now = provenance.time_literal(run_started_at) %}
-  insert into {{ ledger }} ({{ provenance.audit_tables().audit_ledger.columns | join(', ') }})
+  insert into {{ ledger }} ({{ provenance.table_definitions()['audit_ledger']['columns'] | join(', ') }})
   select
     {{ fqn }}, {{ provenance.literal(provenance.environment()) }}, seen.row_hash, seen.key_hash,
     {{ stamps['_run_id'] }}, {{ stamps['_transformation_id'] }}, {{ now }}, {{ stamps['_source_system'] }},

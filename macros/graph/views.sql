@@ -1,22 +1,50 @@
-{# The tags that a version of a node writes on its columns, or (with a `cleared_reason`) clears there. #}
-{% macro tag_tables() %}
-  {% do return({
-    'column_tag_versions': {
-      'columns': {
-        'version_id': 'text', 'environment': 'text', 'node_id': 'text', 'dataset_fqn': 'text',
-        'column_name': 'text', 'tag_name': 'text', 'cleared_reason': 'text',
-      },
-      'indexes': [['version_id']],
-    },
-  }) %}
+{% macro graph_views() %}
+  {% set schema = provenance.store_schema() %}
+
+  {% set history %}
+    select
+      version_id, environment, node_id, dataset_fqn, facet, digest, run_id, valid_from,
+      case when replaced_at is null or dropped_at < replaced_at then dropped_at else replaced_at end as valid_to
+    from (
+      select
+        entry.*,
+        lead(valid_from) over (partition by environment, node_id, facet order by valid_from, version_id) as replaced_at,
+        min(case when facet = 'dropped' then valid_from end) over (
+          partition by environment, node_id
+          order by valid_from desc, case when facet = 'dropped' then 1 else 0 end rows unbounded preceding
+        ) as dropped_at
+      from {{ schema }}.graph_versions as entry
+    ) as dated
+    where facet <> 'dropped'
+  {% endset %}
+
+  {% set views = {'graph_history': history} %}
+  {% for view, table, columns in [
+    ['lineage_edges', 'edge_versions', 'parent_dataset dataset_fqn parent_node_id node_id origin'],
+    ['column_lineage', 'column_edge_versions',
+      'parent_dataset parent_column dataset_fqn column_name type subtype origin masking node_id'],
+    ['expected_columns', 'column_versions', 'model column_name data_type ordinal dataset_fqn node_id'],
+    ['column_traces', 'column_trace_versions', 'dataset_fqn column_name status reason expression ordinal node_id'],
+    ['traces', 'trace_versions', 'dataset_fqn status reason transformation_id node_id'],
+    ['nodes', 'node_versions',
+      'node_id kind name package dataset_fqn materialization description path parents owners tags meta column_docs details'],
+  ] %}
+    {% set current %}
+      select fact.{{ columns.split() | join(', fact.') }}, fact.environment, history.run_id, history.valid_from
+      from {{ schema }}.{{ table }} as fact
+      join {{ schema }}.graph_history as history
+        on history.version_id = fact.version_id and history.environment = fact.environment
+      where history.valid_to is null
+    {% endset %}
+    {% set has_reports = view in ['lineage_edges', 'column_lineage'] %}
+    {% do views.update({view: provenance.with_reported_edges(view, current) if has_reports else current}) %}
+  {% endfor %}
+  {% do return(views) %}
 {% endmacro %}
 
 
 {# These need `with recursive ... union`, in which a row that was found before ends a cycle. #}
 {% macro transitive_views() %}
-  {% if not provenance.warehouse()['recursive_union'] %}
-    {% do return({}) %}
-  {% endif %}
   {% set schema = provenance.store_schema() %}
 
   {% set datasets %}

@@ -29,15 +29,6 @@
 {% endmacro %}
 
 
-{# The view. Where `may_build` is null, any node may have been built. #}
-{% macro unfinished_runs_view(events) %}
-  select begun.run_id as run_id, begun.environment as environment, begun.occurred_at as started_at, begun.details as may_build
-  from {{ events }} as begun
-  left join (select run_id as ended_id from {{ events }} where event = 'finished') as ended on ended.ended_id = begun.run_id
-  where begun.event = 'started' and ended.ended_id is null and begun.command not in ('test', 'source freshness')
-{% endmacro %}
-
-
 {# A deferred input is of another environment. #}
 {% macro unfinished_builds_question(run) %}
   {% set is_deferred = invocation_args_dict.get('defer') and (invocation_args_dict.get('state') or invocation_args_dict.get('defer_state')) %}

@@ -1,55 +1,7 @@
-{# What people do to the data or the record outside a dbt run: a restore, an accepted change, a prune. #}
-{% macro action_tables() %}
-  {% do return({
-    'actions': {
-      'columns': {
-        'action_id': 'text', 'action': 'text', 'environment': 'text', 'node_id': 'text', 'dataset_fqn': 'text',
-        'run_id': 'text', 'actor': 'text', 'warehouse_user': 'text', 'occurred_at': 'timestamp',
-        'reason': 'text', 'details': 'text',
-      },
-      'indexes': [['dataset_fqn', 'occurred_at']],
-    },
-  }) %}
-{% endmacro %}
-
-
-{% macro action_views() %}
-  {# A build that fails or is blocked leaves the table as it was. After an unfinished run, the last known build may be gone. #}
-  {% set current_builds %}
-    select
-      dataset_fqn, known.environment as environment, node_id, known.run_id as run_id, held_since, is_restored,
-      max(case when started_at > held_since and (may_build is null or replace(may_build, '"' || node_id || '"', '') <> may_build)
-        then unfinished.run_id end) as unfinished_run_id
-    from (
-      select * from (
-        select held.*, row_number() over (partition by dataset_fqn order by held_since desc) as age
-        from ({{ provenance.held_builds() }}) as held
-      ) as ranked
-      where age = 1
-    ) as known
-    left join {{ provenance.table('unfinished_runs') }} as unfinished on unfinished.environment = known.environment
-    group by dataset_fqn, known.environment, node_id, known.run_id, held_since, is_restored
-  {% endset %}
-  {% do return({'current_builds': current_builds}) %}
-{% endmacro %}
-
-
 {# Of a row of the log, as SQL. A build that did not succeed may be in place all the same. In format 1, a blocked one was unless rolled back. #}
 {% macro is_held() %}
   {% set in_format_1 = 'false' if provenance.warehouse()['transactional_ddl'] else "status = 'blocked' and row_count is not null" %}
   {% do return("(status = 'success' or coalesce(is_in_place, " ~ in_format_1 ~ '))') %}
-{% endmacro %}
-
-
-{# Each time that a dataset came to hold a build, by being built or restored. #}
-{% macro held_builds() %}
-  select dataset_fqn, environment, node_id, run_id, execution_ts as held_since, false as is_restored
-  from {{ provenance.table('provenance_log') }}
-  where {{ provenance.is_held() }}
-  union all
-  select dataset_fqn, environment, node_id, run_id, occurred_at, true
-  from {{ provenance.table('actions') }}
-  where action = 'restore'
 {% endmacro %}
 
 

@@ -21,9 +21,7 @@
 
 
 {% macro store_names() %}
-  {% set state = provenance.run_state() %}
-  {% do state.update({} if 'store_names' in state else {'store_names': provenance.table_definitions() | list + provenance.view_definitions() | list}) %}
-  {% do return(state['store_names']) %}
+  {% do return(provenance.table_definitions() | list + provenance.view_names()) %}
 {% endmacro %}
 
 

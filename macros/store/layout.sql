@@ -1,8 +1,5 @@
 {#
-  What the lineage schema holds. Each feature defines its own tables and views, and lists them here.
-
-  A table is {'columns': {name: type}, 'indexes': [[column, ...]]}, where a type is text, integer,
-  number, boolean or timestamp. Rows are only ever appended. A view is its SQL, after those that it reads.
+  What the lineage schema holds. The tables are in tables.sql. Each feature defines its own views, and lists them here.
 
   Stores outlive releases: add tables, add columns at the end, and raise `store_format_version`.
   The next run then migrates the store by creating what it lacks.
@@ -18,42 +15,48 @@
 {% endmacro %}
 
 
+{# By name, each table's `columns` with their types, and its `indexes`, each as the list of columns that SQL takes. #}
 {% macro table_definitions() %}
   {% set state = provenance.run_state() %}
-  {% if 'tables' in state %}
-    {% do return(state['tables']) %}
+  {% if 'tables' not in state %}
+    {% set re, tables = modules.re, {} %}
+    {% for name, columns, indexes in re.findall('(\\w+) \\(([^)]*)\\)([^;]*);', provenance.table_layout()) %}
+      {% do tables.update({name: {'columns': dict(re.findall('(\\w+) (\\w+)', columns)), 'indexes': re.findall('\\((.*?)\\)', indexes) | list}}) %}
+    {% endfor %}
+    {% do state.update({'tables': tables}) %}
   {% endif %}
-  {% set tables = {
-    'store_format': {'columns': {
-      'format_version': 'integer', 'package_version': 'text', 'grants': 'text', 'applied_at': 'timestamp',
-    }},
-  } %}
-  {% do tables.update(provenance.log_tables()) %}
-  {% do tables.update(provenance.graph_tables()) %}
-  {% do tables.update(provenance.tag_tables()) %}
-  {% do tables.update(provenance.measure_tables()) %}
-  {% do tables.update(provenance.incident_tables()) %}
-  {% do tables.update(provenance.action_tables()) %}
-  {% do tables.update(provenance.outbox_tables()) %}
-  {% do tables.update(provenance.audit_tables()) %}
-  {% do tables.update(provenance.fingerprint_tables()) %}
-  {% do tables.update(provenance.seal_tables()) %}
-  {% do tables.update(provenance.server_tables()) %}
-  {% do tables.update(provenance.report_tables()) %}
-  {% do state.update({'tables': tables}) %}
-  {% do return(tables) %}
+  {% do return(state['tables']) %}
 {% endmacro %}
 
 
+{#
+  The views that this warehouse can have, each after those that it reads. A run that finds them all needs none of their SQL.
+  A fixed number of joins is no stand-in for recursion: `trust` would call a distant dataset trusted.
+#}
+{% macro view_names() %}
+  {% set declared = provenance.warehouse() %}
+  {% do return(
+    'runs unfinished_runs transformations reported_events reported_runs reported_history dataset_readers graph_history'.split()
+    + 'lineage_edges column_lineage expected_columns column_traces traces nodes incidents current_builds outbox'.split()
+    + (['build_inputs'] if declared['json_items'] else [])
+    + (['dataset_closure', 'column_closure', 'column_tags', 'trust'] if declared['recursive_union'] else [])
+  ) %}
+{% endmacro %}
+
+
+{# The SQL of each of those. #}
 {% macro view_definitions() %}
+  {% set defined = {
+    'incidents': provenance.incidents_view(), 'trust': provenance.trust_view(),
+    'current_builds': provenance.current_builds_view(), 'outbox': provenance.outbox_view(),
+  } %}
+  {% for group in [provenance.log_views(), provenance.report_views(), provenance.graph_views(), provenance.transitive_views()] %}
+    {% do defined.update(group) %}
+  {% endfor %}
   {% set views = {} %}
-  {% do views.update(provenance.log_views()) %}
-  {% do views.update(provenance.report_views()) %}
-  {% do views.update(provenance.graph_views()) %}
-  {% do views.update(provenance.transitive_views()) %}
-  {% do views.update(provenance.incident_views()) %}
-  {% do views.update(provenance.action_views()) %}
-  {% do views.update(provenance.outbox_views()) %}
+  {% for name in provenance.view_names() %}
+    {% do views.update({name: defined[name]}) %}
+  {% endfor %}
   {% do return(views) %}
 {% endmacro %}
 

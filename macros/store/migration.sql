@@ -52,7 +52,7 @@
       {% endfor %}
     {% else %}
       {% do statements.append('create table if not exists ' ~ provenance.table(name) ~ ' (' ~ additions | join(', ') ~ ')' ~ options) %}
-      {% do statements.extend(provenance.for_warehouse('index_statements')(name, definition.get('indexes', []))) %}
+      {% do statements.extend(provenance.for_warehouse('index_statements')(name, definition['indexes'])) %}
     {% endif %}
   {% endfor %}
 
@@ -100,7 +100,7 @@
   {% set statements = [] %}
   {% for privilege, roles in grants.items() %}
     {% set relations = [] %}
-    {% for name in tables + (provenance.view_definitions() | list if privilege == 'select' else []) %}
+    {% for name in tables + (provenance.view_names() if privilege == 'select' else []) %}
       {% do relations.append(provenance.table(name)) %}
     {% endfor %}
     {% for role in roles %}

@@ -21,7 +21,7 @@
 {% macro postgres__index_statements(table, indexes) %}
   {% set statements = [] %}
   {% for columns in indexes %}
-    {% do statements.append('create index on ' ~ provenance.table(table) ~ ' (' ~ columns | join(', ') ~ ')') %}
+    {% do statements.append('create index on ' ~ provenance.table(table) ~ ' (' ~ columns ~ ')') %}
   {% endfor %}
   {% do return(statements) %}
 {% endmacro %}

@@ -1,35 +1,3 @@
-{#
-  An incident is a spell in which one dataset breaches its policies. Its `event`s are `opened`, `breached`
-  (again, in a later run), `acknowledged`, `escalated` and `closed`. Each needs only the first four columns.
-  Python adds `alerted` for each channel that it told, with the event that it told of as the `reason`.
-
-  `breaches` is a JSON list of the conditions that failed, each with its `policy_node_id` (where the policy
-  is written), `metric`, `condition`, `columns`, `observed`, `row_count`, `action`, `alert_channel` and `message`.
-#}
-{% macro incident_tables() %}
-  {% do return({
-    'incident_events': {
-      'columns': {
-        'incident_id': 'text', 'environment': 'text', 'event': 'text', 'occurred_at': 'timestamp',
-        'run_id': 'text', 'node_id': 'text', 'dataset_fqn': 'text', 'action': 'text', 'alert_channel': 'text',
-        'column_name': 'text', 'reason': 'text', 'breaches': 'text', 'actor': 'text',
-      },
-      'indexes': [['incident_id'], ['environment', 'occurred_at']],
-    },
-  }) %}
-{% endmacro %}
-
-
-{# `trust` needs `with recursive ... union`. A fixed number of joins would call a distant dataset trusted. #}
-{% macro incident_views() %}
-  {% set views = {'incidents': provenance.incidents_view()} %}
-  {% if provenance.warehouse()['recursive_union'] %}
-    {% do views.update({'trust': provenance.trust_view()}) %}
-  {% endif %}
-  {% do return(views) %}
-{% endmacro %}
-
-
 {# An incident's details are those of its latest breach. #}
 {% macro incidents_view() %}
   select

@@ -1,19 +1,3 @@
-{# A row for each dataset that a run built or read. See docs/audit.md. #}
-{% macro fingerprint_tables() %}
-  {% do return({
-    'fingerprints': {
-      'columns': {
-        'run_id': 'text', 'environment': 'text', 'node_id': 'text', 'dataset_fqn': 'text', 'role': 'text',
-        'materialization': 'text', 'taken_at': 'timestamp', 'row_count': 'integer', 'content_hash': 'text',
-        'exact_hash': 'text', 'changed_during_run': 'boolean', 'row_hashes': 'text', 'transformation_id': 'text',
-        'input_hashes': 'text', 'recipe_hash': 'text', 'differs_from_run_id': 'text',
-      },
-      'indexes': [['run_id'], ['dataset_fqn', 'taken_at'], ['recipe_hash']],
-    },
-  }) %}
-{% endmacro %}
-
-
 {#
   For Python: the fingerprint that each dataset should still have. What a run only read of a model's table
   never stands in for its build, or reading a table would excuse a change to it. A restored table
