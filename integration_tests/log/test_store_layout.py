@@ -1,12 +1,16 @@
 """The store's tables are described, and change only as docs/architecture.md allows."""
 
 import json
+import re
 from pathlib import Path
+from unittest.mock import patch
 
+import pytest
 import yaml
 
 from dbt_provenance.store.seals.contents import VERSION_TABLES
 from dbt_provenance.store.store import FORMAT_VERSION
+from dbt_provenance.warehouses import known_engines
 from integration_tests.harness.project import REPOSITORY
 
 
@@ -41,3 +45,14 @@ def test_tables_change_only_by_growing_and_with_a_new_format(session):
     assert current == formats[FORMAT_VERSION]
     for layout in formats.values():
         assert {name: current[name][: len(columns)] for name, columns in layout.items()} == layout
+
+
+@pytest.mark.parametrize("engine", known_engines(), ids=lambda engine: engine.name)
+def test_each_view_comes_after_those_that_it_reads(session, engine):
+    call = session.warehouse.call_macro
+    made = set(call("table_definitions"))
+    schema = re.escape(call("store_schema"))
+    with patch.dict(call("run_state"), warehouse=engine.declared):
+        for name, sql in call("view_definitions").items():
+            assert set(re.findall(rf"{schema}\.(\w+)", sql)) <= made, name
+            made.add(name)
