@@ -1,13 +1,13 @@
 {#
   The two entry points. dbt also compiles hooks for `compile` and `docs generate`, where they do nothing.
   Compiling a macro, which dbt does at its first call, costs several times what running it does. So the caller asks
-  whether a feature is in use.
+  whether a feature is in use, and what few runs need has a macro of its own.
 #}
 
 {% macro on_run_start() %}
   {% if provenance.is_recording() %}
     {# Not guarded: a run must not go on without the gates that the user wrote. #}
-    {% set policies = provenance.gate_state()['policies'] %}
+    {% set policies = provenance.run_policies() %}
     {% do provenance.arm_gates() if policies.watches or policies.problems %}
     {% do provenance.guarded('record the start of the run', provenance.start_run) %}
     {% do provenance.guarded('follow audit columns downstream', provenance.warn_of_stamps_downstream) %}
@@ -27,7 +27,7 @@
     {% if provenance.is_dbt_v2() and provenance.run_state().get('is_logged') %}
       {% do log('provenance: the run is logged. Run `dbt-provenance record --target ' ~ target.name ~ '` to add column lineage, events and the seal.', info=true) %}
     {% endif %}
-    {% do provenance.fail_if_ungated() %}
+    {% do provenance.fail_for_missed_gates() if 'ungated' in provenance.run_state() %}
   {% endif %}
   {% do return('') %}
 {% endmacro %}

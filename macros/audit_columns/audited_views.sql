@@ -16,13 +16,15 @@
     {% do return(provenance.warn('The audit setting has no effect on ' ~ target.type ~ ', where rows cannot be hashed.')) %}
   {% endif %}
   {# Switched off, we go to the warehouse only for a model that still asks for a view. #}
-  {% if not (is_enabled or audited) or not provenance.may_have_audited_views(nodes) %}
-    {% do return(none) %}
+  {% if (is_enabled or audited) and provenance.may_have_audited_views(nodes) %}
+    {% do provenance.drop_outdated_views(nodes, audited if is_enabled and command != 'clone' else []) %}
   {% endif %}
+{% endmacro %}
 
+
+{% macro drop_outdated_views(nodes, audited) %}
   {% set existing = provenance.existing_audited_views(nodes) %}
-  {% set renewed = audited if existing and is_enabled and command != 'clone' and provenance.store_is_ready() else [] %}
-  {% set renewed = set(renewed | map(attribute='unique_id') | list) %}
+  {% set renewed = set(audited | map(attribute='unique_id') | list) if existing and audited and provenance.store_is_ready() else [] %}
   {% for node in nodes if node['unique_id'] in existing %}
     {% set view = existing[node['unique_id']] %}
     {% if view.is_ours and (node.unique_id not in renewed or provenance.may_alter_columns(node)) %}
@@ -71,7 +73,7 @@
 
 
 {% macro renew_audited_view(node, types, is_stamped) %}
-  {% set view = provenance.audited_view_of(node) | string %}
+  {% set view = provenance.relation_of_node(node, '__audited') | string %}
   {% set select = 'select * from ' ~ node.relation_name if is_stamped else provenance.audited_select(node, types) %}
   {% set statements = provenance.audited_view_statements(view, select) %}
   {% set readers = (node.config.get('grants') or {}).get('select') if provenance.warehouse()['has_grants'] else none %}

@@ -17,7 +17,13 @@
     {% endif %}
   {% endfor %}
 
-  {% for node in suspects if node.language == 'sql' and provenance.project_has_stamps() %}
+  {% do provenance.warn_of_stamps_in(suspects) if suspects %}
+{% endmacro %}
+
+
+{% macro warn_of_stamps_in(nodes) %}
+  {% set has_stamps = 'with_audit_columns' in provenance.every_node().values() | map(attribute='raw_code') | select | join %}
+  {% for node in nodes if node.language == 'sql' and has_stamps %}
     {% if node.config.get('check_cols') == 'all' and provenance.uses_audit_macro(node) %}
       {% do provenance.warn_about_stamps(
         node.name ~ ": its audit columns reach " ~ provenance.whole_row_config(node) ~ ". Set check_cols=['_row_hash']."
@@ -30,15 +36,6 @@
       ) %}
     {% endfor %}
   {% endfor %}
-{% endmacro %}
-
-
-{% macro project_has_stamps() %}
-  {% set state = provenance.run_state() %}
-  {% if 'has_stamps' not in state %}
-    {% do state.update({'has_stamps': 'with_audit_columns' in provenance.every_node().values() | map(attribute='raw_code') | select | join}) %}
-  {% endif %}
-  {% do return(state.has_stamps) %}
 {% endmacro %}
 
 
@@ -89,13 +86,4 @@
     {% endif %}
   {% endfor %}
   {% do return(found) %}
-{% endmacro %}
-
-
-{% macro flattened(lists) %}
-  {% set items = [] %}
-  {% for list in lists %}
-    {% do items.extend(list) %}
-  {% endfor %}
-  {% do return(items) %}
 {% endmacro %}

@@ -24,17 +24,12 @@
   {% set found = {} %}
   {% for node in nodes if node['unique_id'] in relations %}
     {% set listed = relations[node['unique_id']] %}
-    {% set view = provenance.audited_view_of(node) %}
+    {% set view = provenance.relation_of_node(node, '__audited') %}
     {% set is_ours = listed['kind'] == 'view' and (listed['comment'] == provenance.audited_view_comment() if 'comment' in listed
       else not provenance.every_node().values() | selectattr('alias', 'eq', view.identifier) | list and provenance.has_stamps(provenance.typed_columns(view))) %}
     {% do found.update({node['unique_id']: {'name': view | string, 'is_ours': is_ours}}) %}
   {% endfor %}
   {% do return(found) %}
-{% endmacro %}
-
-
-{% macro audited_view_of(node) %}
-  {% do return(provenance.relation_of_node(node, '__audited')) %}
 {% endmacro %}
 
 

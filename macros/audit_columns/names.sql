@@ -32,7 +32,7 @@
 
 
 {% macro reserved_column_names() %}
-  {% do return(provenance.reserved_column_types() | list) %}
+  {% do return(provenance.audit_column_types() | list + provenance.origin_columns().values() | map(attribute='name') | list) %}
 {% endmacro %}
 
 

@@ -1,17 +1,13 @@
 {# Conditions that list their rows, in pieces that fit one statement each. #}
 
 {% macro among(column, values) %}
+  {# Snowflake takes at most 16,384 items in a list. #}
+  {% set most = [provenance.warehouse()['statement_bytes'] // 200, 10000] | min %}
   {% set conditions = [] %}
-  {% for batch in values | unique(case_sensitive=true) | batch(provenance.ids_a_statement()) %}
+  {% for batch in values | unique(case_sensitive=true) | batch(most) %}
     {% do conditions.append(provenance.is_among(column, batch)) %}
   {% endfor %}
   {% do return(conditions) %}
-{% endmacro %}
-
-
-{# Snowflake takes at most 16,384 items in a list. #}
-{% macro ids_a_statement() %}
-  {% do return([provenance.warehouse()['statement_bytes'] // 200, 10000] | min) %}
 {% endmacro %}
 
 

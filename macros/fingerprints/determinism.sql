@@ -19,17 +19,13 @@
     {% do ingredients.update({fqn: [input.exact_hash if names_stamps else input.content_hash, input.shape]} if is_known else {}) %}
   {% endfor %}
 
-  {% set is_repeatable = none not in hashes.values() and provenance.should_repeat(build) %}
+  {# Snapshots and microbatch models follow the clock by design, and dbt keeps no checksum of a large seed. #}
+  {% set should_repeat = build.row.resource_type == 'model' and build.node.config.get('incremental_strategy') != 'microbatch' %}
+  {% set is_repeatable = should_repeat and none not in hashes.values() %}
   {% do return({
     'input_hashes': tojson(hashes, sort_keys=true),
     'recipe_hash': local_md5(tojson([logic.id, provenance.sql_of_any_run(build), ingredients], sort_keys=true)) if is_repeatable else none,
   }) %}
-{% endmacro %}
-
-
-{# Snapshots and microbatch models follow the clock by design, and dbt keeps no checksum of a large seed. #}
-{% macro should_repeat(build) %}
-  {% do return(build.row.resource_type == 'model' and build.node.config.get('incremental_strategy') != 'microbatch') %}
 {% endmacro %}
 
 

@@ -3,7 +3,7 @@
   of a run we add hooks to the nodes that need them, in dbt's memory. Where that cannot be relied on, the user must.
 #}
 {% macro arm_gates() %}
-  {% set policies = provenance.run_policies() %}
+  {% set policies = provenance.gate_state()['policies'] %}
   {% if policies.problems %}
     {% do exceptions.raise_compiler_error('provenance: nothing was built.\n' ~ policies.problems | join('\n')) %}
   {% endif %}

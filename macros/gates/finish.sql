@@ -96,9 +96,7 @@
   A gate that was not reached is judged after the run, too late to stop anything. That happens if dbt skips
   our start hook, or if a materialization runs no hooks. The run must not pass for that.
 #}
-{% macro fail_if_ungated() %}
-  {% set missed = provenance.run_state().get('ungated', []) %}
-  {% if missed %}
-    {% do exceptions.raise_compiler_error('provenance: dbt did not run the gate of a block policy, so bad rows were built. ' ~ missed | join(' ')) %}
-  {% endif %}
+{% macro fail_for_missed_gates() %}
+  {% do exceptions.raise_compiler_error(
+    'provenance: dbt did not run the gate of a block policy, so bad rows were built. ' ~ provenance.run_state()['ungated'] | join(' ')) %}
 {% endmacro %}

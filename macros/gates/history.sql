@@ -1,14 +1,12 @@
 {# A gate runs inside its model's transaction, so what it needs of the store is read when the run starts. #}
 {% macro read_for_gates(started) %}
   {% set state = provenance.run_state() %}
-  {% set actions = [] %}
-  {% for watch in provenance.run_policies().watches.values() %}
-    {% do actions.extend(watch.conditions | map(attribute='action') | list) %}
-  {% endfor %}
-  {% if 'block' not in actions or not provenance.store_is_ready(provenance.policy_questions()) %}
+  {% set conditions = provenance.flattened(provenance.run_policies().watches.values() | map(attribute='conditions')) %}
+  {% set questions = provenance.policy_questions() if conditions | selectattr('action', 'eq', 'block') | list else {} %}
+  {% if not questions or not provenance.store_is_ready(questions) %}
     {% do return(none) %}
   {% endif %}
-  {% do provenance.ask_store(provenance.policy_questions(), 'read the earlier row counts') %}
+  {% do provenance.ask_store(questions, 'read the earlier row counts') %}
   {% if not state['is_started'] %}
     {% set remedy = provenance.missing_rights(provenance.inspect_store()) %}
     {% do provenance.give_up_on_store(remedy) if remedy else state.update({'is_started': provenance.log_start(started)}) %}

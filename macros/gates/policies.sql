@@ -9,21 +9,22 @@
 #}
 {% macro run_policies() %}
   {% set state = provenance.run_state() %}
-  {% if 'policies' in state %}
-    {% do return(state['policies']) %}
+  {% if 'policies' not in state %}
+    {% set nodes = provenance.nodes_to_build() if provenance.current_run().build_mode == 'full' else [] %}
+    {% set guards = provenance.sources_with_policies(nodes | rejectattr('config.materialized', 'eq', 'ephemeral') | list) %}
+    {% set owners = provenance.with_policies(nodes + provenance.sources_checked_for_freshness()) %}
+    {% do provenance.kept_for_run('policies', provenance.policies_of(owners, guards) if owners or guards else {'watches': {}, 'guards': {}, 'problems': []}) %}
   {% endif %}
+  {% do return(state['policies']) %}
+{% endmacro %}
 
-  {% set nodes = provenance.nodes_to_gate() %}
-  {% set guards = provenance.sources_with_policies(nodes | rejectattr('config.materialized', 'eq', 'ephemeral') | list) %}
-  {% set owners = provenance.with_policies(nodes + provenance.sources_checked_for_freshness()) %}
-  {% set source_ids = [] %}
-  {% for ids in guards.values() %}
-    {% do source_ids.extend(ids) %}
-  {% endfor %}
-  {% for source_id in source_ids | unique(case_sensitive=true) %}
+
+{# The same, from the nodes that have a policy, and the ids of the sources with one by the id of each reader. #}
+{% macro policies_of(nodes, guards) %}
+  {% set owners = nodes | list %}
+  {% for source_id in provenance.flattened(guards.values()) | unique(case_sensitive=true) %}
     {% do owners.append(graph.sources[source_id]) %}
   {% endfor %}
-
   {% set watches, problems = {}, [] %}
   {% for owner in owners %}
     {% set read = provenance.read_policies(owner) %}
@@ -33,7 +34,7 @@
       {% do guards.update({owner.unique_id: guards.get(owner.unique_id, []) + [key]}) %}
     {% endfor %}
   {% endfor %}
-  {% do return(provenance.kept_for_run('policies', {'watches': watches, 'guards': guards, 'problems': problems})) %}
+  {% do return({'watches': watches, 'guards': guards, 'problems': problems}) %}
 {% endmacro %}
 
 
@@ -58,11 +59,6 @@
 {# `lineage_policy`, and what can only have been meant for it. #}
 {% macro policy_key_pattern() %}
   {% do return('lin[aeg]{2,5}[-_. ]?p[ceilosy]{3,7}') %}
-{% endmacro %}
-
-
-{% macro nodes_to_gate() %}
-  {% do return(provenance.nodes_to_build() if provenance.current_run().build_mode == 'full' else []) %}
 {% endmacro %}
 
 

@@ -29,15 +29,6 @@
 {% endmacro %}
 
 
-{# What `incident_events` needs of the store. They are asked with the run's other questions. #}
-{% macro incident_questions(run) %}
-  {% do return({
-    'incidents': provenance.incidents_question(provenance.run_policies().watches.values(), run),
-    'unlogged_blocks': provenance.unlogged_blocks_question(run),
-  }) %}
-{% endmacro %}
-
-
 {# Every open incident, and the closed ones of the datasets that are watched. #}
 {% macro incidents_question(watches, run) %}
   {% set sql %}
@@ -61,10 +52,7 @@
 {# A dataset's `breaches`: those that this run found, and the earlier ones of policies that it did not check. #}
 {% macro standing_of(fqn, watches, incident) %}
   {% set is_open = incident and incident.status != 'closed' %}
-  {% set verdicts = [] %}
-  {% for watch in watches %}
-    {% do verdicts.extend(watch.verdicts) %}
-  {% endfor %}
+  {% set verdicts = provenance.flattened(watches | map(attribute='verdicts')) %}
   {% set new_breaches = verdicts | rejectattr('status', 'eq', 'pass') | list %}
   {% set checked = watches | map(attribute='owner_id') | list %}
 

@@ -24,12 +24,13 @@
   {% if waiting %}
     {% do questions.update({'held': provenance.held_question(waiting, run), 'unfinished_builds': provenance.unfinished_builds_question(run)}) %}
   {% endif %}
-  {% do questions.update(dict(provenance.policy_questions() if watches else {}, **provenance.incident_questions(run))) %}
+  {% do questions.update(provenance.policy_questions()) if watches %}
+  {% do questions.update({'incidents': provenance.incidents_question(watches.values(), run), 'unlogged_blocks': provenance.unlogged_blocks_question(run)}) %}
   {% do questions.update({'unfinished': provenance.unfinished_question(run)} if not state.get('is_superseded') else {}) %}
   {% set measured = provenance.datasets_to_measure(builds, run) %}
   {% do questions.update(provenance.measure_questions(measured['items'], run)) %}
   {% set declared = provenance.warehouse() %}
-  {% set listing = provenance.listing_question(provenance.nodes_scanned(measured['items'])) if declared['catalog_is_local'] else {} %}
+  {% set listing = provenance.for_warehouse('listing_question')(provenance.nodes_scanned(measured['items'])) if declared['catalog_is_local'] else {} %}
   {% if not provenance.store_is_ready(dict(questions, **listing)) %}
     {% do return(false) %}
   {% endif %}
@@ -38,7 +39,7 @@
     {% set answers = dict(answers, **provenance.ask_catalog_apart(measured['items'], builds)) %}
   {% endif %}
 
-  {% do provenance.note_input_builds(waiting, answers.get('held', []), answers.get('unfinished_builds', []), run) %}
+  {% do provenance.note_input_builds(waiting, answers.get('held', []), answers.get('unfinished_builds', []), run) if waiting %}
   {% do entries.update(dict(provenance.measure(measured['items'], builds, answers), source_reads=measured['source_reads'])) %}
   {% if watches or answers.get('incidents') or answers.get('unlogged_blocks') %}
     {% do provenance.guarded('check the policies', provenance.settle_policies, [builds, run, entries]) %}

@@ -43,13 +43,18 @@
     {% endif %}
     {% do found.extend(known[call]) %}
   {% endfor %}
-  {% if 'dispatch(' in code %}
-    {% for name, namespace in re.findall('dispatch\\(\\s*(?:macro_name\\s*=\\s*)?["\'](\\w+)["\'](?:[^)"\']*["\'](\\w+))?', code) %}
-      {% set order = adapter.config.get_macro_search_order(namespace) if namespace %}
-      {% do found.extend(provenance.first_macro(order or [project_name, namespace or home or package], name, dispatched=true)) %}
-    {% endfor %}
-  {% endif %}
+  {% do found.extend(provenance.macros_dispatched(code, home or package)) if 'dispatch(' in code %}
   {% do return(found | sort(case_sensitive=true)) %}
+{% endmacro %}
+
+
+{% macro macros_dispatched(code, package) %}
+  {% set found = [] %}
+  {% for name, namespace in modules.re.findall('dispatch\\(\\s*(?:macro_name\\s*=\\s*)?["\'](\\w+)["\'](?:[^)"\']*["\'](\\w+))?', code) %}
+    {% set order = adapter.config.get_macro_search_order(namespace) if namespace %}
+    {% do found.extend(provenance.first_macro(order or [project_name, namespace or package], name, dispatched=true)) %}
+  {% endfor %}
+  {% do return(found) %}
 {% endmacro %}
 
 

@@ -17,7 +17,7 @@
   {% elif env_var('DBT_CLOUD_RUN_ID', '') %}
     {% set found = ['dbt_cloud', env_var('DBT_CLOUD_JOB_ID', ''), env_var('DBT_CLOUD_RUN_ID')] %}
   {% else %}
-    {% set found = provenance.openlineage_root() %}
+    {% set found = provenance.openlineage_root() if provenance.first_variable(['OPENLINEAGE_CONTEXT', 'OPENLINEAGE_ROOT_PARENT_ID', 'OPENLINEAGE_PARENT_ID']) else none %}
   {% endif %}
   {% do return({'orchestrator': found[0], 'parent_job': found[1] or none, 'parent_run_id': found[2]} if found else {}) %}
 {% endmacro %}

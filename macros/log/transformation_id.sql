@@ -123,16 +123,22 @@
   {% for key in keys if settings[key] or (key[-4:] == 'hook' and settings[key | replace('-', '_')]) %}
     {% set in_file = modules.re.search(key | replace('-', '[-_]') ~ '["\']?\\s*[=:(]', code) %}
     {% if key.endswith('hook') %}
-      {# Hooks add up, so those from the file may stand beside others. Rendered ones are not in the code as written. #}
-      {% set hooks = [] %}
-      {% for hook in provenance.hooks_of(node, key.split('-')[0]) %}
-        {% set sql = hook if hook is string else hook['sql'] %}
-        {% do hooks.extend([sql] if 'provenance.' not in sql and (not in_file or '{{' in sql) else []) %}
-      {% endfor %}
+      {% set hooks = provenance.hooks_in_logic(node, key.split('-')[0], in_file) %}
       {% do config.update({key: hooks} if hooks else {}) %}
     {% elif not in_file %}
       {% do config.update({key: settings[key]}) %}
     {% endif %}
   {% endfor %}
   {% do return(config) %}
+{% endmacro %}
+
+
+{# Hooks add up, so those from the file may stand beside others. Rendered ones are not in the code as written. #}
+{% macro hooks_in_logic(node, when, in_file) %}
+  {% set hooks = [] %}
+  {% for hook in provenance.hooks_of(node, when) %}
+    {% set sql = hook if hook is string else hook['sql'] %}
+    {% do hooks.append(sql) if 'provenance.' not in sql and (not in_file or '{{' in sql) %}
+  {% endfor %}
+  {% do return(hooks) %}
 {% endmacro %}

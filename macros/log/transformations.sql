@@ -14,25 +14,27 @@
 {# The code behind each id that the store lacks. Compiled SQL comes from the first full build that succeeds. #}
 {% macro new_transformations(builds, run, stored) %}
   {% set compiled = dict(zip(stored | map(attribute='transformation_id'), stored | map(attribute='compiled'))) %}
-
   {% set rows = [] %}
   {% for build in builds if build['row']['transformation_id'] and not compiled.get(build['row']['transformation_id']) %}
     {% set sql = build.sql if build.row.status == 'success' and run.build_mode == 'full' else none %}
-    {% if sql or build.row.transformation_id not in compiled %}
-      {% set logic = provenance.logic_of(build.node) %}
-      {% do rows.append({
-        'transformation_id': logic.id,
-        'environment': run.environment,
-        'node_id': build.node.unique_id,
-        'run_id': run.run_id,
-        'recorded_at': run.ended_at,
-        'raw_code': provenance.without_secrets(logic.code),
-        'compiled_sql': provenance.storable_sql(build.node, sql),
-        'config': provenance.without_secrets(tojson(logic.config)),
-        'uses': provenance.without_secrets(tojson(logic.uses)),
-        'variables': provenance.without_secrets(tojson(logic.variables, sort_keys=true)),
-      }) %}
-    {% endif %}
+    {% do rows.append(provenance.transformation_row(build.node, sql, run)) if sql or build.row.transformation_id not in compiled %}
   {% endfor %}
   {% do return(rows) %}
+{% endmacro %}
+
+
+{% macro transformation_row(node, sql, run) %}
+  {% set logic = provenance.logic_of(node) %}
+  {% do return({
+    'transformation_id': logic.id,
+    'environment': run.environment,
+    'node_id': node.unique_id,
+    'run_id': run.run_id,
+    'recorded_at': run.ended_at,
+    'raw_code': provenance.without_secrets(logic.code),
+    'compiled_sql': provenance.storable_sql(node, sql),
+    'config': provenance.without_secrets(tojson(logic.config)),
+    'uses': provenance.without_secrets(tojson(logic.uses)),
+    'variables': provenance.without_secrets(tojson(logic.variables, sort_keys=true)),
+  }) %}
 {% endmacro %}

@@ -48,3 +48,15 @@
     {% do item.update({'digest': digest, 'has_same_digest': item['last'].get('sketches') and digest == item['last'].get('digest')}) %}
   {% endfor %}
 {% endmacro %}
+
+
+{# The items that follow from others and must be scanned all the same. The rest keep their last sketches. #}
+{% macro changed_followers(recipes, items, tables) %}
+  {% do provenance.take_digests(recipes, items) %}
+  {% set same = items | selectattr('has_same_digest') | list %}
+  {% do provenance.count_rows(same, tables) %}
+  {% for item in same if item['row']['row_count'] == item['last']['row_count'] %}
+    {% do item.update({'coverage': 'unchanged', 'stored': item['last']['sketches'], 'sampled': item['last']['sampled_rows'], 'gap': item['last']['gap']}) %}
+  {% endfor %}
+  {% do return(items | selectattr('follows') | rejectattr('coverage') | list) %}
+{% endmacro %}

@@ -17,7 +17,7 @@
 #}
 {% macro ask_catalog_apart(items, builds) %}
   {% set nodes = items | map(attribute='node') | list %}
-  {% set listing = provenance.listing_question(provenance.nodes_scanned(items)) %}
+  {% set listing = provenance.for_warehouse('listing_question')(provenance.nodes_scanned(items)) %}
   {% for build in builds if build['row']['status'] != 'skipped' %}
     {% do nodes.extend([build['node']] + build['inputs'] | map('first') | selectattr('database', 'eq', target.get('database')) | list) %}
   {% endfor %}
@@ -37,6 +37,26 @@
   {% endfor %}
   select * from ({{ provenance.spelled('column_catalog', provenance.name_as_configured(database, 'database')) | replace('{name}', provenance.literal(database)) }}) as listed
   where {{ provenance.is_among('schema_name', schemas) }} and {{ provenance.narrowed_to('relation_name', names | unique(case_sensitive=true)) }}
+{% endmacro %}
+
+
+{# Give each item the `types` of the columns to scan, or a `gap`. Only `measure: columns` takes audit columns, and all of a source's. #}
+{% macro choose_columns(items, answers) %}
+  {% do provenance.look_up_columns(items, answers) %}
+  {% set sketched = items | selectattr('types') | rejectattr('settings.measure', 'eq', 'columns') | list %}
+  {% set sources = sketched | selectattr('node.resource_type', 'eq', 'source') | list %}
+  {% do provenance.narrow_to_columns_read(sources, answers.get('read', [])) if sources %}
+  {% set stamps = provenance.reserved_column_names() %}
+  {% for item in sketched %}
+    {% set types = {} %}
+    {% for name, type in item['types'].items() if name | lower not in stamps %}
+      {% do types.update({name: type}) %}
+    {% endfor %}
+    {% do item.update({'types': types, 'unread': item.get('unread', []) | select('in', types) | list}) %}
+  {% endfor %}
+  {% for item in items if not item['types'] %}
+    {% do item.update({'gap': 'its columns are unknown, or none is read'}) %}
+  {% endfor %}
 {% endmacro %}
 
 
@@ -66,6 +86,24 @@
       {% set held = name if adapter.quote(table) in node['relation_name'] else name | upper if provenance.warehouse()['upper_case_names'] else name | lower %}
       {% do item.update({'types': found.get(held) or folded.get(name | lower)}) %}
     {% endfor %}
+  {% endfor %}
+{% endmacro %}
+
+
+{# Leave each source the columns that are read, and the loader's times. Of those, the `unread` ones may be refused. #}
+{% macro narrow_to_columns_read(sources, edges) %}
+  {% set traced = dict(edges | groupby('parent_dataset', case_sensitive=true) | list) %}
+  {% for item in sources %}
+    {% set read = provenance.columns_read(item, traced.get(item['row']['dataset_fqn'], []) | map(attribute='parent_column') | map('lower') | list) %}
+    {% if read is not none %}
+      {% set timing = provenance.load_times(item['types']) if read and provenance.catches_errors() else [] %}
+      {% set types, unread = {}, [] %}
+      {% for name, type in item['types'].items() if name | lower in read or name in timing %}
+        {% do types.update({name: type}) %}
+        {% do unread.append(name) if name | lower not in read %}
+      {% endfor %}
+      {% do item.update({'types': types, 'unread': unread}) %}
+    {% endif %}
   {% endfor %}
 {% endmacro %}
 

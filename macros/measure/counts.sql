@@ -1,9 +1,9 @@
 {# Row counts. Only tables that the warehouse stores itself are counted: counting a view or a federated table would run it. #}
 
 {# Fill in the counts that the catalog gives for nothing, and its estimates of the tables that are too large to count. #}
-{% macro take_catalog_counts(measured, tables) %}
+{% macro take_catalog_counts(items, tables) %}
   {% set is_exact = provenance.warehouse()['catalog_is_exact'] %}
-  {% for item in measured if item['row']['row_count'] is none and item['node']['unique_id'] in tables %}
+  {% for item in items if item['node']['unique_id'] in tables %}
     {% set table, limit = tables[item['node']['unique_id']], item['settings']['count_limit'] %}
     {% if table['estimate'] is none and table.get('most_rows', 0) > limit %}
       {% do table.update({'estimate': provenance.for_warehouse('sample_row_count')(table)}) %}
@@ -22,9 +22,9 @@
 
 
 {# Of a table of unknown size, no more than one row over the limit is read. #}
-{% macro count_rows(measured, tables) %}
+{% macro count_rows(items, tables) %}
   {% set counts = [] %}
-  {% for item in measured if item['row']['row_count'] is none and item['node']['unique_id'] in tables and not item.get('is_counted') %}
+  {% for item in items if item['row']['row_count'] is none and item['node']['unique_id'] in tables and not item.get('is_counted') %}
     {% do item.update({'is_counted': true}) %}
     {% set table, limit = tables[item['node']['unique_id']], item['settings']['count_limit'] %}
     {% set dataset = table['name'] if provenance.is_sized(table) else '(select 1 as one from ' ~ table['name'] ~ ' limit ' ~ (limit + 1) ~ ') as limited' %}

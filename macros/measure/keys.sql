@@ -30,6 +30,17 @@
 {% endmacro %}
 
 
+{# That count comes among the `figures` of the first column. It is first kept if the rows differ, and no unique column shows copies by itself. #}
+{% macro keep_distinct_rows(item, sketches, figures, rows) %}
+  {% set first = item['layout'][0] %}
+  {% set count = dict(zip(first['figures'], figures)).get('distinct_rows') %}
+  {% set has_key = sketches.values() | selectattr('distinct', 'eq', rows) | list %}
+  {% if count is not none and ('distinct_rows' in first['old'] or (count >= 0.99 * rows and not has_key)) %}
+    {% do sketches[first['name']].update({'distinct_rows': count | int}) %}
+  {% endif %}
+{% endmacro %}
+
+
 {% macro key_sketch(read, old, is_whole) %}
   {% set distinct = read.get('distinct') or (read.get('groups') or '').split() | length %}
   {% if 'misfits' in read %}

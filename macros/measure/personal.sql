@@ -14,7 +14,11 @@
     {% for parent_id in provenance.parent_ids(ancestor) %}
       {% do found.extend(known.get(parent_id, [])) %}
     {% endfor %}
-    {% set is_all = found | reject('eq', '?') | list or provenance.has_personal_tag(ancestor) or provenance.reads_secret_number(ancestor) %}
+    {# Most nodes have nothing in the places that `has_personal_tag` reads. #}
+    {% set config = ancestor.get('config') or {} %}
+    {% set is_labelled = ancestor.get('tags') or ancestor.get('meta') or ancestor.get('source_meta') or config.get('tags') or config.get('meta') %}
+    {% set is_all = found | reject('eq', '?') | list or (is_labelled and provenance.has_personal_tag(ancestor))
+      or ('var' in (ancestor.get('raw_code') or '') and provenance.reads_secret_number(ancestor)) %}
     {% set metas = ([ancestor] + (ancestor.get('columns') or {}).values() | list) | map(attribute='meta') | select %}
     {% set goes_further = found or metas | map(attribute='lineage') | select | list
       or (ancestor['resource_type'] == 'source' and (ancestor['relation_name'] or '') | lower in built) %}
@@ -26,8 +30,8 @@
 
 {# The range of `id + salt` gives the salt away. #}
 {% macro reads_secret_number(node) %}
-  {% set code, package = node.get('raw_code') or '', node['package_name'] %}
-  {% for name in (provenance.variables_read(code, package) if 'var' in code else []) if provenance.is_secret_name(name) %}
+  {% set package = node['package_name'] %}
+  {% for name in provenance.variables_read(node['raw_code'], package) if provenance.is_secret_name(name) %}
     {% if modules.re.match('[-\\d.]+$', provenance.variable_value(name, package) | string) %}
       {% do return(true) %}
     {% endif %}
@@ -47,7 +51,8 @@
   {% if not provenance.python_follows() %}
     {% do return(none) %}
   {% endif %}
-  {% set is_reported = provenance.has_personal_tag({'tags': answers.get('reported_tags', []) | map(attribute='tag_name') | list}) %}
+  {% set tags = answers.get('reported_tags', []) | map(attribute='tag_name') | list %}
+  {% set is_reported = tags and provenance.has_personal_tag({'tags': tags}) %}
   {% set ours, theirs = [], [] %}
   {% for row in entries['measurements'] %}
     {% set doubts = provenance.personal_columns(provenance.find_node(row['node_id'])) if row['sketches'] else none %}

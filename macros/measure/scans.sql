@@ -27,42 +27,20 @@
 {# Give each item its `sketches`, or the `gap` that says why not. What follows from the others is scanned only if they changed. #}
 {% macro take_sketches(items, builds, tables, answers) %}
   {% set last = dict(zip(answers.get('measured', []) | map(attribute='node_id'), answers.get('measured', []))) %}
-  {% set traced = {} %}
-  {% for edge in answers.get('read', []) %}
-    {% do traced.update({edge['parent_dataset']: traced.get(edge['parent_dataset'], []) + [edge['parent_column'] | lower]}) %}
-  {% endfor %}
   {% for item in items %}
     {% set id = item['row']['node_id'] %}
     {% do item.update({'table': tables.get(id), 'last': last.get(id, {}), 'gap': provenance.why_not_scanned(item, tables)}) %}
   {% endfor %}
-
+  {% do provenance.choose_columns(items | rejectattr('gap') | list, answers) %}
   {% set wanted = items | rejectattr('gap') | list %}
-  {% set stamps = provenance.reserved_column_names() %}
-  {% do provenance.look_up_columns(wanted, answers) %}
-  {% for item in wanted %}
-    {% set is_narrowed = item['types'] and item['node']['resource_type'] == 'source' and item['settings']['measure'] != 'columns' %}
-    {% set read = provenance.columns_read(item, traced.get(item['row']['dataset_fqn'], [])) if is_narrowed else none %}
-    {% set timing = provenance.load_times(item['types']) if read and provenance.catches_errors() else [] %}
-    {% set types, unread = {}, [] %}
-    {% for name, type in (item['types'] or {}).items() if (read is none or name | lower in read or name in timing) and (name | lower not in stamps or item['settings']['measure'] == 'columns') %}
-      {% do types.update({name: type}) %}
-      {% do unread.extend([name] if name in timing and name | lower not in read else []) %}
-    {% endfor %}
-    {% do item.update({'types': types, 'unread': unread, 'gap': none if types else 'its columns are unknown, or none is read'}) %}
-  {% endfor %}
 
-  {% set wanted = items | rejectattr('gap') | list %}
-  {% set recipes = provenance.recipes_of(builds, wanted) %}
+  {# A lone build follows from nothing but a source or a seed. #}
+  {% set recipes = provenance.recipes_of(builds, wanted) if builds | length > 1 or wanted | selectattr('readers') | list else [] %}
   {% set budget = {'left': provenance.setting('measure_budget')} %}
   {% do provenance.scan_within(budget, wanted | rejectattr('follows') | list) %}
-  {% set followers = wanted | selectattr('follows') | list %}
-  {% do provenance.take_digests(recipes, wanted) %}
-  {% do provenance.count_rows(followers | selectattr('has_same_digest') | list, tables) %}
-  {% for item in followers if item['has_same_digest'] and item['row']['row_count'] == item['last']['row_count'] %}
-    {% do item.update({'coverage': 'unchanged', 'stored': item['last']['sketches'], 'sampled': item['last']['sampled_rows'], 'gap': item['last']['gap']}) %}
-  {% endfor %}
+  {% set changed = provenance.changed_followers(recipes, wanted, tables) if recipes else [] %}
   {% set loads = provenance.loads_to_scan(wanted) if wanted | selectattr('written') | list else [] %}
-  {% do provenance.scan_within(budget, loads + followers | rejectattr('coverage') | list) %}
+  {% do provenance.scan_within(budget, loads + changed) %}
   {% do provenance.keep_loads(loads) if loads %}
 {% endmacro %}
 
@@ -80,20 +58,26 @@
 {% endmacro %}
 
 
-{#
-  A source that the warehouse does not store may be external or federated, so it is read only if it, or the view that
-  reads it, asks. What may be refused is not tried where that would fail the user's run.
-#}
+{# What may be refused is not tried where that would fail the user's run. #}
 {% macro why_not_scanned(item, tables) %}
   {% set limit, is_table = item['settings']['count_limit'], item['node']['unique_id'] in tables %}
   {% if (item['row']['row_count'] or 0) > limit %}
     {% do return('it has more rows than count_limit') %}
   {% elif not is_table and not (item['settings']['measure'] == 'columns' and provenance.catches_errors()) %}
     {% do return('it is not a table that the warehouse stores and we may read') %}
+  {% elif is_table %}
+    {% set is_large = item['row']['row_count'] is none and (tables[item['node']['unique_id']]['estimate'] or 0) > limit %}
+    {% do return('it reads more rows than count_limit' if is_large else none) %}
   {% endif %}
-  {% for node in (provenance.nodes_scanned([item]) if not is_table else [item['node']]) %}
+  {% do return(provenance.why_view_not_scanned(item, tables)) %}
+{% endmacro %}
+
+
+{# A source that the warehouse does not store may be external or federated, so it is read only if it, or the view that reads it, asks. #}
+{% macro why_view_not_scanned(item, tables) %}
+  {% for node in provenance.nodes_scanned([item]) %}
     {% set table = tables.get(node['unique_id']) %}
-    {% if table and (table['estimate'] or 0) > limit and (item['row']['row_count'] is none or not is_table) %}
+    {% if table and (table['estimate'] or 0) > item['settings']['count_limit'] %}
       {% do return('it reads more rows than count_limit') %}
     {% elif not table and node['resource_type'] == 'source'
         and 'columns' not in [provenance.node_settings(node).valid.get('measure'), provenance.node_settings(item['node']).valid.get('measure')] %}
@@ -160,7 +144,6 @@
 {% endmacro %}
 
 
-{# One dataset that cannot be read must not cost the others their figures, so a batch that is refused is halved. #}
 {% macro scan_together(items) %}
   {% set selects = [] %}
   {% for item in items %}
@@ -171,19 +154,25 @@
     {% do provenance.read_sketches(items[found['figure_0'] | int], found['figure_1']) %}
   {% endfor %}
 
-  {% if outcome.error and items | length == 1 and items[0].get('unread') %}
+  {% do provenance.rescan_refused(items, outcome.error) if outcome.error %}
+{% endmacro %}
+
+
+{# One dataset that cannot be read must not cost the others their figures, so a batch that is refused is halved. #}
+{% macro rescan_refused(items, error) %}
+  {% if items | length > 1 %}
+    {% do provenance.scan_together(items[:items | length // 2]) %}
+    {% do provenance.scan_together(items[items | length // 2:]) %}
+  {% elif items[0].get('unread') %}
     {# We may have no right to a column that no model reads. #}
     {% for name in items[0].pop('unread') %}
       {% do items[0]['types'].pop(name) %}
     {% endfor %}
     {% do provenance.scan_together(items) %}
-  {% elif outcome.error and items | length == 1 %}
+  {% else %}
     {% do items[0].update({'gap': 'the warehouse refused to scan it'}) %}
     {% if items[0]['settings']['measure'] == 'columns' %}
-      {% do provenance.fault('profile ' ~ items[0]['row']['dataset_fqn'], provenance.redact_error(outcome.error)) %}
+      {% do provenance.fault('profile ' ~ items[0]['row']['dataset_fqn'], provenance.redact_error(error)) %}
     {% endif %}
-  {% elif outcome.error %}
-    {% do provenance.scan_together(items[:items | length // 2]) %}
-    {% do provenance.scan_together(items[items | length // 2:]) %}
   {% endif %}
 {% endmacro %}

@@ -7,6 +7,7 @@
 {% macro sketch_query(item, number) %}
   {% set declared, spelled = provenance.warehouse(), provenance.column_types() %}
   {% set is_profiled = item['settings']['measure'] == 'columns' %}
+  {% set is_source = item['node'].get('resource_type') == 'source' %}
   {% set personal = provenance.columns_without_values(item['node']) %}
   {% set before = fromjson(item['last']['sketches']) if item['last'].get('sketches') else {} %}
   {% set kinds = provenance.kept_for_run('kinds', {}) %}
@@ -22,12 +23,10 @@
     {% set is_open = name | lower not in personal and '*' not in personal %}
     {% do inner.append(column ~ ' as ' ~ value) %}
     {% set is_integer = kind == 'number' and modules.re.search('(?i)int|long|^number$|fixed', type) %}
-    {% set has_range = is_profiled and is_open and kind in ['number', 'time'] %}
     {# A number that stands for a status or a type has no size. #}
     {% set is_code = is_integer and modules.re.search('(?i)(status|state|stage|type|kind|category|code)(_?id)?$', name) %}
     {% set kind = 'text' if is_code else kind %}
     {% set is_id = kind == 'number' and modules.re.search('(?i)(^|_)(key|sk|pk|fk)$|(?<!pa)(?<!val)(?<!vo)(?<!\\b[abm])(?<!_[abm])(?<!sol)(?<!liqu)id$', name) %}
-    {% set is_source = item['node'].get('resource_type') == 'source' %}
     {% set may_be_category = kind == 'text' or (is_id and is_integer and is_source) %}
     {% do hashed.append(provenance.comparable(value, type) if kind == 'other' and item.get('is_checksummed') else value) if name not in item.get('unread', []) %}
 
@@ -50,7 +49,7 @@
     {% if loop.first and is_source and declared['checksum'] and (old.get('values', 0) < 200 or 'distinct_rows' in old) %}
       {% do figures.update({'distinct_rows': provenance.distinct_rows(item['types'])}) %}
     {% endif %}
-    {% if has_range %}
+    {% if is_profiled and is_open and kinds[type] in ['number', 'time'] %}
       {% do figures.update({'range': provenance.range_of(value, kinds[type])}) %}
     {% endif %}
 
@@ -67,13 +66,7 @@
     {% elif is_open and kind == 'boolean' %}
       {% do figures.update({'zeros': 'count(case when not ' ~ value ~ ' then 1 end)'}) %}
     {% elif is_open and kind == 'time' %}
-      {% set newest = 'cast(' ~ provenance.epoch_seconds('max(' ~ value ~ ')') ~ ' as ' ~ spelled['number'] ~ ')' %}
-      {% do figures.update({'zeros': 'count(case when extract(year from ' ~ value ~ ') not between 1971 and 2199 then 1 end)'} if declared['title'] else {}) %}
-      {% if 'until' in old and 'where' not in item %}
-        {% do item.update({'is_written': provenance.epoch_seconds(column) ~ ' > ' ~ old['until'] | int}) %}
-        {% do figures.update({'written': 'count(case when ' ~ provenance.epoch_seconds(value) ~ ' > ' ~ old['until'] | int ~ ' then 1 end)'}) %}
-      {% endif %}
-      {% do figures.update({'age': provenance.size_of('(' ~ item['seconds'] ~ ' - ' ~ newest ~ ')')}) %}
+      {% do figures.update(provenance.time_figures(item, column, value, old)) %}
     {% elif is_grouped %}
       {% do figures.update({'groups': declared['group_counts'] | replace('{}', 'select cast(' ~ column ~ ' as text) as grouped from ' ~ rows)}) %}
     {% elif has_buckets %}
@@ -89,17 +82,34 @@
   {% set is_summed = item.get('is_checksummed') and 'percent' not in item %}
   {% do outer.append(['count(*)'] + (['coalesce(mod(sum(mod(' ~ provenance.spelled('checksum', hashed | join(', ')) ~ ', 65521)), 65521), 0)'] if is_summed else [])) %}
   {% do item.update({'layout': layout}) %}
-  select {{ number }} as figure_0, {{ provenance.joined_figures(outer) }} as figure_1
+  select {{ number }} as figure_0, {{ provenance.figures_joined(outer) if declared['joins_any_type'] else provenance.figures_cast_and_joined(outer) }} as figure_1
   from (select {{ inner | join(', ') }} from {{ rows }} {{ declared['subquery_fence'] }}) as scanned
 {% endmacro %}
 
 
-{# Lists of figures as one text, with commas and slashes. In groups, since calls and chains have limits. #}
-{% macro joined_figures(lists) %}
-  {% if provenance.warehouse()['joins_any_type'] %}
-    {% set groups = lists | map('join', ', ') | batch(50) | map('join', "),\n    concat_ws(',', ") %}
-    {% do return("concat_ws('/', concat_ws('/', concat_ws(',', " ~ groups | join(")), concat_ws('/', concat_ws(',', ") ~ ')))') %}
+{# It leaves the item the condition `is_written`, for the rows of the last load. #}
+{% macro time_figures(item, column, value, old) %}
+  {% set figures = {} %}
+  {% do figures.update({'zeros': 'count(case when extract(year from ' ~ value ~ ') not between 1971 and 2199 then 1 end)'}) if provenance.warehouse()['title'] %}
+  {% if 'until' in old and 'where' not in item %}
+    {% do item.update({'is_written': provenance.epoch_seconds(column) ~ ' > ' ~ old['until'] | int}) %}
+    {% do figures.update({'written': 'count(case when ' ~ provenance.epoch_seconds(value) ~ ' > ' ~ old['until'] | int ~ ' then 1 end)'}) %}
   {% endif %}
+  {% set newest = 'cast(' ~ provenance.epoch_seconds('max(' ~ value ~ ')') ~ ' as ' ~ provenance.column_types()['number'] ~ ')' %}
+  {% do figures.update({'age': provenance.size_of('(' ~ item['seconds'] ~ ' - ' ~ newest ~ ')')}) %}
+  {% do return(figures) %}
+{% endmacro %}
+
+
+{# Lists of figures as one text, with commas and slashes. In groups, since calls and chains have limits. #}
+{% macro figures_joined(lists) %}
+  {% set groups = lists | map('join', ', ') | batch(50) | map('join', "),\n    concat_ws(',', ") %}
+  {% do return("concat_ws('/', concat_ws('/', concat_ws(',', " ~ groups | join(")), concat_ws('/', concat_ws(',', ") ~ ')))') %}
+{% endmacro %}
+
+
+{# The same, where only text can be joined. #}
+{% macro figures_cast_and_joined(lists) %}
   {% set text, tree = provenance.column_types()['text'], namespace(parts=[]) %}
   {% for figures in lists %}
     {% for figure in figures %}
@@ -129,9 +139,8 @@
   {% set found = fromjson('[[' ~ text | replace('/', '],[') ~ ']]') %}
   {% set rows = found[-1][0] %}
   {% set is_cut = item.get('limit') is not none and rows > item['limit'] %}
-  {% do item.update({'is_counted': true} if is_cut and item['limit'] == item['settings']['count_limit'] else {}) %}
-  {% if item.get('is_counted') and is_cut %}
-    {% do item.update({'gap': 'it has more rows than count_limit'}) %}
+  {% if is_cut and (item.get('is_counted') or item['limit'] == item['settings']['count_limit']) %}
+    {% do item.update({'is_counted': true, 'gap': 'it has more rows than count_limit'}) %}
     {% do return(none) %}
   {% elif is_cut or 'percent' in item or 'window' in item %}
     {% set how = ('the first ' if is_cut else 'the ' if 'window' in item else 'a sample of ') ~ provenance.in_figures(rows) ~ ' rows'
@@ -154,24 +163,16 @@
       {% do sketch.update({'zeros': read['values'] - read['sized'], 'sizes': read.get('sizes') or 0, 'squares': read.get('squares') or 0, 'total': read.get('total') or 0}) %}
     {% elif 'f' in read and read['distinct'] <= 50 %}
       {% do sketch.update({'buckets': figures[-16:]}) %}
-    {% elif 'groups' in column['figures'] and (read.get('groups') or '').split() | length <= 50 %}
-      {% set groups, buckets = (read.get('groups') or '').split(), dict(zip('0123456789abcdef' | list, [0] * 16)) %}
-      {% for group in groups %}
-        {% do buckets.update({group[0]: buckets[group[0]] + group[1:] | int}) %}
-      {% endfor %}
-      {% do sketch.update({'distinct': groups | length, 'buckets': buckets.values() | list}) %}
+    {% elif 'groups' in column['figures'] %}
+      {% do sketch.update(provenance.group_sketch((read.get('groups') or '').split())) %}
     {% endif %}
-    {% do sketch.update({'distinct_rows': read['distinct_rows'] | int}) if 'distinct_rows' in read and ('distinct_rows' in column['old'] or read['distinct_rows'] >= 0.99 * rows) %}
     {% do sketches.update({column['name']: dict(sketch, window=true) if column['name'] == item.get('window') and not is_cut else sketch}) %}
     {% do column.update({'range': read.get('range') or ''}) %}
     {% do item.update({'written': sketch['written']} if 'written' in sketch else {}) %}
   {% endfor %}
-  {# A column that is unique shows copies by itself. #}
-  {% if sketches.values() | selectattr('distinct', 'eq', rows) | list and 'distinct_rows' not in item['layout'][0]['old'] %}
-    {% do sketches[item['layout'][0]['name']].pop('distinct_rows', none) %}
-  {% endif %}
-  {% if item['node'].get('resource_type') == 'source' and item['coverage'] == 'whole' and 'where' not in item %}
-    {% do provenance.mark_load_time(item, sketches, rows) %}
+  {% if item['node'].get('resource_type') == 'source' %}
+    {% do provenance.keep_distinct_rows(item, sketches, found[0], rows) %}
+    {% do provenance.mark_load_time(item, sketches, rows) if item['coverage'] == 'whole' and 'where' not in item %}
   {% endif %}
   {# Audit columns are new in each run, and no sign of anything. #}
   {% set stamps = provenance.reserved_column_names() if item['settings']['measure'] == 'columns' else [] %}
@@ -180,6 +181,16 @@
     {% do kept.update({name: sketch}) %}
   {% endfor %}
   {% do item.update({'sketches': sketches, 'stored': tojson(kept)}) %}
+{% endmacro %}
+
+
+{# Each of the `groups` is a value's bucket, as one digit, and then its rows. A column with more than 50 is no category. #}
+{% macro group_sketch(groups) %}
+  {% set buckets = dict(zip('0123456789abcdef' | list, [0] * 16)) %}
+  {% for group in groups %}
+    {% do buckets.update({group[0]: buckets[group[0]] + group[1:] | int}) %}
+  {% endfor %}
+  {% do return({'distinct': groups | length, 'buckets': buckets.values() | list} if groups | length <= 50 else {}) %}
 {% endmacro %}
 
 

@@ -112,10 +112,10 @@
 
 
 {#
-  The rows that reports add to `lineage_edges` and `column_lineage`, whose own are in a CTE named `parsed`.
+  `lineage_edges` or `column_lineage`: its own rows, which `parsed` selects, and those that reports add.
   Between two datasets, dbt's word stands. graph/joining.py does the same, and a test holds the two equal.
 #}
-{% macro reported_edges(view) %}
+{% macro with_reported_edges(view, parsed) %}
   {% set schema = provenance.store_schema() %}
   {% set told %}
     select written.*, edge.parent_dataset, edge.parent_column, edge.column_name, edge.type, edge.subtype, edge.masking
@@ -126,6 +126,10 @@
   {% set is_new %}
     parent_dataset <> dataset_fqn and not coalesce({{ pair }} in (select distinct {{ pair }} from parsed), false)
   {% endset %}
+  with parsed as ({{ parsed }}),
+  written as (select * from {{ schema }}.reported_history where role = 'output' and valid_to is null)
+  select * from parsed
+  union all
   {% if view == 'lineage_edges' %}
     select parent_dataset, dataset_fqn, null, null, min(origin), environment, max(run_id), max(valid_from)
     from (
@@ -146,13 +150,4 @@
     where parent_column is not null and {{ is_new }}
     group by environment, parent_dataset, lower(parent_column), dataset_fqn, lower(column_name), type, subtype, masking
   {% endif %}
-{% endmacro %}
-
-
-{% macro with_reported_edges(view, parsed) %}
-  with parsed as ({{ parsed }}),
-  written as (select * from {{ provenance.table('reported_history') }} where role = 'output' and valid_to is null)
-  select * from parsed
-  union all
-  {{ provenance.reported_edges(view) }}
 {% endmacro %}

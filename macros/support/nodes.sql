@@ -49,6 +49,15 @@
 {% endmacro %}
 
 
+{% macro flattened(lists) %}
+  {% set items = [] %}
+  {% for list in lists %}
+    {% do items.extend(list) %}
+  {% endfor %}
+  {% do return(items) %}
+{% endmacro %}
+
+
 {# A node's `pre` or `post` hooks. dbt v2 spells the key another way. #}
 {% macro hooks_of(node, when) %}
   {% set hooks = node['config'].get(when ~ '-hook') or node['config'].get(when ~ '_hook') or [] %}

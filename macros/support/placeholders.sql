@@ -108,7 +108,7 @@
 
 
 {#
-  What to hide in a node's texts: its `own` variables, and `all` with those that anything else in the project read,
+  What to hide in a node's texts: `all` has its own variables, and those that anything else in the project read,
   which may reach it by way of a config or a source. `doubtful` names the variables that it may have changed first.
 #}
 {% macro hidden_in(node) %}

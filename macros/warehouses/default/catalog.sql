@@ -61,6 +61,24 @@
 {% endmacro %}
 
 
+{# A question whose answer spares `relations_of` its own, for those of the nodes that are in the target's database. #}
+{% macro default__listing_question(nodes) %}
+  {% set database = target.get('database') or '' %}
+  {% set here = [] %}
+  {% for node in nodes if (node['database'] or '') | lower == database | lower %}
+    {% do here.append(node) %}
+  {% endfor %}
+  {% if not here or not provenance.warehouse()['catalog'] %}
+    {% do return({}) %}
+  {% endif %}
+  {% do provenance.run_state().update({'listed': dict(zip(here | map(attribute='relation_name'), here | map(attribute='unique_id')))}) %}
+  {% do return({'listing': {
+    'columns': {'schema_name': 'text', 'relation_name': 'text', 'kind': 'text', 'row_count': 'integer'},
+    'sql': provenance.catalog_query(database, provenance.names_by_schema(here)),
+  }}) %}
+{% endmacro %}
+
+
 {# An estimate for a table that has none and may be too large to count. #}
 {% macro default__sample_row_count(table) %}
   {% do return(none) %}

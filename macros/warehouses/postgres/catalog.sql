@@ -39,6 +39,12 @@
 {% endmacro %}
 
 
+{# Its `describe_tables` reads no listing. #}
+{% macro postgres__listing_question(nodes) %}
+  {% do return({}) %}
+{% endmacro %}
+
+
 {% macro postgres__sample_row_count(table) %}
   {% set share = [1, 1000 / table.pages] | min %}
   {% set sample = provenance.fetch(
