@@ -27,7 +27,9 @@
     {% if provenance.is_dbt_v2() and provenance.run_state().get('is_logged') %}
       {% do log('provenance: the run is logged. Run `dbt-provenance record --target ' ~ target.name ~ '` to add column lineage, events and the seal.', info=true) %}
     {% endif %}
-    {% do provenance.fail_for_missed_gates() if 'ungated' in provenance.run_state() %}
+    {# If dbt skips our start hook, or a materialization runs no hooks, a gate is judged too late to stop anything. The run must not pass. #}
+    {% set missed = provenance.run_state().get('ungated') %}
+    {% do exceptions.raise_compiler_error('provenance: dbt did not run the gate of a block policy, so bad rows were built. ' ~ missed | join(' ')) if missed %}
   {% endif %}
   {% do return('') %}
 {% endmacro %}

@@ -11,7 +11,7 @@
   {% endif %}
   {% set is_enabled = provenance.is_enabled() %}
   {% set nodes = provenance.selected_datasets() %}
-  {% set audited = provenance.nodes_with('audit', nodes) %}
+  {% set audited = provenance.nodes_with('audit', nodes) if not is_enabled or provenance.may_be_on('audit') else [] %}
   {% if is_enabled and audited and not provenance.can_hash_rows() %}
     {% do return(provenance.warn('The audit setting has no effect on ' ~ target.type ~ ', where rows cannot be hashed.')) %}
   {% endif %}

@@ -40,7 +40,7 @@
   {% set datasets = datasets | rejectattr('opts_out') | unique(attribute='fqn', case_sensitive=true) | list %}
   {# Running a view or reading a file may fail, which must not fail the run. #}
   {% if datasets and not provenance.catches_errors() %}
-    {% set datasets = datasets | selectattr('unique_id', 'in', provenance.describe_tables(datasets) | list) | list %}
+    {% set datasets = datasets | selectattr('unique_id', 'in', provenance.for_warehouse('describe_tables')(datasets) | list) | list %}
   {% endif %}
 
   {% set taken = {} %}

@@ -90,13 +90,3 @@
     'policy_node_id': watch.owner_id, 'metric': verdict.metric, 'observed': verdict.observed, 'row_count': verdict.row_count,
   }) %}
 {% endmacro %}
-
-
-{#
-  A gate that was not reached is judged after the run, too late to stop anything. That happens if dbt skips
-  our start hook, or if a materialization runs no hooks. The run must not pass for that.
-#}
-{% macro fail_for_missed_gates() %}
-  {% do exceptions.raise_compiler_error(
-    'provenance: dbt did not run the gate of a block policy, so bad rows were built. ' ~ provenance.run_state()['ungated'] | join(' ')) %}
-{% endmacro %}

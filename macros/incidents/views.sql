@@ -69,23 +69,20 @@
       ) as nearness
     from (
       select incident_id, dataset_fqn, min(depth) as depth
-      from ({{ provenance.incident_reach(edges) }}) as reached
+      from (
+        {#- Reported edges can form a cycle, which the limit on depth ends. #}
+        with recursive reached (incident_id, environment, dataset_fqn, depth) as (
+          select incident_id, environment, dataset_fqn, 0 from {{ provenance.table('incidents') }} where status <> 'closed'
+          union
+          select reached.incident_id, reached.environment, edge.dataset_fqn, reached.depth + 1
+          from reached
+          join {{ edges }} as edge on edge.environment = reached.environment and edge.parent_dataset = reached.dataset_fqn
+          where reached.depth < 1000
+        )
+        select * from reached
+      ) as reached
       group by incident_id, dataset_fqn
     ) as reach
     join {{ provenance.table('incidents') }} as incident on incident.incident_id = reach.incident_id
   ) as cause on cause.environment = dataset.environment and cause.dataset_fqn = dataset.dataset_fqn and cause.nearness = 1
-{% endmacro %}
-
-
-{# Reported edges can form a cycle, which the limit on depth ends. #}
-{% macro incident_reach(edges) %}
-  with recursive reached (incident_id, environment, dataset_fqn, depth) as (
-    select incident_id, environment, dataset_fqn, 0 from {{ provenance.table('incidents') }} where status <> 'closed'
-    union
-    select reached.incident_id, reached.environment, edge.dataset_fqn, reached.depth + 1
-    from reached
-    join {{ edges }} as edge on edge.environment = reached.environment and edge.parent_dataset = reached.dataset_fqn
-    where reached.depth < 1000
-  )
-  select * from reached
 {% endmacro %}

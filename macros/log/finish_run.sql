@@ -28,9 +28,10 @@
   {% do questions.update({'incidents': provenance.incidents_question(watches.values(), run), 'unlogged_blocks': provenance.unlogged_blocks_question(run)}) %}
   {% do questions.update({'unfinished': provenance.unfinished_question(run)} if not state.get('is_superseded') else {}) %}
   {% set measured = provenance.datasets_to_measure(builds, run) %}
-  {% do questions.update(provenance.measure_questions(measured['items'], run)) %}
+  {% set sketched = measured['items'] | selectattr('is_sketched') | list %}
+  {% do questions.update(provenance.measure_questions(sketched, run)) if sketched %}
   {% set declared = provenance.warehouse() %}
-  {% set listing = provenance.for_warehouse('listing_question')(provenance.nodes_scanned(measured['items'])) if declared['catalog_is_local'] else {} %}
+  {% set listing = provenance.for_warehouse('listing_question')(provenance.nodes_scanned(measured['items'])) if declared['catalog_is_local'] and measured['items'] else {} %}
   {% if not provenance.store_is_ready(dict(questions, **listing)) %}
     {% do return(false) %}
   {% endif %}

@@ -33,10 +33,7 @@
 {% endmacro %}
 
 
-{#
-  Fill in the run whose build each of those inputs held when its reader started. If a run that began
-  since may have built it and has not finished, that is unknown, and the input names that run instead.
-#}
+{# Fill in the run whose build each of those inputs held when its reader started. #}
 {% macro note_input_builds(waiting, held, unfinished, run) %}
   {% set earlier = dict(held | groupby('dataset_fqn', case_sensitive=true) | list) %}
   {% for one in waiting %}
@@ -45,11 +42,17 @@
       {% do one.input.update({'run_id': build.run_id}) %}
       {% do last.update({'at': provenance.utc(build.execution_ts), 'environment': build.environment}) %}
     {% endfor %}
-    {% for other in unfinished | sort(attribute='started_at') if other.environment == last.environment
-        and (other.may_build is none or ('"' ~ one.input.node_id ~ '"') in other.may_build) %}
-      {% if last.at < provenance.utc(other.started_at) and provenance.utc(other.started_at) <= one.read_at %}
-        {% do one.input.update({'run_id': none, 'unfinished_run_id': other.run_id}) %}
-      {% endif %}
-    {% endfor %}
+    {% do provenance.note_unfinished_run(one.input, unfinished, last, one.read_at) if unfinished %}
+  {% endfor %}
+{% endmacro %}
+
+
+{# If a run that began since the `last` build may have built the input and has not finished, the input names that run instead. #}
+{% macro note_unfinished_run(input, unfinished, last, read_at) %}
+  {% for other in unfinished | sort(attribute='started_at') if other.environment == last.environment
+      and (other.may_build is none or ('"' ~ input.node_id ~ '"') in other.may_build) %}
+    {% if last.at < provenance.utc(other.started_at) and provenance.utc(other.started_at) <= read_at %}
+      {% do input.update({'run_id': none, 'unfinished_run_id': other.run_id}) %}
+    {% endif %}
   {% endfor %}
 {% endmacro %}

@@ -72,7 +72,7 @@
   {% endfor %}
   {% set uncounted = items | selectattr('row.row_count', 'none') | list %}
   {% set sketched = items | selectattr('is_sketched') | list %}
-  {% set tables = provenance.describe_tables(provenance.nodes_scanned(uncounted + sketched)) %}
+  {% set tables = provenance.for_warehouse('describe_tables')(provenance.nodes_scanned(uncounted + sketched)) if uncounted or sketched else {} %}
   {% do provenance.take_catalog_counts(uncounted, tables) if uncounted %}
   {% do provenance.guarded('measure the columns', provenance.take_sketches, [sketched, builds, tables, answers]) if sketched %}
   {# A whole scan counts the rows too. #}

@@ -3,6 +3,18 @@
   and the rows that do not have the length and the case of a code. A column that shows itself to be neither is let go.
 #}
 
+{# What a source's column adds. Until it has had 200 values, it is not known what it is. The first one also counts distinct rows. #}
+{% macro source_figures(item, value, kind, old, may_be_key, is_first) %}
+  {% set is_unknown = old.get('values', 0) < 200 %}
+  {% set figures = provenance.key_figures(value, kind, old) if may_be_key and (is_unknown or 'skipped' in old or 'misfits' in old) else {} %}
+  {% if is_first and provenance.warehouse()['checksum'] and (is_unknown or 'distinct_rows' in old) %}
+    {# Where no one column is the key, a load that came twice shows in rows that are alike but for the loader's times. #}
+    {% do figures.update({'distinct_rows': 'count(distinct ' ~ provenance.row_checksum(item['types'], provenance.load_times(item['types'])) ~ ')'}) %}
+  {% endif %}
+  {% do return(figures) %}
+{% endmacro %}
+
+
 {% macro key_figures(value, kind, old) %}
   {% if kind == 'number' %}
     {# Only in blocks of four that have a row, since a sequence that jumps, as after a restart, has lost none. #}
@@ -19,18 +31,7 @@
 {% endmacro %}
 
 
-{# Where no one column is the key, a load that came twice shows in rows that are alike but for the loader's times. #}
-{% macro distinct_rows(types) %}
-  {% set stamps, values = provenance.load_times(types), [] %}
-  {% for name, type in types.items() %}
-    {% set value = 'measured_' ~ loop.index %}
-    {% do values.append(provenance.comparable(value, type) if provenance.kind_of_type(type) == 'other' else value) if name not in stamps %}
-  {% endfor %}
-  {% do return('count(distinct ' ~ provenance.spelled('checksum', values | join(', ') or '0') ~ ')') %}
-{% endmacro %}
-
-
-{# That count comes among the `figures` of the first column. It is first kept if the rows differ, and no unique column shows copies by itself. #}
+{# The count of distinct rows comes among the `figures` of the first column. It is first kept if the rows differ, and no unique column shows copies by itself. #}
 {% macro keep_distinct_rows(item, sketches, figures, rows) %}
   {% set first = item['layout'][0] %}
   {% set count = dict(zip(first['figures'], figures)).get('distinct_rows') %}

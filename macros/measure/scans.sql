@@ -2,10 +2,6 @@
 
 {# What the store is asked before the `items` are sketched. #}
 {% macro measure_questions(items, run) %}
-  {% set items = items | selectattr('is_sketched') | list %}
-  {% if not items %}
-    {% do return({}) %}
-  {% endif %}
   {% set here = 'environment = ' ~ provenance.literal(run['environment']) %}
   {% set last = {'node_id': 'text', 'row_count': 'integer', 'sampled_rows': 'integer', 'gap': 'text', 'digest': 'text', 'sketches': 'text'} %}
   {% set sources = items | selectattr('node.resource_type', 'eq', 'source') | map(attribute='row.dataset_fqn') | list %}

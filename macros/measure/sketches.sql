@@ -12,7 +12,7 @@
   {% set before = fromjson(item['last']['sketches']) if item['last'].get('sketches') else {} %}
   {% set kinds = provenance.kept_for_run('kinds', {}) %}
   {% set rows = item['from'] ~ (' limit ' ~ (item['limit'] + 1) if item.get('limit') is not none else '') %}
-  {% set inner, outer, hashed, layout, bucketed = [], [], [], [], [] %}
+  {% set inner, outer, layout, bucketed = [], [], [], [] %}
   {% do item.update({'seconds': provenance.seconds_at()}) %}
   {# Postgres selects at most 1,664 values. #}
   {% set is_narrow = item['types'] | length <= 800 %}
@@ -28,7 +28,6 @@
     {% set kind = 'text' if is_code else kind %}
     {% set is_id = kind == 'number' and modules.re.search('(?i)(^|_)(key|sk|pk|fk)$|(?<!pa)(?<!val)(?<!vo)(?<!\\b[abm])(?<!_[abm])(?<!sol)(?<!liqu)id$', name) %}
     {% set may_be_category = kind == 'text' or (is_id and is_integer and is_source) %}
-    {% do hashed.append(provenance.comparable(value, type) if kind == 'other' and item.get('is_checksummed') else value) if name not in item.get('unread', []) %}
 
     {# Once a column has shown what it is, only a key's and a category's values are told apart. #}
     {% set old = before.get(name, {}) %}
@@ -42,12 +41,9 @@
     {% if is_profiled or (role != 'plain' and not (role and is_grouped) and (kind == 'text' or is_integer)) %}
       {% do figures.update({'distinct': 'count(distinct ' ~ (value if kinds[type] == 'number' else provenance.comparable(value, type)) ~ ')'}) %}
     {% endif %}
-    {% set is_key = is_open and is_narrow and is_source and not is_code and (is_integer or kind == 'text') %}
-    {% if is_key and (old.get('values', 0) < 200 or 'skipped' in old or 'misfits' in old) %}
-      {% do figures.update(provenance.key_figures(value, kind, old)) %}
-    {% endif %}
-    {% if loop.first and is_source and declared['checksum'] and (old.get('values', 0) < 200 or 'distinct_rows' in old) %}
-      {% do figures.update({'distinct_rows': provenance.distinct_rows(item['types'])}) %}
+    {% if is_source %}
+      {% set may_be_key = is_open and is_narrow and not is_code and (is_integer or kind == 'text') %}
+      {% do figures.update(provenance.source_figures(item, value, kind, old, may_be_key, loop.first)) %}
     {% endif %}
     {% if is_profiled and is_open and kinds[type] in ['number', 'time'] %}
       {% do figures.update({'range': provenance.range_of(value, kinds[type])}) %}
@@ -80,7 +76,7 @@
   {% endfor %}
 
   {% set is_summed = item.get('is_checksummed') and 'percent' not in item %}
-  {% do outer.append(['count(*)'] + (['coalesce(mod(sum(mod(' ~ provenance.spelled('checksum', hashed | join(', ')) ~ ', 65521)), 65521), 0)'] if is_summed else [])) %}
+  {% do outer.append(['count(*)'] + (['coalesce(mod(sum(mod(' ~ provenance.row_checksum(item['types'], item.get('unread', [])) ~ ', 65521)), 65521), 0)'] if is_summed else [])) %}
   {% do item.update({'layout': layout}) %}
   select {{ number }} as figure_0, {{ provenance.figures_joined(outer) if declared['joins_any_type'] else provenance.figures_cast_and_joined(outer) }} as figure_1
   from (select {{ inner | join(', ') }} from {{ rows }} {{ declared['subquery_fence'] }}) as scanned
@@ -98,6 +94,17 @@
   {% set newest = 'cast(' ~ provenance.epoch_seconds('max(' ~ value ~ ')') ~ ' as ' ~ provenance.column_types()['number'] ~ ')' %}
   {% do figures.update({'age': provenance.size_of('(' ~ item['seconds'] ~ ' - ' ~ newest ~ ')')}) %}
   {% do return(figures) %}
+{% endmacro %}
+
+
+{# A whole number for each row of a scan, from its columns but those `without`. #}
+{% macro row_checksum(types, without) %}
+  {% set values = [] %}
+  {% for name, type in types.items() %}
+    {% set value = 'measured_' ~ loop.index %}
+    {% do values.append(provenance.comparable(value, type) if provenance.kind_of_type(type) == 'other' else value) if name not in without %}
+  {% endfor %}
+  {% do return(provenance.spelled('checksum', values | join(', ') or '0')) %}
 {% endmacro %}
 
 
@@ -143,9 +150,7 @@
     {% do item.update({'is_counted': true, 'gap': 'it has more rows than count_limit'}) %}
     {% do return(none) %}
   {% elif is_cut or 'percent' in item or 'window' in item %}
-    {% set how = ('the first ' if is_cut else 'the ' if 'window' in item else 'a sample of ') ~ provenance.in_figures(rows) ~ ' rows'
-      ~ (' of its newest day by ' ~ item['window'] if 'window' in item else '') %}
-    {% do item.update({'coverage': 'sample', 'sampled': rows, 'gap': 'it is past measure_budget, so only ' ~ how ~ ' could be read'}) %}
+    {% do item.update({'coverage': 'sample', 'sampled': rows, 'gap': provenance.gap_of_sample(item, rows, is_cut)}) %}
   {% else %}
     {% do item.update({'coverage': 'whole', 'checksum': found[-1][1] if found[-1] | length > 1 else none}) %}
     {% do item['row'].update({'row_count': rows, 'row_count_is_estimate': false}) %}
@@ -181,6 +186,13 @@
     {% do kept.update({name: sketch}) %}
   {% endfor %}
   {% do item.update({'sketches': sketches, 'stored': tojson(kept)}) %}
+{% endmacro %}
+
+
+{% macro gap_of_sample(item, rows, is_cut) %}
+  {% set which = 'the first ' if is_cut else 'the ' if 'window' in item else 'a sample of ' %}
+  {% set day = ' of its newest day by ' ~ item['window'] if 'window' in item else '' %}
+  {% do return('it is past measure_budget, so only ' ~ which ~ provenance.in_figures(rows) ~ ' rows' ~ day ~ ' could be read') %}
 {% endmacro %}
 
 

@@ -55,9 +55,3 @@
 {% macro is_read_from_file(node) %}
   {% do return(provenance.warehouse()['reads_files'] and modules.re.match("\\s*(?:'|[\\w.]*\\s*\\()", node['relation_name'] or '') is not none) %}
 {% endmacro %}
-
-
-{# By node id, for those of the nodes that are tables which we may read: the `name` as SQL, and an `estimate` of the rows. #}
-{% macro describe_tables(nodes) %}
-  {% do return(provenance.for_warehouse('describe_tables')(nodes) if nodes else {}) %}
-{% endmacro %}

@@ -47,6 +47,7 @@
 {% endmacro %}
 
 
+{# By node id, for those of the nodes that are tables which we may read: the `name` as SQL, and an `estimate` of the rows. #}
 {% macro default__describe_tables(nodes) %}
   {% set tables = {} %}
   {% set relations = provenance.relations_of(nodes) %}
