@@ -122,3 +122,32 @@ def test_incidents_and_trust_exist_without_any_policy(measured):
     assert measured.warehouse.rows("select status, count(*) from lineage.trust group by 1") == [
         ("trusted", 12)
     ]
+
+
+SALTED_BY_A_MACRO = {
+    "macros/salted.sql": "{% macro salted(id) %}{{ id }} + {{ env_var('ID_SALT') }}{% endmacro %}",
+    "models/shifted.sql": "{{ config(materialized='table') }} select {{ salted(0) }} as moved",
+}
+SALTED_BY_A_HOOK = {
+    "models/shifted.sql": "{{ config(materialized='table') }} select 0 as moved",
+    "models/shifted.yml": """
+        models:
+          - name: shifted
+            config: {post_hook: "update {{ this }} set moved = {{ env_var('ID_SALT') }}"}
+        """,
+}
+
+
+@pytest.mark.parametrize(
+    ("files", "macros_only"),
+    [(SALTED_BY_A_MACRO, False), (SALTED_BY_A_MACRO, True), (SALTED_BY_A_HOOK, True)],
+    ids=["macro", "macro-without-python", "hook-without-python"],
+)
+def test_no_figure_gives_away_a_secret_number(make_project, files, macros_only):
+    project = make_project("duckdb", macros_only=macros_only)
+    project.env["ID_SALT"] = "80417733"
+    project.write(files)
+    project.settings(measure="columns")
+    project.dbt("run")
+    assert project.warehouse.value("select min_value from lineage.column_profiles") is None
+    assert "total" not in project.warehouse.value("select sketches from lineage.measurements")

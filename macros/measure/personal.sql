@@ -17,8 +17,9 @@
     {# Most nodes have nothing in the places that `has_personal_tag` reads. #}
     {% set config = ancestor.get('config') or {} %}
     {% set is_labelled = ancestor.get('tags') or ancestor.get('meta') or ancestor.get('source_meta') or config.get('tags') or config.get('meta') %}
+    {% set may_read_variables = 'var' in (ancestor.get('raw_code') or '') or (ancestor.get('depends_on') or {}).get('macros') or provenance.hooks_of(ancestor, 'post') %}
     {% set is_all = found | reject('eq', '?') | list or (is_labelled and provenance.has_personal_tag(ancestor))
-      or ('var' in (ancestor.get('raw_code') or '') and provenance.reads_secret_number(ancestor)) %}
+      or (may_read_variables and provenance.reads_secret_number(ancestor)) %}
     {% set metas = ([ancestor] + (ancestor.get('columns') or {}).values() | list) | map(attribute='meta') | select %}
     {% set goes_further = found or metas | map(attribute='lineage') | select | list
       or (ancestor['resource_type'] == 'source' and (ancestor['relation_name'] or '') | lower in built) %}
@@ -28,10 +29,12 @@
 {% endmacro %}
 
 
-{# The range of `id + salt` gives the salt away. #}
+{# The range of `id + salt` gives the salt away, also where a macro or a hook adds it. #}
 {% macro reads_secret_number(node) %}
   {% set package = node['package_name'] %}
-  {% for name in provenance.variables_read(node['raw_code'], package) if provenance.is_secret_name(name) %}
+  {% set own = provenance.texts_in([node.get('raw_code'), provenance.hooks_of(node, 'post')]) | join('\n') %}
+  {% set code = ([own] + provenance.macros_used(own, package).values() | list) | join('\n') %}
+  {% for name in (provenance.variables_read(code, package) if 'var' in code else []) if provenance.is_secret_name(name) %}
     {% if modules.re.match('[-\\d.]+$', provenance.variable_value(name, package) | string) %}
       {% do return(true) %}
     {% endif %}
