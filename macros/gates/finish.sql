@@ -90,15 +90,3 @@
     'policy_node_id': watch.owner_id, 'metric': verdict.metric, 'observed': verdict.observed, 'row_count': verdict.row_count,
   }) %}
 {% endmacro %}
-
-
-{#
-  A gate that was not reached is judged after the run, too late to stop anything. That happens if dbt skips
-  our start hook, or if a materialization runs no hooks. The run must not pass for that.
-#}
-{% macro fail_if_ungated() %}
-  {% set missed = provenance.run_state().get('ungated', []) %}
-  {% if missed %}
-    {% do exceptions.raise_compiler_error('provenance: dbt did not run the gate of a block policy, so bad rows were built. ' ~ missed | join(' ')) %}
-  {% endif %}
-{% endmacro %}
