@@ -138,11 +138,8 @@ SALTED_BY_A_HOOK = {
 }
 
 
-@pytest.mark.parametrize(
-    ("files", "macros_only"),
-    [(SALTED_BY_A_MACRO, False), (SALTED_BY_A_MACRO, True), (SALTED_BY_A_HOOK, True)],
-    ids=["macro", "macro-without-python", "hook-without-python"],
-)
+@pytest.mark.parametrize("files", [SALTED_BY_A_MACRO, SALTED_BY_A_HOOK], ids=["macro", "hook"])
+@pytest.mark.parametrize("macros_only", [False, True], ids=["with Python", "without"])
 def test_no_figure_gives_away_a_secret_number(make_project, files, macros_only):
     project = make_project("duckdb", macros_only=macros_only)
     project.env["ID_SALT"] = "80417733"

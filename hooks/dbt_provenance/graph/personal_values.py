@@ -70,7 +70,11 @@ def _is_hinted_at(node: Node, column: str | None) -> bool:
 
 def _has_secret(column: TracedColumn) -> bool:
     """The range of `id + salt` gives the salt away, and so does that of what is computed from it."""
-    sql = " ".join([column.expression or "", *(step.sql for step in column.steps if step.kind == "value")])
+    steps = [step for step in column.steps if step.kind == "value"]
+    if column.status != "resolved" and any("hook" in step.phase for step in steps):
+        # A hook's variables from the environment are not rendered, so their names are not known.
+        return True
+    sql = " ".join([column.expression or "", *(step.sql for step in steps)])
     return any(is_secret_name(found["names"]) for found in PLACEHOLDER.finditer(sql))
 
 

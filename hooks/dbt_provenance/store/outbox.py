@@ -1,4 +1,4 @@
-"""Messages that wait in the warehouse for their receivers. See macros/store/outbox_tables.sql."""
+"""Messages that wait in the warehouse for their receivers. See macros/store/tables.sql."""
 
 import hashlib
 from collections.abc import Iterator, Sequence

@@ -1,1 +1,1 @@
-"""Lineage from outside dbt in the store. macros/reports/ defines the tables, and what is in force."""
+"""Lineage from outside dbt in the store. macros/reports/ says what is in force."""
