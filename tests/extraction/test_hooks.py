@@ -163,6 +163,25 @@ def test_a_hook_may_write_another_table(shop, tmp_path):
     }
 
 
+@pytest.mark.parametrize(
+    "hook",
+    [
+        "create table export.a as select * from {{ this }}; create table export.b as select * from export.a;"
+        "drop table export.a, export.b",
+        "select * into temp scratch from {{ this }}",
+    ],
+)
+def test_a_table_that_does_not_last_is_no_output(shop, tmp_path, hook):
+    model = traced(hooked(shop, post=[hook]), tmp_path)["m"]
+    assert (model.status, model.writes) == ("resolved", ())
+
+
+def test_a_cte_that_deletes_the_models_rows_leaves_it_partial(shop, tmp_path):
+    hook = "with old as (delete from {{ this }} where id < 9 returning id) insert into a.b (id) table old"
+    model = traced(hooked(shop, post=[hook]), tmp_path)["m"]
+    assert (model.status, model.reason) == ("partial", "in a post-hook: a CTE that writes is not supported")
+
+
 def test_an_edit_to_a_hook_is_a_change(shop, tmp_path):
     before = hooked(shop).write(tmp_path / "before")
     after = hooked(shop, post=[FILL]).write(tmp_path / "after")

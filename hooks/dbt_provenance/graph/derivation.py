@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 
 from dbt_provenance.graph.lineage import DerivationStep, Lineage, TracedColumn
-from dbt_provenance.graph.unique import unique
 
 
 def place_of(step: DerivationStep) -> str:
@@ -68,8 +67,7 @@ def clause_changes(before: Lineage, after: Lineage) -> tuple[list[DerivationStep
 
 
 def _clauses(lineage: Lineage) -> tuple[DerivationStep, ...]:
-    steps = unique(lineage.steps, *(column.steps for column in lineage.columns))
-    return tuple(step for step in steps if step.kind not in ("value", "omitted"))
+    return tuple(step for step in lineage.all_steps() if step.kind not in ("value", "omitted"))
 
 
 def _beyond(steps: Sequence[DerivationStep], others: Sequence[DerivationStep]) -> list[DerivationStep]:

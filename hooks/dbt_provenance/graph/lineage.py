@@ -16,6 +16,8 @@ Action = Literal["query", "create", "insert", "update", "merge", "delete", "alte
 
 STAR = "*"
 """The name of the entry that stands for columns which cannot be listed."""
+WRITING_CTE = "a CTE that writes is not supported"
+"""The reason given for a statement that writes other tables than its `target`."""
 
 
 class Input(NamedTuple):

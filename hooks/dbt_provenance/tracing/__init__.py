@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 __all__ = ["TRACER_VERSION", "trace_sql"]
 
-TRACER_VERSION = 13
+TRACER_VERSION = 14
 """Part of every cache key. Raise it whenever some statement's answer, or some rendering, changes."""
 
 

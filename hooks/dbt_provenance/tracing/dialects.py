@@ -52,6 +52,8 @@ class Rules:
     """Whether some functions take a unit of time as a bare word, as in `datediff(day, a, b)`."""
     first_values_column: tuple[str, int] = ("column", 1)
     pseudocolumns: frozenset[str] = frozenset()
+    temporary_schema: str | None = "temp"
+    """Where a session's temporary tables are. None if each is in a usual schema, and hides its namesake."""
 
     def name(self, node: exp.Expr) -> Name:
         """The name in an identifier, or in a node that holds one."""
@@ -98,6 +100,7 @@ _TSQL = replace(
 )
 _SPARK = Rules(
     family="spark",
+    temporary_schema="session",
     structs_by_position=True,
     aliases_in_where=Aliases.HIDDEN,
     aliases_in_order=Aliases.BEFORE_COLUMNS,
@@ -119,6 +122,7 @@ _RULES = {
     "postgres": replace(
         _STRICT,
         family="postgres",
+        temporary_schema="pg_temp",
         structs_by_position=True,
         unquoted_case="lower",
         aliases_in_having=Aliases.HIDDEN,
@@ -127,10 +131,14 @@ _RULES = {
         pseudocolumns=words("ctid xmin xmax cmin cmax tableoid user"),
     ),
     "redshift": Rules(
-        family="redshift", unnests_paths=True, pseudocolumns=words("level sysdate $path $size")
+        family="redshift",
+        temporary_schema="pg_temp",
+        unnests_paths=True,
+        pseudocolumns=words("level sysdate $path $size"),
     ),
     "snowflake": Rules(
         family="snowflake",
+        temporary_schema=None,
         unquoted_case="upper",
         aliases_in_join=Aliases.AFTER_COLUMNS,
         recursion_needs_keyword=False,
@@ -143,6 +151,7 @@ _RULES = {
     "bigquery": replace(
         _STRICT,
         family="bigquery",
+        temporary_schema="_SESSION",
         structs_by_position=True,
         aliases_in_group=Aliases.BEFORE_COLUMNS,
         aliases_in_having=Aliases.BEFORE_COLUMNS,
@@ -167,6 +176,7 @@ _RULES = {
         unquoted_case="upper",
         recursion_needs_keyword=False,
         pseudocolumns=words("level rownum rowid"),
+        temporary_schema=None,
     ),
     "clickhouse": Rules(
         aliases_in_select=Aliases.BEFORE_COLUMNS,

@@ -16,8 +16,9 @@ from dbt_provenance.tracing import (
     table_functions,
 )
 from dbt_provenance.tracing.functions import DOCUMENTS, effect_of, function_name, is_windowed
+from dbt_provenance.tracing.relations import Name, RowSet
 from dbt_provenance.tracing.scopes import Readers, Scope
-from dbt_provenance.tracing.shapes import Carried
+from dbt_provenance.tracing.shapes import Carried, member_of, record_of
 from dbt_provenance.tracing.syntax import PLAIN_NODES
 from dbt_provenance.tracing.values import Operand, Role, Shape, Value, chained, combine, digest, unknown
 
@@ -49,6 +50,12 @@ _TEXTS = frozenset(
     {"literal", "rawstring", "national", "bytestring", "unicodestring", "heredoc", "jsonpathkey"}
 )
 """The nodes whose case matters. In any other, a word is a keyword or a function's name."""
+_COMPARE_ELEMENTS = {
+    "arraysort": Role.SORT,
+    "sortarray": Role.SORT,
+    "arrayfilter": Role.CONDITIONAL,
+    "arraydistinct": Role.CONDITIONAL,
+}
 _TRANSPARENT = frozenset({exp.Paren, exp.Alias})
 # An enum's members are slow to look up.
 _IDENTITY, _AGGREGATION = Role.IDENTITY, Role.AGGREGATION
@@ -83,6 +90,7 @@ def _read(node: exp.Expr, scope: Scope) -> Value | None:
 class _Walk:
     __slots__ = (
         "_carried",
+        "_comparisons",
         "_has_shape",
         "_is_document",
         "_logic",
@@ -98,6 +106,7 @@ class _Walk:
         self._logic: list[str] = []
         self._carried: list[Operand] = []
         self._others: list[Operand] = []
+        self._comparisons: list[tuple[exp.Expr, Role, bool]] = []
         self._wraps = 0
         self._has_shape = True
         self._is_document = False
@@ -141,6 +150,8 @@ class _Walk:
         if wraps is not None and carried:
             inside = wraps + added_wraps
             self._is_document |= function_name(node) in _NAME_FIELDS
+            if comparing := _COMPARE_ELEMENTS.get(node.key):
+                self._comparisons.append((node, chained(role, comparing), masked))
         elif wraps is not None and type(node) is not exp.Null:
             self._has_shape = False
         logic, pending = self._logic, self._pending
@@ -179,5 +190,23 @@ class _Walk:
 
     def _shape(self) -> Shape | None:
         if self._wraps > 0 or any(value.shape for value, _, _ in self._carried):
-            return Carried(self._carried, self._others, self._wraps, is_document=self._is_document)
+            indirect = self._others + self._compared_fields() if self._comparisons else self._others
+            return Carried(self._carried, indirect, self._wraps, is_document=self._is_document)
         return None
+
+    def _compared_fields(self) -> list[Operand]:
+        """In `sort_array(collect_list(struct(ts, x)))[0].x`, the field `ts` decides which `x` it is."""
+        members = Carried(self._carried).members
+        # The fields of one base column add no input to each other.
+        if not members or (len({value.edges for value in members.values}) == 1 and not members.gaps):
+            return []
+        compared = []
+        for call, role, masked in self._comparisons:
+            names = lambdas.fields_named_by(call)
+            values = [_field_of(members, name) for name in names] if names else members.values
+            compared += [(value, role, masked) for value in values]
+        return compared
+
+
+def _field_of(struct: RowSet, name: str) -> Value:
+    return member_of(record_of(struct), Name.loose(name))

@@ -71,5 +71,5 @@ def _declared_columns(table: exp.Table) -> list[Name]:
     for option in table.this.expressions:
         is_columns = isinstance(option, exp.Binary) and option.this.name.lower() == "columns"
         if is_columns and isinstance(option.expression, exp.Struct):
-            return [Name.loose(entry.this.name) for entry in option.expression.expressions]
+            return [Name.loose(entry.name) for entry in option.expression.expressions]
     return []

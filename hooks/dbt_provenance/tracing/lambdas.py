@@ -50,6 +50,21 @@ def _is_json_arrow(node: exp.Lambda) -> bool:
     return isinstance(key, exp.Literal) and (key.is_string or not is_used)
 
 
+def fields_named_by(call: exp.Expr) -> list[str]:
+    """`a` for `filter(items, x -> x.a > 0)`. None are listed if the call reads whole elements."""
+    function = call.expression
+    if not isinstance(function, exp.Lambda):
+        return []
+    variables = {variable.name.lower() for variable in function.expressions}
+    names = []
+    for use in function.this.find_all(exp.Identifier):
+        if use.name.lower() in variables:
+            if not (isinstance(use.parent, exp.Dot) and isinstance(use.parent.expression, exp.Identifier)):
+                return []
+            names.append(use.parent.name)
+    return names
+
+
 def _comprehension(node: exp.Comprehension, scope: Scope) -> Value:
     variables = [each for each in (node.expression, node.args.get("position")) if each]
     inner = _with_variables(variables, scope)

@@ -2,7 +2,7 @@
 
 from sqlglot import exp
 
-from dbt_provenance.tracing import pivots, sources
+from dbt_provenance.tracing import pivots, sources, writes
 from dbt_provenance.tracing.ctes import with_ctes
 from dbt_provenance.tracing.ordering import ordered
 from dbt_provenance.tracing.relations import Field, Name, RowSet
@@ -24,6 +24,8 @@ def relation_of(node: exp.Expr, outer: Scope) -> RowSet:
     elif isinstance(node, exp.Table):
         # Its sample is read with it, and it has no order or limit.
         relation = sources.joined_item(node, scope.inner()).relation
+    elif isinstance(node, writes.WRITES):
+        relation = writes.returned_by(node, scope.inner())
     else:
         body = _body(node, scope)
         relation = ordered(body, node, scope.inner(Frame.of(body)))

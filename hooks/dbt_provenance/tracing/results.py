@@ -6,6 +6,7 @@ from functools import lru_cache
 from sqlglot import ErrorLevel, exp
 
 from dbt_provenance.graph.lineage import Input, Lineage, Status, Subtype, TracedColumn
+from dbt_provenance.graph.unique import unique
 from dbt_provenance.tracing.relations import RowSet
 from dbt_provenance.tracing.scopes import Context
 from dbt_provenance.tracing.values import DIRECT, Edge, Role, Rows, Value, digest
@@ -29,7 +30,7 @@ def lineage_of(relation: RowSet, context: Context) -> Lineage:
         )
     subqueries = [value.rows for value in values if value.rows]
     inputs = Rows("result", [relation.rows, *subqueries]).all_inputs()
-    doubts = list(dict.fromkeys([value.doubt for value in (*values, *inputs) if value.doubt]))
+    doubts = unique(context.doubts, [value.doubt for value in (*values, *inputs) if value.doubt])
     rows, distinct = _row_inputs(inputs, columns)
     return Lineage(
         status=_status(columns, doubts),

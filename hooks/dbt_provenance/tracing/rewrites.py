@@ -1,4 +1,4 @@
-"""Valid SQL that the parser accepts and misreads, rewritten before it is parsed."""
+"""Valid SQL that the parser misreads or passes over, rewritten before it is parsed."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -9,12 +9,31 @@ from sqlglot.tokenizer_core import Token, TokenType
 
 from dbt_provenance.tracing import pipes
 from dbt_provenance.tracing.functions import words
-from dbt_provenance.tracing.tokens import CLOSING, Edit, edited, inserted, partner, replaced, text_of, word
+from dbt_provenance.tracing.tokens import (
+    CLOSING,
+    Edit,
+    edited,
+    inserted,
+    outermost,
+    partner,
+    replaced,
+    text_of,
+    word,
+)
 
 _NO_FUNCTIONS = words("all any some like ilike rlike regexp xor offset value zone collate")
 _CALL_MODIFIERS = (")", "ignore", "respect", "order by", "limit", "having", "where", "group by")
 _MAY_CHAIN = re.compile(r"\.\s*(?:\w+\s*\(|[(`/#-])")
 _LITERALS = (TokenType.STRING, TokenType.RAW_STRING, TokenType.BYTE_STRING)
+_OPTIONS = re.compile(
+    r"""(?<!\S)(?:
+        with(?:\ no)?\ data$ | with(?:\ local|\ cascaded)?\ check\ option$ | on\ commit\ drop(?!\S)
+        | (?<!table\ )(?<!\.\ )deep(?=\ clone\ ) | overriding\ (?:system|user)\ value(?!\S)
+        | with\ schema\ evolution(?!\S)
+    )""",
+    re.VERBOSE,
+)
+"""Of statements that write: options that the parser lacks, and that have no bearing on lineage."""
 
 
 def rewritten(sql: str, tokens: list[Token], dialect: Dialect, family: str) -> tuple[str, list[Token]]:
@@ -24,6 +43,8 @@ def rewritten(sql: str, tokens: list[Token], dialect: Dialect, family: str) -> t
             sql = edited(sql, edits)
             tokens = dialect.tokenize(sql)
 
+    if tokens and word(tokens[0]) in ("create", "insert", "merge"):
+        apply(list(_options(tokens)))
     if family == "bigquery":
         apply(list(_chained_calls(sql, tokens, dialect.parser_class.FUNC_TOKENS)))
     if family == "snowflake":
@@ -34,6 +55,14 @@ def rewritten(sql: str, tokens: list[Token], dialect: Dialect, family: str) -> t
         if _pipes_in(sql, tokens) >= before:
             raise ParseError("this use of pipe syntax is not supported")
     return sql, tokens
+
+
+def _options(tokens: Sequence[Token]) -> Iterator[Edit]:
+    outer = [tokens[at] for at in outermost(tokens) if tokens[at].token_type is not TokenType.SEMICOLON]
+    outline = " ".join(word(token).replace(" ", "_") or "name" for token in outer)
+    for option in _OPTIONS.finditer(outline):
+        first, last = (outer[outline.count(" ", 0, position)] for position in option.span())
+        yield replaced(first, "", last)
 
 
 def _pipes_in(sql: str, tokens: Sequence[Token]) -> int:

@@ -30,6 +30,8 @@ class Context:
     """Queries and expressions hold each other. Passing these two around keeps imports one way."""
     definitions: FunctionDefinitions
     steps: StepLog = field(default_factory=StepLog)
+    doubts: list[str] = field(default_factory=list)
+    """What is not traced of the statement, though no column or row of its result depends on it."""
     keeps_clauses: bool = False
     """Whether rows keep their `Clause`. That ties scopes into cycles, which only the collector frees."""
 

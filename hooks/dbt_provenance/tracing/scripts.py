@@ -12,7 +12,7 @@ from sqlglot.tokenizer_core import Token, TokenType
 from dbt_provenance.graph.lineage import Function
 from dbt_provenance.tracing.dialects import dialect_named
 from dbt_provenance.tracing.functions import words
-from dbt_provenance.tracing.tokens import outermost, partner, split, text_of, word
+from dbt_provenance.tracing.tokens import CLOSING, OPENING, outermost, partner, split, text_of, word
 
 _MOVES_NO_DATA = re.compile(
     r"""(analy[sz]e|attach|checkpoint|cluster|comment|commit|deny|desc|describe|detach|drop|end|force|fsck
@@ -33,6 +33,8 @@ _MOVES_NO_DATA = re.compile(
 _WORDS_READ = 200
 _LONGEST_COMMAND = 200_000
 _BODIES = (TokenType.STRING, TokenType.RAW_STRING, TokenType.HEREDOC_STRING)
+_BEFORE_TABLES = words("from join using into insert update delete merge overwrite table exists only clone")
+_AFTER_TABLES = words("select where having qualify window set returning when") | {"group by", "order by"}
 _MODES = words("in inout variadic")
 
 
@@ -68,6 +70,36 @@ def moves_no_data(sql: str, dialect: str) -> bool:
     except (TokenError, ValueError):
         return False
     return first is not None and all(map(_moves_no_data, chain([first], statements)))
+
+
+def temporary_schema(dialect: str) -> str | None:
+    try:
+        return dialect_named(dialect)[1].temporary_schema
+    except ValueError:
+        return None
+
+
+def bare_tables(tokens: Sequence[Token]) -> Iterator[int]:
+    """The position of each table's name that has no schema, and is no CTE's."""
+    texts = ["", *map(word, tokens), "", ""]
+    ctes = set()
+    # For each open bracket: whether a comma there parts tables.
+    lists_tables = [False]
+    for at, token in enumerate(tokens):
+        before, own, after, next_but_one = texts[at : at + 4]
+        is_listed = before == "," and lists_tables[-1]
+        if before in ("with", "recursive", ",") and after == "as" and next_but_one in ("(", "materialized"):
+            ctes.add(token.text.lower())
+        elif (before in _BEFORE_TABLES or is_listed) and after != "." and token.text.lower() not in ctes:
+            yield at
+        if token.token_type in OPENING:
+            lists_tables.append(False)
+        elif token.token_type in CLOSING and len(lists_tables) > 1:
+            lists_tables.pop()
+        elif own in ("from", "using") and before != "distinct":
+            lists_tables[-1] = True
+        elif own in _AFTER_TABLES:
+            lists_tables[-1] = False
 
 
 def _moves_no_data(statement: Sequence[Token]) -> bool:

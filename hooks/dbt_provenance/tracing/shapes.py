@@ -134,7 +134,8 @@ def _listed_member(shape: Shape | None, name: Name, position: int | None) -> Val
         if not (is_in_place and members.gaps):
             return members.at(position)
     if found := members.named(name):
-        return found[0].value
+        # In a document, `A` and `a` are two keys.
+        return next((each for each in found if each.name.text == name.text), found[0]).value
     if len(gaps := members.gaps_for(name)) == 1:
         return gaps[0].column(name).value
     return members.at(position) if position and position <= len(members.fields) else None

@@ -171,8 +171,8 @@ def matching(node: exp.Columns, scope: Scope) -> Sequence[Field]:
 
 
 def as_value(node: exp.Expr, scope: Scope) -> Value:
-    """A star among a function's arguments is the whole row, except in `count(*)`."""
-    if isinstance(node, exp.Star) and isinstance(node.parent, exp.Count):
+    """A star among a function's arguments is the whole row, except in a plain `count(*)`."""
+    if isinstance(node, exp.Star) and isinstance(node.parent, exp.Count) and not any(node.args.values()):
         return constant("*")
     return scope.record(expand(node, scope))
 

@@ -141,6 +141,8 @@ def _read(
 def _relation(statement: exp.Expr, target: str | None, scope: Scope) -> RowSet:
     if isinstance(statement, writes.WRITES):
         return writes.written_by(statement, target, scope)
+    if isinstance(statement, exp.MultitableInserts):
+        raise DeclinedError("an insert into several tables is not supported")
     if not isinstance(statement, _QUERIES):
         raise DeclinedError(_NO_QUERY)
     relation = scope.query(statement)

@@ -4,10 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from sqlglot import exp
 
-from dbt_provenance.graph.lineage import Action
-from dbt_provenance.tracing import names, sources
+from dbt_provenance.graph.lineage import WRITING_CTE, Action
+from dbt_provenance.tracing import names, sources, stars
 from dbt_provenance.tracing.ctes import with_ctes
+from dbt_provenance.tracing.functions import function_name
 from dbt_provenance.tracing.joins import crossed
+from dbt_provenance.tracing.projections import project
 from dbt_provenance.tracing.references import path_of
 from dbt_provenance.tracing.relations import Field, Name, RowSet
 from dbt_provenance.tracing.scopes import Frame, Scope
@@ -28,7 +30,14 @@ WRITES = tuple(_ACTIONS)
 
 
 def action_of(node: exp.Expr) -> Action:
-    return _ACTIONS.get(type(node), "create" if node.args.get("into") else "query")
+    return _ACTIONS.get(type(node), "create" if _into(node) else "query")
+
+
+def _into(query: exp.Expr) -> exp.Expr | None:
+    """The `into` of a union stands in its first branch."""
+    while isinstance(query, exp.SetOperation):
+        query = query.this
+    return query.args.get("into")
 
 
 def dropped_by(node: exp.Expr) -> tuple[str, ...]:
@@ -45,7 +54,7 @@ def dropped_by(node: exp.Expr) -> tuple[str, ...]:
 def _written_table(node: exp.Expr) -> exp.Expr | None:
     if isinstance(node, exp.TruncateTable):
         return node.expressions[0] if len(node.expressions) == 1 else None
-    holder = node if isinstance(node, WRITES) else node.args.get("into")
+    holder = node if isinstance(node, WRITES) else _into(node)
     table = (holder.this or next(iter(holder.args.get("tables") or ()), None)) if holder else None
     return _named_in_from(node) or (table.this if isinstance(table, exp.Schema) else table)
 
@@ -91,6 +100,21 @@ def written_by(node: exp.Expr, target: str | None, outer: Scope) -> RowSet:
     else:
         relation = _update_or_delete(node, scope)
     return relation.with_fields(_each_once(relation.fields, target, scope))
+
+
+def returned_by(node: exp.Expr, scope: Scope) -> RowSet:
+    """A CTE that writes. Its `returning` list reads the table that is written."""
+    scope.context.doubts.append(WRITING_CTE)
+    table, returning = _written_table(node), node.args.get("returning")
+    if isinstance(node, (exp.Update, exp.Delete)):
+        rows = _update_or_delete(node, scope).rows
+    elif isinstance(node, exp.Insert) and table:
+        scope.frame = sources.joined_item(table, scope)
+        rows = scope.frame.relation.rows
+    else:
+        return RowSet.opaque(WRITING_CTE)
+    items = returning.expressions if returning else ()
+    return RowSet([field for item in items for field in project(item, scope)], rows)
 
 
 def _listed(node: exp.Expr, scope: Scope) -> list[Name]:
@@ -160,6 +184,13 @@ def _insert(node: exp.Insert, target: str, scope: Scope) -> RowSet:
         fixed = [each for each in partition.expressions if isinstance(each, exp.EQ)] if partition else []
         constants = list(_assignments(fixed, scope))
         relation = _into_columns(relation, _listed(node.this, scope), target, scope, taken=constants)
+    if replaced := node.args.get("where"):
+        # Databricks's `replace where` first deletes the rows that meet the condition.
+        tested = [scope.beside(Frame.of(scope.context.catalog.open(target))).value(replaced)]
+        rows = relation.rows.then("replace where", tested)
+        relation = relation.with_rows(
+            scope.recorded(rows, "filter", replaced, tested, ["REPLACE WHERE", replaced])
+        )
     conflict = node.args.get("conflict")
     if not conflict or not conflict.expressions:
         return relation
@@ -239,8 +270,10 @@ def _merge_action(
 ) -> Iterable[Field]:
     if reason := unknown_part(action):
         return RowSet.opaque(reason).fields
-    if isinstance(action, exp.Update) and action.expressions and not action.expressions[0].is_star:
-        return _assignments(action.expressions, scope)
+    # The parser gives the star of `update *` outside a list.
+    changes = action.args.get("expressions") if isinstance(action, exp.Update) else None
+    if changes and isinstance(changes, list) and not changes[0].is_star:
+        return _assignments(changes, scope)
     if not isinstance(action, (exp.Update, exp.Insert)):
         return ()
     if isinstance(action.expression, exp.Tuple):
@@ -252,12 +285,13 @@ def _merge_action(
         values = [Field(Name.loose(""), scope.value(cell)) for cell in cells]
         listed = _listed(action.this, scope) if action.this else []
         return _into_columns(source.with_fields(values), listed, target, scope).fields
-    if not action.find(exp.Star):
+    if not (star := action.find(exp.Star)):
         return _into_columns(source, [], target, scope).fields
-    columns = scope.context.catalog.columns(target)
-    return (
-        [names.column_of(source, Name.loose(each), scope) for each in columns] if columns else source.fields
-    )
+    if not (columns := scope.context.catalog.columns(target)):
+        return stars.expand(star, scope.beside(Frame.of(source))).fields
+    excluded = {each.name.lower() for each in star.args.get("except_") or ()}
+    written = (Name.loose(column) for column in columns if column.lower() not in excluded)
+    return [names.column_of(source, name, scope) for name in written]
 
 
 def _assignments(items: Iterable[exp.Expr], scope: Scope) -> Iterator[Field]:
@@ -266,7 +300,8 @@ def _assignments(items: Iterable[exp.Expr], scope: Scope) -> Iterator[Field]:
         if not isinstance(left, exp.Tuple):
             yield _assigned(left, scope.value(right), right, scope, scope.frame)
             continue
-        whole = None if isinstance(right, exp.Tuple) else scope.query_in(None, right)
+        is_row = isinstance(right, exp.Tuple) or function_name(right) == "row"
+        whole = None if is_row else scope.query_in(None, right)
         for position, column in enumerate(left.expressions):
             written = right if whole else right.expressions[position]
             value = whole.at(position + 1)._replace(rows=whole.rows) if whole else scope.value(written)

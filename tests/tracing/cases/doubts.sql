@@ -112,7 +112,7 @@ select (s).* from n
 
 -- A CTE that writes [postgres]
 with p as (delete from t returning a) select a from p
---> a?: | doubt: not supported
+--> a: t.a | doubt: not supported
 
 -- A script [databricks spark]
 select transform (a, b) using 'cat' as (p, q) from t

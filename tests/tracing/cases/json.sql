@@ -26,3 +26,7 @@ select doc:one.two, doc:['k']::int as p from n
 -- A field of a row that was made an object [snowflake]
 select o:A as w, object_construct_keep_null(*):B as e from (select object_construct(*) as o, b from t)
 --> w: t.a | e: t.b
+
+-- A path into jsonb [postgres]
+select jsonb_extract_path_text(doc, 'p') as w, jsonb_extract_path(doc, 'p') as v from n
+--> w: n.doc | v: n.doc

@@ -198,3 +198,7 @@ select coalesce(unpack(columns('a|b') + c)) as w, greatest(k, unpack(abs(columns
 -- A chained test on the name [duckdb]
 select columns(c -> c.starts_with('x') or c.contains('y')) from u
 --> x: u.x | y: u.y
+
+-- A count of some columns skips the rows where one is null [snowflake]
+select count(* exclude (k, c)) as w, count(*) as v from t
+--> w: t.a t.b | v:

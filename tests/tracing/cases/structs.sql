@@ -123,3 +123,31 @@ select e.value ->> 'f' as w from t, jsonb_array_elements(jsonb_build_array(jsonb
 -- A field after columns that are not known [bigquery]
 with p as (select array_agg((select as struct o.*, 1 + f as g)) as r from other as o) select e.g from p, unnest(r) as e
 --> g: other.f | rows: other.f | doubt: columns of db.raw.other
+
+-- The fields that an array of structs is sorted by [databricks spark]
+select sort_array(collect_list(struct(a, b)))[0].b as w from t
+--> w: t.a/SORT t.b/SORT t.b/AGGREGATION
+
+-- The fields that a comparison function reads [databricks spark]
+select array_sort(array(struct(a, b, c), struct(k as a, b, c)), (l, r) -> l.a - r.a)[0].b as w from t
+--> w: t.a t.k t.b
+
+-- The fields that an array of structs is filtered on [databricks spark]
+select filter(collect_list(struct(a, b, c)), x -> x.a > 1)[0].b as w from t
+--> w: t.a/CONDITIONAL t.b/AGGREGATION
+
+-- A filter of whole structs [databricks spark]
+select filter(collect_list(struct(a, b)), x -> hash(x) > 1)[0].b as w from t
+--> w: t.a t.b
+
+-- A sorted list of structs [duckdb]
+select list_sort(list({'p': a, 'q': b}))[1].q as w, list_filter(list({'p': a, 'q': b}), x -> x.p > 1)[1].q as v from t
+--> w: t.a t.b | v: t.a t.b
+
+-- A filter of a column's own structs [databricks spark]
+select filter(items, x -> x.sku > 1)[0].qty as w from n
+--> w: n.items/TRANSFORMATION
+
+-- Two keys that differ in case [snowflake]
+select object_construct('p', a, 'P', b):P as w from t
+--> w: t.b

@@ -92,3 +92,47 @@ update other set other.p = a from t
 -- Merge into fields [databricks spark]
 merge into n using t on id = k when matched then update set n.s.p = a when not matched then insert (n.id, s.q) values (b, c)
 --> s: t.a t.c | id: t.b | rows: n.id t.k
+
+-- Rows moved by a CTE that deletes [postgres]
+with p as (delete from t where c > 0 returning k, a, b) insert into u select * from p
+--> k: t.k | x: t.a | y: t.b | rows: t.c | doubt: a cte that writes
+
+-- A CTE that writes and is not read [postgres]
+with p as (update v set z = 1) insert into u (x) select a from t
+--> x: t.a | doubt: a cte that writes
+
+-- Merge all columns but some [databricks]
+merge into u using (select k, a as x, b as y from t) s on u.k = s.k when matched then update set * except (y)
+--> k: t.k | x: t.a | rows: t.k u.k
+
+-- Merge with schema evolution [databricks]
+merge with schema evolution into u using t on u.k = t.k when matched then update set x = a
+--> x: t.a | rows: t.k u.k
+
+-- Replace some rows [databricks]
+insert into u replace where y > 0 select k, a, b from t
+--> k: t.k | x: t.a | y: t.b | rows: u.y
+
+-- Deep clone [databricks]
+create or replace table made deep clone u
+--> k: u.k | x: u.x | y: u.y
+
+-- Update from a row [postgres]
+update u set (x, y) = row(t.a, t.b) from t
+--> x: t.a | y: t.b
+
+-- Insert into an identity column [postgres]
+insert into u (k) overriding system value select a from t
+--> k: t.a
+
+-- Options of a created table [postgres]
+create temp table made on commit drop as with data as (select a from t) select a from data with no data;
+--> a: t.a
+
+-- Insert into several tables [snowflake]
+insert all into u (k) values (a) into v (k) values (b) select a, b from t
+--> doubt: several tables
+
+-- Merge with a star and no `set` [databricks spark]
+merge into u using (select k, a as x, b as y from t) s on u.k = s.k when matched then update *
+--> k: t.k | x: t.a | y: t.b | rows: t.k u.k

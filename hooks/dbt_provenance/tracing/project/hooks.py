@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Generator, Iterable
 from dataclasses import replace
 
-from dbt_provenance.graph.lineage import Lineage
+from dbt_provenance.graph.lineage import WRITING_CTE, Lineage
 from dbt_provenance.graph.project import Node, Schema
 from dbt_provenance.graph.unique import unique
 from dbt_provenance.tracing.project import writes
@@ -73,6 +73,8 @@ class Hooks:
         statement = self._written.resolve(in_phase(traced, hook.phase) if hook.phase else traced)
         self._reads += statement.reads
         target = statement.target
+        if statement.reason and WRITING_CTE in statement.reason and self._own in statement.tables:
+            self._doubts.append(statement.reason)
         if target and target.casefold() == self._own.casefold():
             return statement
         if target and NOT_RENDERED not in target:

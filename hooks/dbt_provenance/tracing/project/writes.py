@@ -17,8 +17,8 @@ from dbt_provenance.tracing.project.edits import (
 )
 from dbt_provenance.tracing.project.outputs import lists_every_column
 
-_TEMPORARY = re.compile(r"(?i)\bcreate\s+(?:\w+\s+){0,3}(?:temp|temporary|volatile)\s")
-_DROPPED = re.compile(r"(?i)\s*drop\s+(?:table|view)\s+(?:if\s+exists\s+)?([^\s;]+)")
+_TEMPORARY = re.compile(r"(?i)\b(?:create\s+(?:\w+\s+){0,3}|into\s+)(?:temp|temporary|volatile)\s")
+_DROPPED = re.compile(r"(?i)\s*drop\s+(?:table|view)\s+(?:if\s+exists\s+)?((?:[^\s;,]+\s*,\s*)*[^\s;,]+)")
 
 
 class HookWrites:
@@ -37,14 +37,14 @@ class HookWrites:
             self._tables[table] = statement
         else:
             self._tables[table] = after(self._tables.get(table, Lineage("resolved", target=table)), statement)
-        if _TEMPORARY.search(sql) or "#" in table:
+        if (statement.action == "create" and _TEMPORARY.search(sql)) or "#" in table:
             self._temporary.add(table)
         return self._tables[table]
 
     def note_drop(self, sql: str) -> None:
         if dropped := _DROPPED.match(sql):
-            name = "." + re.sub(r'["`]', "", dropped[1]).casefold()
-            self._temporary.update(table for table in self._tables if f".{table}".casefold().endswith(name))
+            names = tuple(f".{name}" for name in re.sub(r'["`\s]', "", dropped[1]).casefold().split(","))
+            self._temporary.update(table for table in self._tables if f".{table}".casefold().endswith(names))
 
     def is_created(self, table: str) -> bool:
         return table in self._created
