@@ -179,6 +179,99 @@ def test_a_bare_name_is_where_the_session_says(before, dialect, schema):
     assert written.rpartition(".")[0] == schema
 
 
+KEYED = {"orders > archive", "orders.id > archive.key"}
+FROM_T = "insert into archive (key) select id from t"
+SALES_AS_ORDERS = "create temp table orders as select total id from mart.sales"
+FROM_ORDERS = "insert into archive (key) select id from orders"
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        f"{SALES_AS_ORDERS}; insert into archive (key) select id from public.orders",
+        f"{SALES_AS_ORDERS}; discard all; {FROM_ORDERS}",
+        f"{SALES_AS_ORDERS}; discard temp; {FROM_ORDERS}",
+        "begin; create temp table orders on commit drop as select total id from mart.sales; end;"
+        + FROM_ORDERS,
+        f"create temp table orders as select id from orders; {FROM_ORDERS}",
+        f"create temp table archive (like archive); {FROM_ORDERS};"
+        "insert into public.archive (key) select archive.key from (select 1) one, archive",
+        "create temp table t as select id from orders; insert into archive (key) select id from pg_temp.t",
+        f"create temp table t as select id from orders; drop table public.t; {FROM_T}",
+        f"set search_path to mart; select id into temp t from public.orders; reset search_path; {FROM_T}",
+        f"set search_path to mart, public; create temp table t as select id from orders; {FROM_T}",
+        f"create temp table t as select total id from mart.sales; with t as (table orders) {FROM_T}",
+        f"create temp table t as select id k, 0 id from orders; update t set id = k; {FROM_T}",
+        f"create temp table t as select id k from orders; alter table t rename column k to id; {FROM_T}",
+        f"select id into temp t from orders union all select 1; {FROM_T}",
+    ],
+)
+def test_a_temporary_table_is_told_from_its_namesakes(sql):
+    taken = Taken(sql, "sql")
+    assert (taken.edges, taken.refusals) == (KEYED, [])
+
+
+@pytest.mark.parametrize(
+    ("dialect", "sql"),
+    [
+        ("postgres", "with x as (delete from orders returning id) insert into archive (key) table x"),
+        ("postgres", "with x as (insert into archive (key) select id from orders returning key) table x"),
+        ("postgres", f"with t as (select id from orders), x as ({FROM_T}) select 1"),
+        ("postgres", f"begin; {UNDONE}; begin; rollback; {FROM_ORDERS}"),
+        ("postgres", f"explain {UNDONE}; explain analyze {FROM_ORDERS}"),
+        ("redshift", "select id into #t from orders; insert into archive (key) select id from #t"),
+        (
+            "redshift",
+            "create table #t as select total id from mart.sales; truncate #t;"
+            "insert into #t select id from orders; insert into archive (key) select id from #t",
+        ),
+        ("bigquery", f"begin {FROM_ORDERS}; end"),
+        ("bigquery", f"if true then {FROM_ORDERS}; end if"),
+        (
+            "bigquery",
+            "create temp table t as select id from orders; insert archive (key) select id from _SESSION.t",
+        ),
+        ("databricks", "replace table archive as select id as key from orders"),
+        ("databricks", "create table archive using delta select id as key from orders"),
+    ],
+)
+def test_a_write_is_found_however_it_is_written(dialect, sql):
+    taken = Taken(sql, "sql", dialect=dialect)
+    assert (taken.edges, taken.refusals) == (KEYED, [])
+
+
+def test_a_temporary_table_hides_its_full_name_where_it_is_in_a_usual_schema():
+    sql = """create volatile table t as select id from orders;
+        create or replace temp table t as select id from t;
+        insert into archive (key) select id from public.t"""
+    edges = Taken(f"use db.public; {sql}", "sql", dialect="snowflake").edges
+    assert {edge.lower().replace("db.public.", "") for edge in edges} == KEYED
+
+
+@pytest.mark.parametrize(
+    ("dialect", "sql"),
+    [
+        ("bigquery", "create table mart.old copy mart.sales"),
+        ("databricks", "alter table mart.sales rename to mart.old"),
+    ],
+)
+def test_a_copied_or_moved_table_comes_from_the_first(dialect, sql):
+    assert "db.mart.sales.total > db.mart.old.total" in Taken(sql, "sql", dialect=dialect).edges
+
+
+@pytest.mark.parametrize(
+    ("dialect", "sql"),
+    [
+        ("postgres", "insert into archive select * from unknown_function()"),
+        ("snowflake", "alter table archive swap with orders"),
+        ("redshift", "alter table archive append from orders"),
+    ],
+)
+def test_a_write_whose_tables_cannot_be_found_is_refused(dialect, sql):
+    taken = Taken(f"insert into gone values (1); {sql}", "sql", dialect=dialect)
+    assert (taken.edges, len(taken.refusals)) == (set(), 1)
+
+
 def test_a_name_is_sought_along_the_search_path():
     sql = f"""set search_path to mart, public;
         {INSERT};
@@ -283,7 +376,17 @@ def test_a_long_script_keeps_its_lines_and_a_quote_that_is_not_closed_is_refused
 
 
 @pytest.mark.parametrize(
-    "sql", ["copy (", "copy", "use", "set", "delete from", "drop table", "create", "/*", "\\"]
+    "sql",
+    [
+        *("copy (", "copy", "use", "set", "delete from", "drop table", "create", "/*", "\\"),
+        *(
+            "create temp table",
+            "alter table t rename to",
+            "with x as (insert",
+            "select 1 into",
+            "drop table #",
+        ),
+    ],
 )
 def test_half_a_statement_gives_nothing(sql):
     assert Taken(f"{INSERT}; {sql}", "sql").edges == INSERTED

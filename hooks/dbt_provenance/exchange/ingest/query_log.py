@@ -1,9 +1,10 @@
 """Follows the sessions of a query log, to find what each really wrote and read."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
-from itertools import dropwhile
+from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
 from dbt_provenance.exchange.ingest.log_formats import LoggedQuery
@@ -25,7 +26,8 @@ from dbt_provenance.graph.reports import (
     digest,
     in_order,
 )
-from dbt_provenance.tracing.tokens import partner, split, text_of, word
+from dbt_provenance.tracing.scripts import bare_tables, temporary_schema
+from dbt_provenance.tracing.tokens import edited, inserted, outermost, partner, split, text_of, word
 
 JOB_NAMESPACE = "query-log"
 
@@ -33,10 +35,15 @@ _QUERIES = frozenset({"(", "select", "with", "from", "table", "insert", "merge",
 _BEFORE_NAMES = frozenset(
     {"alter", "drop", "truncate", "delete", "from", "table", "view", "if", "exists", "only"}
 )
+_BEFORE_NEW_NAMES = frozenset({"temp", "temporary", "unlogged", "table", "if", "not", "exists"})
 _CONSTRAINTS = frozenset({"constraint", "primary key", "foreign key", "unique", "check", "exclude"})
 _NOT_CLOSED = "cannot parse the SQL from here on: a string, quoted name or comment is not closed"
 _STRENGTH: dict[str | None, int] = {"TRANSFORMATION": 1, "AGGREGATION": 2}
 _MOST_OPEN_SESSIONS = 10_000
+_OPEN_A_BLOCK = frozenset({"begin", "if", "elseif", "else", "for", "loop", "repeat", "while"})
+_WRITES = frozenset({"with", "insert", "merge", "update", "delete", "create", "drop", "truncate", "alter"})
+_MOVES_A_TABLE = (("rename", "to"), ("swap", "with"), ("append", "from"))
+_EMPTY = Mention(Dataset("a temporary table"), "output")
 
 
 class _Savepoint(NamedTuple):
@@ -57,6 +64,7 @@ class _Session:
         self.pending: list[Entry] = []
         """What an error or a rollback may yet undo."""
         self.temporary: dict[str, Mention] = {}
+        self.dropped_on_commit: set[str] = set()
         # The first has no name, and is the last commit.
         self._savepoints = [self._savepoint("")]
         self._has_failed = False
@@ -109,6 +117,21 @@ class _Session:
         self.pending[kept:] = [entry for entry in self.pending[kept:] if not isinstance(entry.value, Report)]
         self.temporary = dict(temporary)
         self._has_failed = False
+
+    def create_temporary(self, table: str, written: Mention, statement: TokenizedStatement) -> None:
+        self.temporary[table] = written
+        if _has_phrase(statement.words, "on", "commit", "drop"):
+            self.dropped_on_commit.add(table)
+        else:
+            self.dropped_on_commit.discard(table)
+
+    def add_to_temporary(self, table: str, written: Mention) -> None:
+        earlier = self.temporary[table]
+        self.temporary[table] = replace(
+            written,
+            edges=in_order([*earlier.edges, *written.edges]),
+            is_complete=earlier.is_complete and written.is_complete,
+        )
 
     def temporary_named(self, name: str) -> list[str]:
         ending = "." + name.casefold()
@@ -174,9 +197,19 @@ class QueryLog:
         savepoint = word(last) or last.text
         is_chained = words[-2:] == ["and", "chain"]
         match words:
-            case ["begin" | "start" | "commit" | "end", *_]:
+            case _ if inner := _inner_statement(statement):
+                yield from self._step(session, line, query, inner)
+            case ["begin" | "start", *_]:
+                # Within a transaction, it only earns a warning.
+                if not session.in_transaction:
+                    yield from self._commit(session)
+                session.in_transaction = True
+            case ["end", "if" | "case" | "for" | "loop" | "repeat" | "while", *_]:
+                pass
+            case ["commit" | "end", *_]:
+                self._drop_temporary(session, session.dropped_on_commit)
                 yield from self._commit(session)
-                session.in_transaction = words[0] in ("begin", "start") or is_chained
+                session.in_transaction = is_chained
             case ["savepoint", *_]:
                 session.save(savepoint)
             case ["release", *_]:
@@ -190,12 +223,16 @@ class QueryLog:
                 self._remove(session, statement)
             case ["delete", "from", *_] if end_of_name(statement.tokens, 2) == len(words):
                 self._remove(session, statement)
-            case ["create", *_] if {"as", "clone"}.isdisjoint(statement.outer_words):
+            case ["create", *_] if not _copies_rows(statement):
                 self._define(session, statement)
-            case ["alter", "table", *_] if words[-3:-1] != ["rename", "to"]:
+            case ["alter", "table", *_] if not any(_has_phrase(words, *one) for one in _MOVES_A_TABLE):
                 self._alter(session, statement)
+            case ["discard", "temp" | "temporary"]:
+                self._drop_temporary(session, session.temporary)
             case _ if change := path_change_in(statement, session.path, session.initial_path):
                 session.set_path(change)
+                if words[0] == "discard":
+                    self._drop_temporary(session, session.temporary)
             case _:
                 for traced in _as_traced(statement, session):
                     session.pending += (Entry(line, one) for one in self._effects(session, query, traced))
@@ -203,33 +240,46 @@ class QueryLog:
     def _remove(self, session: _Session, statement: TokenizedStatement) -> None:
         """What a temporary table held reaches nothing that is written from it later."""
         for listed in split(list(dropwhile(lambda token: word(token) in _BEFORE_NAMES, statement.tokens))):
-            name = "".join(token.text for token in listed[: end_of_name(listed, 0)])
+            end = end_of_name(listed, 1 if listed[0].text == "#" else 0)
+            name = "".join(token.text for token in listed[:end])
             if statement.words[0] == "drop":
                 self._dropped.add(_bare(name))
-            for table in session.temporary_named(name):
-                if statement.words[0] == "drop":
-                    del session.temporary[table]
-                    self._statements.forget(table)
-                else:
-                    session.temporary[table] = Mention(Dataset(table), "output")
+                self._drop_temporary(session, session.temporary_named(name))
+            else:
+                session.temporary.update(dict.fromkeys(session.temporary_named(name), _EMPTY))
+
+    def _drop_temporary(self, session: _Session, tables: Iterable[str]) -> None:
+        for table in list(tables):
+            session.temporary.pop(table, None)
+            session.dropped_on_commit.discard(table)
+            self._statements.forget(table)
+
+    def _trace(self, session: _Session, statement: TokenizedStatement, *, is_temporary: bool) -> Lineage:
+        return self._statements.trace(_with_temporary_schema(statement, session, is_temporary), session.path)
 
     def _define(self, session: _Session, statement: TokenizedStatement) -> None:
         """An empty table's columns, which a later insert may fill by position."""
         for query in _as_empty_query(statement, session.path.dialect):
-            lineage = self._statements.trace(query, session.path)
+            lineage = self._trace(session, query, is_temporary=_is_temporary(statement))
             if not lineage.target or self._creates_nothing(statement, lineage, lineage.target):
                 continue
             if lineage.status == "resolved":
                 self._statements.learn(lineage.target, (column.name for column in lineage.columns))
             if _is_temporary(statement):
-                session.temporary[lineage.target] = Mention(Dataset(lineage.target), "output")
+                session.create_temporary(lineage.target, _EMPTY, statement)
 
     def _alter(self, session: _Session, statement: TokenizedStatement) -> None:
         """The columns that a table was created with no longer say which one an insert fills."""
         if not {"add", "drop", "rename"}.isdisjoint(statement.outer_words):
-            lineage = self._statements.trace(statement, session.path)
+            lineage = self._trace(session, statement, is_temporary=False)
             if lineage.target and lineage.action == "alter":
                 self._statements.forget(lineage.target)
+                if lineage.target in session.temporary:
+                    session.add_to_temporary(lineage.target, self._put_in_temporary(session, lineage))
+
+    def _put_in_temporary(self, session: _Session, lineage: Lineage) -> Mention:
+        """It is given no name, so that what it reads of itself is kept and followed too."""
+        return _through_temporary(self._statements.written_by(lineage, _EMPTY.dataset.fqn), session.temporary)
 
     def _creates_nothing(self, statement: TokenizedStatement, lineage: Lineage, target: str) -> bool:
         """Whether `if not exists` meets a table with other columns, which this statement cannot have made."""
@@ -241,8 +291,8 @@ class QueryLog:
     def _effects(
         self, session: _Session, query: LoggedQuery, statement: TokenizedStatement
     ) -> Iterator[Read | Report | BadEntryError]:
-        lineage = self._statements.trace(statement, session.path)
-        if lineage.status == "unresolved" and not (lineage.tables or lineage.columns or lineage.target):
+        lineage = self._trace(session, statement, is_temporary=_is_temporary(statement))
+        if _is_lost(statement, lineage):
             yield BadEntryError(str(lineage.reason))
         if any(
             self._is_in_lineage_schema(one) or self._statements.is_system_table(one) for one in lineage.tables
@@ -266,17 +316,24 @@ class QueryLog:
     ) -> Iterator[Report]:
         if self._creates_nothing(statement, lineage, target):
             return
-        written = _through_temporary(self._statements.written_by(lineage, target), session.temporary)
-        is_new = statement.words[0] in ("create", "select") or statement.words[1:2] == ["overwrite"]
+        is_created = lineage.action == "create"
+        is_new = is_created or statement.words[1:2] == ["overwrite"]
+        is_temporary = _is_temporary(statement) if is_created else target in session.temporary
+        if is_temporary:
+            written = self._put_in_temporary(session, lineage)
+        else:
+            written = _through_temporary(self._statements.written_by(lineage, target), session.temporary)
         if is_new and written.is_complete:
             names = [column.name for column in lineage.columns]
             self._statements.learn(target, names)
             written = replace(
                 written, description=Description(tuple(DescribedColumn(one, "") for one in names))
             )
-        if _is_temporary(statement) or (target in session.temporary and not is_new):
-            earlier = () if is_new else session.temporary.get(target, written).edges
-            session.temporary[target] = replace(written, edges=in_order([*earlier, *written.edges]))
+        if is_temporary:
+            if is_new:
+                session.create_temporary(target, written, statement)
+            else:
+                session.add_to_temporary(target, written)
             return
         session.temporary.pop(target, None)
         if parents := sorted({edge.parent for edge in written.edges if edge.parent}):
@@ -296,34 +353,45 @@ def _as_traced(statement: TokenizedStatement, session: _Session) -> Iterable[Tok
     """The statement if it moves data, or the one that it amounts to if the tracer does not know it."""
     words, text, dialect = statement.words, statement.text, session.path.dialect
     match words:
+        case ["with", *_]:
+            return [*_writing_ctes(statement, dialect), statement]
         case [first, *_] if first in _QUERIES:
             return [statement]
         case ["create", *_] if {"table", "view"} & {*statement.head}:
-            return _without_options(statement, dialect)
+            return [statement]
+        case ["replace", "table", *_]:
+            return statements_in(f"create or {text()}", dialect)
         case ["copy", "(", *_] if "to" in statement.outer_words:
             return statements_in(text(2, partner(statement.tokens, 1)), dialect)
         case ["copy", *_] if "to" in statement.outer_words:
             return statements_in(f"select * from {text(1, end_of_name(statement.tokens, 1))}", dialect)
         case ["declare", *_] if {"cursor", "for"} <= {*words}:
             return statements_in(text(words.index("for") + 1), dialect)
-        case ["alter", "table", *_, "rename", "to", _]:
+        case ["alter", "table", *_] if not _has_phrase(words, "rename", "to"):
+            return [statement]
+        case ["alter", "table", *_]:
             start = next(at for at, one in enumerate(words) if one not in _BEFORE_NAMES)
-            old, new = text(start, -3), text(start, -4) + text(-1)
+            end = end_of_name(statement.tokens, start)
+            old, new = text(start, end), text(end + 2)
+            # A bare new name stays in the old one's schema.
+            new = text(start, end - 1) + new if end + 3 == len(words) else new
             kind = "temp table" if session.temporary_named(old.replace('"', "")) else "table"
             return statements_in(f"create {kind} {new} as select * from {old}", dialect)
     return []
 
 
-def _without_options(statement: TokenizedStatement, dialect: str) -> Iterable[TokenizedStatement]:
-    """Those of a `create ... as` that the parser lacks. They have no bearing on lineage."""
-    words, text = statement.words, statement.text
-    match words:
-        case [*_, "with", "data"] | [*_, "with", "no", "data"] | [*_, "check", "option"] if "with" in words:
-            return statements_in(text(0, -1 - words[::-1].index("with")), dialect)
-    for at in range(len(words)):
-        if words[at : at + 3] == ["on", "commit", "drop"]:
-            return statements_in(f"{text(0, at)} {text(at + 3)}", dialect)
-    return [statement]
+def _writing_ctes(statement: TokenizedStatement, dialect: str) -> Iterator[TokenizedStatement]:
+    """Each CTE that writes, as a statement of its own under the CTEs before it."""
+    words, last_comma = statement.words, 0
+    for at in outermost(statement.tokens):
+        if words[at] == ",":
+            last_comma = at
+        elif words[at : at + 2] in (["(", "insert"], ["(", "update"], ["(", "merge"]):
+            with suppress(LookupError):
+                end = partner(statement.tokens, at)
+                yield from statements_in(
+                    f"{statement.text(0, last_comma)} {statement.text(at + 1, end)}", dialect
+                )
 
 
 def _as_empty_query(statement: TokenizedStatement, dialect: str) -> Iterable[TokenizedStatement]:
@@ -346,14 +414,77 @@ def _bare(table: str) -> str:
     return table.rpartition(".")[2].casefold()
 
 
+def _has_phrase(words: list[str], *phrase: str) -> bool:
+    return f" {' '.join(phrase)} " in f" {' '.join(words)} "
+
+
+def _inner_statement(statement: TokenizedStatement) -> TokenizedStatement | None:
+    """No semicolon parts a block's first statement from the `begin` or `if ... then` before it."""
+    words = statement.words
+    if words[0] not in _OPEN_A_BLOCK and words[:2] != ["explain", "analyze"]:
+        return None
+    start = next((at for at in outermost(statement.tokens) if words[at] in _WRITES), None)
+    return replace(statement, tokens=statement.tokens[start:]) if start else None
+
+
+def _copies_rows(create: TokenizedStatement) -> bool:
+    words = create.outer_words
+    is_copy = "copy" in words and not _has_phrase(words, "copy", "grants")
+    return is_copy or not {"as", "clone", "select"}.isdisjoint(words)
+
+
+def _is_lost(statement: TokenizedStatement, lineage: Lineage) -> bool:
+    """Whether it may read a table, and the tracer could name none."""
+    if lineage.status != "unresolved" or {*lineage.tables} - {lineage.target}:
+        return False
+    if lineage.action == "query":
+        return not lineage.columns
+    return lineage.action not in ("update", "delete") and "values" not in statement.outer_words
+
+
+def _created_name(statement: TokenizedStatement) -> int | None:
+    """The position of the name in `create table name` or `select ... into name`."""
+    words = statement.words
+    marks = ("table", "view") if words[0] == "create" else ("into",)
+    for at in outermost(statement.tokens):
+        if words[at] in ("insert", "merge"):
+            break
+        if words[at] in marks:
+            for name in range(at + 1, len(words)):
+                if words[name] not in _BEFORE_NEW_NAMES or words[name + 1 : name + 2] in (
+                    ["."],
+                    ["as"],
+                    ["("],
+                ):
+                    return name
+    return None
+
+
 def _is_temporary(statement: TokenizedStatement) -> bool:
-    verb = statement.words[0]
-    return any(
-        one in ("temp", "temporary")
-        and ((verb, before) == ("select", "into") or (verb == "create" and after in ("table", "view")))
-        for before, one, after in zip(statement.words, statement.words[1:], statement.words[2:], strict=False)
-        if after != "."
-    )
+    """Whether it creates a temporary table or view."""
+    if (name := _created_name(statement)) is None:
+        return False
+    words = statement.words
+    options = takewhile(lambda one: one != "into", reversed(words[:name]))
+    return words[name].startswith("#") or not {"temp", "temporary", "volatile"}.isdisjoint(options)
+
+
+def _with_temporary_schema(
+    statement: TokenizedStatement, session: _Session, is_temporary: bool
+) -> TokenizedStatement:
+    """Only a bare name means a temporary table. Once it has a schema, it is told from its namesakes."""
+    if not (is_temporary or session.temporary) or not (schema := temporary_schema(session.path.dialect)):
+        return statement
+    tokens, created = statement.tokens, _created_name(statement)
+    known = {_bare(table) for table in session.temporary}
+    names = [at for at in bare_tables(tokens) if at != created and tokens[at].text.casefold() in known]
+    # A name that starts with `#` has no namesake.
+    if is_temporary and created and tokens[created].text != "#":
+        names += [created] if end_of_name(tokens, created) == created + 1 else []
+    if not names:
+        return statement
+    edits = [inserted(tokens[at].start - tokens[0].start, f"{schema}.") for at in names]
+    return next(statements_in(edited(statement.sql, edits), session.path.dialect))
 
 
 def _columns_read(lineage: Lineage, table: str) -> tuple[str, ...] | None:
