@@ -4,6 +4,7 @@ import pytest
 from sqlglot import exp
 
 from dbt_provenance.analysis.data_diff.values import PairedColumn
+from dbt_provenance.graph.project import Relation
 from dbt_provenance.warehouses import engine_for
 
 
@@ -43,3 +44,10 @@ def test_trailing_blanks_are_a_difference():
     engine = engine_for("redshift")
     column = PairedColumn(engine, ("name", "name"), ("character varying",) * 2, 0)
     assert "(a || '.') = (b || '.')" in engine.sql(column.differs(exp.column("a"), exp.column("b")))
+
+
+def test_bigquery_is_not_asked_about_another_session_s_temporary_tables():
+    relations = {Relation("shop", dataset, "t") for dataset in ("_SESSION", "raw")}
+    engine = engine_for("bigquery")
+    [query] = engine.columns_queries(relations, lambda name, part: name)
+    assert "shop.raw.INFORMATION_SCHEMA" in engine.sql(query)

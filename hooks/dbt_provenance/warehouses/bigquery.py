@@ -37,6 +37,8 @@ class BigQuery(Engine):
                 listing=verbatim(self.quote(".".join([project, dataset, "INFORMATION_SCHEMA.COLUMNS"]))),
             )
             for project, dataset in sorted({(project or "", dataset) for project, dataset, _ in relations})
+            # A query log names other sessions' temporary tables so.
+            if dataset.upper() != "_SESSION"
         ]
 
     def namespace(self, target: Mapping[str, Any]) -> str:
