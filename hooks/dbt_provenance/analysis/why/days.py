@@ -134,8 +134,12 @@ class Days:
                     found[figure, segment] = {age: Sums(*of[3 * n : 3 * n + 3]) for age, of in days.items()}
         return found
 
-    def since(self, days: int) -> exp.Expr:
-        """The condition for the newest days' rows."""
+    def since(self, days: int, before: Measurement) -> exp.Expr:
+        """The condition for the newest days' rows, with any older ones that were written after `before`."""
+        load = self._last.load
+        if load and load.columns and before.load and self._last.columns[load.column].kind == "time":
+            written = self._engine.spelled("epoch_seconds", self._engine.quote(load.column))
+            return self._engine.tree(":written > :moment", written=written, moment=before.load.until)
         bounds = {"start": int((self.end - days * DAY).timestamp()), "end": int(self.end.timestamp())}
         return self._engine.tree(":seconds > :start and :seconds <= :end", seconds=self._seconds, **bounds)
 

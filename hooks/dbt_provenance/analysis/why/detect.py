@@ -35,27 +35,31 @@ class Changes:
         self._facts = facts
         nodes = facts.scope.nodes
         measured_ids = [one for one in reversed(nodes) if facts.measured(one)]
-        models = [one for one in measured_ids if not facts.is_origin(one)][:_NEAREST_MODELS]
+        built = [one for one in measured_ids if not facts.is_origin(one)]
+        models = [one for n, one in enumerate(built) if n < _NEAREST_MODELS or not facts.graph.parents(one)]
         self._origins = {
             one: list(facts.measured(one).values()) for one in measured_ids if facts.is_origin(one)
         }
         self._histories = self._origins | {one: list(facts.measured(one).values()) for one in models}
         # Models repeat their sources' changes, so those are judged by themselves, with the whole allowance.
-        self.detection = self._detect(self._origins, FALSE_ALARMS)
+        in_origins = self._detect(self._origins, FALSE_ALARMS)
         inputs = list(dict.fromkeys(up for one in models for up in facts.inputs(one) if up not in models))
         counted = {
             one: [replace(it, columns={}) for it in facts.measured(one).values()]
             for one in inputs[:_NEAREST_MODELS]
         }
         judged = counted | {one: self._histories[one] for one in models}
+        in_models = self._detect(judged, _FALSE_SYMPTOMS)
+        self.gaps = [*(one for one in in_models.gaps if one.node_id in models), *in_origins.gaps]
+        self.looked_at = {**in_models.looked_at, **in_origins.looked_at}
         symptoms = [
             replace(one, is_sure=False) if is_by_design(one, facts.graph, facts.past.measurements) else one
-            for one in self._detect(judged, _FALSE_SYMPTOMS).anomalies
+            for one in in_models.anomalies
         ]
         # There are many older builds in which chance may have struck, so there it takes more.
         told = [
             one
-            for one in (*self.detection.anomalies, *(one for one in symptoms if one.node_id not in counted))
+            for one in (*in_origins.anomalies, *(one for one in symptoms if one.node_id not in counted))
             if one.is_sure or one.since.at >= self._histories[one.node_id][-RECENT:][0].at
         ]
         measured = self._findings(told, "symptom")

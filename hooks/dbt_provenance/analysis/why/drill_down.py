@@ -88,7 +88,7 @@ def _surest(
         return {}
     segment, (metric, column) = _segment(move, moves), move.figure
     is_bad = counted(engine, metric, column, move.direction)
-    query = bad_rows_query(engine, source.table, source.since(move.days), is_bad, segment)
+    query = bad_rows_query(engine, source.table, source.since(move.days, moves[move][0]), is_bad, segment)
     finding = finding_of(facts, _anomaly(source.node_id, move, *moves[move]), "symptom", move.segment)
     return {finding: Sight(segment, query if column or move.direction > 0 else None)}
 

@@ -34,7 +34,7 @@ _MOST_DIFF_LINES = 60
 _SAME_ROWS = frozenset({"table", "view", "materialized_view", None})
 _CONFIG_CALL = re.compile(r"(?s)\{\{-?\s*config\s*\(.*?\)\s*-?\}\}")
 _TAG = re.compile(r"(?s)(\{%.*?%\}|\{\{.*?\}\})")
-_OPENING = re.compile(r"\{%[-+]?\s*((if|for|call|filter|raw)\b|set\b[^=]*$)")
+_OPENING = re.compile(r"\{%[-+]?\s*((if|for|call|filter|raw|macro)\b|set\b[^=]*$)")
 _CLOSING = re.compile(r"\{%[-+]?\s*end")
 _SETTING = re.compile(
     rf"""\b({"|".join(ROW_SETTINGS)})['"]?\s*[=:]\s*(\[[^]]*\]|'[^']*'|"[^"]*"|[Tt]rue|\d+)"""
@@ -179,9 +179,10 @@ def _is_in_every_run(was: Transformation | None, now: Transformation | None) -> 
     """Whether the edit is to plain SQL, outside any block such as `if is_incremental()`."""
 
     def jinja(code: Transformation) -> Iterator[object]:
-        yield code.uses, code.variables
+        # A macro's code is all inside a block, and an ephemeral model's is not.
+        yield code.variables
         depth = 0
-        for piece in _TAG.split(code.code):
+        for piece in _TAG.split("\n".join([code.code, *code.uses.values()])):
             if depth or _TAG.fullmatch(piece):
                 yield piece
             depth += bool(_OPENING.match(piece)) - bool(_CLOSING.match(piece))

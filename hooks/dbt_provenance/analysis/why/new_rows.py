@@ -49,7 +49,9 @@ def bad_loads(facts: Facts, finding: Finding, warehouse: Warehouse, table: exp.E
     personal = PersonalColumns(facts.graph)
     schema = facts.graph.schemas.get(node_id, {})
     types = {name: one for name, one in schema.items() if not personal.may_hold(Place(node_id, name))}
-    is_rewritten = finding.anomaly.is_rewritten if finding.anomaly else first.load and first.load.columns
+    # A copy has its original's times, but for the loader's.
+    anomaly = finding.anomaly if finding.kind != "duplicates" else None
+    is_rewritten = anomaly.is_rewritten if anomaly else first.load and first.load.columns
     seconds = engine.declared["epoch_seconds"]
     if is_rewritten and seconds and before.load and last.load and (name := before.load.column) in types:
         written = verbatim(seconds.replace("{}", engine.quote(name)))

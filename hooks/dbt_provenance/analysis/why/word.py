@@ -193,12 +193,12 @@ def _unseen(facts: Facts, changes: Changes) -> str | None:
     nodes, advice = facts.scope.nodes, "See the setting `measure`."
     if not any(map(facts.counts, nodes)):
         return f"No data was measured, so only code, schemas and failures were compared. {advice}"
-    gaps = {(one.node_id, one.column and one.column.casefold()): one for one in changes.detection.gaps}
+    gaps = {(one.node_id, one.column and one.column.casefold()): one for one in changes.gaps}
     if not any(one.columns or one.gap for node_id in nodes for one in facts.measured(node_id).values()):
         return f"Only row counts were measured, so nulls, repeats and shifted values are unseen. {advice}"
     missed = {}
     for node_id in (one for one in nodes if not facts.graph.parents(one)):
-        seen = {name.casefold() for name in changes.detection.looked_at.get(node_id, ())}
+        seen = {name.casefold() for name in changes.looked_at.get(node_id, ())}
         if (gap := gaps.get((node_id, None))) or not facts.measured(node_id):
             missed[facts.label(node_id)] = gap.reason if gap else "it was never measured"
             continue
