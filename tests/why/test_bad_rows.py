@@ -43,7 +43,13 @@ class Shop(World):
 
 
 def after(fault, column="amount"):
-    """The first cause, and how many rows its query gives. `fault` is done after the fifth day's load."""
+    """The first cause, and how many rows its query gives."""
+    [cause, *_], simulation = causes_after(fault, column)
+    return cause, len(simulation.query(cause.query))
+
+
+def causes_after(fault, column):
+    """`fault` is done after the fifth day's load."""
     models = {
         "sales": Model("sales", "table", SALES, ("charges", "customers")),
         "spend": Model("spend", "table", SPEND, ("sales",)),
@@ -60,8 +66,9 @@ def after(fault, column="amount"):
             {fault if day == 5 else ""};
             insert into charges from loaded""")
         simulation.run()
-    cause = explain(simulation.graph(), simulation.past(), Place("spend", column), simulation).causes[0]
-    return cause, len(simulation.query(cause.query))
+    return explain(
+        simulation.graph(), simulation.past(), Place("spend", column), simulation
+    ).causes, simulation
 
 
 @pytest.mark.parametrize(
@@ -152,3 +159,16 @@ def test_a_segment_of_the_load_must_hold_the_older_copies_too():
     old = "(from charges where batch_id = 2 and currency = 'gbp' limit 300)"
     copies = f"insert into loaded from loaded where currency = 'eur' union all {old}"
     assert str(after(copies)[0].segment) in ("currency is 'eur' or 'gbp'", "batch_id is 2 or 5")
+
+
+@pytest.mark.parametrize(
+    ("rows", "segment"), [("currency = 'eur'", "currency = 'eur'"), ("hash(id) % 3 = 0", None)]
+)
+def test_keys_whose_lack_of_a_match_a_default_hides_count_if_they_have_a_segment(rows, segment, monkeypatch):
+    """Otherwise they may be new customers, whose own rows come later."""
+    monkeypatch.setitem(
+        globals(), "SALES", SALES.replace("u.city", "md5(coalesce(u.id, '')) as customer_key")
+    )
+    monkeypatch.setitem(globals(), "SPEND", "select count(distinct customer_key) as customers from {sales}")
+    causes = causes_after(f"update loaded set customer_id = 'cus_' || md5(id) where {rows}", "customers")[0]
+    assert [(one.column, str(one.segment)) for one in causes] == [("customer_id", segment)] * bool(segment)

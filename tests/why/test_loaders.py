@@ -190,3 +190,13 @@ def test_a_new_whole_number_is_traced_from_the_model_that_makes_a_code_of_it():
         simulation.run()
     [cause] = explain(simulation.graph(), simulation.past(), Place("forecast"), simulation).causes
     assert (cause.node, cause.column, str(cause.segment)) == ("deals", "ledger", "account = '4250'")
+
+
+def test_copies_are_placed_by_the_loader_s_time_where_the_business_date_lags(monkeypatch):
+    lines = DEALS.replace("md5(n::text) as id", "md5((n // 2)::text) as id")
+    late = f"select * replace (created_at - to_days((hash(id) % 5)::int) as created_at) from ({lines})"
+    monkeypatch.setitem(globals(), "DEALS", late)
+    simulation = play(ADVANCE, f"insert into deals select * from ({late}) where kind = 'renewal'")
+    [cause] = why(simulation).causes
+    copied = simulation.query("select id from deals group by id having count(*) > 2")
+    assert {one["id"] for one in simulation.query(cause.query)} >= {one["id"] for one in copied} > set()

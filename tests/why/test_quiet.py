@@ -6,6 +6,10 @@ from datetime import timedelta
 
 import pytest
 
+from benchmarks.why.simulation import Simulation
+from benchmarks.why.worlds import Model, World
+from dbt_provenance.analysis.why import explain
+from dbt_provenance.graph.graph import Place
 from tests.why.stories import Story, amount
 
 WEEK = [1000, 1000, 1000, 1000, 1000, 400, 400]
@@ -86,3 +90,14 @@ def test_a_run_soon_after_the_last_is_no_quiet_spell():
     assert any("quiet spell" in one for one in story.why("totals").notes)
     story.delays[5] = timedelta(hours=-22)
     assert not any("quiet spell" in one for one in story.why("totals").notes)
+
+
+def test_a_model_that_reads_nothing_is_compared_like_a_source():
+    calendar = Model("calendar", "table", "select n as day, n % 7 as working from range(400) as t (n)", ())
+    total = Model("total", "table", "select sum(working) as working from {calendar}", ("calendar",))
+    simulation = Simulation(World(0, models={"calendar": calendar, "total": total}))
+    for _ in range(3):
+        simulation.load()
+        simulation.run()
+    answer = explain(simulation.graph(), simulation.past(), Place("total", "working"))
+    assert answer.summary.startswith("Nothing is wrong")

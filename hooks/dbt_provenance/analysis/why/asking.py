@@ -8,9 +8,10 @@ from dbt_provenance.analysis.why.detect import Changes
 from dbt_provenance.analysis.why.drill_down import drill_down
 from dbt_provenance.analysis.why.facts import Facts
 from dbt_provenance.analysis.why.habits import habits
+from dbt_provenance.analysis.why.lost_keys import lost_keys
 from dbt_provenance.analysis.why.rank import rank
 from dbt_provenance.analysis.why.scope import with_upstream
-from dbt_provenance.analysis.why.segment import Sight, look_at_data
+from dbt_provenance.analysis.why.segment import look_at_data
 from dbt_provenance.analysis.why.undoing import try_edits
 from dbt_provenance.analysis.why.word import reconsidered, word
 from dbt_provenance.errors import ProvenanceError, UnknownNameError
@@ -88,22 +89,14 @@ def explain(graph: Graph, past: Past, target: Place, warehouse: Warehouse | None
         changes.findings = [replace(one, excuse=excuses[one]) if one in excuses else one for one in kept]
         suspects = rank(facts, changes)
     sights = tried | look_at_data(facts, [one for one in suspects if not one.is_inherited], warehouse)
-    if all(one.is_inherited for one in suspects) and (witness := changes.nulls_elsewhere()):
-        # A key that stops matching may regroup the target, and show only in the columns that it looks up.
-        other = Facts(graph, past, witness)
-        keys = [one for one in rank(other, Changes(other)) if one.finding.faults[0].signal == "unmatched"]
-        sights |= look_at_data(other, keys, warehouse)
-        proven = [one.seen_from(facts) for one in keys if _is_proven(sights.get(one.finding))]
-        suspects += [one for one in proven if one.path]
+    if all(one.is_inherited for one in suspects):
+        lost = lost_keys(facts, changes, warehouse)
+        suspects, sights = [*suspects, *lost], sights | {one.finding: lost[one] for one in lost}
     is_open = all(one.confidence == "low" for one in reconsidered(suspects, sights))
     if is_open and (found := drill_down(facts, warehouse)):
         changes.findings[:0] = found
         suspects, sights = rank(facts, changes), sights | found
     return word(facts, changes, suspects, sights)
-
-
-def _is_proven(sight: Sight | None) -> bool:
-    return bool(sight and sight.unmatched and not sight.is_refuted)
 
 
 def _resolve(store: Store, graph: Graph, name: str) -> Place:

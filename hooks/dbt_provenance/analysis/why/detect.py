@@ -103,7 +103,20 @@ class Changes:
             yield self._faint(symptom.turn)
             yield [hint for node_id in origins for hint in hints.standing_still(facts, node_id, symptom)]
             yield [hint for node_id in origins for hint in hints.unseen(facts, node_id, symptom)]
-        yield [hint for node_id in origins for hint in hints.unmatched(facts, node_id, symptom)]
+        if symptom.faults[0].signal in ("fewer", "nulls"):
+            turns = symptom.good, symptom.turn
+            yield [hint for node_id in origins for hint in hints.unmatched(facts, node_id, turns)]
+
+    def newest_keys(self) -> Iterator[Finding]:
+        """Those of the last load of each source that is within the budget, largest first."""
+        facts = self._facts
+        whole = [one for one, history in self._origins.items() if history[-1].sampled is None]
+        for node_id in sorted(whole, key=lambda one: -self._origins[one][-1].scanned):
+            pairs = pairwise(facts.counts(node_id).items())
+            loads = [
+                (good, turn) for (good, old), (turn, new) in pairs if new > old and turn > facts.past.since
+            ]
+            yield from hints.unmatched(facts, node_id, loads[-1]) if loads else ()
 
     def nulls_elsewhere(self) -> Place | None:
         """The first column of a model that has lately gained nulls, and does not bear on the question."""

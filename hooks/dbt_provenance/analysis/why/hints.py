@@ -142,13 +142,10 @@ def unseen(facts: Facts, node_id: str, symptom: Finding) -> Iterator[Finding]:
             yield Finding(place, symptom.kind, "guess", *turns, said, any_fault_at(place), 0)
 
 
-def unmatched(facts: Facts, node_id: str, symptom: Finding) -> Iterator[Finding]:
+def unmatched(facts: Facts, node_id: str, turns: tuple[int, int]) -> Iterator[Finding]:
     """A key's values are not measured, so those that stop matching show only at the join."""
-    turns = symptom.good, symptom.turn
     before, after = (facts.at(node_id, turn) for turn in turns)
-    if not before or not after or symptom.faults[0].signal not in ("fewer", "nulls"):
-        return
-    if Loads([before, after]).is_rerun(1):
+    if not before or not after or Loads([before, after]).is_rerun(1):
         return
     for column in facts.scope.columns.get(node_id, ()):
         place, key = Place(node_id, column), sketch_in(after, column)

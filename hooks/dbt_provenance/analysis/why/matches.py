@@ -68,8 +68,10 @@ def rows_to_read(facts: Facts, suspect: Suspect, warehouse: Warehouse) -> exp.Ex
     own = table_of(warehouse, facts.graph.nodes[place.node])
     if signal != "unmatched":
         return own
-    way = [one for one in suspect.links[0].effect.trail if one.fault.signal == signal]
-    steps = facts.scope.steps[way[-1].fault.place]
+    effect = suspect.links[0].effect if suspect.links else suspect.arrival
+    if not (way := [one for one in (effect.trail if effect else ()) if one.fault.signal == signal]):
+        return None
+    steps = facts.scope.steps.get(way[-1].fault.place, ())
     keys = {key for step in steps if step.subtype == "JOIN" for key in joined_to(facts, step)}
     if len(keys) != 1 or any(one.edge == "formula" for one in way):
         return None
