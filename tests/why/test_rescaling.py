@@ -42,6 +42,11 @@ def test_one_edited_row_is_named(rate):
     assert simulation.query(cause.query) == [{"currency": "GBP", "rate": rate}]
 
 
+def test_also_among_so_few_that_all_of_them_would_roughly_fit():
+    cause, _ = cause_after("rate = 0.79 where currency = 'GBP'", "delete from rates where rate < 1")
+    assert str(cause.segment) == "currency = 'GBP'"
+
+
 def test_not_if_another_row_has_such_a_number():
     assert cause_after("rate = 0.99 where currency = 'GBP'")[0].segment is None
 

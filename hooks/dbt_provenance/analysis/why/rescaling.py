@@ -5,15 +5,16 @@ and that must then give the changes in the sum of their squares and in the total
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import exp as exponential
 from math import sqrt
+from typing import NamedTuple
 
 from sqlglot import exp
 
 from dbt_provenance.analysis import segments
 from dbt_provenance.analysis.rows.reading import column_named
-from dbt_provenance.analysis.segments import Segment
+from dbt_provenance.analysis.segments import Segment, Value
 from dbt_provenance.analysis.why.facts import Facts, sketch_in
 from dbt_provenance.analysis.why.figures import Sums, row_figure, summed
 from dbt_provenance.analysis.why.findings import Finding
@@ -26,9 +27,18 @@ _ROUNDING = 1 / 6
 """The variance of the difference of two rounded sizes."""
 
 
+class _Rescaling(NamedTuple):
+    """Rows that would account for the change."""
+
+    column: str
+    value: Value
+    sizes: Sums
+    factor: float
+
+
 def rescaled(
     facts: Facts, finding: Finding, warehouse: Warehouse, table: exp.Expr
-) -> tuple[Segment, float | None] | None:
+) -> tuple[Segment, float] | None:
     """The one value of a column whose rows fit, and their factor."""
     node_id, column = finding.place
     before, after = (facts.at(node_id, turn) for turn in (finding.good, finding.turn))
@@ -52,26 +62,28 @@ def rescaled(
     )
     measures = [*summed(engine, exp.column("provenance_0")), exp.column("provenance_1")]
     tallies = segments.tally(warehouse, rows, measures, columns, with_keys=True)
-
-    def fit(sums: Sequence[float]) -> float | None:
-        return factor_of(old, new, Sums(*sums[:3]), sums[3])
-
-    fitting = [
-        (name, value, sums) for name in columns for value, sums in tallies.get(name, {}).items() if fit(sums)
+    fits = [
+        _Rescaling(name, value, Sums(*sizes), factor)
+        for name in columns
+        for value, (*sizes, total) in tallies.get(name, {}).items()
+        if (factor := factor_of(old, new, Sums(*sizes), total))
     ]
-    if not fitting:
+    # One row must fit exactly. Several fit only roughly, so it may be chance if all of the rows do too.
+    if not (best := [one for one in fits if one.sizes.rows == 1]):
+        everything = Sums(new.values - (new.zeros or 0), new.sizes or 0, new.squares or 0)
+        best = [] if factor_of(old, new, everything, new.total or 0) else fits
+    # Several columns may name the same rows.
+    if len({one.sizes for one in best}) > 1 or len({one.column for one in best}) < len(best):
         return None
-    name, value, sums = fitting[0]
-    # Other columns may name the same rows. If other rows fit too, or all do, it may be chance.
-    is_alone = all(other != name and theirs[:3] == sums[:3] for other, _, theirs in fitting[1:])
-    is_all = fit([sum(one) for one in zip(*tallies[name].values(), strict=True)])
-    # A row that shares its value with others may have a twin among them.
-    is_alone = is_alone and (sums[0] > 1 or all(one[0] <= 1 for one in tallies[name].values()))
-    # Where values stand for single rows, any but a code may be a person's name.
-    may_show = len(tallies[name]) <= after.scanned / 2 or all(
-        _CODE.fullmatch(str(one)) for one in tallies[name] if one
-    )
-    return (Segment(name, (value,)), fit(sums)) if is_alone and may_show and not is_all else None
+    shown = (one for one in best if _may_name(one, tallies[one.column], after.scanned))
+    return next(((Segment(one.column, (one.value,)), one.factor) for one in shown), None)
+
+
+def _may_name(fit: _Rescaling, tally: Mapping[Value, Sequence[float]], rows: int) -> bool:
+    """A single row may have a twin under another value. A key that is no code may be a person's name."""
+    may_have_twin = fit.sizes.rows == 1 and any(sums[0] > 1 for sums in tally.values())
+    is_key = len(tally) > rows / 2
+    return not may_have_twin and (not is_key or all(_CODE.fullmatch(str(one)) for one in tally if one))
 
 
 def factor_of(old: Sketch, new: Sketch, sizes: Sums, total: float) -> float | None:
