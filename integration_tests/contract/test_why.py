@@ -22,6 +22,11 @@ def needs_the_newest_day(shop):
         pytest.skip("a filter does not cut what a scan is billed")
 
 
+def gaps_of(shop, name):
+    asked = f"select gap from daily_lineage.measurements where node_id like '%.{name}' order by execution_ts"
+    return [(gap or "").lower() for [gap] in shop.rows(asked)]
+
+
 def test_healthy_days_get_no_warning(days):
     assert "[WARNING] provenance" not in days.printed_when_healthy
 
@@ -35,11 +40,9 @@ def test_one_bad_load_shows_among_rewritten_rows(shop, days):
 
 def test_one_bad_load_shows_in_the_newest_day_of_a_large_table(shop, days):
     needs_the_newest_day(shop)
-    asked = "select gap from days_lineage.measurements where node_id like '%.events' order by execution_ts"
-    # Where the catalog gives no size, the first run finds it out.
-    _, *gaps = (gap.lower() for [gap] in shop.rows(asked))
     reason = "it is past measure_budget, so only the 100 rows of its newest day by loaded_at could be read"
-    assert gaps == [reason, reason]
+    # Where the catalog gives no size, the first run finds it out.
+    assert gaps_of(shop, "events")[1:] == [reason, reason]
     assert "events: amount is null in 30% of 100 new rows (usually 0%)" in days.printed
 
 
@@ -47,6 +50,7 @@ def test_one_bad_load_shows_in_the_newest_day_of_a_large_table(shop, days):
 def test_the_rows_show_a_segment_that_the_sketches_do_not(shop, days, source):
     if source == "all_sales":
         needs_the_newest_day(shop)
+    assert ("newest day" in gaps_of(shop, source)[-1]) == (source == "all_sales")
     assert days.why(f"{source}_by_day.amount", "--record-only")["causes"] == []
     [cause] = days.why(f"{source}_by_day.amount")["causes"]
     assert (cause["column"].lower(), cause["segment"]["column"].lower()) == ("amount", "shop_id")

@@ -6,8 +6,8 @@ They share one series of runs, since a store and a run take a minute each on Spa
 import json
 from datetime import date, timedelta
 
-BUDGET = 120_000
-"""A table's share is 12,000 values, which `all_sales` and `events` are past."""
+BUDGET = 50_000
+"""A table's share is 5,000 values, which `all_sales` and `events` are past."""
 MACROS = """
     {% macro digits() %}
       {% for n in range(10) %} select {{ n }} as n {{ 'union all' if not loop.last }} {% endfor %}
@@ -32,7 +32,7 @@ LOADER = {
     "macros/rows.sql": MACROS,
     # One shop's amounts double, which the sketches do not show.
     "models/sales.sql": SALES % 14,
-    "models/all_sales.sql": SALES % 36,
+    "models/all_sales.sql": SALES % 30,
     # Each day rewrites a tenth of the rows, and the last does so badly.
     "models/deals.sql": """
         with digits as ({{ digits() }})
@@ -73,7 +73,7 @@ MODELS = {
     "models/amounts.sql": "select id, amount from {{ source('till', 'deals') }}",
     "models/events.sql": """
         {{ config(materialized='table') }}
-        {% call days(48) %}
+        {% call days(20) %}
           case when d < 3 or b.n >= 3 then 100 + a.n end as amount, began as loaded_at
         {% endcall %}""",
 }
@@ -91,8 +91,8 @@ EDITS = {"models/prices.sql": ("id >= 0", "channel <> 'app'"), "models/halves.sq
 
 class ThreeDays:
     def __init__(self, shop):
-        self.project = shop.project_apart("days", measure_budget=BUDGET)
-        loader = shop.new_project("days_loader", PROVENANCE_SCHEMA="days")
+        self.project = shop.project_apart("daily", measure_budget=BUDGET)
+        loader = shop.new_project("daily_loader", PROVENANCE_SCHEMA="daily")
         loader.configure(models={"+materialized": "table"})
         loader.write(LOADER)
         times = [f"{date.today() - timedelta(days=4 - day)} 01:00:00" for day in range(4)]

@@ -28,7 +28,7 @@ class BigQuery(Engine):
         # With its format extensions, it would try to download one.
         env = {"HOME": str(self.folder), "BQEMU_ENABLE_FORMAT_EXTENSIONS": "false"}
         self.serve(*command, *options, env=env)
-        for name in ("lineage", "old_lineage", "gated_lineage", "analytics__kept", "days", "days_lineage"):
+        for name in ("lineage", "old_lineage", "gated_lineage", "analytics__kept", "daily", "daily_lineage"):
             self.host.call(self.create_dataset, name)
 
     def connect(self):
