@@ -101,18 +101,23 @@ def test_a_numbered_reference_with_few_values_is_a_category(loader):
     assert (cause.node, str(cause.segment)) == ("deals", "store_id = 1")
 
 
-def test_a_number_that_is_parsed_from_text_is_traced_to_that_text():
-    sql = "select kind, cast(price as double) as value from {deals}"
-    simulation = Simulation(
-        Pipeline(0, lookups={"deals": 0}, models={"forecast": Model("forecast", "table", sql, ("deals",))})
-    )
-    simulation.database.execute("alter table deals add column price text")
+def play_with_column(sql, name, data_type, value):
+    """Four days on which new rows get a further column. `{day}` in its `value` is 24 on the last."""
+    models = {"forecast": Model("forecast", "table", sql, ("deals",))}
+    simulation = Simulation(Pipeline(0, lookups={"deals": 0}, models=models))
+    simulation.database.execute(f"alter table deals add column {name} {data_type}")
     for day in range(21, 25):
         simulation.database.execute(on(day, f"insert into deals by name {DEALS}"))
-        cents = f"case when {day} = 24 and kind = 'renewal' then 100 else 1 end"
-        simulation.database.execute(f"update deals set price = amount / 8 * {cents} where price is null")
+        simulation.database.execute(on(day, f"update deals set {name} = {value} where {name} is null"))
         simulation.load()
         simulation.run()
+    return simulation
+
+
+def test_a_number_that_is_parsed_from_text_is_traced_to_that_text():
+    sql = "select kind, cast(price as double) as value from {deals}"
+    price = "amount / 8 * case when {day} = 24 and kind = 'renewal' then 100 else 1 end"
+    simulation = play_with_column(sql, "price", "text", price)
     [cause] = why(simulation).causes
     assert (cause.node, cause.column, cause.confidence) == ("deals", "price", "medium")
 
@@ -179,15 +184,8 @@ def test_old_rows_that_change_with_no_load_count_if_that_is_new_and_they_are_man
 
 def test_a_new_whole_number_is_traced_from_the_model_that_makes_a_code_of_it():
     sql = "select cast(ledger as text) as account, case when ledger in (4100, 4200) then amount end as value"
-    models = {"forecast": Model("forecast", "table", sql + " from {deals}", ("deals",))}
-    simulation = Simulation(Pipeline(0, lookups={"deals": 0}, models=models))
-    simulation.database.execute("alter table deals add column ledger int")
-    for day in range(21, 25):
-        simulation.database.execute(on(day, f"insert into deals by name {DEALS}"))
-        ledger = f"case when kind <> 'renewal' then 4100 when {day} = 24 then 4250 else 4200 end"
-        simulation.database.execute(f"update deals set ledger = {ledger} where ledger is null")
-        simulation.load()
-        simulation.run()
+    ledger = "case when kind <> 'renewal' then 4100 when {day} = 24 then 4250 else 4200 end"
+    simulation = play_with_column(sql + " from {deals}", "ledger", "int", ledger)
     [cause] = explain(simulation.graph(), simulation.past(), Place("forecast"), simulation).causes
     assert (cause.node, cause.column, str(cause.segment)) == ("deals", "ledger", "account = '4250'")
 

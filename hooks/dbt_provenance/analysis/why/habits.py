@@ -58,7 +58,8 @@ def _days_off(source: Days, last_load: Measurement | None) -> str | None:
     by_day = source.read([], only_by=[]).get((ROWS, None), {}) if 0 < len(missed) < _WEEK else {}
     weeks = range(_WEEK, max(by_day, default=0), _WEEK)
     # A day may take in the first hour of the next.
-    worked = {age for age, one in by_day.items() if one.rows > median(it.rows for it in by_day.values()) / 20}
+    few = median([one.rows for one in by_day.values()] or [0]) / 20
+    worked = {age for age, one in by_day.items() if one.rows > few}
     is_usual = len(weeks) > 1 and not any(week - day in worked for week in weeks for day in missed)
     return f"as on those days in each of the {len(weeks)} weeks before" if is_usual else None
 

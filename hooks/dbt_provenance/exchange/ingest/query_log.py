@@ -1,10 +1,9 @@
 """Follows the sessions of a query log, to find what each really wrote and read."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
-from itertools import dropwhile, takewhile
+from itertools import dropwhile
 from typing import NamedTuple
 
 from dbt_provenance.exchange.ingest.log_formats import LoggedQuery
@@ -12,6 +11,16 @@ from dbt_provenance.exchange.ingest.namespaces import Home
 from dbt_provenance.exchange.ingest.refusals import BadEntryError, Entry
 from dbt_provenance.exchange.ingest.script import TokenizedStatement, end_of_name, statements_in
 from dbt_provenance.exchange.ingest.search_path import PathChange, SearchPath, path_change_in
+from dbt_provenance.exchange.ingest.statement_forms import (
+    as_empty_query,
+    copies_rows,
+    created_name,
+    creates_temporary,
+    has_phrase,
+    inner_statement,
+    is_lost,
+    writing_ctes,
+)
 from dbt_provenance.exchange.ingest.statements import Statements
 from dbt_provenance.graph.lineage import Lineage
 from dbt_provenance.graph.reports import (
@@ -27,7 +36,7 @@ from dbt_provenance.graph.reports import (
     in_order,
 )
 from dbt_provenance.tracing.scripts import bare_tables, temporary_schema
-from dbt_provenance.tracing.tokens import edited, inserted, outermost, partner, split, text_of, word
+from dbt_provenance.tracing.tokens import edited, inserted, partner, split, word
 
 JOB_NAMESPACE = "query-log"
 
@@ -35,13 +44,9 @@ _QUERIES = frozenset({"(", "select", "with", "from", "table", "insert", "merge",
 _BEFORE_NAMES = frozenset(
     {"alter", "drop", "truncate", "delete", "from", "table", "view", "if", "exists", "only"}
 )
-_BEFORE_NEW_NAMES = frozenset({"temp", "temporary", "unlogged", "table", "if", "not", "exists"})
-_CONSTRAINTS = frozenset({"constraint", "primary key", "foreign key", "unique", "check", "exclude"})
 _NOT_CLOSED = "cannot parse the SQL from here on: a string, quoted name or comment is not closed"
 _STRENGTH: dict[str | None, int] = {"TRANSFORMATION": 1, "AGGREGATION": 2}
 _MOST_OPEN_SESSIONS = 10_000
-_OPEN_A_BLOCK = frozenset({"begin", "if", "elseif", "else", "for", "loop", "repeat", "while"})
-_WRITES = frozenset({"with", "insert", "merge", "update", "delete", "create", "drop", "truncate", "alter"})
 _MOVES_A_TABLE = (("rename", "to"), ("swap", "with"), ("append", "from"))
 _EMPTY = Mention(Dataset("a temporary table"), "output")
 
@@ -120,7 +125,7 @@ class _Session:
 
     def create_temporary(self, table: str, written: Mention, statement: TokenizedStatement) -> None:
         self.temporary[table] = written
-        if _has_phrase(statement.words, "on", "commit", "drop"):
+        if has_phrase(statement.words, "on", "commit", "drop"):
             self.dropped_on_commit.add(table)
         else:
             self.dropped_on_commit.discard(table)
@@ -197,7 +202,7 @@ class QueryLog:
         savepoint = word(last) or last.text
         is_chained = words[-2:] == ["and", "chain"]
         match words:
-            case _ if inner := _inner_statement(statement):
+            case _ if inner := inner_statement(statement):
                 yield from self._step(session, line, query, inner)
             case ["begin" | "start", *_]:
                 # Within a transaction, it only earns a warning.
@@ -223,9 +228,9 @@ class QueryLog:
                 self._remove(session, statement)
             case ["delete", "from", *_] if end_of_name(statement.tokens, 2) == len(words):
                 self._remove(session, statement)
-            case ["create", *_] if not _copies_rows(statement):
+            case ["create", *_] if not copies_rows(statement):
                 self._define(session, statement)
-            case ["alter", "table", *_] if not any(_has_phrase(words, *one) for one in _MOVES_A_TABLE):
+            case ["alter", "table", *_] if not any(has_phrase(words, *one) for one in _MOVES_A_TABLE):
                 self._alter(session, statement)
             case ["discard", "temp" | "temporary"]:
                 self._drop_temporary(session, session.temporary)
@@ -259,13 +264,13 @@ class QueryLog:
 
     def _define(self, session: _Session, statement: TokenizedStatement) -> None:
         """An empty table's columns, which a later insert may fill by position."""
-        for query in _as_empty_query(statement, session.path.dialect):
-            lineage = self._trace(session, query, is_temporary=_is_temporary(statement))
+        for query in as_empty_query(statement, session.path.dialect):
+            lineage = self._trace(session, query, is_temporary=creates_temporary(statement))
             if not lineage.target or self._creates_nothing(statement, lineage, lineage.target):
                 continue
             if lineage.status == "resolved":
                 self._statements.learn(lineage.target, (column.name for column in lineage.columns))
-            if _is_temporary(statement):
+            if creates_temporary(statement):
                 session.create_temporary(lineage.target, _EMPTY, statement)
 
     def _alter(self, session: _Session, statement: TokenizedStatement) -> None:
@@ -283,7 +288,7 @@ class QueryLog:
 
     def _creates_nothing(self, statement: TokenizedStatement, lineage: Lineage, target: str) -> bool:
         """Whether `if not exists` meets a table with other columns, which this statement cannot have made."""
-        if "exists" not in statement.head or _is_temporary(statement) or _bare(target) in self._dropped:
+        if "exists" not in statement.head or creates_temporary(statement) or _bare(target) in self._dropped:
             return False
         known = [name.casefold() for name in self._statements.columns([target])[target]]
         return bool(known) and known != [column.name.casefold() for column in lineage.columns]
@@ -291,8 +296,8 @@ class QueryLog:
     def _effects(
         self, session: _Session, query: LoggedQuery, statement: TokenizedStatement
     ) -> Iterator[Read | Report | BadEntryError]:
-        lineage = self._trace(session, statement, is_temporary=_is_temporary(statement))
-        if _is_lost(statement, lineage):
+        lineage = self._trace(session, statement, is_temporary=creates_temporary(statement))
+        if is_lost(statement, lineage):
             yield BadEntryError(str(lineage.reason))
         if any(
             self._is_in_lineage_schema(one) or self._statements.is_system_table(one) for one in lineage.tables
@@ -318,7 +323,7 @@ class QueryLog:
             return
         is_created = lineage.action == "create"
         is_new = is_created or statement.words[1:2] == ["overwrite"]
-        is_temporary = _is_temporary(statement) if is_created else target in session.temporary
+        is_temporary = creates_temporary(statement) if is_created else target in session.temporary
         if is_temporary:
             written = self._put_in_temporary(session, lineage)
         else:
@@ -354,7 +359,7 @@ def _as_traced(statement: TokenizedStatement, session: _Session) -> Iterable[Tok
     words, text, dialect = statement.words, statement.text, session.path.dialect
     match words:
         case ["with", *_]:
-            return [*_writing_ctes(statement, dialect), statement]
+            return [*writing_ctes(statement, dialect), statement]
         case [first, *_] if first in _QUERIES:
             return [statement]
         case ["create", *_] if {"table", "view"} & {*statement.head}:
@@ -367,7 +372,7 @@ def _as_traced(statement: TokenizedStatement, session: _Session) -> Iterable[Tok
             return statements_in(f"select * from {text(1, end_of_name(statement.tokens, 1))}", dialect)
         case ["declare", *_] if {"cursor", "for"} <= {*words}:
             return statements_in(text(words.index("for") + 1), dialect)
-        case ["alter", "table", *_] if not _has_phrase(words, "rename", "to"):
+        case ["alter", "table", *_] if not has_phrase(words, "rename", "to"):
             return [statement]
         case ["alter", "table", *_]:
             start = next(at for at, one in enumerate(words) if one not in _BEFORE_NAMES)
@@ -380,93 +385,8 @@ def _as_traced(statement: TokenizedStatement, session: _Session) -> Iterable[Tok
     return []
 
 
-def _writing_ctes(statement: TokenizedStatement, dialect: str) -> Iterator[TokenizedStatement]:
-    """Each CTE that writes, as a statement of its own under the CTEs before it."""
-    words, last_comma = statement.words, 0
-    for at in outermost(statement.tokens):
-        if words[at] == ",":
-            last_comma = at
-        elif words[at : at + 2] in (["(", "insert"], ["(", "update"], ["(", "merge"]):
-            with suppress(LookupError):
-                end = partner(statement.tokens, at)
-                yield from statements_in(
-                    f"{statement.text(0, last_comma)} {statement.text(at + 1, end)}", dialect
-                )
-
-
-def _as_empty_query(statement: TokenizedStatement, dialect: str) -> Iterable[TokenizedStatement]:
-    """The parser does not know every option of a table or a column, and only the names matter."""
-    if "table" not in statement.head or "(" not in statement.words:
-        return []
-    opening = statement.words.index("(")
-    selected = (
-        f"* from {text_of(part[1 : end_of_name(part, 1)], statement.source)}"
-        if word(part[0]) == "like"
-        else f"null as {text_of(part[:1], statement.source)}"
-        for part in split(statement.tokens[opening + 1 :])
-        if word(part[0]) not in _CONSTRAINTS
-    )
-    name = statement.text(statement.words.index("table"), opening)
-    return statements_in(f"create {name} as select {', '.join(selected)}", dialect)
-
-
 def _bare(table: str) -> str:
     return table.rpartition(".")[2].casefold()
-
-
-def _has_phrase(words: list[str], *phrase: str) -> bool:
-    return f" {' '.join(phrase)} " in f" {' '.join(words)} "
-
-
-def _inner_statement(statement: TokenizedStatement) -> TokenizedStatement | None:
-    """No semicolon parts a block's first statement from the `begin` or `if ... then` before it."""
-    words = statement.words
-    if words[0] not in _OPEN_A_BLOCK and words[:2] != ["explain", "analyze"]:
-        return None
-    start = next((at for at in outermost(statement.tokens) if words[at] in _WRITES), None)
-    return replace(statement, tokens=statement.tokens[start:]) if start else None
-
-
-def _copies_rows(create: TokenizedStatement) -> bool:
-    words = create.outer_words
-    is_copy = "copy" in words and not _has_phrase(words, "copy", "grants")
-    return is_copy or not {"as", "clone", "select"}.isdisjoint(words)
-
-
-def _is_lost(statement: TokenizedStatement, lineage: Lineage) -> bool:
-    """Whether it may read a table, and the tracer could name none."""
-    if lineage.status != "unresolved" or {*lineage.tables} - {lineage.target}:
-        return False
-    if lineage.action == "query":
-        return not lineage.columns
-    return lineage.action not in ("update", "delete") and "values" not in statement.outer_words
-
-
-def _created_name(statement: TokenizedStatement) -> int | None:
-    """The position of the name in `create table name` or `select ... into name`."""
-    words = statement.words
-    marks = ("table", "view") if words[0] == "create" else ("into",)
-    for at in outermost(statement.tokens):
-        if words[at] in ("insert", "merge"):
-            break
-        if words[at] in marks:
-            for name in range(at + 1, len(words)):
-                if words[name] not in _BEFORE_NEW_NAMES or words[name + 1 : name + 2] in (
-                    ["."],
-                    ["as"],
-                    ["("],
-                ):
-                    return name
-    return None
-
-
-def _is_temporary(statement: TokenizedStatement) -> bool:
-    """Whether it creates a temporary table or view."""
-    if (name := _created_name(statement)) is None:
-        return False
-    words = statement.words
-    options = takewhile(lambda one: one != "into", reversed(words[:name]))
-    return words[name].startswith("#") or not {"temp", "temporary", "volatile"}.isdisjoint(options)
 
 
 def _with_temporary_schema(
@@ -475,7 +395,7 @@ def _with_temporary_schema(
     """Only a bare name means a temporary table. Once it has a schema, it is told from its namesakes."""
     if not (is_temporary or session.temporary) or not (schema := temporary_schema(session.path.dialect)):
         return statement
-    tokens, created = statement.tokens, _created_name(statement)
+    tokens, created = statement.tokens, created_name(statement)
     known = {_bare(table) for table in session.temporary}
     names = [at for at in bare_tables(tokens) if at != created and tokens[at].text.casefold() in known]
     # A name that starts with `#` has no namesake.
